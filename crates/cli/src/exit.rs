@@ -1,0 +1,80 @@
+//! How a command ends: its messages, its exit status, and signals.
+
+use std::fmt::{self, Display};
+use std::io::{self, Write};
+
+/// The job is done.
+pub const SUCCESS: u8 = 0;
+/// The job failed.
+pub const FAILURE: u8 = 1;
+/// The command line is wrong.
+pub const USAGE: u8 = 2;
+
+/// A fault in the command line that the argument parser cannot see. It ends the command with [`USAGE`].
+#[derive(Debug)]
+pub struct UsageError(pub String);
+
+impl Display for UsageError {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for UsageError {}
+
+/// A failure that the command has already explained. It ends the command with [`FAILURE`] and no further message.
+#[derive(Debug)]
+pub struct AlreadyReported;
+
+impl Display for AlreadyReported {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("the job failed")
+    }
+}
+
+impl std::error::Error for AlreadyReported {}
+
+/// Writes a line to standard error. If that is closed there is nobody left to tell.
+pub fn message(text: impl Display) {
+    let _ = io::stderr().write_all(format!("{text}\n").as_bytes());
+}
+
+/// Writes an error and its causes to standard error.
+pub fn report(error: &anyhow::Error) {
+    message(format_args!("error: {error:#}"));
+}
+
+pub(crate) fn status(outcome: anyhow::Result<()>) -> u8 {
+    match outcome {
+        Ok(()) => SUCCESS,
+        Err(error) if is_closed_pipe(&error) => SUCCESS,
+        Err(error) if error.is::<AlreadyReported>() => FAILURE,
+        Err(error) => {
+            report(&error);
+            if error.is::<UsageError>() { USAGE } else { FAILURE }
+        }
+    }
+}
+
+/// Whether the reader of our output has stopped reading, as `head` does.
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>()).any(|e| e.kind() == io::ErrorKind::BrokenPipe)
+}
+
+/// Makes Ctrl-C and `kill` remove unfinished files before they end the process.
+pub(crate) fn clean_up_on_signal() -> anyhow::Result<()> {
+    #[cfg(unix)]
+    {
+        use signal_hook::consts::{SIGINT, SIGTERM};
+
+        let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM])?;
+        std::thread::Builder::new().spawn(move || {
+            for signal in &mut signals {
+                drypoint::formats::file::discard_unfinished(|| {
+                    let _ = signal_hook::low_level::emulate_default_handler(signal);
+                });
+            }
+        })?;
+    }
+    Ok(())
+}

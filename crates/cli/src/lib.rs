@@ -1,0 +1,61 @@
+//! The `drypoint` command: arguments and printing, one file a command.
+//!
+//! Results go to standard output and messages to standard error. A command writes results with `writeln!` and `?`,
+//! never `println!`, so that a closed pipe ends it quietly.
+//!
+//! ```
+//! assert_eq!(drypoint_cli::run(["drypoint", "no-such-command"]), 2);
+//! ```
+
+#![forbid(unsafe_code)]
+#![warn(clippy::print_stdout, clippy::print_stderr)]
+
+pub mod exit;
+
+use std::ffi::OsString;
+use std::num::NonZeroUsize;
+
+use clap::{Args, Parser, Subcommand};
+
+/// A headless GPU toolkit: draw SVG, run compute kernels, inspect shaders.
+#[derive(Parser)]
+#[command(name = "drypoint", bin_name = "drypoint", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    globals: Globals,
+}
+
+#[derive(Subcommand)]
+enum Command {}
+
+impl Command {
+    fn run(self, globals: &Globals) -> anyhow::Result<()> {
+        let _ = globals;
+        match self {}
+    }
+}
+
+/// The options that every command takes.
+#[derive(Args)]
+#[command(next_help_heading = "General")]
+pub struct Globals {
+    /// Use at most N CPU threads [default: all]
+    #[arg(long, global = true, value_name = "N")]
+    pub threads: Option<NonZeroUsize>,
+    /// Say what was chosen and done
+    #[arg(short, long, global = true)]
+    pub verbose: bool,
+}
+
+/// Runs the command line `arguments`, whose first is the program's name, and returns the exit status.
+pub fn run(arguments: impl IntoIterator<Item: Into<OsString> + Clone>) -> u8 {
+    match Cli::try_parse_from(arguments) {
+        Ok(Cli { command, globals }) => exit::status(exit::clean_up_on_signal().and_then(|()| command.run(&globals))),
+        Err(error) => {
+            let _ = error.print();
+            if error.use_stderr() { exit::USAGE } else { exit::SUCCESS }
+        }
+    }
+}

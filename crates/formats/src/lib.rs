@@ -1,0 +1,20 @@
+//! The files that Drypoint reads and writes.
+//!
+//! Decoders take bytes and encoders take a writer; only [`file`](mod@file) names paths. No input causes a panic, and a
+//! failed write never leaves half a file.
+//!
+//! ```
+//! use drypoint_formats::npy::{Array, Element};
+//!
+//! let array = Array { element: Element::U8, shape: vec![2, 2], data: vec![1, 2, 3, 4] };
+//! let mut bytes = Vec::new();
+//! array.write(&mut bytes)?;
+//! assert_eq!(Array::decode(&bytes)?, array);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#![forbid(unsafe_code)]
+
+pub mod file;
+pub mod npy;
+pub mod png;

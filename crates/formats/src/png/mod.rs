@@ -1,0 +1,5 @@
+//! PNG files.
+
+mod pixels;
+
+pub use pixels::{Depth, Error, Pixels};

@@ -1,0 +1,66 @@
+//! Building the programs that a task runs: Drypoint, the packages in `xtask/peers`, and peers from crates.io.
+
+use std::env;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+/// The root of the repository.
+pub fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is a folder of the repository")
+}
+
+/// Cargo's target folder, which holds this program in its `release` folder.
+pub fn target_folder() -> Result<PathBuf> {
+    Ok(env::current_exe()?.ancestors().nth(2).context("xtask is not in a target folder")?.into())
+}
+
+/// Runs `command`, and fails if it does.
+pub fn run(command: &mut Command) -> Result<()> {
+    let status = command.status().with_context(|| format!("cannot start {}", command.get_program().display()))?;
+    ensure!(status.success(), "{command:?} failed: {status}");
+    Ok(())
+}
+
+/// Builds the `drypoint` command and returns its path.
+pub fn build_drypoint() -> Result<PathBuf> {
+    build(root(), "drypoint-cli", "drypoint")
+}
+
+/// Builds the package `name` of the workspace `xtask/peers` and returns the path of its program, of the same name.
+pub fn build_peer(name: &str) -> Result<PathBuf> {
+    build(&root().join("xtask/peers"), name, name)
+}
+
+/// Builds the package `name` of the workspace `xtask/peers` and runs it.
+pub fn run_peer(name: &str, arguments: impl IntoIterator<Item: AsRef<OsStr>>) -> Result<()> {
+    run(Command::new(build_peer(name)?).args(arguments))
+}
+
+/// Installs a program from crates.io into the target folder, unless it is there, and returns its path.
+pub fn install(name: &str, version: &str) -> Result<PathBuf> {
+    let folder = target_folder()?.join(format!("installed/{name}-{version}"));
+    let program = executable(&folder.join("bin"), name);
+    if !program.exists() {
+        run(cargo("install").args([name, "--version", version, "--root"]).arg(&folder))?;
+    }
+    Ok(program)
+}
+
+fn build(workspace: &Path, package: &str, program: &str) -> Result<PathBuf> {
+    let target = target_folder()?;
+    run(cargo("build").current_dir(workspace).args(["--release", "--package", package, "--target-dir"]).arg(&target))?;
+    Ok(executable(&target.join("release"), program))
+}
+
+fn cargo(subcommand: &str) -> Command {
+    let mut command = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    command.arg(subcommand);
+    command
+}
+
+fn executable(folder: &Path, name: &str) -> PathBuf {
+    folder.join(format!("{name}{}", env::consts::EXE_SUFFIX))
+}

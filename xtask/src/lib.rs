@@ -1,0 +1,33 @@
+//! Drypoint's benchmarks and conformance runs, one file a suite.
+
+mod bench;
+pub mod cargo;
+mod conformance;
+
+use clap::Parser;
+
+/// Drypoint's benchmarks and conformance runs.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Time Drypoint beside its peers
+    #[command(subcommand)]
+    Bench(bench::Suite),
+    /// Check Drypoint against an outside test suite
+    #[command(subcommand)]
+    Conformance(conformance::Suite),
+}
+
+impl Task {
+    fn run(self) -> anyhow::Result<()> {
+        match self {
+            Self::Bench(suite) => suite.run(),
+            Self::Conformance(suite) => suite.run(),
+        }
+    }
+}
+
+/// Does the task that the command line names.
+pub fn run() -> anyhow::Result<()> {
+    Task::try_parse().map_or_else(|error| error.exit(), Task::run)
+}

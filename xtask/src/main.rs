@@ -1,0 +1,5 @@
+//! `cargo xtask`: benchmarks and conformance runs.
+
+fn main() -> anyhow::Result<()> {
+    xtask::run()
+}
