@@ -47,7 +47,7 @@ pub use error::Error;
 pub use function::{Block, Function};
 pub use instruction::{Instruction, InstructionSet};
 pub use layout::{Layout, MAX_LAYOUT_NODES, Member, Shape};
-pub use module::{MAX_ID_BOUND, Module, Version, is_binary, words_from_bytes, words_to_bytes};
+pub use module::{MAX_ID_BOUND, Module, Version, header, is_binary, words_from_bytes, words_to_bytes};
 pub use reflect::{
     Access, Binding, DescriptorKind, Interface, PushConstants, Reflection, ScalarValue, SpecConstant, StageVariable,
     Uniform,

@@ -14,9 +14,19 @@ use crate::{EntryPoint, Error, Function, Id, Instruction, InstructionSet, gramma
 /// The largest id bound that is read: the specification's universal limit.
 pub const MAX_ID_BOUND: u32 = 0x3f_ffff;
 
-const HEADER_WORDS: usize = 5;
-const VERSION_WORD: usize = 1;
-const BOUND_WORD: usize = 3;
+/// The indices of the words that start a module.
+pub mod header {
+    /// The version of SPIR-V.
+    pub const VERSION: usize = 1;
+    /// The tool that made the module.
+    pub const GENERATOR: usize = 2;
+    /// The bound on ids.
+    pub const BOUND: usize = 3;
+    /// Reserved.
+    pub const SCHEMA: usize = 4;
+    /// The header's length.
+    pub const WORDS: usize = 5;
+}
 
 /// A version of SPIR-V.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -60,7 +70,7 @@ pub fn is_binary(bytes: &[u8]) -> bool {
 /// The words of a binary module of either byte order. Only the header is checked.
 pub fn words_from_bytes(bytes: &[u8]) -> Result<Vec<u32>, Error> {
     let (chunks, rest) = bytes.as_chunks();
-    if chunks.len() < HEADER_WORDS {
+    if chunks.len() < header::WORDS {
         return Err(Error::TooShort { bytes: bytes.len() });
     }
     let words = in_native_order(chunks.iter().copied().map(u32::from_le_bytes).collect())?;
@@ -73,7 +83,7 @@ pub fn words_to_bytes(words: &[u32]) -> Vec<u8> {
 }
 
 fn in_native_order(mut words: Vec<u32>) -> Result<Vec<u32>, Error> {
-    if words.len() < HEADER_WORDS {
+    if words.len() < header::WORDS {
         return Err(Error::TooShort { bytes: size_of_val(words.as_slice()) });
     }
     if words[0] == MAGIC_NUMBER.swap_bytes() {
@@ -174,12 +184,12 @@ impl Module {
 
     /// The version of SPIR-V in the header.
     pub fn version(&self) -> Version {
-        Version::from_word(self.words[VERSION_WORD])
+        Version::from_word(self.words[header::VERSION])
     }
 
     /// Every defined id is below this.
     pub fn bound(&self) -> u32 {
-        self.words[BOUND_WORD]
+        self.words[header::BOUND]
     }
 
     /// Every instruction, in order.
@@ -201,6 +211,11 @@ impl Module {
         indices: Range<usize>,
     ) -> impl DoubleEndedIterator<Item = Instruction<'_>> + ExactSizeIterator + Clone {
         self.offsets[indices].iter().map(|&offset| Instruction::at(&self.words, offset as usize))
+    }
+
+    /// All the words of one of this module's instructions.
+    pub fn words_of(&self, instruction: &Instruction<'_>) -> &[u32] {
+        &self.words[instruction.offset..][..(self.words[instruction.offset] >> 16) as usize]
     }
 
     /// The instruction that defines `id`.
@@ -239,7 +254,7 @@ fn split(words: &[u32]) -> Result<Vec<u32>, Error> {
         return Err(Error::TooLong { words: words.len() });
     }
     let mut offsets = Vec::with_capacity(words.len() / TYPICAL_WORDS);
-    let mut offset = HEADER_WORDS;
+    let mut offset = header::WORDS;
     while let Some(&first) = words.get(offset) {
         let (length, left) = ((first >> 16) as usize, words.len() - offset);
         let form = grammar::form(first as u16);

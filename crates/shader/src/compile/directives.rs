@@ -1,0 +1,139 @@
+//! Finds the few preprocessor directives that matter before glslang runs. It knows comments and continued lines, but
+//! not which directives `#if` leaves out.
+
+use std::ops::Range;
+
+use crate::Client;
+
+/// What `#version` says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct GlslVersion {
+    pub number: u32,
+    pub es: bool,
+}
+
+impl GlslVersion {
+    pub fn default_for(client: Client) -> Self {
+        match client {
+            Client::Vulkan => Self { number: 450, es: false },
+            Client::OpenGl => Self { number: 330, es: false },
+            Client::OpenGlEs => Self { number: 100, es: true },
+        }
+    }
+
+    /// What to add to the number in `#line` to get that of the next line: before 3.30, it named its own line.
+    pub fn line_bias(self) -> usize {
+        usize::from(!self.es && self.number < 330)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    Version(GlslVersion),
+    Include {
+        name: String,
+        quoted: bool,
+    },
+    /// `source` is a number or a quoted name, as written.
+    Line {
+        number: usize,
+        source: Option<String>,
+    },
+    Once,
+    Stage(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Directive {
+    pub kind: Kind,
+    /// From the `#` to just after the line's end.
+    pub bytes: Range<usize>,
+    /// The indices of the lines that it takes.
+    pub lines: Range<usize>,
+}
+
+/// The first `#version`, and the directive that gives it.
+pub(super) fn version(directives: &[Directive]) -> Option<(GlslVersion, &Directive)> {
+    directives.iter().find_map(|directive| match directive.kind {
+        Kind::Version(version) => Some((version, directive)),
+        _ => None,
+    })
+}
+
+/// Whether a line of text leaves the next alone: it opens no comment and is not continued.
+pub(super) fn ends_with_its_line(line: &str) -> bool {
+    read_line(format!("{line}\n\n").as_bytes(), 0, &mut Vec::new()).end == line.len() + 1
+}
+
+pub(super) fn scan(text: &str) -> Vec<Directive> {
+    let newlines = |part: &str| part.bytes().filter(|&byte| byte == b'\n').count();
+    let (mut directives, mut code) = (Vec::new(), Vec::new());
+    let (mut at, mut counted_to, mut line) = (0, 0, 0);
+    while at < text.len() {
+        let bytes = read_line(text.as_bytes(), at, &mut code);
+        at = bytes.end;
+        if let Some(kind) = code.strip_prefix(b"#").and_then(|rest| parse(&String::from_utf8_lossy(rest))) {
+            line += newlines(&text[counted_to..bytes.start]);
+            counted_to = bytes.start;
+            directives.push(Directive { kind, lines: line..line + text[bytes.clone()].lines().count(), bytes });
+        }
+    }
+    directives
+}
+
+/// Reads a logical line into `code`, without comments, continuations or leading space. Returns where it lies, from its
+/// first byte of code.
+fn read_line(text: &[u8], mut at: usize, code: &mut Vec<u8>) -> Range<usize> {
+    code.clear();
+    let (mut start, mut in_string, mut in_line_comment) = (at, false, false);
+    loop {
+        let (length, byte) = match text[at..] {
+            [] => return start..at,
+            [b'\n', ..] => return start..at + 1,
+            [b'\\', b'\n', ..] => (2, None),
+            _ if in_line_comment => (1, None),
+            [b'/', b'/', ..] if !in_string => {
+                in_line_comment = true;
+                (2, None)
+            }
+            [b'/', b'*', ref rest @ ..] if !in_string => {
+                (2 + rest.windows(2).position(|pair| pair == b"*/").map_or(rest.len(), |end| end + 2), Some(b' '))
+            }
+            [byte, ..] => (1, Some(byte)),
+        };
+        if let Some(byte) = byte.filter(|byte| !code.is_empty() || !byte.is_ascii_whitespace()) {
+            start = if code.is_empty() { at } else { start };
+            in_string ^= byte == b'"';
+            code.push(byte);
+        }
+        at += length;
+    }
+}
+
+/// Reads what follows the `#`.
+fn parse(directive: &str) -> Option<Kind> {
+    let directive = directive.trim();
+    let rest = directive.trim_start_matches(|letter: char| letter.is_ascii_alphabetic());
+    let (keyword, rest) = (&directive[..directive.len() - rest.len()], rest.trim_start());
+    let (first, others) =
+        rest.split_once(char::is_whitespace).map_or((rest, ""), |(first, others)| (first, others.trim()));
+    let between = |text: &str, open, close| Some(text.strip_prefix(open)?.strip_suffix(close)?.to_owned());
+    match keyword {
+        "version" => {
+            first.parse().ok().map(|number| Kind::Version(GlslVersion { number, es: number == 100 || others == "es" }))
+        }
+        "include" => {
+            let name = between(rest, '"', '"').or_else(|| between(rest, '<', '>'))?;
+            Some(Kind::Include { name, quoted: rest.starts_with('"') })
+        }
+        "line" => {
+            let number = first.parse::<u32>().ok()? as usize;
+            Some(Kind::Line { number, source: (!others.is_empty()).then(|| others.to_owned()) })
+        }
+        "pragma" if rest == "once" => Some(Kind::Once),
+        "pragma" => {
+            between(rest.strip_prefix("shader_stage")?.trim(), '(', ')').map(|name| Kind::Stage(name.trim().into()))
+        }
+        _ => None,
+    }
+}

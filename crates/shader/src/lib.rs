@@ -1,0 +1,43 @@
+//! Compiles GLSL to SPIR-V, and assembles, disassembles, validates, optimises and decompiles SPIR-V.
+//!
+//! The work is done by glslang, SPIRV-Tools and SPIRV-Cross, which are built in. Every function may be called from
+//! many threads at once. The optimiser and the decompiler crash on invalid modules, so both validate first; nothing
+//! else needs a valid module. Reflection and statistics are methods of [`Module`].
+//!
+//! ```
+//! use drypoint_shader::{Options, Source, compile, validate};
+//!
+//! let source = Source::new("fill.comp", "#version 450
+//!     layout(local_size_x = 64) in;
+//!     layout(binding = 3) buffer Data { float values[]; };
+//!     void main() { values[gl_GlobalInvocationID.x] = 1.0; }");
+//! let module = compile(&source, &Options { cache: None, ..Options::default() })?.module;
+//! validate(&module, None)?;
+//! assert_eq!(module.reflect()?.entry_points[0].bindings[0].binding, 3);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod assembly;
+mod cache;
+mod compile;
+mod decompile;
+mod diagnostic;
+mod error;
+mod load;
+mod source;
+mod stack;
+mod target;
+mod validate;
+
+pub use assembly::{Ids, assemble, disassemble};
+pub use cache::{Cache, CacheKey};
+pub use compile::{Compiled, MAX_INCLUDE_DEPTH, MAX_INCLUDES, Options, compile};
+pub use decompile::{DecompileOptions, Language, Remap, decompile};
+pub use diagnostic::{Diagnostic, Excerpt, Location, Severity};
+pub use drypoint_spirv as spirv;
+pub use drypoint_spirv::{Module, Stage};
+pub use error::Error;
+pub use load::{InputKind, load};
+pub use source::{MAX_SOURCE_BYTES, Source};
+pub use target::{Client, TargetEnv, UnknownName, parse_stage, stage_of_path};
+pub use validate::{optimize, validate};

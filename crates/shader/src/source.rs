@@ -1,0 +1,52 @@
+//! Source text, however it was saved.
+
+use std::path::{Path, PathBuf};
+
+use crate::Error;
+
+/// The longest source text that is compiled, with all that it includes.
+pub const MAX_SOURCE_BYTES: usize = 16 << 20;
+
+/// GLSL or assembly text with a name. The text has no byte order mark, and its lines end in `\n`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Source {
+    path: PathBuf,
+    text: String,
+}
+
+impl Source {
+    /// `path` need not exist. It names the source in messages, its extension gives the stage, and `#include` looks in
+    /// its folder first.
+    pub fn new(path: impl Into<PathBuf>, text: impl AsRef<str>) -> Self {
+        let text = text.as_ref().trim_start_matches('\u{feff}');
+        Self { path: path.into(), text: text.replace("\r\n", "\n").replace('\r', "\n") }
+    }
+
+    /// Reads UTF-8. Other bytes are replaced, which does no harm in a comment.
+    pub fn from_bytes(path: impl Into<PathBuf>, bytes: &[u8]) -> Self {
+        Self::new(path, String::from_utf8_lossy(bytes))
+    }
+
+    /// The source's name.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The source's text.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub(crate) fn name(&self) -> String {
+        self.path.display().to_string()
+    }
+
+    /// The C libraries would take a NUL for the end of the text.
+    pub(crate) fn check_is_text(&self) -> Result<(), Error> {
+        match self.text.find('\0') {
+            Some(at) => Err(Error::NotText { file: self.name(), line: self.text[..=at].lines().count() }),
+            None if self.text.trim().is_empty() => Err(Error::Empty { file: self.name() }),
+            None => Ok(()),
+        }
+    }
+}
