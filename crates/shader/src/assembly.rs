@@ -1,11 +1,12 @@
 //! SPIR-V assembly text, in SPIRV-Tools' syntax.
 
-use drypoint_spirv::{MAX_ID_BOUND, header};
+use drypoint_spirv::spv::Op;
+use drypoint_spirv::{Instruction, MAX_ID_BOUND, header};
 use spirv_tools::assembler::{Assembler, AssemblerOptions, DisassembleOptions};
 
 use crate::diagnostic::word_at;
 use crate::validate::{describe, validate_words};
-use crate::{Diagnostic, Error, Location, Severity, Source, TargetEnv};
+use crate::{Diagnostic, Error, Location, Module, Severity, Source, TargetEnv};
 
 /// How a disassembly writes ids.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -64,9 +65,71 @@ fn assembly_error(source: &Source, error: spirv_tools::Error) -> Error {
 }
 
 /// Disassembles words, which need not be a valid module.
+///
+/// An instruction that SPIRV-Tools cannot write (it is newer than that library, or holds text that is not UTF-8) becomes
+/// `OpUnknown` with its words, which assembles again, and a comment that names it. All ids are then raw.
 pub fn disassemble(words: &[u32], ids: Ids) -> Result<String, Error> {
+    disassemble_known(words, ids).or_else(|error| {
+        let with_unknown = Module::from_words(words.to_vec()).ok().and_then(|module| disassemble_with_unknown(&module));
+        with_unknown.ok_or_else(|| Error::Disassemble { message: describe(error) })
+    })
+}
+
+fn disassemble_known(words: &[u32], ids: Ids) -> Result<String, spirv_tools::Error> {
     let options = DisassembleOptions { use_friendly_names: ids == Ids::Friendly, comment: false, ..Default::default() };
-    let text =
-        assembler().disassemble(words, options).map_err(|error| Error::Disassemble { message: describe(error) })?;
-    Ok(text.unwrap_or_default())
+    Ok(assembler().disassemble(words, options)?.unwrap_or_default())
+}
+
+/// Puts a stand-in for each instruction that fails, until none does, then puts them back into the text.
+fn disassemble_with_unknown(module: &Module) -> Option<String> {
+    const MAX_ATTEMPTS: usize = 256;
+    const STAND_IN: [u32; 2] = [2 << 16 | Op::SourceExtension as u32, u32::from_le_bytes(*b"\x01?\x01\0")];
+    const STAND_IN_TEXT: &str = "OpSourceExtension \"\x01?\x01\"";
+
+    let instructions: Vec<_> = module.instructions().collect();
+    let mut unknown: Vec<bool> = instructions.iter().map(has_broken_text).collect();
+    for _ in 0..MAX_ATTEMPTS {
+        let marked = || instructions.iter().zip(unknown.iter().copied());
+        let body =
+            marked().flat_map(|(instruction, unknown)| if unknown { &STAND_IN } else { module.words_of(instruction) });
+        let words: Vec<u32> = module.words()[..header::WORDS].iter().chain(body).copied().collect();
+        match disassemble_known(&words, Ids::Raw) {
+            Ok(text) => {
+                let lines =
+                    marked().filter(|&(_, unknown)| unknown).map(|(instruction, _)| unknown_line(module, instruction));
+                let parts = text.split(STAND_IN_TEXT).zip(lines.chain([String::new()]));
+                return Some(parts.map(|(known, line)| format!("{known}{line}")).collect());
+            }
+            Err(error) => {
+                // The index counts instructions from one.
+                let diagnostic = error.diagnostic?;
+                let failed = instructions.get(diagnostic.index.checked_sub(1)?)?;
+                let is_opcode = diagnostic.message.starts_with("Invalid opcode");
+                for (instruction, unknown) in instructions.iter().zip(&mut unknown) {
+                    *unknown |= instruction.offset == failed.offset || is_opcode && instruction.opcode == failed.opcode;
+                }
+            }
+        }
+    }
+    None
+}
+
+fn has_broken_text(instruction: &Instruction<'_>) -> bool {
+    let first_word = match instruction.op {
+        Op::String | Op::SourceContinued | Op::SourceExtension | Op::ModuleProcessed => 0,
+        Op::Name => 1,
+        Op::MemberName | Op::EntryPoint => 2,
+        Op::Source => 3,
+        _ => return false,
+    };
+    instruction.string(first_word).contains(char::REPLACEMENT_CHARACTER)
+}
+
+fn unknown_line(module: &Module, instruction: &Instruction<'_>) -> String {
+    let words = module.words_of(instruction);
+    let operands: String = words[1..].iter().map(|word| format!(" {word}")).collect();
+    let result = instruction.result.map(|id| format!("%{id} = ")).unwrap_or_default();
+    let is_known = instruction.op as u16 == instruction.opcode;
+    let comment = if is_known { format!(" ; {result}Op{:?}", instruction.op) } else { String::new() };
+    format!("OpUnknown({}, {}){operands}{comment}", instruction.opcode, words.len())
 }

@@ -7,7 +7,7 @@ use crate::Error;
 /// The longest source text that is compiled, with all that it includes.
 pub const MAX_SOURCE_BYTES: usize = 16 << 20;
 
-/// GLSL or assembly text with a name. The text has no byte order mark, and its lines end in `\n`.
+/// GLSL or assembly text with a name, and without a byte order mark.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Source {
     path: PathBuf,
@@ -18,8 +18,19 @@ impl Source {
     /// `path` need not exist. It names the source in messages, its extension gives the stage, and `#include` looks in
     /// its folder first.
     pub fn new(path: impl Into<PathBuf>, text: impl AsRef<str>) -> Self {
-        let text = text.as_ref().trim_start_matches('\u{feff}');
-        Self { path: path.into(), text: text.replace("\r\n", "\n").replace('\r', "\n") }
+        let source = Self { path: path.into(), text: text.as_ref().trim_start_matches('\u{feff}').into() };
+        // In a file whose lines end in `\n`, a `\r` may be part of a string in assembly text.
+        let ends_lines_with_return = source.text.matches(['\r', '\n']).next() == Some("\r");
+        if ends_lines_with_return { source.without_returns() } else { source }
+    }
+
+    /// With every line ended by `\n` alone.
+    pub(crate) fn without_returns(self) -> Self {
+        if self.text.contains('\r') {
+            Self { text: self.text.replace("\r\n", "\n").replace('\r', "\n"), ..self }
+        } else {
+            self
+        }
     }
 
     /// Reads UTF-8. Other bytes are replaced, which does no harm in a comment.

@@ -33,6 +33,10 @@ pub enum Error {
     UnfinishedFunction { id: Id },
     #[error("entry point \"{name}\" names function {id}, which the module does not hold; is it truncated?")]
     MissingFunction { name: String, id: Id },
+    #[error("the call at word {offset} names function {id}, which the module does not hold; is it truncated?")]
+    MissingCallee { offset: usize, id: Id },
+    #[error("the module is empty or truncated: it has no entry point and no function, and is not a library")]
+    NoCode,
     #[error("entry point \"{name}\" has the unknown execution model {model}")]
     ExecutionModel { name: String, model: u32 },
     #[error("type {id} is nested deeper than the limit of {MAX_TYPE_DEPTH}")]

@@ -57,6 +57,11 @@ impl Function {
                     function.instructions.end = index + 1;
                     functions.extend(open.take());
                 }
+                (Op::FunctionCall, _)
+                    if module.definition(instruction.operands[0]).is_none_or(|callee| callee.op != Op::Function) =>
+                {
+                    return Err(Error::MissingCallee { offset, id: instruction.operands[0] });
+                }
                 (_, Some(function)) => match function.blocks.last_mut() {
                     _ if module.is_debug(&instruction) => {}
                     Some(block) => block.instructions.end = index + 1,

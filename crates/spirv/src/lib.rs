@@ -1,5 +1,5 @@
 //! Reads SPIR-V modules, in pure Rust: instructions, types, constants, decorations and layouts, and on top of those
-//! reflection.
+//! reflection, statistics and embedded source.
 //!
 //! A [`Module`] need not be valid. Reading one establishes only these invariants, and nothing here panics or hangs on
 //! a module that has them:
@@ -7,7 +7,7 @@
 //! - Every instruction lies inside the module and has at least the operands that the grammar requires.
 //! - Every result id is below the header's bound and is defined once.
 //! - Types contain one another without cycles (pointers aside), at most [`MAX_TYPE_DEPTH`] deep.
-//! - Every function is closed, and its instructions lie in blocks.
+//! - Every function is closed, and its instructions lie in blocks. Entry points and calls name functions.
 //!
 //! ```
 //! use drypoint_spirv::{Module, Stage};
@@ -39,6 +39,9 @@ mod instruction;
 mod layout;
 mod module;
 mod reflect;
+mod shared_memory;
+mod source;
+mod stats;
 mod types;
 
 pub use constants::Constant;
@@ -54,6 +57,8 @@ pub use reflect::{
 };
 /// The specification's enumerations: `Op`, `Decoration`, `StorageClass`, `GlslStd450Op` and the rest.
 pub use rspirv::spirv as spv;
+pub use source::EmbeddedFile;
+pub use stats::{Counts, EntryPointStats, FunctionStats, Stats};
 pub use types::{Image, MAX_TYPE_DEPTH, Scalar, ScalarKind, Type};
 
 /// A result id, as written in the module. Zero is never defined.

@@ -7,7 +7,7 @@ use serde::{Serialize, Serializer};
 
 use crate::annotations::Annotations;
 use crate::constants::Constants;
-use crate::spv::{MAGIC_NUMBER, Op};
+use crate::spv::{Capability, MAGIC_NUMBER, Op};
 use crate::types::Types;
 use crate::{EntryPoint, Error, Function, Id, Instruction, InstructionSet, grammar};
 
@@ -136,6 +136,13 @@ impl Module {
         module.types = Types::read(&module)?;
         module.constants = Constants::evaluate(&module);
         module.entry_points = EntryPoint::read_all(&module)?;
+        let may_have_no_function = |global: Instruction<'_>| {
+            global.op == Op::GraphEntryPointARM
+                || (global.op == Op::Capability && global.operands[0] == Capability::Linkage as u32)
+        };
+        if module.functions.is_empty() && !module.globals().any(may_have_no_function) {
+            return Err(Error::NoCode);
+        }
         Ok(module)
     }
 

@@ -94,6 +94,7 @@ impl Tree {
     }
 
     fn add_text(&mut self, identity: PathBuf, source: Source) -> usize {
+        let source = source.without_returns();
         self.texts.push(Text { directives: directives::scan(source.text()), source, identity });
         self.texts.len() - 1
     }
@@ -215,7 +216,7 @@ impl Tree {
 
     fn find(&mut self, site: Site, name: &str, quoted: bool, options: &Options) -> Result<usize, String> {
         if let Some(header) = options.headers.iter().find(|header| header.path() == Path::new(name)) {
-            let known = self.texts.iter().position(|text| text.source == *header);
+            let known = self.texts.iter().rposition(|text| text.identity == header.path()).filter(|&text| text > 0);
             return Ok(known.unwrap_or_else(|| self.add_text(name.into(), header.clone())));
         }
         let includers =

@@ -11,6 +11,7 @@ pub use interface::*;
 
 use crate::calls::CallGraph;
 use crate::layout::Unfolder;
+use crate::shared_memory::SharedMemory;
 use crate::spv::{BuiltIn, Decoration, Dim, Op, StorageClass};
 use crate::{EntryPoint, Error, Id, Image, Layout, Module, Shape, Stage, Type};
 
@@ -20,7 +21,8 @@ impl Module {
     pub fn reflect(&self) -> Result<Reflection, Error> {
         let mut calls = CallGraph::new(self);
         let uses = VariableUses::new(self, &mut calls);
-        let mut reflector = Reflector { module: self, unfolder: Unfolder::new(self) };
+        let mut reflector =
+            Reflector { module: self, unfolder: Unfolder::new(self), shared_memory: SharedMemory::new(self)? };
         let mut used_anywhere = HashSet::new();
         let mut entry_points = Vec::new();
         for entry_point in self.entry_points() {
@@ -40,25 +42,6 @@ impl Module {
             unused_uniforms: unused.uniforms,
             unused_push_constants: unused.push_constants,
         })
-    }
-
-    /// The bytes of shared memory that some variables take, laid out in order by the std430 rules.
-    pub(crate) fn shared_memory(
-        &self,
-        ids: impl Iterator<Item = Id>,
-        unfolder: &mut Unfolder<'_>,
-    ) -> Result<u64, Error> {
-        let mut total = 0;
-        for variable in ids.filter_map(|id| Variable::of(self, id)) {
-            if variable.storage == StorageClass::Workgroup {
-                let part = unfolder.unfold(variable.held)?;
-                // Shared variables that are blocks all start at the same address.
-                let is_block = self.decoration(variable.held, Decoration::Block).is_some();
-                let start = if is_block { 0 } else { part.align(total) };
-                total = total.max(start.saturating_add(part.layout.size));
-            }
-        }
-        Ok(total)
     }
 }
 
@@ -93,6 +76,7 @@ struct Resources {
 struct Reflector<'m> {
     module: &'m Module,
     unfolder: Unfolder<'m>,
+    shared_memory: SharedMemory,
 }
 
 impl Reflector<'_> {
@@ -106,7 +90,7 @@ impl Reflector<'_> {
             workgroup_size_spec_ids: entry_point
                 .workgroup_size_ids
                 .map(|id| module.decoration_value(id?, Decoration::SpecId)),
-            shared_memory: module.shared_memory(used.keys().copied(), &mut self.unfolder)?,
+            shared_memory: self.shared_memory.bytes(used.keys()),
             bindings: resources.bindings,
             push_constants: resources.push_constants.into_iter().next(),
             uniforms: resources.uniforms,
