@@ -15,6 +15,7 @@
 
 #![forbid(unsafe_code)]
 
+pub mod batch;
 pub mod file;
 pub mod npy;
 pub mod png;

@@ -1,5 +1,6 @@
 //! Tests of the file formats through their public interface.
 
+mod batch;
 mod file;
 mod npy;
 mod png;

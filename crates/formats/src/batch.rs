@@ -1,0 +1,104 @@
+//! Planning a batch: files and folders in, a mirrored tree out.
+
+use std::collections::{HashMap, HashSet};
+use std::fs;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::file;
+
+/// Why a batch cannot start.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs)]
+pub enum Error {
+    #[error("{} and {} would both be written to {}", first.display(), second.display(), output.display())]
+    Clash { first: PathBuf, second: PathBuf, output: PathBuf },
+    #[error("the output {} is also an input", .0.display())]
+    Overwrite(PathBuf),
+    #[error("standard input has no name, so it cannot be written to a folder")]
+    StandardInput,
+    #[error("{} holds no input files", .0.display())]
+    Empty(PathBuf),
+}
+
+/// One file of a batch.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Job {
+    /// The file to read.
+    pub input: PathBuf,
+    /// The file to write.
+    pub output: PathBuf,
+}
+
+impl Job {
+    /// Creates the folders that the output lies in.
+    pub fn create_output_folder(&self) -> Result<(), file::Error> {
+        let created = self.output.parent().map_or(Ok(()), fs::create_dir_all);
+        created.map_err(|source| file::Error::Write { path: self.output.clone(), source })
+    }
+}
+
+/// Whether `output` asks for a folder: it is one, or it ends with a slash.
+pub fn is_folder(output: &Path) -> bool {
+    output.to_string_lossy().ends_with(std::path::is_separator) || output.is_dir()
+}
+
+/// The jobs that write `inputs` under `folder`, in order of name. It writes nothing itself.
+///
+/// A file goes to the top of `folder`. A folder gives each file under it that `is_input` accepts, and their tree is
+/// mirrored; links to files are followed, and links to folders are not. `rename` turns an input's relative path into
+/// its output's. What cannot be read still makes a job, so that it fails alone and by name.
+pub fn plan(
+    inputs: &[PathBuf],
+    folder: &Path,
+    is_input: impl Fn(&Path) -> bool,
+    rename: impl Fn(&Path) -> PathBuf,
+) -> Result<Vec<Job>, Error> {
+    let mut jobs = Vec::new();
+    let mut sources = HashMap::new();
+    for root in inputs {
+        if file::is_standard_stream(root) {
+            return Err(Error::StandardInput);
+        }
+        let mut files = Vec::new();
+        let base = match collect(root, &is_input, &mut files) {
+            Ok(()) if files.is_empty() => return Err(Error::Empty(root.clone())),
+            Ok(()) => root,
+            Err(_) => {
+                files.push(root.clone());
+                root.parent().unwrap_or(root)
+            }
+        };
+        files.sort();
+        for input in files {
+            let output = folder.join(rename(input.strip_prefix(base).unwrap_or(&input)));
+            match sources.insert(output.clone(), input.clone()) {
+                None => jobs.push(Job { input, output }),
+                Some(first) if first == input => {}
+                Some(first) => return Err(Error::Clash { first, second: input, output }),
+            }
+        }
+    }
+    let read: HashSet<_> = sources.values().collect();
+    match jobs.iter().find(|job| read.contains(&job.output)) {
+        Some(job) => Err(Error::Overwrite(job.output.clone())),
+        None => Ok(jobs),
+    }
+}
+
+fn collect(folder: &Path, is_input: &impl Fn(&Path) -> bool, files: &mut Vec<PathBuf>) -> io::Result<()> {
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        let (path, kind) = (entry.path(), entry.file_type()?);
+        let wanted = if kind.is_dir() {
+            collect(&path, is_input, files).is_err()
+        } else {
+            // Reading a pipe or a device could wait for ever. A broken link is a job, which will fail.
+            is_input(&path) && (kind.is_file() || path.metadata().map_or(true, |target| target.is_file()))
+        };
+        if wanted {
+            files.push(path);
+        }
+    }
+    Ok(())
+}
