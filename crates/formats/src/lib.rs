@@ -1,7 +1,7 @@
 //! The files that Drypoint reads and writes.
 //!
-//! Decoders take bytes and encoders take a writer; only [`file`](mod@file) names paths. No input causes a panic, and a
-//! failed write never leaves half a file.
+//! No input causes a panic, an SVG file reads nothing outside the folders that it is allowed, and a failed write
+//! never leaves half a file.
 //!
 //! ```
 //! use drypoint_formats::npy::{Array, Element};
@@ -15,7 +15,9 @@
 
 #![forbid(unsafe_code)]
 
+mod alpha;
 pub mod batch;
 pub mod file;
 pub mod npy;
+pub mod picture;
 pub mod png;

@@ -1,5 +1,10 @@
-//! PNG files.
+//! PNG files: plain arrays of samples through the `png` crate, and drawings through a parallel encoder.
 
+mod deflate;
+mod filter;
+mod huffman;
+mod matches;
 mod pixels;
+pub(crate) mod strips;
 
 pub use pixels::{Depth, Error, Pixels};

@@ -3,4 +3,5 @@
 mod batch;
 mod file;
 mod npy;
+mod picture;
 mod png;

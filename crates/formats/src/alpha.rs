@@ -1,0 +1,64 @@
+//! Conversions between premultiplied RGBA8, which the engines draw, and the straight alpha that files hold.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f32x16, i32x16, u8x64, u32x16};
+
+/// Divides the colours of RGBA8 pixels by their alpha, to the nearest value. The slices have the same length.
+pub(crate) fn unpremultiply(premultiplied: &[u8], straight: &mut [u8]) {
+    dispatch!(Level::new(), simd => unpremultiply_with(simd, premultiplied, straight));
+}
+
+/// [`unpremultiply`], for callers that have already chosen an instruction set.
+#[inline(always)]
+pub(crate) fn unpremultiply_with<S: Simd>(simd: S, premultiplied: &[u8], straight: &mut [u8]) {
+    let (blocks, tail) = premultiplied.as_chunks::<64>();
+    let (straight_blocks, straight_tail) = straight.as_chunks_mut::<64>();
+    for (block, straight) in blocks.iter().zip(straight_blocks) {
+        unpremultiply_block(simd, block).store_slice(straight);
+    }
+    if !tail.is_empty() {
+        let mut block = [0; 64];
+        block[..tail.len()].copy_from_slice(tail);
+        straight_tail.copy_from_slice(&unpremultiply_block(simd, &block).as_slice()[..tail.len()]);
+    }
+}
+
+#[inline(always)]
+fn unpremultiply_block<S: Simd>(simd: S, block: &[u8; 64]) -> u8x64<S> {
+    let pixels: u32x16<S> = u8x64::from_slice(simd, block).bitcast();
+    let alpha = pixels >> 24;
+    // Adding one wraps 255 to 0, so this is zero for opaque and for transparent pixels, which need no division.
+    if ((alpha + 1) & 0xfe).simd_eq(0).all_true() {
+        return pixels.bitcast();
+    }
+    let scale = f32x16::splat(simd, 255.0) / channel(pixels, 24).max(1.0);
+    (divided(pixels, 0, scale) | divided(pixels, 8, scale) | divided(pixels, 16, scale) | (alpha << 24)).bitcast()
+}
+
+#[inline(always)]
+fn channel<S: Simd>(pixels: u32x16<S>, shift: u32) -> f32x16<S> {
+    ((pixels >> shift) & 0xff).bitcast::<i32x16<S>>().to_float()
+}
+
+#[inline(always)]
+fn divided<S: Simd>(pixels: u32x16<S>, shift: u32, scale: f32x16<S>) -> u32x16<S> {
+    // A quotient is an exact half or at least 1/510 from one. The excess makes halves round up despite f32's error.
+    const ROUNDING: f32 = 0.5005;
+    (channel(pixels, shift) * scale + ROUNDING).min(255.0).to_int::<i32x16<S>>().bitcast::<u32x16<S>>() << shift
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_colour_is_divided_to_the_nearest_value() {
+        for alpha in 1..=255u8 {
+            let pixels: Vec<u8> = (0..=alpha).flat_map(|colour| [colour, 0, alpha, alpha]).collect();
+            let mut straight = vec![0; pixels.len()];
+            unpremultiply(&pixels, &mut straight);
+            let exact = |colour: u8| (f64::from(colour) * 255.0 / f64::from(alpha)).round() as u8;
+            assert_eq!(straight, (0..=alpha).flat_map(|colour| [exact(colour), 0, 255, alpha]).collect::<Vec<_>>());
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! A JPEG file whose strips are encoded apart. Each is a small JPEG file with the same tables; they join as the
+//! restart intervals of one scan (ITU-T T.81, B.2.1), since a restart resets all that one block tells the next.
+
+use std::io::{self, Write};
+
+use jpeg_encoder::{ColorType, SamplingFactor};
+
+use super::Encoder;
+
+const START_OF_FRAME: u8 = 0xc0;
+const FIRST_RESTART: u8 = 0xd0;
+const START_OF_SCAN: u8 = 0xda;
+pub(super) const END_OF_IMAGE: [u8; 2] = [0xff, 0xd9];
+
+/// Encodes premultiplied pixels, over white, as a file of their own.
+pub(super) fn encode_strip(picture: &Encoder, pixels: &[u8]) -> io::Result<Vec<u8>> {
+    const BLOCK: u32 = 8;
+    let mut opaque = pixels.to_vec();
+    for pixel in opaque.as_chunks_mut::<4>().0 {
+        let uncovered = u8::MAX - pixel[3];
+        *pixel = pixel.map(|channel| channel.saturating_add(uncovered));
+    }
+    let mut file = Vec::new();
+    let mut encoder = jpeg_encoder::Encoder::new(&mut file, picture.quality);
+    // Subsampled colour smears the sharp edges of a drawing.
+    encoder.set_sampling_factor(SamplingFactor::R_4_4_4);
+    encoder.set_restart_interval((picture.width.div_ceil(BLOCK) * picture.strip_rows() / BLOCK) as u16);
+    let rows = pixels.len() / picture.row_bytes();
+    encoder.encode(&opaque, picture.width as u16, rows as u16, ColorType::Rgba).map_err(io::Error::other)?;
+    Ok(file)
+}
+
+/// Appends the strip numbered `index` to a picture of `height` rows.
+pub(super) fn append(writer: &mut impl Write, mut file: Vec<u8>, index: u32, height: u32) -> io::Result<()> {
+    // After the start marker, each segment is 0xff, a code, and a big-endian length that counts itself.
+    let mut segment = 2;
+    loop {
+        let code = file[segment + 1];
+        if code == START_OF_FRAME {
+            file[segment + 5..segment + 7].copy_from_slice(&(height as u16).to_be_bytes());
+        }
+        segment += 2 + usize::from(u16::from_be_bytes([file[segment + 2], file[segment + 3]]));
+        if code == START_OF_SCAN {
+            break;
+        }
+    }
+    match index.checked_sub(1) {
+        None => writer.write_all(&file[..segment])?,
+        Some(restarts) => writer.write_all(&[0xff, FIRST_RESTART + (restarts % 8) as u8])?,
+    }
+    writer.write_all(&file[segment..file.len() - END_OF_IMAGE.len()])
+}

@@ -1,0 +1,86 @@
+//! A PNG file whose strips of rows are compressed apart, on any thread, and then joined into one zlib stream.
+
+use std::io::{self, Write};
+
+use adler32furious::Adler32;
+use fearless_simd::{Level, dispatch};
+
+use super::deflate::Block;
+use super::filter::{PIXEL, RowFilter};
+use super::matches::{self, PADDING};
+use super::pixels::to_io_error;
+
+/// The buffers that one thread reuses from strip to strip.
+#[derive(Default)]
+pub(crate) struct Compressor {
+    filter: RowFilter,
+    filtered: Vec<u8>,
+    block: Block,
+}
+
+/// The checksum of a strip's filtered rows.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Checksum {
+    sum: Adler32,
+    length: u64,
+}
+
+impl Compressor {
+    /// Compresses whole rows of premultiplied pixels to deflate blocks that refer to nothing before them.
+    pub fn compress(&mut self, pixels: &[u8], width: u32) -> (Vec<u8>, Checksum) {
+        let row_bytes = PIXEL * width as usize;
+        let length = pixels.len() + pixels.len() / row_bytes;
+        self.filtered.resize(length + PADDING, 0);
+        let Self { filter, filtered, block } = self;
+        let level = Level::new();
+        dispatch!(level, simd => filter.run(simd, pixels, row_bytes, &mut filtered[..length]));
+        dispatch!(level, simd => matches::find(simd, filtered, 1 + row_bytes, block));
+        let mut sum = Adler32::new();
+        sum.update(&filtered[..length]);
+        // The writer uses no vectors, but gains from the shift instructions that come with them.
+        (dispatch!(level, _simd => block.write(&filtered[..length])), Checksum { sum, length: length as u64 })
+    }
+}
+
+/// Writes compressed strips, from the top, as an RGBA8 PNG file.
+pub(crate) struct Joiner<W: Write> {
+    writer: png::Writer<W>,
+    sum: Adler32,
+    /// The part of the zlib stream that is not in a chunk yet.
+    pending: Vec<u8>,
+}
+
+impl<W: Write> Joiner<W> {
+    pub fn new(writer: W, width: u32, height: u32) -> io::Result<Self> {
+        /// Deflate with a window of 32 KiB, at the fastest level (RFC 1950).
+        const ZLIB_HEADER: [u8; 2] = [0x78, 0x01];
+        let mut encoder = png::Encoder::new(writer, width, height);
+        encoder.set_color(png::ColorType::Rgba);
+        Ok(Self {
+            writer: encoder.write_header().map_err(to_io_error)?,
+            sum: Adler32::new(),
+            pending: ZLIB_HEADER.into(),
+        })
+    }
+
+    pub fn push(&mut self, blocks: &[u8], checksum: Checksum) -> io::Result<()> {
+        const MIN_CHUNK_BYTES: usize = 16 << 10;
+        self.sum.combine(checksum.sum, checksum.length);
+        self.pending.extend_from_slice(blocks);
+        if self.pending.len() < MIN_CHUNK_BYTES { Ok(()) } else { self.write_chunk() }
+    }
+
+    pub fn finish(mut self) -> io::Result<()> {
+        const EMPTY_LAST_BLOCK: [u8; 2] = [0x03, 0x00];
+        self.pending.extend(EMPTY_LAST_BLOCK);
+        self.pending.extend(self.sum.checksum().to_be_bytes());
+        self.write_chunk()?;
+        self.writer.finish().map_err(to_io_error)
+    }
+
+    fn write_chunk(&mut self) -> io::Result<()> {
+        self.writer.write_chunk(png::chunk::IDAT, &self.pending).map_err(to_io_error)?;
+        self.pending.clear();
+        Ok(())
+    }
+}
