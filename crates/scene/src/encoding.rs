@@ -1,0 +1,224 @@
+//! A scene as the engines read it: flat arrays that refer to each other by index.
+
+use crate::filter::Filter;
+use crate::{Blend, Color, Fill, Gradient, Image, Mask, Pattern, Scene, Stroke};
+use kurbo::{Affine, Rect};
+use std::ops::Range;
+use std::sync::Arc;
+
+/// Bounds that hold any view, for what has no bounds.
+pub const EVERYWHERE: Rect = Rect::new(-1e100, -1e100, 1e100, 1e100);
+
+/// All of a scene. [`Scene::encoding`] gives it once every layer is closed.
+#[derive(Clone, Debug, Default)]
+pub struct Encoding {
+    /// What to do, in order.
+    pub commands: Vec<Command>,
+    /// For each command, the verbs that it and all before it draw: a measure by which to share out work.
+    pub work: Vec<u64>,
+    /// The outlines.
+    pub paths: Paths,
+    /// From a path's space to the scene's.
+    pub transforms: Vec<Affine>,
+    /// Pens, each with no dashes or with an even count of them.
+    pub strokes: Vec<Stroke>,
+    /// Gradients whose transform leads to the scene's space, with stops from exactly 0 to exactly 1.
+    pub gradients: Vec<Gradient>,
+    /// Paints that become pixels once the view is known.
+    pub textures: Vec<Texture>,
+    /// Layers in the order in which they are pushed, so each comes after its parent.
+    pub layers: Vec<LayerRecord>,
+    /// No more layers than this are open at once.
+    pub depth: usize,
+}
+
+/// One step of drawing.
+#[derive(Clone, Copy, Debug)]
+pub enum Command {
+    /// Paints a shape over the innermost open layer.
+    Draw(Draw),
+    /// Paints all of the [`Source::Filtered`] texture with this index over the innermost open layer.
+    Filtered(u32),
+    /// Opens the layer with this index, transparent.
+    Push(u32),
+    /// Closes the layer with this index, and composites it with its parent.
+    Pop(u32),
+}
+
+/// A painted shape.
+#[derive(Clone, Copy, Debug)]
+pub struct Draw {
+    /// Where.
+    pub shape: Shape,
+    /// With what.
+    pub brush: Brush,
+    /// A factor on the brush's alpha.
+    pub opacity: f32,
+    /// The innermost open layer.
+    pub layer: Option<u32>,
+}
+
+/// An area of the plane.
+#[derive(Clone, Copy, Debug)]
+pub struct Shape {
+    /// An index into [`Paths::records`].
+    pub path: u32,
+    /// An index into [`Encoding::transforms`].
+    pub transform: u32,
+    /// An index into [`Encoding::strokes`], if it is the path's stroke that is filled.
+    pub stroke: Option<u32>,
+    /// How the outline is filled; non-zero and not inverted for a stroke.
+    pub fill: Fill,
+}
+
+/// A paint, by reference.
+#[derive(Clone, Copy, Debug)]
+pub enum Brush {
+    /// One colour.
+    Solid(Color),
+    /// An index into [`Encoding::gradients`].
+    Gradient(u32),
+    /// An index into [`Encoding::textures`].
+    Texture(u32),
+}
+
+/// One use of a paint that is read from pixels.
+#[derive(Clone, Debug)]
+pub struct Texture {
+    /// Where the pixels come from. Its transform leads to the scene's space.
+    pub source: Source,
+    /// Holds all that is painted with it, in the scene's space.
+    pub bounds: Rect,
+    /// The innermost open layer.
+    pub layer: Option<u32>,
+}
+
+/// What a [`Texture`] shows.
+#[derive(Clone, Debug)]
+pub enum Source {
+    /// An image that is not empty.
+    Image(Image),
+    /// A pattern whose tile is not empty.
+    Pattern(Pattern),
+    /// A scene seen through filters.
+    Filtered(Filtered),
+}
+
+/// A scene that is drawn apart at the resolution of the view, then filtered.
+#[derive(Clone, Debug)]
+pub struct Filtered {
+    /// The source graphic.
+    pub content: Arc<Scene>,
+    /// Applied in turn.
+    pub filters: Vec<Filter<Arc<Scene>>>,
+    /// The union of the filters' regions.
+    pub region: Rect,
+    /// From the space of the content, the filters and the region to the scene's.
+    pub transform: Affine,
+}
+
+/// A layer, with what its content turned out to be.
+#[derive(Clone, Copy, Debug)]
+pub struct LayerRecord {
+    /// The layer that holds it.
+    pub parent: Option<u32>,
+    /// What happens when it is closed.
+    pub composite: Composite,
+    /// Holds its content before the clip cuts it, in the scene's space; [`EVERYWHERE`] for a mask.
+    pub bounds: Rect,
+    /// It holds a mask or a blend mode, which would act on its parent if the layer were left out.
+    pub isolates: bool,
+}
+
+/// How a closed layer changes its parent.
+#[derive(Clone, Copy, Debug)]
+pub enum Composite {
+    /// It is painted over the parent.
+    Over {
+        /// A factor on its alpha.
+        opacity: f32,
+        /// How the colours combine.
+        blend: Blend,
+        /// The area outside which it does not show; never a stroke.
+        clip: Option<Shape>,
+    },
+    /// It multiplies the parent.
+    Mask(Mask),
+}
+
+/// The outlines of a scene.
+#[derive(Clone, Debug)]
+pub struct Paths {
+    /// One for each path.
+    pub records: Vec<PathRecord>,
+    /// The contours of all paths.
+    pub contours: Vec<Contour>,
+    /// The segments of all contours.
+    pub verbs: Vec<Verb>,
+    /// The points that the verbs consume. One spare point leads and two trail, so that any segment can be read as
+    /// four points from the one before its own.
+    pub points: Vec<[f64; 2]>,
+}
+
+/// A path.
+#[derive(Clone, Debug)]
+pub struct PathRecord {
+    /// Indices into [`Paths::contours`].
+    pub contours: Range<u32>,
+    /// Holds every point, control points too.
+    pub bounds: Rect,
+    /// The greatest diagonal of the bounds of one curve; 0 if all segments are lines.
+    pub longest_curve: f32,
+    /// The path is exactly its bounds.
+    pub is_rectangle: bool,
+}
+
+/// A [`Verb::Move`], at least one segment, and a last line back to the start that the stroke of an open contour skips.
+#[derive(Clone, Debug)]
+pub struct Contour {
+    /// Indices into [`Paths::verbs`].
+    pub verbs: Range<u32>,
+    /// The index of the starting point in [`Paths::points`].
+    pub first_point: u32,
+    /// Its stroke has a join at the start, and no caps.
+    pub closed: bool,
+}
+
+/// A kind of segment. Its number is its degree.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
+pub enum Verb {
+    /// Starts a contour at one point.
+    Move = 0,
+    /// A line to one point.
+    Line = 1,
+    /// A quadratic curve by one point to a second.
+    Quad = 2,
+    /// A cubic curve by two points to a third.
+    Cubic = 3,
+}
+
+impl Verb {
+    /// How many points the verb consumes.
+    #[inline]
+    pub fn points(self) -> usize {
+        (self as usize).max(1)
+    }
+}
+
+impl Encoding {
+    /// Holds all that `shape` covers, in its path's space, unless its fill is inverted.
+    #[inline]
+    pub fn local_bounds(&self, shape: &Shape) -> Rect {
+        let reach = shape.stroke.map_or(0.0, |stroke| self.strokes[stroke as usize].reach());
+        self.paths.records[shape.path as usize].bounds.inflate(reach, reach)
+    }
+
+    /// Holds all that `shape` covers, in the scene's space.
+    pub fn bounds(&self, shape: &Shape) -> Rect {
+        if shape.fill.inverted {
+            return EVERYWHERE;
+        }
+        self.transforms[shape.transform as usize].transform_rect_bbox(self.local_bounds(shape))
+    }
+}

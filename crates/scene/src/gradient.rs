@@ -1,0 +1,138 @@
+//! Linear and two-point radial gradients.
+
+use crate::Color;
+use crate::error::{self, Error};
+use kurbo::{Affine, Circle, Point};
+
+/// What lies beyond the ends of a gradient.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Spread {
+    /// The colour of the nearer end.
+    #[default]
+    Pad,
+    /// The gradient again.
+    Repeat,
+    /// The gradient again, backwards and forwards in turn.
+    Reflect,
+}
+
+/// A colour at a place along a gradient. `(offset, color)` converts into it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Stop {
+    /// The place, from 0 to 1. One below an earlier stop's is raised to it, which makes a sharp step.
+    pub offset: f32,
+    /// The colour there.
+    pub color: Color,
+}
+
+impl From<(f32, Color)> for Stop {
+    fn from((offset, color): (f32, Color)) -> Self {
+        Self { offset, color }
+    }
+}
+
+/// Where a gradient's offsets 0 and 1 lie.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum GradientShape {
+    /// On the lines through two points, square to the line between them.
+    Linear {
+        /// A point of offset 0.
+        start: Point,
+        /// A point of offset 1.
+        end: Point,
+    },
+    /// On two circles. If neither holds the other, the gradient is a cone and all outside it is transparent.
+    Radial {
+        /// The circle of offset 0, SVG's focus.
+        start: Circle,
+        /// The circle of offset 1.
+        end: Circle,
+    },
+}
+
+/// A paint that moves between colours. They are interpolated with straight alpha, as in SVG.
+///
+/// A gradient with no stops is transparent. One whose start equals its end has the colour of its last stop.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Gradient {
+    /// Where the offsets lie.
+    pub shape: GradientShape,
+    /// Any number of colours, in order.
+    pub stops: Vec<Stop>,
+    /// What lies beyond the ends.
+    pub spread: Spread,
+    /// From the gradient's space to the path's.
+    pub transform: Affine,
+}
+
+impl Gradient {
+    /// A gradient along the line from `start` to `end`.
+    pub fn linear(start: impl Into<Point>, end: impl Into<Point>, stops: impl IntoIterator<Item: Into<Stop>>) -> Self {
+        Self::new(GradientShape::Linear { start: start.into(), end: end.into() }, stops)
+    }
+
+    /// A gradient from the centre of a circle to its rim.
+    pub fn radial(center: impl Into<Point>, radius: f64, stops: impl IntoIterator<Item: Into<Stop>>) -> Self {
+        let end = Circle::new(center, radius);
+        Self::two_point(Circle::new(end.center, 0.0), end, stops)
+    }
+
+    /// A gradient from one circle to another.
+    pub fn two_point(start: Circle, end: Circle, stops: impl IntoIterator<Item: Into<Stop>>) -> Self {
+        Self::new(GradientShape::Radial { start, end }, stops)
+    }
+
+    fn new(shape: GradientShape, stops: impl IntoIterator<Item: Into<Stop>>) -> Self {
+        let stops = stops.into_iter().map(Into::into).collect();
+        Self { shape, stops, spread: Spread::Pad, transform: Affine::IDENTITY }
+    }
+
+    /// Sets what lies beyond the ends.
+    pub fn with_spread(self, spread: Spread) -> Self {
+        Self { spread, ..self }
+    }
+
+    /// Sets the transform from the gradient's space to the path's.
+    pub fn with_transform(self, transform: Affine) -> Self {
+        Self { transform, ..self }
+    }
+
+    /// Checks the numbers, and leaves stops (if there are any) that rise from exactly 0 to exactly 1.
+    pub(crate) fn normalized(mut self) -> Result<Self, Error> {
+        let (start, end) = self.circles();
+        error::finite("a gradient's coordinate", [start.center.x, start.center.y, end.center.x, end.center.y])?;
+        error::length("a gradient's radius", [start.radius, end.radius])?;
+        error::finite("a gradient's transform", self.transform.as_coeffs())?;
+        error::finite("a stop's offset", self.stops.iter().map(|stop| stop.offset.into()))?;
+        let mut lowest = 0.0;
+        for stop in &mut self.stops {
+            stop.color.validate()?;
+            stop.offset = stop.offset.clamp(lowest, 1.0);
+            lowest = stop.offset;
+        }
+        if let Some(&first) = self.stops.first().filter(|stop| stop.offset > 0.0) {
+            self.stops.insert(0, Stop { offset: 0.0, ..first });
+        }
+        if let Some(&last) = self.stops.last().filter(|stop| stop.offset < 1.0) {
+            self.stops.push(Stop { offset: 1.0, ..last });
+        }
+        Ok(self)
+    }
+
+    /// The one colour that the gradient has everywhere, if so.
+    pub(crate) fn solid_color(&self) -> Option<Color> {
+        let Some(last) = self.stops.last() else { return Some(Color::TRANSPARENT) };
+        let (start, end) = self.circles();
+        let is_linear = matches!(self.shape, GradientShape::Linear { .. });
+        let fills_plane = is_linear || start.center.distance(end.center) < (end.radius - start.radius).abs();
+        (start == end || fills_plane && self.stops.iter().all(|stop| stop.color == last.color)).then_some(last.color)
+    }
+
+    /// The start and the end; those of a linear gradient have no radius.
+    pub fn circles(&self) -> (Circle, Circle) {
+        match self.shape {
+            GradientShape::Linear { start, end } => (Circle::new(start, 0.0), Circle::new(end, 0.0)),
+            GradientShape::Radial { start, end } => (start, end),
+        }
+    }
+}

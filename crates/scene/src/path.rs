@@ -1,0 +1,190 @@
+//! Paths into and out of their flat arrays.
+
+use crate::encoding::{Contour, PathRecord, Paths, Verb};
+use crate::{Error, Scene};
+use kurbo::{CubicBez, Line, PathEl, PathSeg, Point, QuadBez, Rect};
+
+/// Spare points after the last path's; see [`Paths::points`].
+const TRAILING: usize = 2;
+
+/// A path that [`Scene::add_path`] has stored, to be drawn any number of times in that scene.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct PathId(pub(crate) u32);
+
+/// Something to fill, stroke or clip by: a reference to any [`kurbo::Shape`], or a [`PathId`].
+pub trait Outline {
+    /// Stores the outline in `scene`, if it is not there yet.
+    fn add_to(self, scene: &mut Scene) -> Result<PathId, Error>;
+}
+
+impl Outline for PathId {
+    fn add_to(self, _: &mut Scene) -> Result<PathId, Error> {
+        Ok(self)
+    }
+}
+
+impl<S: kurbo::Shape> Outline for &S {
+    fn add_to(self, scene: &mut Scene) -> Result<PathId, Error> {
+        /// The error, over the shape's size, with which arcs become cubics: 0.1 px in a million.
+        const ARC_ERROR: f64 = 1e-7;
+
+        if let Some(elements) = self.as_path_slice() {
+            return scene.add_path(elements.iter().copied());
+        }
+        let bounds = self.bounding_box();
+        crate::error::finite("a shape's coordinate", [bounds.x0, bounds.y0, bounds.x1, bounds.y1])?;
+        scene.add_path(self.path_elements((bounds.size().max_side() * ARC_ERROR).max(f64::MIN_POSITIVE)))
+    }
+}
+
+impl Default for Paths {
+    fn default() -> Self {
+        Self { records: Vec::new(), contours: Vec::new(), verbs: Vec::new(), points: vec![[0.0; 2]; 1 + TRAILING] }
+    }
+}
+
+impl Paths {
+    /// The verbs of `contour`.
+    #[inline]
+    pub fn verbs(&self, contour: &Contour) -> &[Verb] {
+        &self.verbs[contour.verbs.start as usize..contour.verbs.end as usize]
+    }
+
+    /// The contours of the path with this index.
+    #[inline]
+    pub fn contours(&self, path: u32) -> &[Contour] {
+        let range = &self.records[path as usize].contours;
+        &self.contours[range.start as usize..range.end as usize]
+    }
+
+    /// The segments of `contour`. The line back to its start is among them if it is closed, or if `close` is set.
+    #[inline]
+    pub fn segments(&self, contour: &Contour, close: bool) -> impl Iterator<Item = PathSeg> {
+        let verbs = self.verbs(contour);
+        let mut at = contour.first_point as usize;
+        verbs[1..verbs.len() - usize::from(!(close || contour.closed))].iter().map(move |&verb| {
+            let [a, b, c, d] = [0, 1, 2, 3].map(|i| Point::new(self.points[at + i][0], self.points[at + i][1]));
+            at += verb.points();
+            match verb {
+                Verb::Move | Verb::Line => Line::new(a, b).into(),
+                Verb::Quad => QuadBez::new(a, b, c).into(),
+                Verb::Cubic => CubicBez::new(a, b, c, d).into(),
+            }
+        })
+    }
+
+    /// How many verbs the path with this index has.
+    pub(crate) fn verb_count(&self, path: u32) -> u64 {
+        let contours = self.contours(path);
+        contours.first().zip(contours.last()).map_or(0, |(first, last)| u64::from(last.verbs.end - first.verbs.start))
+    }
+
+    /// Stores a path, or on an error stores nothing.
+    pub(crate) fn add(&mut self, elements: impl IntoIterator<Item = PathEl>) -> Result<PathId, Error> {
+        let (contours, verbs, points) = (self.contours.len(), self.verbs.len(), self.points.len() - TRAILING);
+        self.points.truncate(points);
+        let result = PathWriter::new(self).write(elements);
+        if result.is_err() {
+            self.contours.truncate(contours);
+            self.verbs.truncate(verbs);
+            self.points.truncate(points);
+        }
+        self.points.extend([[0.0; 2]; TRAILING]);
+        result
+    }
+}
+
+/// Appends one path to [`Paths`].
+struct PathWriter<'a> {
+    paths: &'a mut Paths,
+    start: Point,
+    current: Point,
+    /// The first verb and first point of the contour that is being written.
+    open: Option<(usize, usize)>,
+    /// A move has come, and no segment since.
+    moved: bool,
+    bounds: Rect,
+    longest_curve_squared: f64,
+}
+
+impl<'a> PathWriter<'a> {
+    fn new(paths: &'a mut Paths) -> Self {
+        let bounds = Rect::new(f64::MAX, f64::MAX, f64::MIN, f64::MIN);
+        let origin = Point::ORIGIN;
+        Self { paths, start: origin, current: origin, open: None, moved: false, bounds, longest_curve_squared: 0.0 }
+    }
+
+    fn write(mut self, elements: impl IntoIterator<Item = PathEl>) -> Result<PathId, Error> {
+        let (first_contour, first_point) = (self.paths.contours.len(), self.paths.points.len());
+        for (element, item) in elements.into_iter().enumerate() {
+            let checked = |p: Point| p.is_finite().then_some(p).ok_or(Error::Coordinate { element, x: p.x, y: p.y });
+            match item {
+                PathEl::MoveTo(to) => {
+                    self.end_contour(false);
+                    (self.start, self.current, self.moved) = (checked(to)?, to, true);
+                }
+                PathEl::LineTo(to) => self.segment(Verb::Line, [checked(to)?]),
+                PathEl::QuadTo(by, to) => self.segment(Verb::Quad, [checked(by)?, checked(to)?]),
+                PathEl::CurveTo(a, b, to) => self.segment(Verb::Cubic, [checked(a)?, checked(b)?, checked(to)?]),
+                PathEl::ClosePath => {
+                    // A move that is closed at once is a contour of no length, which has caps.
+                    if self.moved {
+                        self.segment(Verb::Line, [self.start]);
+                    }
+                    self.end_contour(true);
+                }
+            }
+        }
+        self.end_contour(false);
+
+        let Paths { records, contours, points, .. } = self.paths;
+        if u32::try_from(points.len().max(records.len()) + TRAILING).is_err() {
+            return Err(Error::TooLarge);
+        }
+        let is_polygon = contours.len() == first_contour + 1 && self.longest_curve_squared == 0.0;
+        records.push(PathRecord {
+            contours: first_contour as u32..contours.len() as u32,
+            bounds: if contours.len() == first_contour { Rect::ZERO } else { self.bounds },
+            longest_curve: self.longest_curve_squared.sqrt() as f32,
+            is_rectangle: is_polygon && is_rectangle(&points[first_point..]),
+        });
+        Ok(PathId(records.len() as u32 - 1))
+    }
+
+    #[inline]
+    fn segment<const N: usize>(&mut self, verb: Verb, points: [Point; N]) {
+        if self.open.is_none() {
+            self.open = Some((self.paths.verbs.len(), self.paths.points.len()));
+            self.moved = false;
+            self.push(Verb::Move, [self.start]);
+        }
+        let bounds = points.iter().fold(Rect::from_points(self.current, self.current), |all, &p| all.union_pt(p));
+        self.bounds = self.bounds.union(bounds);
+        if verb != Verb::Line {
+            self.longest_curve_squared = self.longest_curve_squared.max(bounds.size().to_vec2().hypot2());
+        }
+        self.push(verb, points);
+    }
+
+    #[inline]
+    fn push<const N: usize>(&mut self, verb: Verb, points: [Point; N]) {
+        self.paths.verbs.push(verb);
+        self.paths.points.extend(points.map(|point| [point.x, point.y]));
+        self.current = points[N - 1];
+    }
+
+    fn end_contour(&mut self, closed: bool) {
+        if let Some((first_verb, first_point)) = self.open.take() {
+            self.push(Verb::Line, [self.start]);
+            let verbs = first_verb as u32..self.paths.verbs.len() as u32;
+            self.paths.contours.push(Contour { verbs, first_point: first_point as u32, closed });
+        }
+    }
+}
+
+/// Whether a polygon, which repeats its first point at least once at its end, is an upright rectangle.
+fn is_rectangle(points: &[[f64; 2]]) -> bool {
+    let [a, b, c, d, rest @ ..] = points else { return false };
+    let (across, down) = ([c[0], a[1]], [a[0], c[1]]);
+    rest.iter().all(|point| point == a) && ((*b, *d) == (across, down) || (*b, *d) == (down, across))
+}

@@ -1,0 +1,281 @@
+//! Building a scene.
+
+use crate::encoding::{
+    Brush, Command, Composite, Draw, EVERYWHERE, Encoding, Filtered, LayerRecord, Shape, Source, Texture,
+};
+use crate::error::{self, Error};
+use crate::filter::{Filter, Primitive};
+use crate::{Blend, Fill, Layer, Mask, Outline, Paint, PathId, Stroke, Style};
+use kurbo::{Affine, PathEl, Rect};
+use std::sync::Arc;
+
+/// A list of things to draw, from the back to the front.
+#[derive(Clone, Debug, Default)]
+pub struct Scene {
+    encoding: Encoding,
+    transform: Affine,
+    /// Holds what has been drawn in the innermost open layer, or in the scene if none is open.
+    content: Option<Rect>,
+    open: Vec<OpenLayer>,
+}
+
+#[derive(Clone, Debug)]
+struct OpenLayer {
+    index: u32,
+    /// The place of its `Push` among the commands.
+    command: usize,
+    /// The parent's [`Scene::content`].
+    outer_content: Option<Rect>,
+}
+
+impl Scene {
+    /// An empty scene.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The transform from the space of what is drawn next to the scene's.
+    pub fn transform(&self) -> Affine {
+        self.transform
+    }
+
+    /// Replaces the transform for all that follows: paths, pens, paints and clips. Layers do not restore it.
+    pub fn set_transform(&mut self, transform: Affine) -> Result<(), Error> {
+        error::finite("a transform", transform.as_coeffs())?;
+        self.transform = transform;
+        Ok(())
+    }
+
+    /// Stores a path, to be used any number of times. One that starts without a move starts at the origin.
+    pub fn add_path(&mut self, elements: impl IntoIterator<Item = PathEl>) -> Result<PathId, Error> {
+        self.encoding.paths.add(elements)
+    }
+
+    /// Fills `outline` by the non-zero rule.
+    pub fn fill(&mut self, outline: impl Outline, paint: impl Into<Paint>) -> Result<(), Error> {
+        self.draw(outline, Fill::NON_ZERO, paint)
+    }
+
+    /// Strokes `outline`.
+    pub fn stroke(&mut self, outline: impl Outline, stroke: Stroke, paint: impl Into<Paint>) -> Result<(), Error> {
+        self.draw(outline, stroke, paint)
+    }
+
+    /// Draws `outline` with any [`Fill`] or [`Stroke`].
+    pub fn draw(
+        &mut self,
+        outline: impl Outline,
+        style: impl Into<Style>,
+        paint: impl Into<Paint>,
+    ) -> Result<(), Error> {
+        let path = outline.add_to(self)?;
+        let shape = self.shape(path, style.into())?;
+        self.paint(shape, paint.into())
+    }
+
+    /// Draws `content` apart, at the resolution of the view, passes it through `filters` in turn, and paints the
+    /// result. The scenes of `feImage` primitives have their origin at the corner of their subregion.
+    pub fn draw_filtered(
+        &mut self,
+        content: impl Into<Arc<Scene>>,
+        filters: Vec<Filter<Arc<Scene>>>,
+    ) -> Result<(), Error> {
+        let content = content.into();
+        content.encoding()?;
+        let mut region: Option<Rect> = None;
+        for filter in &filters {
+            let [x, y, width, height] =
+                [filter.region.x, filter.region.y, filter.region.width, filter.region.height].map(f64::from);
+            error::finite("the corner of a filter's region", [x, y])?;
+            error::length("the size of a filter's region", [width, height])?;
+            region = union(region, Some(Rect::new(x, y, x + width, y + height)));
+            for node in filter.nodes() {
+                if let Primitive::Image(scene) = &node.primitive {
+                    scene.encoding()?;
+                }
+            }
+        }
+        let Some(region) = region.or(content.bounds()) else { return Ok(()) };
+        let bounds = self.transform.transform_rect_bbox(region);
+        let texture =
+            self.texture(Source::Filtered(Filtered { content, filters, region, transform: self.transform }), bounds);
+        self.command(Command::Filtered(texture), 0)?;
+        self.content = union(self.content, Some(bounds));
+        Ok(())
+    }
+
+    /// Opens a layer: what follows is drawn apart, and composited as a whole by [`Scene::pop_layer`].
+    pub fn push_layer(&mut self, layer: Layer) -> Result<(), Error> {
+        error::fraction("a layer's opacity", [layer.opacity])?;
+        let clip = layer.clip.map(|(path, fill)| self.shape(path, fill.into())).transpose()?;
+        self.push(Composite::Over { opacity: layer.opacity, blend: layer.blend, clip })
+    }
+
+    /// Opens a layer that shows only inside `outline`.
+    pub fn push_clip(&mut self, outline: impl Outline, fill: Fill) -> Result<(), Error> {
+        let path = outline.add_to(self)?;
+        self.push_layer(Layer::new().with_clip(path, fill))
+    }
+
+    /// Opens a mask inside a layer. At [`Scene::pop_layer`], it multiplies all that the layer holds so far.
+    pub fn push_mask(&mut self, mask: Mask) -> Result<(), Error> {
+        if self.open.is_empty() {
+            return Err(Error::NoOpenLayer("push_mask"));
+        }
+        self.push(Composite::Mask(mask))
+    }
+
+    /// Closes the innermost layer, clip or mask.
+    pub fn pop_layer(&mut self) -> Result<(), Error> {
+        let open = self.open.pop().ok_or(Error::NoOpenLayer("pop_layer"))?;
+        let (content, mut verbs) = (self.content, 0);
+        let bounds = match self.encoding.layers[open.index as usize].composite {
+            Composite::Mask(_) => {
+                self.content = intersection(open.outer_content, content);
+                EVERYWHERE
+            }
+            Composite::Over { clip: Some(clip), .. } => {
+                self.content = union(open.outer_content, intersection(content, Some(self.encoding.bounds(&clip))));
+                verbs = self.encoding.paths.verb_count(clip.path);
+                content.unwrap_or_default()
+            }
+            Composite::Over { opacity, blend, clip: None } => {
+                self.content = union(open.outer_content, content);
+                if blend == Blend::Normal && self.fold_layer(&open, opacity) {
+                    return Ok(());
+                }
+                content.unwrap_or_default()
+            }
+        };
+        self.encoding.layers[open.index as usize].bounds = bounds;
+        self.command(Command::Pop(open.index), verbs)
+    }
+
+    /// A rectangle that holds all that the scene draws, though not the smallest; `None` if it draws nothing.
+    pub fn bounds(&self) -> Option<Rect> {
+        self.open.iter().fold(self.content, |bounds, open| union(bounds, open.outer_content))
+    }
+
+    /// The scene as the engines read it. It is an error if a layer is still open.
+    pub fn encoding(&self) -> Result<&Encoding, Error> {
+        match self.open.len() {
+            0 => Ok(&self.encoding),
+            open => Err(Error::OpenLayers(open)),
+        }
+    }
+
+    fn layer(&self) -> Option<u32> {
+        self.open.last().map(|open| open.index)
+    }
+
+    fn shape(&mut self, PathId(path): PathId, style: Style) -> Result<Shape, Error> {
+        if path as usize >= self.encoding.paths.records.len() {
+            return Err(Error::UnknownPath);
+        }
+        let (fill, stroke) = match style {
+            Style::Fill(fill) => (fill, None),
+            Style::Stroke(stroke) => {
+                let fill = Fill::NON_ZERO.with_antialias(stroke.antialias);
+                (fill, Some(push_unless_last(&mut self.encoding.strokes, stroke.normalized()?)))
+            }
+        };
+        Ok(Shape { path, transform: push_unless_last(&mut self.encoding.transforms, self.transform), stroke, fill })
+    }
+
+    fn paint(&mut self, shape: Shape, paint: Paint) -> Result<(), Error> {
+        let bounds = self.encoding.bounds(&shape);
+        let brush = match paint {
+            Paint::Solid(color) => color.validate().map(|()| Brush::Solid(color))?,
+            Paint::Gradient(gradient) => {
+                let gradient = gradient.normalized()?;
+                gradient.solid_color().map(Brush::Solid).unwrap_or_else(|| {
+                    let transform = self.transform * gradient.transform;
+                    Brush::Gradient(push_unless_last(&mut self.encoding.gradients, gradient.with_transform(transform)))
+                })
+            }
+            Paint::Image(image) => {
+                error::finite("an image's transform", image.transform.as_coeffs())?;
+                if image.pixels.pixels().is_empty() {
+                    return Ok(());
+                }
+                let transform = self.transform * image.transform;
+                Brush::Texture(self.texture(Source::Image(image.with_transform(transform)), bounds))
+            }
+            Paint::Pattern(pattern) => {
+                error::finite("a pattern's transform", pattern.transform.as_coeffs())?;
+                error::length("the size of a pattern's tile", [pattern.size.width, pattern.size.height])?;
+                if pattern.tile.encoding()?.commands.is_empty() || pattern.size.is_zero_area() {
+                    return Ok(());
+                }
+                let transform = self.transform * pattern.transform;
+                Brush::Texture(self.texture(Source::Pattern(pattern.with_transform(transform)), bounds))
+            }
+        };
+        let verbs = self.encoding.paths.verb_count(shape.path);
+        if verbs > 0 || shape.fill.inverted {
+            self.command(Command::Draw(Draw { shape, brush, opacity: 1.0, layer: self.layer() }), verbs)?;
+            self.content = union(self.content, Some(bounds));
+        }
+        Ok(())
+    }
+
+    fn texture(&mut self, source: Source, bounds: Rect) -> u32 {
+        let layer = self.layer();
+        self.encoding.textures.push(Texture { source, bounds, layer });
+        self.encoding.textures.len() as u32 - 1
+    }
+
+    fn command(&mut self, command: Command, verbs: u64) -> Result<(), Error> {
+        let Encoding { commands, work, .. } = &mut self.encoding;
+        if commands.len() >= u32::MAX as usize {
+            return Err(Error::TooLarge);
+        }
+        commands.push(command);
+        work.push(work.last().unwrap_or(&0) + verbs);
+        Ok(())
+    }
+
+    fn push(&mut self, composite: Composite) -> Result<(), Error> {
+        let (index, command, parent) = (self.encoding.layers.len() as u32, self.encoding.commands.len(), self.layer());
+        self.command(Command::Push(index), 0)?;
+        if let Some(parent) = parent {
+            let is_plain = matches!(composite, Composite::Over { blend: Blend::Normal, .. });
+            self.encoding.layers[parent as usize].isolates |= !is_plain;
+        }
+        self.encoding.layers.push(LayerRecord { parent, composite, bounds: Rect::ZERO, isolates: false });
+        self.open.push(OpenLayer { index, command, outer_content: self.content.take() });
+        self.encoding.depth = self.encoding.depth.max(self.open.len());
+        Ok(())
+    }
+
+    /// If the layer being closed holds a single draw, replaces it by that draw with the layer's opacity.
+    fn fold_layer(&mut self, open: &OpenLayer, opacity: f32) -> bool {
+        let layer = self.layer();
+        let Encoding { commands, work, layers, textures, .. } = &mut self.encoding;
+        let [Command::Push(_), Command::Draw(draw)] = &mut commands[open.command..] else { return false };
+        (draw.opacity, draw.layer) = (draw.opacity * opacity, layer);
+        for texture in textures.iter_mut().rev().take_while(|texture| texture.layer == Some(open.index)) {
+            texture.layer = layer;
+        }
+        commands.remove(open.command);
+        work.remove(open.command);
+        layers.pop();
+        true
+    }
+}
+
+/// The index of `item` at the end of `items`. Runs of draws share a transform, a pen or a gradient this way.
+fn push_unless_last<T: PartialEq>(items: &mut Vec<T>, item: T) -> u32 {
+    if items.last() != Some(&item) {
+        items.push(item);
+    }
+    items.len() as u32 - 1
+}
+
+fn union(a: Option<Rect>, b: Option<Rect>) -> Option<Rect> {
+    a.zip(b).map(|(a, b)| a.union(b)).or(a).or(b)
+}
+
+fn intersection(a: Option<Rect>, b: Option<Rect>) -> Option<Rect> {
+    a.zip(b).filter(|(a, b)| a.overlaps(*b)).map(|(a, b)| a.intersect(b))
+}

@@ -1,0 +1,149 @@
+//! How a path becomes an area: filled or stroked.
+
+use crate::error::{self, Error};
+use kurbo::{Cap, Join};
+
+/// Which winding numbers count as inside.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum FillRule {
+    /// All but zero.
+    #[default]
+    NonZero,
+    /// The odd ones.
+    EvenOdd,
+}
+
+/// How to fill a path. Open contours are closed with a straight line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Fill {
+    /// What is inside the path.
+    pub rule: FillRule,
+    /// Cover all that is outside the path instead.
+    pub inverted: bool,
+    /// If false, a pixel is covered wholly if its centre is, and else not at all.
+    pub antialias: bool,
+}
+
+impl Fill {
+    /// The non-zero rule, anti-aliased.
+    pub const NON_ZERO: Self = Self { rule: FillRule::NonZero, inverted: false, antialias: true };
+    /// The even-odd rule, anti-aliased.
+    pub const EVEN_ODD: Self = Self { rule: FillRule::EvenOdd, ..Self::NON_ZERO };
+
+    /// Covers all that is outside the path instead.
+    pub const fn inverted(self) -> Self {
+        Self { inverted: true, ..self }
+    }
+
+    /// Turns anti-aliasing on or off.
+    pub const fn with_antialias(self, antialias: bool) -> Self {
+        Self { antialias, ..self }
+    }
+}
+
+impl Default for Fill {
+    fn default() -> Self {
+        Self::NON_ZERO
+    }
+}
+
+/// How to stroke a path, as SVG defines it. Lengths are in the path's own units, so the pen is transformed with it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Stroke {
+    /// The full width of the pen. Zero draws nothing.
+    pub width: f64,
+    /// The shape of the ends of open contours and of dashes.
+    pub cap: Cap,
+    /// The shape of corners.
+    pub join: Join,
+    /// A miter longer than this many widths becomes a bevel.
+    pub miter_limit: f64,
+    /// Lengths that are drawn and skipped in turn. An odd count is repeated; none, or all zeros, is a solid line.
+    pub dashes: Vec<f64>,
+    /// How far into the dashes each contour starts.
+    pub dash_offset: f64,
+    /// If false, a pixel is covered wholly if its centre is, and else not at all.
+    pub antialias: bool,
+}
+
+impl Stroke {
+    /// A solid stroke with SVG's defaults: butt caps, and miter joins up to a limit of 4.
+    pub const fn new(width: f64) -> Self {
+        let (cap, join) = (Cap::Butt, Join::Miter);
+        Self { width, cap, join, miter_limit: 4.0, dashes: Vec::new(), dash_offset: 0.0, antialias: true }
+    }
+
+    /// Sets the shape of the ends.
+    pub fn with_cap(self, cap: Cap) -> Self {
+        Self { cap, ..self }
+    }
+
+    /// Sets the shape of corners.
+    pub fn with_join(self, join: Join) -> Self {
+        Self { join, ..self }
+    }
+
+    /// Sets the longest miter, in widths.
+    pub fn with_miter_limit(self, miter_limit: f64) -> Self {
+        Self { miter_limit, ..self }
+    }
+
+    /// Sets the lengths that are drawn and skipped in turn, and how far into them each contour starts.
+    pub fn with_dashes(self, offset: f64, dashes: impl Into<Vec<f64>>) -> Self {
+        Self { dashes: dashes.into(), dash_offset: offset, ..self }
+    }
+
+    /// Turns anti-aliasing on or off.
+    pub fn with_antialias(self, antialias: bool) -> Self {
+        Self { antialias, ..self }
+    }
+
+    /// The farthest that the stroke can be from its path.
+    pub fn reach(&self) -> f64 {
+        let corner = if self.join == Join::Miter { self.miter_limit } else { 1.0 };
+        let end = if self.cap == Cap::Square { std::f64::consts::SQRT_2 } else { 1.0 };
+        0.5 * self.width * corner.max(end)
+    }
+
+    /// Checks the numbers, and leaves either no dashes or an even count of them with a positive sum.
+    pub(crate) fn normalized(mut self) -> Result<Self, Error> {
+        /// Corners sharper than this (a tenth of a degree) cannot be told from a U-turn in `f32`.
+        const LONGEST_MITER: f64 = 1000.0;
+
+        error::length("a stroke's width", [self.width])?;
+        error::length("a miter limit", [self.miter_limit])?;
+        error::length("the length of a dash or gap", self.dashes.iter().copied())?;
+        error::finite("a dash offset", [self.dash_offset])?;
+        self.miter_limit = self.miter_limit.clamp(1.0, LONGEST_MITER);
+        if self.dashes.len() % 2 == 1 {
+            self.dashes.extend_from_within(..);
+        }
+        let period: f64 = self.dashes.iter().sum();
+        error::finite("the sum of the dashes", [period])?;
+        if period == 0.0 {
+            self.dashes.clear();
+        }
+        Ok(self)
+    }
+}
+
+/// A [`Fill`] or a [`Stroke`]; either converts into it.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Style {
+    /// Cover the inside of the path.
+    Fill(Fill),
+    /// Cover what a pen sweeps along the path.
+    Stroke(Stroke),
+}
+
+impl From<Fill> for Style {
+    fn from(fill: Fill) -> Self {
+        Self::Fill(fill)
+    }
+}
+
+impl From<Stroke> for Style {
+    fn from(stroke: Stroke) -> Self {
+        Self::Stroke(stroke)
+    }
+}
