@@ -11,6 +11,9 @@
 #![warn(clippy::print_stdout, clippy::print_stderr)]
 
 pub mod exit;
+#[cfg(feature = "gpu")]
+mod shader;
+pub mod table;
 
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
@@ -28,12 +31,19 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Compile, assemble, validate and inspect shaders
+    #[cfg(feature = "gpu")]
+    #[command(subcommand)]
+    Shader(shader::Command),
+}
 
 impl Command {
     fn run(self, globals: &Globals) -> anyhow::Result<()> {
-        let _ = globals;
-        match self {}
+        match self {
+            #[cfg(feature = "gpu")]
+            Self::Shader(command) => shader::run(command, globals),
+        }
     }
 }
 

@@ -2,4 +2,9 @@
 
 #![forbid(unsafe_code)]
 
+#[cfg(feature = "gpu")]
+pub mod shader_files;
+
 pub use drypoint_formats as formats;
+#[cfg(feature = "gpu")]
+pub use drypoint_shader as shader;

@@ -36,6 +36,18 @@ impl Job {
         let created = self.output.parent().map_or(Ok(()), fs::create_dir_all);
         created.map_err(|source| file::Error::Write { path: self.output.clone(), source })
     }
+
+    /// Writes the output, in folders that are created as needed.
+    pub fn write(&self, bytes: &[u8]) -> Result<(), file::Error> {
+        self.create_output_folder()?;
+        file::write(&self.output, bytes)
+    }
+
+    /// Whether the output is the input, by any name.
+    pub fn overwrites_input(&self) -> bool {
+        let real = |path: &Path| fs::canonicalize(path).ok().filter(|_| !file::is_standard_stream(path));
+        real(&self.output).is_some_and(|output| Some(output) == real(&self.input))
+    }
 }
 
 /// Whether `output` asks for a folder: it is one, or it ends with a slash.
@@ -60,17 +72,8 @@ pub fn plan(
         if file::is_standard_stream(root) {
             return Err(Error::StandardInput);
         }
-        let mut files = Vec::new();
-        let base = match collect(root, &is_input, &mut files) {
-            Ok(()) if files.is_empty() => return Err(Error::Empty(root.clone())),
-            Ok(()) => root,
-            Err(_) => {
-                files.push(root.clone());
-                root.parent().unwrap_or(root)
-            }
-        };
-        files.sort();
-        for input in files {
+        for input in find(root, &is_input)? {
+            let base = if input == *root { root.parent().unwrap_or(root) } else { root };
             let output = folder.join(rename(input.strip_prefix(base).unwrap_or(&input)));
             match sources.insert(output.clone(), input.clone()) {
                 None => jobs.push(Job { input, output }),
@@ -84,6 +87,17 @@ pub fn plan(
         Some(job) => Err(Error::Overwrite(job.output.clone())),
         None => Ok(jobs),
     }
+}
+
+/// The files under the folder `root` that `is_input` accepts, in order of name; or `root` itself if it cannot be listed.
+pub fn find(root: &Path, is_input: impl Fn(&Path) -> bool) -> Result<Vec<PathBuf>, Error> {
+    let mut files = Vec::new();
+    match collect(root, &is_input, &mut files) {
+        Ok(()) if files.is_empty() => return Err(Error::Empty(root.into())),
+        Ok(()) => files.sort(),
+        Err(_) => files.push(root.into()),
+    }
+    Ok(files)
 }
 
 fn collect(folder: &Path, is_input: &impl Fn(&Path) -> bool, files: &mut Vec<PathBuf>) -> io::Result<()> {

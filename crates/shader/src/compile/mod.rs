@@ -14,7 +14,6 @@ mod log;
 mod memo;
 mod splice;
 
-use std::fmt::Write;
 use std::path::PathBuf;
 
 use self::directives::{Directive, GlslVersion, Kind};
@@ -72,6 +71,27 @@ impl Default for Options {
     }
 }
 
+impl Options {
+    /// Finds the faults that need no source: a client that does not fit the target, or a malformed define.
+    pub fn check(&self) -> Result<(), Error> {
+        let client = self.client;
+        let fits = |target_env: &TargetEnv| {
+            target_env.client().is_none_or(|own| (own == Client::Vulkan) == (client == Client::Vulkan))
+        };
+        if let Some(target_env) = self.target_env.filter(|target_env| !fits(target_env)) {
+            return Err(Error::TargetMismatch { client, target_env });
+        }
+        for (name, value) in &self.defines {
+            let definition = format!("{name} {value}");
+            let is_name = name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_');
+            if !is_name || definition.contains(['\n', '\r']) || !directives::ends_with_its_line(&definition) {
+                return Err(Error::BadDefine { name: name.clone() });
+            }
+        }
+        Ok(())
+    }
+}
+
 /// What a compile gives.
 #[derive(Clone, Debug)]
 pub struct Compiled {
@@ -109,6 +129,7 @@ pub fn compile(source: &Source, options: &Options) -> Result<Compiled, Error> {
 }
 
 fn compile_afresh(source: &Source, options: &Options) -> Result<Outcome, Error> {
+    options.check()?;
     source.check_is_text()?;
     if source.text().len() + options.preamble.len() > MAX_SOURCE_BYTES {
         return Err(Error::TooLong { file: source.name() });
@@ -140,15 +161,7 @@ fn compile_afresh(source: &Source, options: &Options) -> Result<Outcome, Error> 
 
 /// The texts that go after `#version`.
 fn preludes(options: &Options) -> Result<Vec<Source>, Error> {
-    let mut defines = String::new();
-    for (name, value) in &options.defines {
-        let definition = format!("{name} {value}");
-        let is_name = name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_');
-        if !is_name || definition.contains(['\n', '\r']) || !directives::ends_with_its_line(&definition) {
-            return Err(Error::BadDefine { name: name.clone() });
-        }
-        let _ = writeln!(defines, "#define {definition}");
-    }
+    let defines: String = options.defines.iter().map(|(name, value)| format!("#define {name} {value}\n")).collect();
     let texts = [Source::new("<defines>", defines), Source::new("<preamble>", &options.preamble)];
     let present = texts.into_iter().filter(|text| !text.text().trim().is_empty());
     present.map(|text| text.check_is_text().map(|()| text)).collect()
@@ -165,9 +178,7 @@ fn settings(source: &Source, directives: &[Directive], options: &Options) -> Res
     let stage = stage.ok_or_else(|| Error::UnknownStage { file: source.name() })?;
     let client = options.client;
     let target_env = options.target_env.unwrap_or(default_target_env(client, stage));
-    if target_env.client().is_some_and(|own| (own == Client::Vulkan) != (client == Client::Vulkan)) {
-        return Err(Error::TargetMismatch { client, target_env });
-    }
+
     let version = directives::version(directives).map_or(GlslVersion::default_for(client), |(version, _)| version);
     Settings::new(stage, target_env, version, options)
 }

@@ -1,0 +1,53 @@
+//! `drypoint shader`: one file for each of its larger commands.
+
+mod compile;
+mod input;
+mod reflect;
+mod stats;
+mod text;
+mod validate;
+
+use std::io::{self, Write};
+
+use clap::Subcommand;
+use serde::Serialize;
+
+use crate::Globals;
+
+/// Every command that reads a module also takes GLSL or assembly text.
+#[derive(Subcommand)]
+pub enum Command {
+    /// Compile GLSL files or folders to SPIR-V
+    Compile(compile::Args),
+    /// Assemble SPIR-V assembly text
+    Asm(text::AsmArgs),
+    /// Optimise a module for speed
+    Opt(compile::OptArgs),
+    /// Disassemble a module
+    Dis(text::DisArgs),
+    /// Check modules against the SPIR-V specification
+    Validate(validate::Args),
+    /// List each entry point's descriptors and the rest of its interface
+    Reflect(reflect::Args),
+    /// Count instructions, registers and memory accesses
+    Stats(stats::Args),
+    /// Print a module's embedded source, or else decompile it
+    Source(text::SourceArgs),
+}
+
+pub fn run(command: Command, globals: &Globals) -> anyhow::Result<()> {
+    match command {
+        Command::Compile(args) => compile::run(&args, globals),
+        Command::Asm(args) => text::assemble(&args),
+        Command::Opt(args) => compile::optimize(args, globals),
+        Command::Dis(args) => text::disassemble(&args),
+        Command::Validate(args) => validate::run(&args, globals),
+        Command::Reflect(args) => reflect::run(&args),
+        Command::Stats(args) => stats::run(&args, globals),
+        Command::Source(args) => text::source(&args),
+    }
+}
+
+fn print_json(value: &impl Serialize) -> anyhow::Result<()> {
+    Ok(writeln!(io::stdout().lock(), "{}", serde_json::to_string_pretty(value)?)?)
+}

@@ -1,0 +1,109 @@
+//! The shader tools on files: reading a module in any form, and compiling many at once.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use drypoint_formats::batch::{self, Job};
+use drypoint_formats::file;
+use drypoint_shader::{Compiled, Diagnostic, InputKind, Options, depfile_rule, stage_of_path};
+use rayon::prelude::*;
+
+/// The largest file that the shader tools read.
+pub const MAX_FILE_BYTES: u64 = 256 << 20;
+
+/// A shader file could not be read, compiled or written.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs)]
+pub enum Error {
+    #[error(transparent)]
+    File(#[from] file::Error),
+    #[error(transparent)]
+    Shader(#[from] drypoint_shader::Error),
+    #[error("{} is larger than the limit of {} MiB", file::input_name(path), MAX_FILE_BYTES >> 20)]
+    TooLarge { path: PathBuf },
+    #[error("{} is source text, and the output would replace it", path.display())]
+    ReplacesSource { path: PathBuf },
+}
+
+/// What one job of [`compile_all`] did.
+#[derive(Clone, Debug)]
+pub struct Built {
+    /// The compiler's warnings.
+    pub warnings: Vec<Diagnostic>,
+    /// The job's line of a dependency file for Make or Ninja.
+    pub depfile_rule: Vec<u8>,
+    /// Whether the module came from the cache.
+    pub from_cache: bool,
+}
+
+/// The contents of a file or of standard input, and the name that messages give it.
+pub fn read(path: &Path) -> Result<(&Path, Vec<u8>), Error> {
+    let bytes = file::read_at_most(path, MAX_FILE_BYTES + 1)?;
+    if bytes.len() as u64 > MAX_FILE_BYTES {
+        return Err(Error::TooLarge { path: path.into() });
+    }
+    Ok((if file::is_standard_stream(path) { Path::new("<stdin>") } else { path }, bytes))
+}
+
+/// Reads a binary module, assembly text or GLSL from a file or from standard input.
+pub fn load(path: &Path, options: &Options) -> Result<Compiled, Error> {
+    let (name, bytes) = read(path)?;
+    Ok(drypoint_shader::load(name, &bytes, options)?)
+}
+
+fn has_extension(path: &Path, wanted: &str) -> bool {
+    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(wanted))
+}
+
+/// The files that are named, and the modules, assembly texts and shaders in the folders that are.
+pub fn find(inputs: &[PathBuf]) -> Result<Vec<PathBuf>, batch::Error> {
+    let accepts =
+        |path: &Path| stage_of_path(path).is_some() || has_extension(path, "spv") || has_extension(path, "spvasm");
+    Ok(inputs.iter().map(|root| batch::find(root, accepts)).collect::<Result<Vec<_>, _>>()?.concat())
+}
+
+/// The jobs that compile one file to another, or any files and folders into a folder.
+///
+/// In a folder, `a.frag` and `a.frag.glsl` become `a.frag.spv`.
+/// A folder's plain `.glsl` files are taken for headers, unless the options name a stage.
+pub fn plan(inputs: &[PathBuf], output: &Path, options: &Options) -> Result<Vec<Job>, batch::Error> {
+    let accepts =
+        |path: &Path| stage_of_path(path).is_some() || (options.stage.is_some() && has_extension(path, "glsl"));
+    let rename = |path: &Path| {
+        let names_stage = stage_of_path(path).is_some() && !has_extension(path, "glsl");
+        if names_stage { path.with_added_extension("spv") } else { path.with_extension("spv") }
+    };
+    match inputs {
+        [input] if !input.is_dir() && !batch::is_folder(output) => {
+            Ok(vec![Job { input: input.clone(), output: output.into() }])
+        }
+        _ => batch::plan(inputs, output, accepts, rename),
+    }
+}
+
+/// Does `work` on each item, on at most `threads` threads (by default, all), and returns the results in order.
+pub fn in_parallel<T: Sync, R: Send>(
+    items: &[T],
+    threads: Option<NonZeroUsize>,
+    work: impl Fn(&T) -> R + Sync,
+) -> Vec<R> {
+    let start = || rayon::ThreadPoolBuilder::new().num_threads(threads.map_or(0, usize::from)).build().ok();
+    match (items.len() > 1).then(start).flatten() {
+        Some(pool) => pool.install(|| items.par_iter().with_max_len(1).map(&work).collect()),
+        None => items.iter().map(work).collect(),
+    }
+}
+
+/// Compiles each job's input to its output. A job that fails leaves its output as it was, and the others go on.
+pub fn compile_all(jobs: &[Job], options: &Options, threads: Option<NonZeroUsize>) -> Vec<Result<Built, Error>> {
+    in_parallel(jobs, threads, |job| {
+        let (name, bytes) = read(&job.input)?;
+        if job.overwrites_input() && InputKind::of(name, &bytes) != InputKind::Binary {
+            return Err(Error::ReplacesSource { path: job.input.clone() });
+        }
+        let Compiled { module, warnings, includes, from_cache } = drypoint_shader::load(name, &bytes, options)?;
+        job.write(&module.to_bytes())?;
+        let inputs = [&job.input].into_iter().filter(|input| !file::is_standard_stream(input)).chain(&includes);
+        Ok(Built { warnings, depfile_rule: depfile_rule(&job.output, inputs.map(PathBuf::as_path)), from_cache })
+    })
+}
