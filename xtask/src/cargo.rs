@@ -49,6 +49,15 @@ pub fn install(name: &str, version: &str) -> Result<PathBuf> {
     Ok(program)
 }
 
+/// The folder that holds the sources of one of the workspace's dependencies.
+pub fn source_folder(package: &str) -> Result<PathBuf> {
+    let output = cargo("metadata").current_dir(root()).args(["--format-version", "1"]).output()?;
+    let metadata: serde_json::Value = serde_json::from_slice(&output.stdout).context("cargo metadata failed")?;
+    let found = metadata["packages"].as_array().into_iter().flatten().find(|found| found["name"] == package);
+    let folder = found.and_then(|found| Path::new(found["manifest_path"].as_str()?).parent());
+    Ok(folder.with_context(|| format!("{package} is not a dependency"))?.into())
+}
+
 fn build(workspace: &Path, package: &str, program: &str) -> Result<PathBuf> {
     let target = target_folder()?;
     run(cargo("build").current_dir(workspace).args(["--release", "--package", package, "--target-dir"]).arg(&target))?;
