@@ -1,0 +1,181 @@
+//! SPIR-V to IR, literally: calls are inlined, composites become lists of scalars, layouts become byte offsets, and
+//! every variable is memory. `passes` makes the result fast.
+
+mod arithmetic;
+mod atomic;
+mod composite;
+mod control;
+mod elementary;
+mod glsl;
+mod linear;
+mod memory;
+mod packing;
+mod subgroup;
+mod values;
+mod variables;
+
+use std::cell::OnceCell;
+use std::sync::Arc;
+
+use drypoint_spirv::spv::{Decoration, ExecutionMode, Op};
+use drypoint_spirv::{EntryPoint, Id, Instruction, InstructionSet, Layout, Module};
+use rustc_hash::FxHashMap;
+
+use crate::Error;
+use crate::error::within;
+use crate::ir::{Builder, Statement};
+use crate::kernel::{Kernel, Location, MAX_INVOCATIONS, MemoryUse, Site, SiteId};
+use control::Call;
+use values::{Data, Item};
+
+type Result<T> = std::result::Result<T, Error>;
+
+/// Inlining can double a kernel at every level of calls, so its result is limited.
+const MAX_INSTRUCTIONS: u32 = 2_000_000;
+
+pub(crate) fn lower(module: &Module, entry_point: &EntryPoint, sanitised: bool, builder: &Builder) -> Result<Kernel> {
+    let workgroup_size = entry_point
+        .workgroup_size
+        .filter(|size| !size.contains(&0))
+        .ok_or(Error::Invalid { id: entry_point.function, expected: "an entry point with a workgroup size" })?;
+    let invocations = workgroup_size.iter().fold(1u64, |product, &size| product.saturating_mul(size.into()));
+    within(invocations, MAX_INVOCATIONS, "invocations in a workgroup")?;
+    let keeps_subnormals = module.globals().any(|global| {
+        global.op == Op::ExecutionMode
+            && global.operands == [entry_point.function, ExecutionMode::DenormPreserve as u32, 32]
+    });
+    let types = module.globals().filter(|global| global.op.is_type()).filter_map(|global| global.result);
+    let layouts = types.map(|id| (id, OnceCell::new())).collect();
+    let mut lowerer = Lowerer {
+        module,
+        builder,
+        layouts: &layouts,
+        kernel: Kernel { workgroup_size, sanitised, keeps_subnormals, ..Kernel::default() },
+        globals: FxHashMap::default(),
+        scalar_counts: FxHashMap::default(),
+        prologue: Vec::new(),
+        call: Call::default(),
+        depth: 0,
+        visited: 0,
+        line: None,
+        offset: 0,
+        site_ids: FxHashMap::default(),
+    };
+    let (body, result) = builder.capture(|| lowerer.inline(entry_point.function, Vec::new()));
+    result?;
+    lowerer.prologue.extend(body);
+    Ok(Kernel { body: lowerer.prologue, ..lowerer.kernel })
+}
+
+struct Lowerer<'m> {
+    module: &'m Module,
+    builder: &'m Builder,
+    /// By type, unfolded on first use.
+    layouts: &'m FxHashMap<Id, OnceCell<Layout>>,
+    kernel: Kernel,
+    /// The module's constants and variables that have been used so far.
+    globals: FxHashMap<Id, Item<'m>>,
+    scalar_counts: FxHashMap<Id, usize>,
+    /// Gives the module's variables their first values.
+    prologue: Vec<Statement>,
+    /// The innermost function being inlined.
+    call: Call<'m>,
+    /// Enclosing constructs and calls.
+    depth: u32,
+    visited: usize,
+    line: Option<Location>,
+    /// Of the current instruction, in words.
+    offset: usize,
+    site_ids: FxHashMap<Site, SiteId>,
+}
+
+impl Lowerer<'_> {
+    /// Lowers any instruction but those that end a block.
+    fn instruction(&mut self, instruction: &Instruction<'_>) -> Result<()> {
+        use Op::*;
+        self.offset = instruction.offset;
+        self.spend(1)?;
+        let precise = instruction.result.and_then(|id| self.module.decoration(id, Decoration::NoContraction));
+        self.builder.exact.set(precise.is_some());
+        let operands = instruction.operands;
+        let item = match instruction.op {
+            Phi | Nop | NoLine | LoopMerge | SelectionMerge | AssumeTrueKHR => None,
+            Line => {
+                self.set_line(operands[0], operands[1]);
+                None
+            }
+            ExtInst | ExtInstWithForwardRefsKHR => self.extended(instruction)?.map(Item::Data),
+            Variable => Some(Item::Pointer(self.variable(instruction)?)),
+            AccessChain | InBoundsAccessChain => Some(Item::Pointer(self.access_chain(operands[0], &operands[1..])?)),
+            CopyObject | CopyLogical | ExpectKHR => Some(self.item(operands[0])?),
+            FunctionCall => {
+                let arguments = operands[1..].iter().map(|&id| self.item(id)).collect::<Result<_>>()?;
+                Some(Item::Data(self.inline(operands[0], arguments)?))
+            }
+            _ => Some(Item::Data(self.operation(instruction)?)),
+        };
+        self.call.items.extend(instruction.result.zip(item));
+        Ok(())
+    }
+
+    fn operation(&mut self, instruction: &Instruction<'_>) -> Result<Data> {
+        // Each of these returns `None`, and emits nothing, for an instruction that is not its own.
+        let families =
+            [Self::memory, Self::composite, Self::synchronisation, Self::subgroup, Self::linear, Self::arithmetic];
+        for family in families {
+            if let Some(data) = family(self, instruction)? {
+                return Ok(data);
+            }
+        }
+        Err(unsupported_instruction(instruction))
+    }
+
+    fn extended(&mut self, instruction: &Instruction<'_>) -> Result<Option<Data>> {
+        const DEBUG_LINE: u32 = 103;
+        let module = self.module;
+        match (module.instruction_set(instruction), instruction.operands) {
+            (Some(InstructionSet::Glsl), _) => return self.glsl(instruction).map(Some),
+            (Some(InstructionSet::ShaderDebugInfo), &[_, DEBUG_LINE, source, line, ..]) => {
+                let file = module.definition(source).and_then(|source| source.operands.get(2).copied());
+                if let Some((file, line)) = file.zip(module.constant_u32(line)) {
+                    self.set_line(file, line);
+                }
+            }
+            (Some(InstructionSet::ShaderDebugInfo | InstructionSet::NonSemantic), _) => {}
+            (_, operands) => {
+                let name = module.definition(operands[0]).map(|import| import.string(0)).unwrap_or_default();
+                return Err(Error::unsupported(format!("the instruction set {name}")));
+            }
+        }
+        Ok(None)
+    }
+
+    fn set_line(&mut self, file: Id, line: u32) {
+        let name = self.module.definition(file).map(|string| string.string(0));
+        self.line = name.map(|name| Location::Line { file: Arc::from(name), line });
+    }
+
+    /// The site of the current instruction.
+    fn site(&mut self, memory: Option<MemoryUse>) -> SiteId {
+        let location = self.line.clone().unwrap_or(Location::Word(self.offset));
+        *self.site_ids.entry(Site { location, memory }).or_insert_with_key(|site| {
+            self.kernel.sites.push(site.clone());
+            self.kernel.sites.len() as SiteId - 1
+        })
+    }
+
+    /// Counts work against [`MAX_INSTRUCTIONS`].
+    fn spend(&mut self, work: usize) -> Result<()> {
+        self.visited = self.visited.saturating_add(work);
+        let total = self.visited.max(self.builder.emitted());
+        within(total as u64, MAX_INSTRUCTIONS, "or more scalar instructions once its calls are inlined").map(drop)
+    }
+}
+
+fn unsupported_instruction(instruction: &Instruction<'_>) -> Error {
+    Error::unsupported(match instruction.op {
+        Op::PtrAccessChain | Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => values::VARIABLE_POINTERS.to_owned(),
+        op if op as u16 == instruction.opcode => format!("the instruction Op{op:?}"),
+        _ => format!("the instruction with opcode {}", instruction.opcode),
+    })
+}

@@ -1,0 +1,175 @@
+//! Gives each variable a region of memory, and its first value.
+
+use drypoint_spirv::spv::{BuiltIn, Decoration, StorageClass};
+use drypoint_spirv::{Id, Instruction, Layout, Member, Shape, Type as Declared};
+
+use super::memory::Pointer;
+use super::{Lowerer, Result};
+use crate::Error;
+use crate::error::within;
+use crate::ir::{Access, Coherence, Input, Operand, Region, SUBGROUP_SIZE, Statement, Term, Value};
+use crate::kernel::{
+    ArraySpan, BufferBinding, MAX_BUFFERS, MAX_LOCAL_MEMORY, MAX_PUSH_CONSTANT_SIZE, MAX_SHARED_MEMORY,
+};
+
+/// Offsets within a block must fit PTX's signed 32-bit immediates.
+const MAX_BLOCK_SIZE: u32 = i32::MAX as u32;
+
+impl<'m> Lowerer<'m> {
+    pub fn variable(&mut self, variable: &Instruction<'_>) -> Result<Pointer<'m>> {
+        let (module, id) = (self.module, variable.result.unwrap_or_default());
+        let Some(&Declared::Pointer { storage, pointee: Some(held) }) = module.type_of(id) else {
+            return Err(Error::Invalid { id, expected: "a variable of a pointer type" });
+        };
+        let layout = self.layout(held)?;
+        let region = self.region(id, storage, held, layout)?;
+        let has = |decoration| {
+            let mut members = 0..layout.members().len() as u32;
+            module.decoration(id, decoration).is_some()
+                || members.any(|member| module.member_decoration(held, member, decoration).is_some())
+        };
+        let coherence = match () {
+            () if has(Decoration::Volatile) => Coherence::Atomic,
+            () if has(Decoration::Coherent) => Coherence::Coherent,
+            () => Coherence::Plain,
+        };
+        let name = module.name(id).or_else(|| module.name(held).filter(|_| layout.members().is_empty()));
+        let pointer = Pointer::new(region, layout, coherence, name.unwrap_or_default().into());
+        match (storage, variable.operands.get(1)) {
+            (StorageClass::Input, _) => {
+                let components = self.built_in(id)?.into_iter().chain(std::iter::repeat(self.builder.u32(0)));
+                let count = self.scalar_count(held)?;
+                let wide = module.scalar(held).is_some_and(|scalar| scalar.bits == 64);
+                let widen = |word| if wide { Value::from_halves([word, self.builder.u32(0)]) } else { word };
+                let values: Vec<_> = components.take(count).map(|word| widen(word).operand).collect();
+                self.store(&pointer, &values)?;
+            }
+            (StorageClass::Workgroup, Some(_)) => self.zero_shared(&pointer, layout.size as u32),
+            (_, Some(&initialiser)) => {
+                let values = self.data(initialiser)?;
+                self.store(&pointer, &values)?;
+            }
+            (_, None) => {}
+        }
+        Ok(pointer)
+    }
+
+    fn layout(&self, type_id: Id) -> Result<&'m Layout> {
+        let cell = self.layouts.get(&type_id).ok_or(Error::Invalid { id: type_id, expected: "a type" })?;
+        match cell.get() {
+            Some(layout) => Ok(layout),
+            None => self.module.layout(type_id).map(|layout| cell.get_or_init(|| layout)).map_err(Error::from),
+        }
+    }
+
+    fn region(&mut self, id: Id, storage: StorageClass, held: Id, layout: &Layout) -> Result<Region> {
+        use StorageClass::*;
+        fn push<T>(list: &mut Vec<T>, item: T) -> usize {
+            list.push(item);
+            list.len() - 1
+        }
+        let is_data = matches!(
+            layout.innermost().shape,
+            Shape::Scalar { .. } | Shape::Vector { .. } | Shape::Matrix { .. } | Shape::Struct { .. }
+        );
+        Ok(match storage {
+            _ if !is_data => return Err(self.unsupported_type(held)),
+            Function | Private | Input => {
+                let size = within(layout.size, MAX_LOCAL_MEMORY, "bytes of local arrays")?;
+                Region::Local(push(&mut self.kernel.local_sizes, size))
+            }
+            Workgroup if self.module.decoration(held, Decoration::Block).is_some() => {
+                return Err(Error::unsupported("shared memory blocks"));
+            }
+            Workgroup => {
+                let size = within(layout.size, MAX_SHARED_MEMORY, "bytes of shared memory")?;
+                Region::Shared(push(&mut self.kernel.shared_sizes, size))
+            }
+            PushConstant => {
+                self.kernel.push_constant_size =
+                    within(layout.size, MAX_PUSH_CONSTANT_SIZE, "bytes of push constants")?;
+                Region::PushConstants
+            }
+            Uniform | StorageBuffer => {
+                let is_uniform = storage == Uniform && self.module.decoration(held, Decoration::BufferBlock).is_none();
+                let buffer = self.buffer(id, layout, is_uniform)?;
+                within(self.kernel.buffers.len() as u64 + 1, MAX_BUFFERS, "or more buffers")?;
+                Region::Buffer(push(&mut self.kernel.buffers, buffer))
+            }
+            UniformConstant => return Err(Error::unsupported("OpenGL's loose uniforms in SPIR-V")),
+            _ => return Err(Error::unsupported(format!("the storage class {storage:?}"))),
+        })
+    }
+
+    fn buffer(&self, id: Id, layout: &Layout, is_uniform: bool) -> Result<BufferBinding> {
+        let bytes = |size| within(size, MAX_BLOCK_SIZE, "bytes in a block, or in an element of its run-time array");
+        let array = match (&layout.shape, layout.members().last()) {
+            (Shape::Array { .. }, _) => return Err(Error::unsupported("arrays of buffers")),
+            (
+                _,
+                Some(Member {
+                    offset, layout: Layout { shape: Shape::Array { length: None, stride, .. }, .. }, ..
+                }),
+            ) => Some(ArraySpan { offset: bytes(*offset)?, stride: bytes(*stride)? }),
+            _ => None,
+        };
+        Ok(BufferBinding {
+            set: self.module.decoration_value(id, Decoration::DescriptorSet).unwrap_or(0),
+            binding: self.module.decoration_value(id, Decoration::Binding).unwrap_or(0),
+            minimum_size: bytes(layout.size)?,
+            array,
+            is_uniform,
+        })
+    }
+
+    /// A built-in's leading components. The rest are zero.
+    fn built_in(&self, id: Id) -> Result<Vec<Value<'m>>> {
+        let (builder, size) = (self.builder, self.kernel.workgroup_size);
+        let axes = |input: fn(usize) -> Input| (0..3).map(|axis| builder.input(input(axis))).collect::<Vec<_>>();
+        let own_bit = || builder.u32(1) << self.lane();
+        let existing = self.module.decoration_value(id, Decoration::BuiltIn).and_then(BuiltIn::from_u32);
+        Ok(match existing.ok_or(Error::Invalid { id, expected: "a built-in" })? {
+            BuiltIn::LocalInvocationId => axes(Input::LocalId),
+            BuiltIn::WorkgroupId => axes(Input::WorkgroupId),
+            BuiltIn::NumWorkgroups => axes(Input::WorkgroupCount),
+            BuiltIn::WorkgroupSize => size.map(|count| builder.u32(count)).to_vec(),
+            BuiltIn::GlobalInvocationId => {
+                let (group, local) = (axes(Input::WorkgroupId), axes(Input::LocalId));
+                (0..3).map(|axis| group[axis] * size[axis] + local[axis]).collect()
+            }
+            BuiltIn::LocalInvocationIndex => vec![builder.local_index(size)],
+            BuiltIn::SubgroupSize => vec![builder.u32(SUBGROUP_SIZE)],
+            BuiltIn::NumSubgroups => vec![builder.u32(self.kernel.invocations().div_ceil(SUBGROUP_SIZE))],
+            BuiltIn::SubgroupId => vec![builder.local_index(size) / SUBGROUP_SIZE],
+            BuiltIn::SubgroupLocalInvocationId => vec![self.lane()],
+            BuiltIn::SubgroupEqMask => vec![own_bit()],
+            BuiltIn::SubgroupLtMask => vec![own_bit() - 1],
+            BuiltIn::SubgroupLeMask => vec![(own_bit() << 1) - 1],
+            BuiltIn::SubgroupGeMask => vec![-own_bit()],
+            BuiltIn::SubgroupGtMask => vec![-(own_bit() << 1)],
+            BuiltIn::DeviceIndex => vec![],
+            other => return Err(Error::unsupported(format!("the built-in {other:?}"))),
+        })
+    }
+
+    /// The only initialiser that shared memory may have is zero. The invocations take its words in turn.
+    fn zero_shared(&mut self, pointer: &Pointer<'m>, size: u32) {
+        const WORD: u32 = 4;
+        let (words, site) = (size.div_ceil(WORD), self.memory_site(pointer, true));
+        for first in (0..words).step_by(self.kernel.invocations() as usize) {
+            let index = self.builder.local_index(self.kernel.workgroup_size) + first;
+            let access = Access {
+                region: pointer.region,
+                offset: 0,
+                terms: vec![Term { index: index.operand, stride: WORD }],
+                width: WORD,
+                guard: index.lt(words).operand,
+                coherence: Coherence::Plain,
+                site,
+            };
+            self.builder.emit(Statement::Store { values: vec![Operand::ZERO], access });
+        }
+        let site = self.site(None);
+        self.builder.emit(Statement::Barrier { site });
+    }
+}

@@ -1,0 +1,250 @@
+//! Runs the IR on the CPU: 32 lanes at a time under a mask, and workgroups on all threads.
+
+mod code;
+mod lanes;
+mod memory;
+mod registers;
+mod subgroup;
+
+use std::num::NonZeroUsize;
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU32, AtomicU64};
+use std::time::{Duration, Instant};
+
+use fearless_simd::dispatch;
+
+pub(crate) use lanes::lanes_of;
+pub use memory::Memory;
+pub(crate) use memory::Request;
+
+use crate::kernel::{Kernel, Location, ShortBuffer, SiteId};
+use crate::sanitiser::{Invocation, Report, Sanitiser};
+use code::Code;
+use subgroup::{State, Subgroup, Surroundings};
+
+/// The default for [`Dispatch::step_limit`]: some tens of seconds of one thread's time.
+pub const STEP_LIMIT: u64 = 10_000_000_000;
+/// The default under the sanitiser, where an endless loop is one of the faults being looked for.
+pub const SANITISED_STEP_LIMIT: u64 = 1_000_000_000;
+
+/// A dispatch runs on the calling thread alone for this long, since starting threads costs about as much.
+const SOLO_TIME: Duration = Duration::from_micros(100);
+/// The sanitiser runs up to this many invocations on one thread, so that a report is the same every time.
+const REPEATABLE_INVOCATIONS: u64 = 1 << 16;
+/// A thread claims at most this many invocations at a time, and at most this fraction of its share.
+const CLAIM_INVOCATIONS: u64 = 1 << 14;
+const CLAIMS_PER_THREAD: u64 = 64;
+
+/// One run of a kernel.
+#[derive(Clone, Copy, Debug)]
+pub struct Dispatch<'a> {
+    /// Workgroups along each axis.
+    pub groups: [u32; 3],
+    /// One for each of [`Kernel::buffers`].
+    pub buffers: &'a [Memory<'a>],
+    /// Any that are missing read as zero.
+    pub push_constants: &'a [u8],
+    /// The most threads to use.
+    pub threads: NonZeroUsize,
+    /// The most steps that one workgroup may take, each about one instruction of one subgroup.
+    /// By default [`STEP_LIMIT`], or [`SANITISED_STEP_LIMIT`].
+    pub step_limit: Option<u64>,
+}
+
+/// Why a run failed, or what the sanitiser found in it.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[allow(missing_docs, reason = "each message says what its fields are")]
+pub enum RunError {
+    #[error("the kernel uses {needed} buffers, and was given {given}")]
+    BufferCount { needed: usize, given: usize },
+    #[error(transparent)]
+    ShortBuffer(#[from] ShortBuffer),
+    #[error("the dispatch is too large to check: {reason}")]
+    TooLargeToCheck { reason: &'static str },
+    #[error("{0}")]
+    Faults(Report),
+    #[error(
+        "{location}: endless loop: {invocation} is still in this loop at the step limit of {limit} for one workgroup; \
+         raise the limit if the loop does end{}",
+        earlier.as_ref().map_or(String::new(), |report| format!("\n{report}"))
+    )]
+    StepLimit { location: Location, invocation: Invocation, limit: u64, earlier: Option<Report> },
+}
+
+/// A kernel, ready to run on the CPU any number of times and from any thread.
+pub struct Program {
+    kernel: Kernel,
+    code: Code,
+    tables: Vec<Box<[AtomicU32]>>,
+}
+
+impl Program {
+    /// Prepares a kernel for this processor's widest vectors.
+    pub fn new(kernel: Kernel) -> Self {
+        let code = Code::new(kernel.body.clone(), kernel.buffers.len());
+        let tables = kernel.tables.iter().map(|table| memory::words_from(table, table.len() as u32)).collect();
+        Self { kernel, code, tables }
+    }
+
+    /// The kernel that it runs.
+    pub fn kernel(&self) -> &Kernel {
+        &self.kernel
+    }
+
+    /// Runs every workgroup. A sanitised kernel runs to its end whatever is found, and then reports it all.
+    pub fn run(&self, dispatch: &Dispatch<'_>) -> Result<(), RunError> {
+        let launch = Launch::new(self, dispatch)?;
+        std::thread::scope(|scope| {
+            let (started, mut helpers) = (Instant::now(), launch.threads - 1);
+            launch.work(&mut || {
+                if helpers > 0 && started.elapsed() > SOLO_TIME {
+                    let unclaimed = launch.group_count.saturating_sub(launch.next_group.load(Relaxed));
+                    for _ in 0..std::mem::take(&mut helpers).min(unclaimed) {
+                        // Threads that cannot be started leave their share to the others.
+                        drop(std::thread::Builder::new().spawn_scoped(scope, || launch.work(&mut || ())));
+                    }
+                }
+            });
+        });
+        let (limit, report) = (launch.step_limit, launch.sanitiser.and_then(Sanitiser::report));
+        match launch.endless_loop.into_inner() {
+            Some((site, invocation)) => {
+                let location = self.kernel.sites[site as usize].location.clone();
+                Err(RunError::StepLimit { location, invocation, limit, earlier: report })
+            }
+            None => report.map_or(Ok(()), |report| Err(RunError::Faults(report))),
+        }
+    }
+}
+
+/// What the threads of one run share.
+struct Launch<'a> {
+    program: &'a Program,
+    dispatch: &'a Dispatch<'a>,
+    array_lengths: Vec<u32>,
+    push_constants: Box<[AtomicU32]>,
+    sanitiser: Option<Sanitiser<'a>>,
+    step_limit: u64,
+    threads: u64,
+    group_count: u64,
+    /// Workgroups are claimed in order, so that one may wait for an earlier one.
+    next_group: AtomicU64,
+    /// Stops every thread once it is set.
+    endless_loop: OnceLock<(SiteId, Invocation)>,
+}
+
+impl<'a> Launch<'a> {
+    fn new(program: &'a Program, dispatch: &'a Dispatch<'a>) -> Result<Self, RunError> {
+        let kernel = &program.kernel;
+        if dispatch.buffers.len() != kernel.buffers.len() {
+            return Err(RunError::BufferCount { needed: kernel.buffers.len(), given: dispatch.buffers.len() });
+        }
+        let buffers = kernel.buffers.iter().zip(dispatch.buffers);
+        let group_count = dispatch.groups.iter().fold(1u64, |count, &axis| count.saturating_mul(axis.into()));
+        let is_small = group_count.saturating_mul(kernel.invocations().into()) <= REPEATABLE_INVOCATIONS;
+        Ok(Self {
+            program,
+            dispatch,
+            array_lengths: buffers
+                .map(|(binding, memory)| binding.array_length(memory.size.into()))
+                .collect::<Result<_, _>>()?,
+            push_constants: memory::words_from(dispatch.push_constants, kernel.push_constant_size),
+            sanitiser: kernel.sanitised.then(|| Sanitiser::new(kernel, dispatch, group_count)).transpose()?,
+            step_limit: dispatch.step_limit.unwrap_or(if kernel.sanitised { SANITISED_STEP_LIMIT } else { STEP_LIMIT }),
+            threads: if kernel.sanitised && is_small { 1 } else { dispatch.threads.get() as u64 },
+            group_count,
+            next_group: AtomicU64::new(0),
+            endless_loop: OnceLock::new(),
+        })
+    }
+
+    /// Runs workgroups until none is left. Calls `tick` between them, and between the time slices of long ones.
+    fn work(&self, tick: &mut dyn FnMut()) {
+        let kernel = &self.program.kernel;
+        let firsts = (0..kernel.invocations()).step_by(lanes::LANES);
+        let mut subgroups: Vec<_> = firsts.map(|first| Subgroup::new(self, first)).collect();
+        let shared = kernel.shared_sizes.iter().map(|&size| memory::words_from(&[], size)).collect();
+        let mut around =
+            Surroundings { launch: self, shared, watcher: self.sanitiser.as_ref().map(Sanitiser::watcher) };
+        let share = self.group_count / self.threads / CLAIMS_PER_THREAD;
+        let claim = share.clamp(1, CLAIM_INVOCATIONS / u64::from(kernel.invocations()));
+        loop {
+            let first = self.next_group.fetch_add(claim, Relaxed);
+            if first >= self.group_count || self.endless_loop.get().is_some() {
+                return;
+            }
+            for group in first..self.group_count.min(first + claim) {
+                dispatch!(self.program.code.level, _ => self.run_workgroup(group, &mut subgroups, &mut around, tick));
+                tick();
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn run_workgroup(
+        &self,
+        group: u64,
+        subgroups: &mut [Subgroup],
+        around: &mut Surroundings<'_>,
+        tick: &mut dyn FnMut(),
+    ) {
+        let Program { kernel, code, .. } = self.program;
+        let workgroup = coordinates(group, self.dispatch.groups);
+        subgroups.iter_mut().for_each(|subgroup| subgroup.start(workgroup));
+        around.shared.iter_mut().flatten().for_each(|word| *word.get_mut() = 0);
+        around.watcher.iter_mut().for_each(|watcher| watcher.start(group));
+        let mut steps = 0;
+        while self.endless_loop.get().is_none() {
+            let mut looping = false;
+            for subgroup in subgroups.iter_mut().filter(|it| matches!(it.state, State::Ready | State::Looping(_))) {
+                steps += subgroup.run(code, around, self.step_limit.saturating_sub(steps));
+                if let State::Looping(site) = subgroup.state {
+                    looping = true;
+                    if steps > self.step_limit {
+                        let local = kernel.local_id(subgroup.first_invocation + subgroup.active.trailing_zeros());
+                        self.endless_loop.get_or_init(|| (site, Invocation { workgroup, local }));
+                    }
+                }
+            }
+            if !looping && !pass_barrier(subgroups, around) {
+                return;
+            }
+            tick();
+        }
+    }
+}
+
+/// Lets the subgroups that wait at a barrier go on. Returns false if there are none.
+fn pass_barrier(subgroups: &mut [Subgroup], around: &mut Surroundings<'_>) -> bool {
+    let waiting = |subgroup: &Subgroup| if let State::AtBarrier(site) = subgroup.state { Some(site) } else { None };
+    let Some((first, site)) = subgroups.iter().find_map(|subgroup| Some((subgroup, waiting(subgroup)?))) else {
+        return false;
+    };
+    if let Some(watcher) = &mut around.watcher {
+        let absent = subgroups.iter().find_map(|other| {
+            let is_here = other.state == first.state && other.next_step == first.next_step;
+            lanes_of(other.lanes & if is_here { !other.active } else { u32::MAX })
+                .next()
+                .map(|lane| other.first_invocation + lane as u32)
+        });
+        watcher.barrier(site, first.first_invocation + first.active.trailing_zeros(), absent);
+    }
+    subgroups
+        .iter_mut()
+        .filter(|subgroup| waiting(subgroup).is_some())
+        .for_each(|subgroup| subgroup.state = State::Ready);
+    true
+}
+
+/// The cell of a grid at this place, with x varying fastest.
+pub(crate) fn coordinates(place: u64, size: [u32; 3]) -> [u32; 3] {
+    let [width, height, _] = size.map(u64::from);
+    [place % width, place / width % height, place / width / height].map(|coordinate| coordinate as u32)
+}
+
+impl Kernel {
+    pub(crate) fn local_id(&self, index: u32) -> [u32; 3] {
+        coordinates(index.into(), self.workgroup_size)
+    }
+}

@@ -1,0 +1,56 @@
+//! Runs SPIR-V compute shaders where there is no graphics driver: as PTX on CUDA, and on the CPU.
+//!
+//! [`Kernel::new`] lowers an entry point to a small scalar IR. All meaning is settled there, once: layouts, bounds
+//! checks, narrow types, `GLSL.std.450` and the lane masks of subgroup operations. Two thin consumers follow, the PTX
+//! printer ([`Kernel::ptx`]) and the interpreter ([`Program`]), so running a kernel on any CPU tests nearly all of what
+//! a GPU would run. With [`Options::sanitise`] the interpreter also reports the kernel's faults.
+//!
+//! - The module must have passed SPIR-V's validator.
+//! - No index, however wrong, reaches memory outside its variable or buffer.
+//! - Subgroups have 32 lanes, and reconverge as early as the shader's structure allows.
+//!
+//! ```
+//! use std::sync::atomic::{AtomicU32, Ordering};
+//! use drypoint_lower::{Alignment, Dispatch, Kernel, Memory, Options, Program};
+//!
+//! let glsl = "#version 450
+//!     layout(local_size_x = 4) in;
+//!     buffer Squares { uint squares[]; };
+//!     void main() { uint i = gl_GlobalInvocationID.x; squares[i] = i * i; }";
+//! let source = drypoint_shader::Source::new("squares.comp", glsl);
+//! let module = drypoint_shader::compile(&source, &Default::default())?.module;
+//! let kernel = Kernel::new(&module, Options::default())?;
+//! assert!(kernel.ptx(Alignment::Vector).contains("st.global.u32"));
+//!
+//! let squares = [0; 4].map(AtomicU32::new);
+//! Program::new(kernel).run(&Dispatch {
+//!     groups: [1, 1, 1],
+//!     buffers: &[Memory::new(&squares, 16)],
+//!     push_constants: &[],
+//!     threads: std::thread::available_parallelism()?,
+//!     step_limit: None,
+//! })?;
+//! assert_eq!(squares.map(|word| word.load(Ordering::Relaxed)), [0, 1, 4, 9]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#![forbid(unsafe_code)]
+
+mod error;
+mod front;
+mod interpreter;
+mod ir;
+mod kernel;
+mod passes;
+mod ptx;
+mod sanitiser;
+
+pub use error::Error;
+pub use interpreter::{Dispatch, Memory, Program, RunError, SANITISED_STEP_LIMIT, STEP_LIMIT};
+pub use ir::SUBGROUP_SIZE;
+pub use kernel::{
+    BufferBinding, Kernel, Location, MAX_BUFFERS, MAX_INVOCATIONS, MAX_LOCAL_MEMORY, MAX_PUSH_CONSTANT_SIZE,
+    MAX_SHARED_MEMORY, Options, ShortBuffer,
+};
+pub use ptx::{Alignment, DeviceRange, PTX_ENTRY};
+pub use sanitiser::{Fault, FaultKind, Invocation, MemoryAccess, Report};
