@@ -7,9 +7,9 @@ mod corpus;
 mod cross;
 mod reference;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, BufRead, BufReader, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::{env, thread};
 
@@ -69,9 +69,10 @@ struct Doubt {
 
 pub fn run(args: Args) -> Result<()> {
     if args.worker {
-        return io::stdin()
-            .lines()
-            .try_for_each(|path| Ok(println!("\n{ANSWER}{}", serde_json::to_string(&check::file(path?.as_ref())?)?)));
+        for path in io::stdin().lines() {
+            println!("\n{ANSWER}{}", serde_json::to_string(&check::file(path?.as_ref())?)?);
+        }
+        return Ok(());
     }
     let scratch = tempfile::tempdir()?;
     let reference = Reference::new(args.glslang, scratch.path())?;
@@ -92,7 +93,7 @@ pub fn run(args: Args) -> Result<()> {
 
     let names = folders.iter().map(|folder| folder.file_name().unwrap_or_default().display().to_string());
     let mut table = Table::new([String::new()].into_iter().chain(names));
-    for count in totals.iter().flat_map(BTreeMap::keys).collect::<std::collections::BTreeSet<_>>() {
+    for count in totals.iter().flat_map(BTreeMap::keys).collect::<BTreeSet<_>>() {
         let cells = totals.iter().map(|totals| totals.get(count).unwrap_or(&0).to_string());
         table.row([format!("{count:?}")].into_iter().chain(cells));
     }
@@ -121,7 +122,7 @@ impl Worker {
         Ok(Self { process, answers })
     }
 
-    fn check(&mut self, file: &std::path::Path) -> Result<Report> {
+    fn check(&mut self, file: &Path) -> Result<Report> {
         writeln!(self.process.stdin.as_ref().context("the worker has no input")?, "{}", file.display())?;
         if let Some(answer) = self.answers.by_ref().find_map(|line| Some(line.ok()?.strip_prefix(ANSWER)?.to_owned())) {
             return Ok(serde_json::from_str(&answer)?);
