@@ -21,3 +21,4 @@ pub mod file;
 pub mod npy;
 pub mod picture;
 pub mod png;
+pub mod svg;

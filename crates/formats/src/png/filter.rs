@@ -1,6 +1,7 @@
-//! Premultiplied pixels to PNG's filtered rows: straight alpha, less the Paeth prediction from the neighbours.
+//! Premultiplied pixels to PNG's filtered rows, which have straight alpha.
 //!
-//! In a drawing, what is left is zero everywhere but along edges and across gradients.
+//! A drawing compresses best with no filter: prediction turns each pixel of an edge into two or three residuals and
+//! hides its repeats. Photographs, blurs and layered gradients, whose colours seldom repeat, take Paeth's filter.
 
 use fearless_simd::Simd;
 
@@ -9,10 +10,13 @@ use crate::alpha::unpremultiply_with;
 /// Bytes in a pixel.
 pub(super) const PIXEL: usize = 4;
 
+// The byte that starts a row and names its filter.
+pub(super) const NONE: u8 = 0;
 const SUB: u8 = 1;
+const UP: u8 = 2;
 const PAETH: u8 = 4;
 
-/// Filters rows one after another.
+/// Filters strips of rows. No strip refers to the row above it, so they do not depend on each other.
 #[derive(Default)]
 pub(super) struct RowFilter {
     /// The row in hand and the one above it, with straight alpha, each after one pixel of zeros.
@@ -22,23 +26,62 @@ pub(super) struct RowFilter {
 
 impl RowFilter {
     /// Fills `filtered` with each row of `pixels`, after the byte that names its filter.
-    ///
-    /// The first row is predicted from its left alone, so that strips do not depend on each other.
     #[inline(always)]
     pub fn run<S: Simd>(&mut self, simd: S, pixels: &[u8], row_bytes: usize, filtered: &mut [u8]) {
-        for row in [&mut self.current, &mut self.above] {
-            row.clear();
-            row.resize(PIXEL + row_bytes, 0);
+        let predict = is_smooth(pixels.as_chunks().0, row_bytes / PIXEL);
+        if predict {
+            for row in [&mut self.current, &mut self.above] {
+                row.clear();
+                row.resize(PIXEL + row_bytes, 0);
+            }
         }
-        let mut kind = SUB;
+        let mut previous: &[u8] = &[];
         for (row, filtered) in pixels.chunks_exact(row_bytes).zip(filtered.chunks_exact_mut(1 + row_bytes)) {
-            unpremultiply_with(simd, row, &mut self.current[PIXEL..]);
-            // Under a row of zeros, Paeth's prediction is the pixel to the left.
-            subtract_prediction(&self.current, &self.above, &mut filtered[1..]);
-            filtered[0] = std::mem::replace(&mut kind, PAETH);
-            std::mem::swap(&mut self.current, &mut self.above);
+            let (kind, bytes) = filtered.split_at_mut(1);
+            kind[0] = if row == previous {
+                bytes.fill(0);
+                UP
+            } else if predict {
+                unpremultiply_with(simd, row, &mut self.current[PIXEL..]);
+                subtract_prediction(&self.current, &self.above, bytes);
+                std::mem::swap(&mut self.current, &mut self.above);
+                // Under a row of zeros, Paeth's prediction is the pixel to the left.
+                if previous.is_empty() { SUB } else { PAETH }
+            } else {
+                unpremultiply_with(simd, row, bytes);
+                NONE
+            };
+            previous = row;
         }
     }
+}
+
+/// Whether, in a sample of the rows, many of the pixels that differ from their neighbours are colours not seen
+/// before that lie close to those neighbours. The numbers gave the smallest files on clip art and photographs.
+#[inline(always)]
+fn is_smooth(pixels: &[[u8; PIXEL]], width: usize) -> bool {
+    const SAMPLE_EVERY: usize = 16;
+    const CLOSE: u8 = 16;
+    const MIN_PERCENT: usize = 15;
+    let mut seen = [[0; PIXEL]; 1 << 10];
+    let mut is_new = |pixel: [u8; PIXEL]| {
+        let slot = u32::from_le_bytes(pixel).wrapping_mul(0x9e37_79b9) >> (u32::BITS - seen.len().ilog2());
+        std::mem::replace(&mut seen[slot as usize], pixel) != pixel
+    };
+    let is_close = |a: [u8; PIXEL], b: [u8; PIXEL]| a.iter().zip(b).all(|(a, b)| a.abs_diff(b) <= CLOSE);
+    let (mut changed, mut smooth) = (0, 0);
+    for rows in pixels.chunks_exact(2 * width).skip(2).step_by(SAMPLE_EVERY / 2) {
+        let (above, row) = rows.split_at(width);
+        for (pair, &up) in row.windows(2).zip(&above[1..]) {
+            let (left, pixel) = (pair[0], pair[1]);
+            if pixel != left && pixel != up {
+                is_new(up);
+                changed += 1;
+                smooth += usize::from(is_new(pixel) && is_close(pixel, left) && is_close(pixel, up));
+            }
+        }
+    }
+    100 * smooth > MIN_PERCENT * changed
 }
 
 #[inline(always)]

@@ -1,92 +1,123 @@
 //! Finding repeats in filtered rows, a whole pixel at a time.
 //!
-//! A general deflate hashes every byte. Here runs of zeros, which are most of a drawing, are passed at the speed of a
-//! vector compare, and only the pixels between them are looked up: once alone and once with the pixels that follow.
+//! A general deflate hashes every byte. Here runs of one colour, which are most of a drawing, are passed at the speed
+//! of a vector compare, and only the pixels between them are looked up.
 
 use fearless_simd::prelude::*;
+use fearless_simd::{u8x32, u8x64};
 
 use super::deflate::{Block, MAX_DISTANCE};
-use super::filter::PIXEL;
+use super::filter::{NONE, PIXEL};
 
 /// Bytes that must follow the rows, so that a whole vector can be loaded at any place in them.
 pub(super) const PADDING: usize = 64;
 
-const TABLE_BITS: u32 = 12;
+/// The bytes over which candidates are compared. It is the same for every instruction set, and so is the file.
+const PROBE: usize = 32;
 
-/// Where each hash was last seen, as the low 16 bits of the position: enough for deflate's 32 KiB of history.
-type Table = [u16; 1 << TABLE_BITS];
+/// A repeat from afar ends here, so that a run, whose distance takes fewer bits, can take over.
+const LONGEST_FAR_REPEAT: usize = 256;
 
 /// Describes rows as literals and repeats. `filtered` is rows of `stride` bytes and then [`PADDING`].
 #[inline(always)]
 pub(super) fn find<S: Simd>(simd: S, filtered: &[u8], stride: usize, block: &mut Block) {
-    let (mut by_pixel, mut by_group): (Table, Table) = ([0; _], [0; _]);
+    let (mut by_pixel, mut by_group) = (History::new(), History::new());
+    // The distance of the last long repeat. A slanted gradient goes on at it for row after row.
+    let mut recent = 0;
     for start in (0..filtered.len() - PADDING).step_by(stride) {
-        let end = start + stride;
+        let (mut position, end) = (start + 1, start + stride);
+        let above = if start > 0 && stride <= MAX_DISTANCE { stride } else { 0 };
+        let is_residual = filtered[start] != NONE;
         block.literals([filtered[start]]);
-        let mut position = start + 1;
         while position < end {
-            let group = u128::from_le_bytes(load(filtered, position));
-            let pixel = group as u32;
-            if group as u64 == 0 {
-                let length = zeros(simd, filtered, position, end);
-                if filtered[position - 1] == 0 {
-                    block.repeat(position, length, 1);
-                } else {
-                    block.literals([0]);
-                    block.repeat(position + 1, length - 1, 1);
-                }
+            let [pair, next_pair] = [position, position + 2 * PIXEL].map(|at| u64::from_le_bytes(load(filtered, at)));
+            let pixel = load::<PIXEL>(filtered, position);
+            if is_residual && pair == 0 {
+                position += zeros(simd, filtered, position, end, block);
+                continue;
+            }
+            if position > PIXEL && load(filtered, position - PIXEL) == pixel {
+                let length = common_length(simd, filtered, position, PIXEL, end);
+                block.repeat(position, length, PIXEL);
                 position += length;
                 continue;
             }
-            let group_distance =
-                visit(&mut by_group, group as u64 ^ ((group >> 64) as u64).rotate_left(29).wrapping_mul(31), position);
-            let pixel_distance = visit(&mut by_pixel, pixel.into(), position);
-            let distance = if holds(filtered, position, group_distance, group.to_le_bytes()) {
-                group_distance
-            } else if pixel != 0 && holds(filtered, position, pixel_distance, pixel.to_le_bytes()) {
-                pixel_distance
-            } else {
-                block.literals(pixel.to_le_bytes());
+            let same_pixel = by_pixel.visit(u32::from_le_bytes(pixel).into(), position);
+            let same_group = by_group.visit(pair ^ next_pair.rotate_left(29).wrapping_mul(31), position);
+            let mut best = Candidate::default();
+            for distance in [same_pixel, same_group, above, recent] {
+                best = best.max(Candidate::probe(simd, filtered, position, distance, end));
+            }
+            let (mut length, distance) = (best.length(), best.distance());
+            // Zeros have the shortest code, so a pixel that is only alpha is cheap as it stands.
+            if length < if pixel[..3] == [0; 3] { 3 * PIXEL } else { PIXEL } {
+                block.literals(pixel);
                 position += PIXEL;
                 continue;
-            };
-            let length = common_length(simd, filtered, position, distance, end);
+            }
+            if length == PROBE {
+                length = common_length(simd, filtered, position, distance, end.min(position + LONGEST_FAR_REPEAT));
+                recent = distance;
+            }
             block.repeat(position, length, distance);
             position += length;
         }
     }
 }
 
-#[inline(always)]
-fn load<const N: usize>(bytes: &[u8], position: usize) -> [u8; N] {
-    *bytes[position..].first_chunk().expect("the rows are padded")
-}
+/// Where each hash was last seen, as the low 16 bits of the position: enough for deflate's 32 KiB of history.
+struct History([u16; 1 << Self::BITS]);
 
-/// Records that `key` is at `position`, and returns how far back its hash was last seen.
-#[inline(always)]
-fn visit(table: &mut Table, key: u64, position: usize) -> usize {
-    const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
-    let slot = &mut table[(key.wrapping_mul(GOLDEN_RATIO) >> (64 - TABLE_BITS)) as usize];
-    (position as u16).wrapping_sub(std::mem::replace(slot, position as u16)).into()
-}
+impl History {
+    const BITS: u32 = 12;
 
-/// Whether `expected` stands `distance` bytes before `position`, within deflate's reach.
-#[inline(always)]
-fn holds<const N: usize>(bytes: &[u8], position: usize, distance: usize, expected: [u8; N]) -> bool {
-    (1..=MAX_DISTANCE).contains(&distance) & (load(bytes, position - distance) == expected)
-}
-
-/// The bytes of whole zero pixels from `position`, up to `end`.
-#[inline(always)]
-fn zeros<S: Simd>(simd: S, bytes: &[u8], position: usize, end: usize) -> usize {
-    let mut next = position;
-    loop {
-        let equal = vector(simd, bytes, next).simd_eq(0).to_bitmask().trailing_ones() as usize;
-        if equal < S::u8s::LEN || next + S::u8s::LEN >= end {
-            return ((next + equal).min(end) - position) / PIXEL * PIXEL;
-        }
-        next += S::u8s::LEN;
+    fn new() -> Self {
+        Self([0; _])
     }
+
+    /// Records that `key` is at `position`, and returns how far back its hash was last seen.
+    #[inline(always)]
+    fn visit(&mut self, key: u64, position: usize) -> usize {
+        const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
+        let slot = &mut self.0[(key.wrapping_mul(GOLDEN_RATIO) >> (u64::BITS - Self::BITS)) as usize];
+        (position as u16).wrapping_sub(std::mem::replace(slot, position as u16)).into()
+    }
+}
+
+/// A possible repeat, packed so that the greatest is the longest and then the nearest, found with no branch.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Candidate(u32);
+
+impl Candidate {
+    #[inline(always)]
+    fn probe<S: Simd>(simd: S, bytes: &[u8], position: usize, distance: usize, end: usize) -> Self {
+        let here = u8x32::from_slice(simd, &bytes[position..][..PROBE]);
+        let there = u8x32::from_slice(simd, &bytes[position - distance..][..PROBE]);
+        let length = whole_pixels((here.simd_eq(there).to_bitmask().trailing_ones() as usize).min(end - position));
+        let packed = (length as u32) << 16 | u32::from(!(distance as u16));
+        Self(std::hint::select_unpredictable((1..=MAX_DISTANCE).contains(&distance), packed, 0))
+    }
+
+    fn length(self) -> usize {
+        (self.0 >> 16) as usize
+    }
+
+    fn distance(self) -> usize {
+        usize::from(!(self.0 as u16))
+    }
+}
+
+/// Records the zero pixels from `position` as a repeat of one zero byte, and returns their length.
+#[inline(always)]
+fn zeros<S: Simd>(simd: S, bytes: &[u8], position: usize, end: usize, block: &mut Block) -> usize {
+    let length = PIXEL + common_length(simd, bytes, position + PIXEL, PIXEL, end);
+    if bytes[position - 1] == 0 {
+        block.repeat(position, length, 1);
+    } else {
+        block.literals([0]);
+        block.repeat(position + 1, length - 1, 1);
+    }
+    length
 }
 
 /// The bytes of whole pixels from `position`, up to `end`, that repeat those `distance` before them.
@@ -94,16 +125,22 @@ fn zeros<S: Simd>(simd: S, bytes: &[u8], position: usize, end: usize) -> usize {
 fn common_length<S: Simd>(simd: S, bytes: &[u8], position: usize, distance: usize, end: usize) -> usize {
     let mut next = position;
     loop {
-        let same = vector(simd, bytes, next).simd_eq(vector(simd, bytes, next - distance));
-        let equal = same.to_bitmask().trailing_ones() as usize;
-        if equal < S::u8s::LEN || next + S::u8s::LEN >= end {
-            return ((next + equal).min(end) - position) / PIXEL * PIXEL;
+        let here = u8x64::from_slice(simd, &bytes[next..][..PADDING]);
+        let there = u8x64::from_slice(simd, &bytes[next - distance..][..PADDING]);
+        let equal = here.simd_eq(there).to_bitmask().trailing_ones() as usize;
+        if equal < PADDING || next + PADDING >= end {
+            return whole_pixels((next + equal).min(end) - position);
         }
-        next += S::u8s::LEN;
+        next += PADDING;
     }
 }
 
 #[inline(always)]
-fn vector<S: Simd>(simd: S, bytes: &[u8], position: usize) -> S::u8s {
-    S::u8s::from_slice(simd, &bytes[position..][..S::u8s::LEN])
+fn whole_pixels(bytes: usize) -> usize {
+    bytes / PIXEL * PIXEL
+}
+
+#[inline(always)]
+fn load<const N: usize>(bytes: &[u8], position: usize) -> [u8; N] {
+    *bytes[position..].first_chunk().expect("the rows are padded")
 }

@@ -5,3 +5,5 @@ mod file;
 mod npy;
 mod picture;
 mod png;
+mod svg_limits;
+mod svg_links;

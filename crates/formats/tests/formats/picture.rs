@@ -88,8 +88,8 @@ fn the_other_lossless_formats_hold_straight_alpha() {
 #[test]
 fn jpeg_strips_join_into_one_picture_over_white() {
     // Eleven strips, so that the restart markers wrap around; black that grows opaque downwards.
-    let (width, height) = (45, 700);
-    let pixels: Vec<_> = (0..width * height).map(|index| [0, 0, 0, (index / width / 3) as u8]).collect();
+    let (width, height) = (45, 1400);
+    let pixels: Vec<_> = (0..width * height).map(|index| [0, 0, 0, (index / width / 6) as u8]).collect();
     let decoded = zune_jpeg::JpegDecoder::new(Cursor::new(encode(Format::Jpeg, width, &pixels))).decode().unwrap();
     assert_eq!(decoded.len(), 3 * pixels.len());
     assert!(

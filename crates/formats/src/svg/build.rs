@@ -1,0 +1,260 @@
+//! usvg's tree to a scene.
+
+use std::collections::HashMap;
+use std::ptr;
+use std::sync::Arc;
+
+use drypoint_scene::kurbo::{Affine, Rect};
+use drypoint_scene::{Fill, Image, Layer, Mask, Paint, PathId, Pattern, Scene, Style, Surface};
+use usvg::{ClipPath, Group, ImageKind, Node, PaintOrder, Tree};
+
+use super::paint::{self, affine};
+use super::report::Report;
+use super::{Area, Error, Limits, Options, raster, with_stack_for};
+
+type Result<T = ()> = std::result::Result<T, Error>;
+
+/// The scene of what `options` export from `tree`, and the area that a picture of it shows.
+pub(super) fn scene(tree: &Tree, options: &Options, report: &Report) -> Result<(Scene, Rect)> {
+    let (nodes, transform) = match &options.export_id {
+        None => (tree.root().children(), Affine::IDENTITY),
+        Some(id) => {
+            let (node, transform) =
+                find(tree.root(), id, Affine::IDENTITY).ok_or_else(|| Error::UnknownId(id.clone()))?;
+            (std::slice::from_ref(node), transform)
+        }
+    };
+    let area = match options.area {
+        Area::Page => paint::page(tree.size()),
+        Area::Drawing => {
+            let bounds = nodes.iter().filter_map(|node| bounds(node, transform)).reduce(|a, b| a.union(b));
+            bounds.filter(|bounds| !bounds.is_zero_area()).ok_or(Error::NoBounds)?
+        }
+    };
+    let mut shared = Shared { report, limits: &options.limits, images: HashMap::new(), tiles: HashMap::new() };
+    Ok((shared.scene(nodes, transform)?, area))
+}
+
+/// The node with this id, and the transform of its parent.
+fn find<'a>(group: &'a Group, id: &str, transform: Affine) -> Option<(&'a Node, Affine)> {
+    group.children().iter().find_map(|node| match node {
+        _ if !id.is_empty() && node.id() == id => Some((node, transform)),
+        Node::Group(inner) => find(inner, id, transform * affine(inner.transform())),
+        _ => None,
+    })
+}
+
+/// The bounds of what `node` draws under its parent's `transform`.
+fn bounds(node: &Node, transform: Affine) -> Option<Rect> {
+    let group = match node {
+        Node::Group(group) => group,
+        Node::Text(text) => text.flattened(),
+        Node::Path(path) if !path.is_visible() => return None,
+        _ => return Some(transform.transform_rect_bbox(paint::rect(node.stroke_bounding_box()?))),
+    };
+    let transform = transform * affine(group.transform());
+    match group.filters_bounding_box() {
+        Some(region) => Some(transform.transform_rect_bbox(paint::rect(region.to_rect()))),
+        None => group.children().iter().filter_map(|child| bounds(child, transform)).reduce(|a, b| a.union(b)),
+    }
+}
+
+/// What the scenes of one document share. The maps are keyed by the address of what usvg shares.
+struct Shared<'a> {
+    report: &'a Report,
+    limits: &'a Limits,
+    images: HashMap<*const Vec<u8>, Option<Arc<Surface>>>,
+    tiles: HashMap<*const usvg::Pattern, Arc<Scene>>,
+}
+
+impl Shared<'_> {
+    fn scene(&mut self, nodes: &[Node], transform: Affine) -> Result<Scene> {
+        let mut builder = Builder { scene: Scene::new(), paths: HashMap::new(), in_definition: false, shared: self };
+        builder.nodes(nodes, transform)?;
+        Ok(builder.scene)
+    }
+
+    fn pattern(&mut self, pattern: &usvg::Pattern) -> Result<Pattern> {
+        if !self.tiles.contains_key(&ptr::from_ref(pattern)) {
+            let tile = self.scene(pattern.root().children(), Affine::IDENTITY)?;
+            self.tiles.insert(pattern, tile.into());
+        }
+        let tile = paint::rect(pattern.rect().to_rect());
+        let transform = affine(pattern.transform()).pre_translate(tile.origin().to_vec2());
+        Ok(Pattern::new(self.tiles[&ptr::from_ref(pattern)].clone(), tile.size()).with_transform(transform))
+    }
+
+    fn pixels(&mut self, bytes: &Arc<Vec<u8>>, size: usvg::Size) -> Option<Arc<Surface>> {
+        let decode = || {
+            let omit = |error| self.report.omit(&format!("an image cannot be decoded: {error}"));
+            raster::decode(bytes, [size.width() as u32, size.height() as u32]).map(Arc::new).map_err(omit).ok()
+        };
+        self.images.entry(Arc::as_ptr(bytes)).or_insert_with(decode).clone()
+    }
+}
+
+/// Builds one scene: the document's, a pattern's tile, or the input of a filter.
+struct Builder<'a, 'b> {
+    scene: Scene,
+    /// The paths of clips and masks, which many elements may use, by address.
+    paths: HashMap<*const usvg::Path, PathId>,
+    in_definition: bool,
+    shared: &'a mut Shared<'b>,
+}
+
+impl Builder<'_, '_> {
+    fn nodes(&mut self, nodes: &[Node], transform: Affine) -> Result {
+        nodes.iter().try_for_each(|node| match node {
+            Node::Group(group) => self.group(group, transform),
+            Node::Text(text) => self.group(text.flattened(), transform),
+            Node::Path(path) if path.is_visible() => self.path(path, transform),
+            Node::Image(image) if image.is_visible() => self.image(image, transform),
+            _ => Ok(()),
+        })
+    }
+
+    fn group(&mut self, group: &Group, parent_transform: Affine) -> Result {
+        let transform = parent_transform * affine(group.transform());
+        if !group.should_isolate() {
+            return self.nodes(group.children(), transform);
+        }
+        // A clip of one path is a layer's own clip. One of several paths is their union, which takes a mask.
+        let mut layer =
+            Some(Layer::new().with_opacity(group.opacity().get()).with_blend(paint::blend(group.blend_mode())));
+        let mut open_layers = 0;
+        let mut unions = Vec::new();
+        for clip in std::iter::successors(group.clip_path(), |clip| clip.clip_path()) {
+            match only_path(clip.root(), transform * affine(clip.transform())) {
+                Some((path, fill, transform)) => {
+                    let outline = self.shared_outline(path)?;
+                    self.scene.set_transform(transform)?;
+                    self.scene.push_layer(layer.take().unwrap_or_default().with_clip(outline, fill))?;
+                    open_layers += 1;
+                }
+                None => unions.push(clip),
+            }
+        }
+        if let Some(layer) = layer {
+            self.scene.push_layer(layer)?;
+            open_layers += 1;
+        }
+        if group.filters().is_empty() {
+            self.nodes(group.children(), transform)?;
+        } else {
+            self.filtered(group, transform)?;
+        }
+        unions.into_iter().try_for_each(|clip| self.clip_by_union(clip, transform))?;
+        std::iter::successors(group.mask(), |mask| mask.mask()).try_for_each(|mask| self.mask(mask, transform))?;
+        (0..open_layers).try_for_each(|_| Ok(self.scene.pop_layer()?))
+    }
+
+    fn filtered(&mut self, group: &Group, transform: Affine) -> Result {
+        let content = self.shared.scene(group.children(), Affine::IDENTITY)?;
+        let mut image = |root: &Group| self.shared.scene(root.children(), Affine::IDENTITY).map(Arc::new);
+        let filters = group.filters().iter().map(|filter| (***filter).as_ref().try_map_images(&mut image));
+        let filters = filters.collect::<Result<_>>()?;
+        self.scene.set_transform(transform)?;
+        Ok(self.scene.draw_filtered(content, filters)?)
+    }
+
+    fn clip_by_union(&mut self, clip: &ClipPath, transform: Affine) -> Result {
+        self.scene.push_mask(Mask::Alpha)?;
+        // usvg gives the shapes of a clip path an opaque fill and no stroke.
+        self.definition(clip.root(), transform * affine(clip.transform()))?;
+        Ok(self.scene.pop_layer()?)
+    }
+
+    fn mask(&mut self, mask: &usvg::Mask, transform: Affine) -> Result {
+        self.scene.push_mask(match (mask.kind(), mask.color_interpolation()) {
+            (usvg::MaskType::Alpha, _) => Mask::Alpha,
+            (usvg::MaskType::Luminance, usvg::ColorInterpolation::SRGB) => Mask::Luminance,
+            (usvg::MaskType::Luminance, usvg::ColorInterpolation::LinearRGB) => Mask::LinearLuminance,
+        })?;
+        self.clipped(paint::rect(mask.rect().to_rect()), transform, |this| this.definition(mask.root(), transform))?;
+        Ok(self.scene.pop_layer()?)
+    }
+
+    fn definition(&mut self, root: &Group, transform: Affine) -> Result {
+        let outer = std::mem::replace(&mut self.in_definition, true);
+        self.nodes(root.children(), transform)?;
+        self.in_definition = outer;
+        Ok(())
+    }
+
+    fn clipped(&mut self, clip: Rect, transform: Affine, content: impl FnOnce(&mut Self) -> Result) -> Result {
+        self.scene.set_transform(transform)?;
+        self.scene.push_clip(&clip, Fill::NON_ZERO)?;
+        content(self)?;
+        Ok(self.scene.pop_layer()?)
+    }
+
+    fn shared_outline(&mut self, path: &usvg::Path) -> Result<PathId> {
+        if let Some(&known) = self.paths.get(&ptr::from_ref(path)) {
+            return Ok(known);
+        }
+        let outline = self.scene.add_path(paint::elements(path.data()))?;
+        self.paths.insert(path, outline);
+        Ok(outline)
+    }
+
+    fn path(&mut self, path: &usvg::Path, transform: Affine) -> Result {
+        let outline = if self.in_definition {
+            self.shared_outline(path)?
+        } else {
+            self.scene.add_path(paint::elements(path.data()))?
+        };
+        self.scene.set_transform(transform)?;
+        let fill = |this: &mut Self| {
+            path.fill()
+                .map_or(Ok(()), |fill| this.draw(outline, paint::fill(path, fill).into(), fill.paint(), fill.opacity()))
+        };
+        let stroke = |this: &mut Self| {
+            path.stroke()
+                .map_or(Ok(()), |pen| this.draw(outline, paint::stroke(path, pen).into(), pen.paint(), pen.opacity()))
+        };
+        match path.paint_order() {
+            PaintOrder::FillAndStroke => fill(self).and_then(|()| stroke(self)),
+            PaintOrder::StrokeAndFill => stroke(self).and_then(|()| fill(self)),
+        }
+    }
+
+    fn draw(&mut self, outline: PathId, style: Style, source: &usvg::Paint, opacity: usvg::Opacity) -> Result {
+        let opacity = opacity.get();
+        let paint: Paint = match source {
+            usvg::Paint::Color(color) => paint::color(*color, opacity).into(),
+            usvg::Paint::LinearGradient(gradient) => paint::linear_gradient(gradient, opacity).into(),
+            usvg::Paint::RadialGradient(gradient) => paint::radial_gradient(gradient, opacity).into(),
+            usvg::Paint::Pattern(pattern) => {
+                self.scene.push_layer(Layer::new().with_opacity(opacity))?;
+                self.scene.draw(outline, style, self.shared.pattern(pattern)?)?;
+                return Ok(self.scene.pop_layer()?);
+            }
+        };
+        Ok(self.scene.draw(outline, style, paint)?)
+    }
+
+    fn image(&mut self, image: &usvg::Image, transform: Affine) -> Result {
+        let frame = paint::page(image.size());
+        match image.kind() {
+            ImageKind::SVG(tree) => with_stack_for(self.shared.limits, || {
+                self.clipped(frame, transform, |this| this.nodes(tree.root().children(), transform))
+            }),
+            ImageKind::PNG(bytes) | ImageKind::JPEG(bytes) | ImageKind::GIF(bytes) | ImageKind::WEBP(bytes) => {
+                let Some(pixels) = self.shared.pixels(bytes, image.size()) else { return Ok(()) };
+                self.scene.set_transform(transform)?;
+                Ok(self
+                    .scene
+                    .fill(&frame, Image::new(pixels).with_sampling(paint::sampling(image.rendering_mode())))?)
+            }
+        }
+    }
+}
+
+/// The path of a clip that has only one, with its fill and its transform.
+fn only_path(group: &Group, transform: Affine) -> Option<(&usvg::Path, Fill, Affine)> {
+    match group.children() {
+        [Node::Path(path)] if path.is_visible() => Some((path, paint::fill(path, path.fill()?), transform)),
+        [Node::Group(inner)] if !inner.should_isolate() => only_path(inner, transform * affine(inner.transform())),
+        _ => None,
+    }
+}

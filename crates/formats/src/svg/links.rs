@@ -1,0 +1,38 @@
+//! Finding the files that an SVG file links to, inside the folders that it may read.
+
+use std::path::{Path, PathBuf};
+
+use percent_encoding::percent_decode_str;
+
+/// Where the links of one document may lead.
+#[derive(Clone, Copy)]
+pub(super) struct Sandbox<'a> {
+    /// The document's own file. Bytes and standard input have none.
+    pub file: Option<&'a Path>,
+    /// A canonical folder that takes the place of the file's.
+    pub resources: Option<&'a Path>,
+    /// More canonical folders.
+    pub allowed: &'a [PathBuf],
+}
+
+impl Sandbox<'_> {
+    /// Lets nothing be read, which SVG asks of a document that is itself an image in another.
+    pub const CLOSED: Sandbox<'static> = Sandbox { file: None, resources: None, allowed: &[] };
+
+    /// The regular file that `link` names, if it is inside the sandbox once every symbolic link is followed.
+    ///
+    /// A file outside looks the same as one that does not exist, so that a stranger's SVG learns nothing of the disk.
+    pub fn find(&self, link: &str) -> Option<PathBuf> {
+        let file = self.file.and_then(|file| file.canonicalize().ok()).filter(|file| file.is_file());
+        let own = self.resources.or(file.as_deref().and_then(Path::parent));
+        let folders = || own.into_iter().chain(self.allowed.iter().map(PathBuf::as_path));
+        // Relative links start in the document's folder, or in each allowed one if it has none.
+        let starts = folders().take(if own.is_some() { 1 } else { usize::MAX });
+        // A link is a URL, but many programs write a plain path.
+        let url_path = percent_decode_str(link.strip_prefix("file://").unwrap_or(link)).decode_utf8_lossy();
+        starts
+            .flat_map(|start| [start.join(link), start.join(&*url_path)])
+            .filter_map(|path| path.canonicalize().ok())
+            .find(|path| folders().any(|folder| path.starts_with(folder)) && path.is_file())
+    }
+}

@@ -1,0 +1,140 @@
+//! Files that ask for too much are refused by name, and their modest kin are read.
+
+use std::io::Write;
+
+use drypoint_formats::svg::{Document, Error, LimitError, Limits, Loader, Options};
+
+fn svg(content: &str) -> String {
+    format!(r#"<svg xmlns="http://www.w3.org/2000/svg" width="10" height="10">{content}</svg>"#)
+}
+
+fn parse(limits: Limits, bytes: impl AsRef<[u8]>) -> Result<Document, Error> {
+    Loader::new(Options { limits, ..Options::default() })?.parse(bytes.as_ref())
+}
+
+#[track_caller]
+fn refusal(limits: Limits, bytes: impl AsRef<[u8]>) -> LimitError {
+    match parse(limits, bytes) {
+        Err(Error::Limit(limit)) => limit,
+        other => panic!("expected a limit, got {:?}", other.map(|document| document.area)),
+    }
+}
+
+/// `levels` definitions, each made by `level` from its own number and the number below it.
+fn tower(levels: usize, level: impl Fn(usize, usize) -> String) -> String {
+    (1..=levels).map(|number| level(number, number - 1)).collect()
+}
+
+fn data_url(bytes: &[u8]) -> String {
+    bytes.iter().fold("data:,".into(), |url, byte| url + &format!("%{byte:02x}"))
+}
+
+const EXPANSION: LimitError = LimitError::Expansion(Limits::DEFAULT.expansion_bytes);
+
+#[test]
+fn svgz_is_inflated_only_up_to_the_limit() {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(svg(&" ".repeat(100_000)).as_bytes()).unwrap();
+    let svgz = encoder.finish().unwrap();
+    assert!(parse(Limits::DEFAULT, &svgz).is_ok());
+    assert_eq!(refusal(Limits { file_bytes: 50_000, ..Limits::DEFAULT }, &svgz), LimitError::FileBytes(50_000));
+    assert!(matches!(parse(Limits::DEFAULT, &svgz[..svgz.len() / 2]), Err(Error::Gzip(_))));
+}
+
+#[test]
+fn entities_are_measured_before_they_are_replaced() {
+    let limit = LimitError::EntityBytes(Limits::DEFAULT.file_bytes);
+    let nested = |levels| {
+        let entities = tower(levels, |this, below| format!("<!ENTITY e{this} '{}'>", format!("&e{below};").repeat(10)));
+        format!("<!DOCTYPE svg [<!ENTITY e0 'ha'>{entities}]>{}", svg(&format!("<desc>&e{levels};</desc>")))
+    };
+    assert!(parse(Limits::DEFAULT, nested(2)).is_ok());
+    assert_eq!(refusal(Limits::DEFAULT, nested(9)), limit);
+    let wide = format!("<!DOCTYPE svg [<!ENTITY e \"{}\">]>{}", "a".repeat(100_000), svg(&"&e;".repeat(100_000)));
+    assert_eq!(refusal(Limits::DEFAULT, wide), limit);
+}
+
+#[test]
+fn references_that_multiply_are_refused() {
+    let shape = r#"<path d="M0 0L1 1L2 0L3 1L4 0L5 1L6 0L7 1L8 0L9 1L10 0L11 1""#;
+    let tenfold = |property: &str, below| format!(r##"{shape} {property}="url(#n{below})"/>"##).repeat(10);
+    let bombs: [(&str, &dyn Fn(usize, usize) -> String); 6] = [
+        (r##"<use href="#n@"/>"##, &|this, below| {
+            format!(r#"<g id="n{this}">{}</g>"#, format!(r##"<use href="#n{below}"/>"##).repeat(10))
+        }),
+        (r#"<path d="M0 0L1 1L2 0" marker-mid="url(#n@)"/>"#, &|this, below| {
+            format!(r#"<g marker-mid="url(#n{below})"><marker id="n{this}">{shape}/></marker></g>"#)
+        }),
+        (r#"<path class="c@" d="M0 0L1 1L2 0"/>"#, &|this, below| {
+            let style = format!("<style>.c{this} {{ marker: url(#n{this}) }}</style>");
+            format!(r#"{style}<marker id="n{this}">{shape} class="c{below}"/></marker>"#)
+        }),
+        (r#"<rect width="9" height="9" fill="url(#n@)"/>"#, &|this, below| {
+            let size = r#"width="1" height="1" patternUnits="userSpaceOnUse""#;
+            format!(r#"<pattern id="n{this}" {size}>{}</pattern>"#, tenfold("fill", below))
+        }),
+        (r#"<rect width="9" height="9" style="mask: url('#n@')"/>"#, &|this, below| {
+            format!(r#"<mask id="n{this}">{}</mask>"#, tenfold("mask", below))
+        }),
+        (r#"<rect width="9" height="9" clip-path="url(#n@)"/>"#, &|this, below| {
+            format!(r#"<clipPath id="n{this}">{}</clipPath>"#, tenfold("clip-path", below))
+        }),
+    ];
+    for (user, level) in bombs {
+        let file = |levels: usize| {
+            svg(&format!("<defs>{}</defs>{}", tower(levels, level), user.replace('@', &levels.to_string())))
+        };
+        assert!(parse(Limits::DEFAULT, file(3)).is_ok(), "{user}");
+        for levels in [7, 12] {
+            assert_eq!(refusal(Limits::DEFAULT, file(levels)), EXPANSION, "{user}");
+        }
+    }
+}
+
+#[test]
+fn a_large_path_cannot_be_used_without_bound() {
+    let path = format!(r#"<path id="p" d="M0 0{}"/>"#, "l1 1".repeat(100_000));
+    assert_eq!(refusal(Limits::DEFAULT, svg(&(path + &r##"<use href="#p"/>"##.repeat(1000)))), EXPANSION);
+}
+
+#[test]
+fn nesting_is_read_up_to_the_limit_on_a_small_stack() {
+    let groups =
+        |depth| svg(&format!("{}<path d='M0 0h5v5'/>{}", "<g opacity='.9'>".repeat(depth), "</g>".repeat(depth)));
+    let masks = |depth| {
+        let mask = |this, below| format!("<mask id='m{this}'><path d='M0 0h5v5' mask='url(#m{below})'/></mask>");
+        svg(&format!("{}<path d='M0 0h5v5' mask='url(#m{depth})'/>", tower(depth, mask)))
+    };
+    assert!(parse(Limits::DEFAULT, groups(1020)).is_ok());
+    assert!(parse(Limits::DEFAULT, masks(500)).is_ok());
+    assert_eq!(refusal(Limits::DEFAULT, groups(100_000)), LimitError::Elements(1024));
+    assert_eq!(refusal(Limits::DEFAULT, masks(20_000)), LimitError::Depth(1024));
+    assert!(parse(Limits { depth: 4000, ..Limits::DEFAULT }, groups(3000)).is_ok());
+}
+
+#[test]
+fn more_than_a_million_elements_are_refused() {
+    assert_eq!(refusal(Limits::DEFAULT, svg(&"<g/>".repeat(1_000_100))), LimitError::Elements(1024));
+}
+
+#[test]
+fn images_are_measured_by_their_headers_and_counted_once() {
+    let image = |side: u32| {
+        let mut file = Vec::new();
+        png::Encoder::new(&mut file, side, side).write_header().unwrap();
+        format!("<image href='{}'/>", data_url(&file))
+    };
+    assert_eq!(refusal(Limits::DEFAULT, svg(&image(50_000))), LimitError::ImagePixels(1 << 27));
+    let limits = Limits { image_pixels: 150, ..Limits::DEFAULT };
+    assert_eq!(refusal(limits, svg(&(image(10) + &image(9)))), LimitError::ImagePixels(150));
+    // Within the limit, these get as far as the decoder, which finds no pixels.
+    assert!(matches!(parse(limits, svg(&image(10).repeat(5))), Err(Error::Unsupported(_))));
+}
+
+#[test]
+fn svg_images_share_the_limits_of_their_file() {
+    let embed = |inner: &str| svg(&format!("<image href='{}'/>", data_url(inner.as_bytes())));
+    let deep = svg(&format!("{}{}", "<g>".repeat(30), "</g>".repeat(30)));
+    assert_eq!(refusal(Limits { depth: 20, ..Limits::DEFAULT }, embed(&deep)), LimitError::Elements(20));
+    assert_eq!(refusal(Limits::DEFAULT, (0..9).fold(svg(""), |inner, _| embed(&inner))), LimitError::ImageDepth(8));
+}
