@@ -1,7 +1,7 @@
 //! SPIR-V assembly text, in SPIRV-Tools' syntax.
 
 use drypoint_spirv::spv::Op;
-use drypoint_spirv::{Instruction, MAX_ID_BOUND, header};
+use drypoint_spirv::{Instruction, MAX_ID_BOUND, Scalar, ScalarKind, header};
 use spirv_tools::assembler::{Assembler, AssemblerOptions, DisassembleOptions};
 
 use crate::diagnostic::word_at;
@@ -69,10 +69,13 @@ fn assembly_error(source: &Source, error: spirv_tools::Error) -> Error {
 /// An instruction that SPIRV-Tools cannot write (it is newer than that library, or holds text that is not UTF-8) becomes
 /// `OpUnknown` with its words, which assembles again, and a comment that names it. All ids are then raw.
 pub fn disassemble(words: &[u32], ids: Ids) -> Result<String, Error> {
-    disassemble_known(words, ids).or_else(|error| {
-        let with_unknown = Module::from_words(words.to_vec()).ok().and_then(|module| disassemble_with_unknown(&module));
-        with_unknown.ok_or_else(|| Error::Disassemble { message: describe(error) })
-    })
+    let text = disassemble_known(words, ids);
+    let module = Module::from_words(words.to_vec()).ok();
+    let needs_help = |module: &Module| text.is_err() || module.globals().any(|global| is_miswritten(module, &global));
+    match module.filter(needs_help).and_then(|module| disassemble_with_unknown(&module)) {
+        Some(text) => Ok(text),
+        None => text.map_err(|error| Error::Disassemble { message: describe(error) }),
+    }
 }
 
 fn disassemble_known(words: &[u32], ids: Ids) -> Result<String, spirv_tools::Error> {
@@ -87,7 +90,7 @@ fn disassemble_with_unknown(module: &Module) -> Option<String> {
     const STAND_IN_TEXT: &str = "OpSourceExtension \"\x01?\x01\"";
 
     let instructions: Vec<_> = module.instructions().collect();
-    let mut unknown: Vec<bool> = instructions.iter().map(has_broken_text).collect();
+    let mut unknown: Vec<bool> = instructions.iter().map(|instruction| is_miswritten(module, instruction)).collect();
     for _ in 0..MAX_ATTEMPTS {
         let marked = || instructions.iter().zip(unknown.iter().copied());
         let body =
@@ -114,8 +117,13 @@ fn disassemble_with_unknown(module: &Module) -> Option<String> {
     None
 }
 
-fn has_broken_text(instruction: &Instruction<'_>) -> bool {
+/// SPIRV-Tools leaves out the value of a bfloat16 constant, and its wrapper takes only UTF-8.
+fn is_miswritten(module: &Module, instruction: &Instruction<'_>) -> bool {
+    const BFLOAT16: Scalar = Scalar { kind: ScalarKind::OtherFloat, bits: 16 };
     let first_word = match instruction.op {
+        Op::Constant | Op::SpecConstant => {
+            return instruction.result_type.and_then(|id| module.scalar(id)) == Some(BFLOAT16);
+        }
         Op::String | Op::SourceContinued | Op::SourceExtension | Op::ModuleProcessed => 0,
         Op::Name => 1,
         Op::MemberName | Op::EntryPoint => 2,

@@ -15,7 +15,7 @@ use spirv_cross2::targets::{Glsl, Hlsl, Msl};
 use spirv_cross2::{Compiler, SpirvCrossError};
 
 use crate::target::{look_up, name_in};
-use crate::{Error, Module, UnknownName, stack, validate};
+use crate::{Error, Module, UnknownName, isolate, validate};
 
 /// A language that a module can be decompiled to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -131,21 +131,26 @@ fn at_least<T: Copy>(table: &[(u32, T)], wanted: u32) -> T {
 /// Validates a module and decompiles one entry point.
 pub fn decompile(module: &Module, options: &DecompileOptions) -> Result<String, Error> {
     validate(module, None)?;
-    let text = stack::with_room_for(size_of_val(module.words()), || match options.language {
+    let work = || match options.language {
         Language::Glsl => to_glsl(module, options, at_least(&GLSL_VERSIONS, options.version.unwrap_or(460))),
         Language::Essl => to_glsl(module, options, at_least(&ESSL_VERSIONS, options.version.unwrap_or(320))),
         Language::Hlsl => to_hlsl(module, options, options.version.unwrap_or(620)),
         Language::Msl => to_msl(module, options, options.version.unwrap_or(300)),
-    });
-    text.map_err(|error| {
-        let message = match error {
-            SpirvCrossError::InvalidSpirv(message)
-            | SpirvCrossError::UnsupportedSpirv(message)
-            | SpirvCrossError::InvalidArgument(message) => message,
-            other => other.to_string(),
-        };
-        Error::Decompile { language: options.language, message }
-    })
+    };
+    match isolate::run(size_of_val(module.words()), || work().map(String::into_bytes).map_err(describe)) {
+        Ok(text) => Ok(String::from_utf8_lossy(&text).into_owned()),
+        Err(message) => Err(Error::Decompile { language: options.language, message }),
+    }
+}
+
+/// The wrapper's own words would call a module invalid that merely does not fit the language.
+fn describe(error: SpirvCrossError) -> String {
+    match error {
+        SpirvCrossError::InvalidSpirv(message)
+        | SpirvCrossError::UnsupportedSpirv(message)
+        | SpirvCrossError::InvalidArgument(message) => message,
+        other => other.to_string(),
+    }
 }
 
 type CrossResult<T> = Result<T, SpirvCrossError>;

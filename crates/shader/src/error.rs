@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use drypoint_spirv::spv::Capability;
+
 use crate::{Client, Diagnostic, Language, MAX_SOURCE_BYTES, Stage, TargetEnv};
 
 /// Why a shader tool failed. `file` is a source's name.
@@ -32,6 +34,8 @@ pub enum Error {
     BadDefine { name: String },
     #[error("the module is not valid for {target_env}: {message}")]
     Invalid { target_env: TargetEnv, message: String },
+    #[error("cannot validate the module: its capability {capability:?} is newer than the built-in SPIRV-Tools")]
+    TooNew { capability: Capability },
     #[error("cannot disassemble the module: {message}")]
     Disassemble { message: String },
     #[error("cannot optimise the module: {message}")]

@@ -1,8 +1,8 @@
 //! Compiles GLSL to SPIR-V, and assembles, disassembles, validates, optimises and decompiles SPIR-V.
 //!
 //! The work is done by glslang, SPIRV-Tools and SPIRV-Cross, which are built in. Every function may be called from
-//! many threads at once. The optimiser and the decompiler crash on invalid modules, so both validate first; nothing
-//! else needs a valid module. Reflection and statistics are methods of [`Module`].
+//! many threads at once. Only the optimiser and the decompiler need a valid module: they validate first, and on Unix
+//! run in a child process. Reflection and statistics are methods of [`Module`].
 //!
 //! ```
 //! use drypoint_shader::{Options, Source, compile, validate};
@@ -24,6 +24,8 @@ mod decompile;
 mod depfile;
 mod diagnostic;
 mod error;
+#[allow(unsafe_code, reason = "it forks, to outlive the C++ libraries")]
+mod isolate;
 mod load;
 mod recover;
 mod source;

@@ -1,9 +1,10 @@
 //! SPIRV-Tools' validator and optimiser.
 
+use drypoint_spirv::spv::Capability;
 use spirv_tools::opt::Optimizer;
 use spirv_tools::val::{Validator, ValidatorOptions};
 
-use crate::{Error, Module, TargetEnv, stack};
+use crate::{Error, Module, TargetEnv, isolate, stack};
 
 /// Scalar block layout is a feature that a device may have, so only the device can refuse it.
 fn options() -> ValidatorOptions {
@@ -20,7 +21,10 @@ pub(crate) fn describe(error: spirv_tools::Error) -> String {
 
 /// Checks a module against the rules of `target_env`, or by default those of its own version of SPIR-V.
 pub fn validate(module: &Module, target_env: Option<TargetEnv>) -> Result<(), Error> {
-    validate_words(module.words(), target_env.unwrap_or(TargetEnv::universal(module.version())))
+    let outcome = validate_words(module.words(), target_env.unwrap_or(TargetEnv::universal(module.version())));
+    let Err(Error::Invalid { message, .. }) = &outcome else { return outcome };
+    let number = message.strip_prefix("Invalid capability operand: ").and_then(|number| number.parse().ok());
+    number.and_then(Capability::from_u32).map_or(outcome, |capability| Err(Error::TooNew { capability }))
 }
 
 pub(crate) fn validate_words(words: &[u32], target_env: TargetEnv) -> Result<(), Error> {
@@ -32,6 +36,12 @@ pub(crate) fn validate_words(words: &[u32], target_env: TargetEnv) -> Result<(),
 /// Validates a module and optimises it for speed, as `spirv-opt -O` does. Names and specialisation constants stay.
 pub fn optimize(module: &Module) -> Result<Module, Error> {
     validate(module, None)?;
+    let bytes = isolate::run(size_of_val(module.words()), || run_optimizer(module));
+    let read = |bytes: Vec<u8>| Module::from_bytes(&bytes).map_err(|error| error.to_string());
+    bytes.and_then(read).map_err(|message| Error::Optimize { message })
+}
+
+fn run_optimizer(module: &Module) -> isolate::Answer {
     let mut optimizer = spirv_tools::opt::create(Some(TargetEnv::universal(module.version()).for_spirv_tools()));
     optimizer.register_performance_passes();
     let options = spirv_tools::opt::Options {
@@ -39,12 +49,10 @@ pub fn optimize(module: &Module) -> Result<Module, Error> {
         preserve_spec_constants: true,
         ..Default::default()
     };
-    let mut messages = Vec::new();
-    let mut listen = |message: spirv_tools::error::Message| messages.push(message.message);
-    let words = module.words();
-    match stack::with_room_for(size_of_val(words), || optimizer.optimize(words, &mut listen, Some(options))) {
-        Ok(binary) => Module::from_words(binary.as_words().to_vec()).map_err(|error| error.to_string()),
-        Err(error) => Err(messages.pop().unwrap_or_else(|| describe(error))),
+    let mut last_message = None;
+    let mut listen = |message: spirv_tools::error::Message| last_message = Some(message.message);
+    match optimizer.optimize(module.words(), &mut listen, Some(options)) {
+        Ok(binary) => Ok(binary.as_bytes().to_vec()),
+        Err(error) => Err(last_message.unwrap_or_else(|| describe(error))),
     }
-    .map_err(|message| Error::Optimize { message })
 }

@@ -244,7 +244,7 @@ impl<'m> Unfolder<'m> {
     fn structure(&mut self, id: Id, member_types: &[Id]) -> Result<Aligned, Error> {
         let module = self.module;
         let mut members = Vec::with_capacity(member_types.len());
-        let (mut size, mut next, mut alignment) = (0, 0, 1);
+        let (mut next, mut alignment) = (0, 1);
         for (index, &member_type) in (0..).zip(member_types) {
             let has = |decoration| module.member_decoration(id, index, decoration).is_some();
             let value = |decoration| module.member_decoration_value(id, index, decoration);
@@ -253,10 +253,13 @@ impl<'m> Unfolder<'m> {
             let offset = value(Decoration::Offset).map_or_else(|| part.align(next), u64::from);
             let end = offset.saturating_add(part.layout.size);
             next = if matches!(part.layout.shape, Shape::Struct { .. }) { part.align(end) } else { end };
-            (size, alignment) = (end.max(size), part.alignment.max(alignment));
+            alignment = part.alignment.max(alignment);
             let name = module.member_name(id, index).unwrap_or_default();
             members.push(Member { name, offset, access: Access::allowed(has), layout: part.layout });
         }
+        // HLSL may put a member in the padding at the end of an array, so the one that starts last also ends last.
+        let last = members.iter().max_by_key(|member| member.offset);
+        let size = last.map_or(0, |member| member.offset.saturating_add(member.layout.size));
         Ok(Aligned::new(Shape::Struct { name: module.name(id).unwrap_or_default(), members }, size, alignment))
     }
 }

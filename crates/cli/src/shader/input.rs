@@ -105,9 +105,9 @@ where
 /// Adds the input's name to an error that lacks it.
 pub fn naming(path: &Path, error: shader_files::Error) -> anyhow::Error {
     match error {
-        shader_files::Error::Shader(error @ (shader::Error::Invalid { .. } | shader::Error::Optimize { .. })) => {
-            anyhow::Error::new(error).context(file::input_name(path))
-        }
+        shader_files::Error::Shader(
+            error @ (shader::Error::Invalid { .. } | shader::Error::TooNew { .. } | shader::Error::Optimize { .. }),
+        ) => anyhow::Error::new(error).context(file::input_name(path)),
         shader_files::Error::Shader(error) => error.into(),
         other => other.into(),
     }

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use crate::Client;
+use crate::{Client, Stage};
 
 /// What `#version` says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,12 +13,32 @@ pub(super) struct GlslVersion {
 }
 
 impl GlslVersion {
+    /// No number is both a desktop and an ES version.
+    fn numbered(number: u32) -> Self {
+        Self { number, es: matches!(number, 100 | 300 | 310 | 320) }
+    }
+
     pub fn default_for(client: Client) -> Self {
-        match client {
-            Client::Vulkan => Self { number: 450, es: false },
-            Client::OpenGl => Self { number: 330, es: false },
-            Client::OpenGlEs => Self { number: 100, es: true },
-        }
+        Self::numbered(match client {
+            Client::Vulkan => 450,
+            Client::OpenGl => 330,
+            Client::OpenGlEs => 100,
+        })
+    }
+
+    /// The oldest `#version` of the same family that a stage compiles from, if this one is older.
+    pub fn too_old(self, stage: Stage, client: Client) -> Option<Self> {
+        use Stage::*;
+        let (desktop, es) = match stage {
+            Vertex | Fragment => (140, 100),
+            TessellationControl | TessellationEvaluation | Geometry => (150, 310),
+            Compute => (420, 310),
+            Task | Mesh => (450, 320),
+            _ => (460, 460),
+        };
+        let (clients_desktop, clients_es) = if client == Client::Vulkan { (140, 310) } else { (330, 100) };
+        let oldest = if self.es { u32::max(es, clients_es) } else { u32::max(desktop, clients_desktop) };
+        (self.number < oldest).then(|| Self::numbered(oldest))
     }
 
     /// What to add to the number in `#line` to get that of the next line: before 3.30, it named its own line.
@@ -119,9 +139,7 @@ fn parse(directive: &str) -> Option<Kind> {
         rest.split_once(char::is_whitespace).map_or((rest, ""), |(first, others)| (first, others.trim()));
     let between = |text: &str, open, close| Some(text.strip_prefix(open)?.strip_suffix(close)?.to_owned());
     match keyword {
-        "version" => {
-            first.parse().ok().map(|number| Kind::Version(GlslVersion { number, es: number == 100 || others == "es" }))
-        }
+        "version" => first.parse().ok().map(|number| Kind::Version(GlslVersion::numbered(number))),
         "include" => {
             let name = between(rest, '"', '"').or_else(|| between(rest, '<', '>'))?;
             Some(Kind::Include { name, quoted: rest.starts_with('"') })

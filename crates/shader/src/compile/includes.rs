@@ -31,6 +31,14 @@ pub(super) struct Text {
     identity: PathBuf,
 }
 
+impl Text {
+    /// The first line of one of its directives.
+    pub fn locate(&self, directive: &Directive) -> Location {
+        let line = self.source.text().lines().nth(directive.lines.start).unwrap_or_default();
+        Location::in_lines(self.source.name(), directive.lines.start + 1, &[line], 0, whole_line)
+    }
+}
+
 /// A directive of an inclusion.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Site {
@@ -120,9 +128,7 @@ impl Tree {
     pub fn locate_chain(&self, site: Option<Site>) -> Vec<Location> {
         let locate = |site: Site| {
             let text = self.text_of(site.inclusion);
-            let index = text.directives[site.directive].lines.start;
-            let lines: Vec<&str> = text.source.text().lines().collect();
-            Location::in_lines(text.source.name(), index + 1, &lines[index..=index], 0, whole_line)
+            text.locate(&text.directives[site.directive])
         };
         self.chain(site).map(locate).collect()
     }
@@ -222,7 +228,8 @@ impl Tree {
         let includers =
             self.chain(Some(site)).filter(|_| quoted).map(|outer| self.text_of(outer.inclusion).source.path());
         let folders = includers.filter_map(Path::parent).chain(options.include_dirs.iter().map(PathBuf::as_path));
-        let mut candidates: Vec<PathBuf> = folders.map(|folder| folder.join(name)).collect();
+        // Shaders written on Windows part folders with backslashes.
+        let mut candidates: Vec<PathBuf> = folders.map(|folder| folder.join(name.replace('\\', "/"))).collect();
         candidates.dedup();
         for path in &candidates {
             if let Some(text) = self.read(path)? {

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::directives;
 use super::splice::Spliced;
 use crate::diagnostic::{whole_line, word_at};
 use crate::{Diagnostic, Severity};
@@ -23,11 +24,13 @@ const PREFIXES: [(&str, Severity); 7] = [
 /// Parts of messages that add nothing. `#pragma once` is handled before glslang sees it.
 const NOISE: [&str; 3] = ["compilation terminated", "No code generated", "'#pragma once' : not implemented"];
 
+/// glslang calls this an error, and then compiles the shader all the same.
+const ONLY_A_WARNING: &str = "does not support the compatibility profile";
+
 /// Parts of messages, and what to do about them.
-const HELP: [(&str, &str); 5] = [
+const HELP: [(&str, &str); 4] = [
     ("non-opaque uniforms outside a block", "put the uniform in a block, or compile for the opengl client"),
     ("Did you mean gl_VertexIndex", "gl_VertexID needs the opengl client"),
-    ("ES shaders for SPIR-V require version 310", "older versions compile for the opengles client"),
     ("requires SPIR-V", "choose a newer target environment, such as vulkan1.2"),
     ("not supported for current targeted SPIR-V version", "choose a newer target environment, such as vulkan1.2"),
 ];
@@ -36,6 +39,7 @@ pub(super) fn diagnostics(log: &str, spliced: &Spliced<'_>) -> Vec<Diagnostic> {
     let mut entries: Vec<(Severity, String)> = Vec::new();
     for line in log.lines().filter(|line| !NOISE.iter().any(|noise| line.contains(noise))) {
         match PREFIXES.iter().find_map(|&(prefix, severity)| Some((severity, line.strip_prefix(prefix)?))) {
+            Some((_, text)) if text.contains(ONLY_A_WARNING) => entries.push((Severity::Warning, text.into())),
             Some((severity, text)) => entries.push((severity, text.into())),
             None => entries.last_mut().into_iter().for_each(|(_, text)| text.extend([" ", line])),
         }
@@ -63,7 +67,8 @@ fn diagnostic(severity: Severity, entry: &str, spliced: &Spliced<'_>) -> Diagnos
         let (location, included_from) = spliced.locate(name, line, token, |text| underline(text, column, token));
         (diagnostic.location, diagnostic.included_from) = (Some(location), included_from);
     } else if entry.contains("version") {
-        diagnostic.location = spliced.locate_version();
+        let main = spliced.tree.main();
+        diagnostic.location = directives::version(&main.directives).map(|(_, directive)| main.locate(directive));
     }
     diagnostic
 }

@@ -19,7 +19,7 @@ use std::path::PathBuf;
 use self::directives::{Directive, GlslVersion, Kind};
 use self::glslang::Settings;
 pub use self::includes::{MAX_INCLUDE_DEPTH, MAX_INCLUDES};
-use self::includes::{Probe, Tree};
+use self::includes::{Probe, Text, Tree};
 use self::splice::Spliced;
 use crate::{
     Cache, Client, Diagnostic, Error, MAX_SOURCE_BYTES, Module, Severity, Source, Stage, TargetEnv, optimize,
@@ -137,6 +137,9 @@ fn compile_afresh(source: &Source, options: &Options) -> Result<Outcome, Error> 
     let mut tree = Tree::new(source.clone(), preludes(options)?);
     let settings = settings(source, &tree.main().directives, options)?;
     let failure = |diagnostics| Error::Compile { file: source.name(), stage: settings.stage, diagnostics };
+    if let Some(diagnostic) = check_version(tree.main(), &settings, options.client) {
+        return Err(failure(vec![diagnostic]));
+    }
     tree.follow_includes(&settings, options).map_err(|diagnostic| failure(vec![*diagnostic]))?;
 
     let spliced = Spliced::new(&tree, &settings);
@@ -157,6 +160,23 @@ fn compile_afresh(source: &Source, options: &Options) -> Result<Outcome, Error> 
         module = optimize(&module)?;
     }
     Ok(Outcome { module, warnings: diagnostics, probes: tree.into_probes() })
+}
+
+/// glslang makes this check too, but then goes on with a version that it cannot set up, and prints megabytes about it.
+fn check_version(main: &Text, settings: &Settings, client: Client) -> Option<Diagnostic> {
+    let Settings { stage, version, .. } = *settings;
+    let oldest = version.too_old(stage, client)?;
+    let profile = if oldest.es { " es" } else { "" };
+    let message = format!(
+        "a {stage} shader for {client} needs `#version {}{profile}` or later, not {}",
+        oldest.number, version.number
+    );
+    let suits_es = client == Client::Vulkan && version.es && version.too_old(stage, Client::OpenGlEs).is_none();
+    Some(Diagnostic {
+        location: directives::version(&main.directives).map(|(_, directive)| main.locate(directive)),
+        help: suits_es.then(|| "this version compiles for the opengles client".into()),
+        ..Diagnostic::new(Severity::Error, message)
+    })
 }
 
 /// The texts that go after `#version`.

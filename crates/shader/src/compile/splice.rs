@@ -9,7 +9,7 @@ use super::directives::{self, Kind};
 use super::glslang::Settings;
 use super::includes::{Site, Tree};
 use crate::Location;
-use crate::diagnostic::{whole_line, word_at};
+use crate::diagnostic::word_at;
 
 /// What glslang calls the string that it was given.
 const MAIN_NAME: &str = "0";
@@ -50,7 +50,7 @@ impl Run {
 
 pub(super) struct Spliced<'t> {
     pub text: String,
-    tree: &'t Tree,
+    pub tree: &'t Tree,
     line_bias: usize,
     runs: Vec<Run>,
 }
@@ -163,11 +163,5 @@ impl<'t> Spliced<'t> {
             _ => Location::in_lines(file, number, &lines, best.map_or(usize::MAX, |(_, index)| index), pick),
         };
         (location, self.tree.locate_chain(self.tree.inclusions[inclusion].site))
-    }
-
-    /// The place of the `#version` directive, which glslang's messages about it leave out.
-    pub fn locate_version(&self) -> Option<Location> {
-        let (_, directive) = directives::version(&self.tree.main().directives)?;
-        Some(self.locate(MAIN_NAME, directive.lines.start + 1, "version", whole_line).0)
     }
 }

@@ -53,7 +53,14 @@ fn instructions_newer_than_spirv_tools_disassemble_and_survive_a_round_trip() {
     let module = drypoint_shader::compile(&Source::new("a.comp", text), &options).unwrap().module;
     assert!(disassemble(module.words(), Ids::Friendly).unwrap().contains("OpBufferPointerEXT"));
     assert_round_trips(module.words());
+    assert!(validate(&module, None).unwrap_err().to_string().contains("DescriptorHeapEXT is newer"));
     assert_eq!((module.reflect().unwrap().entry_points.len(), module.stats().unwrap().module.stores), (1, 1));
+}
+
+#[test]
+fn a_bfloat16_constant_survives_a_round_trip() {
+    let text = "#version 450\n#extension GL_EXT_bfloat16 : require\nbuffer B { bfloat16_t x; }; void main() { x = bfloat16_t(1.5); }";
+    assert_round_trips(compiled("a.comp", text, &options()).words());
 }
 
 #[test]

@@ -93,6 +93,21 @@ fn opengl_defaults_to_330_core() {
 }
 
 #[test]
+fn a_version_too_old_for_the_stage_or_client_is_refused_and_the_compatibility_profile_is_not() {
+    for (name, version, client, needed) in [
+        ("a.frag", 120, Client::OpenGl, "330"),
+        ("a.comp", 140, Client::Vulkan, "420"),
+        ("a.geom", 100, Client::OpenGlEs, "310 es"),
+    ] {
+        let error =
+            compile_error(name, &format!("#version {version}\nvoid main() {{}}"), &Options { client, ..options() });
+        assert!(error.diagnostics()[0].message.contains(&format!("needs `#version {needed}`")), "{error}");
+    }
+    let source = Source::new("a.vert", "#version 450 compatibility\nvoid main() {}");
+    assert_eq!(compile(&source, &options()).unwrap().warnings.len(), 1);
+}
+
+#[test]
 fn the_target_environment_sets_the_version() {
     for (name, minor) in
         [("vulkan1.0", 0), ("vulkan1.1", 3), ("vulkan1.2", 5), ("vulkan1.3", 6), ("vulkan1.4", 6), ("spirv1.4", 4)]
@@ -158,7 +173,7 @@ fn includes_are_found_beside_their_includer_and_in_include_folders() {
     let far = write(root, "library/far.glsl", "const int FAR = 10;");
     write(root, "parts/far.glsl", "angle brackets do not look here");
     let source =
-        Source::new(root.join("a.comp"), sized_by("#include \"parts/near.glsl\" // comment", "NEAR + 100 * __LINE__"));
+        Source::new(root.join("a.comp"), sized_by("#include \"parts\\near.glsl\" // comment", "NEAR + 100 * __LINE__"));
     let result = compile(&source, &Options { include_dirs: vec![root.join("library")], ..options() }).unwrap();
     assert_eq!(width(&result.module), 311);
     assert_eq!(result.includes, [near, sibling, far]);

@@ -172,6 +172,17 @@ fn block_layouts_are_nested_with_their_strides() {
 }
 
 #[test]
+fn a_member_in_an_arrays_padding_ends_the_block() {
+    let module = assembled(
+        "OpCapability Shader\nOpCapability Linkage\nOpMemoryModel Logical GLSL450
+        OpDecorate %array ArrayStride 16\nOpMemberDecorate %1 0 Offset 0\nOpMemberDecorate %1 1 Offset 20
+        %float = OpTypeFloat 32\n%uint = OpTypeInt 32 0\n%two = OpConstant %uint 2
+        %array = OpTypeArray %float %two\n%1 = OpTypeStruct %array %float",
+    );
+    assert_eq!(module.layout(1).unwrap().size, 24);
+}
+
+#[test]
 fn a_block_that_points_to_itself_has_a_finite_layout() {
     let text = "#version 450\n#extension GL_EXT_buffer_reference : require\nlayout(buffer_reference) buffer Node;
         layout(buffer_reference) buffer Node { Node next; int value; };

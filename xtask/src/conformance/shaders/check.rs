@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Result, anyhow, ensure};
 use drypoint::shader::spirv::header;
-use drypoint::shader::{self, Client, Ids, InputKind, Language, Module, Options, Recovered, Source, TargetEnv};
+use drypoint::shader::{self, Client, Error, Ids, InputKind, Language, Module, Options, Recovered, Source, TargetEnv};
 
 use super::{Count, Doubt, Report, cross};
 
@@ -35,9 +35,11 @@ impl Report {
     }
 
     fn assembly(&mut self, source: &Source) {
-        let Some(words) = self.require(Count::Assembled, shader::assemble(source, None).map_err(Into::into)) else {
-            return;
-        };
+        let assembled = shader::assemble(source, None);
+        if assembled.as_ref().is_err_and(|error| error.to_string().contains("error: Invalid capability")) {
+            return self.counts.push(Count::AssemblyNewerThanSpirvTools);
+        }
+        let Some(words) = self.require(Count::Assembled, assembled.map_err(Into::into)) else { return };
         self.require(Count::RoundTrips, round_trip(&words));
         match Module::from_words(words) {
             Ok(module) if shader::validate(&module, None).is_ok() => self.valid_module(&module, true),
@@ -63,28 +65,38 @@ impl Report {
         match shader::validate(&module, None) {
             // The slow tools see each file once.
             Ok(()) => self.valid_module(&module, !self.counts.contains(&Count::Valid)),
+            Err(Error::TooNew { .. }) => self.counts.push(Count::NewerThanTheValidator),
             Err(error) => self.doubts.push(Doubt { vulkan, compiled: true, error: error.to_string() }),
         }
     }
 
     fn valid_module(&mut self, module: &Module, with_slow_tools: bool) {
         self.counts.push(Count::Valid);
+        if with_slow_tools {
+            self.slow_tools(module);
+        }
         let analysed = module.stats().and_then(|_| module.reflect());
         if let Some(reflection) = self.require(Count::Reflected, analysed.map_err(Into::into)) {
-            match cross::compare(module, &reflection) {
-                Ok(None) => self.counts.push(Count::AgreesWithSpirvCross),
-                Ok(Some(difference)) => self.failures.push(format!("SPIRV-Cross differs: {difference}")),
-                Err(_) => self.counts.push(Count::SpirvCrossCannotReflect),
+            match (!self.crashes_spirv_cross).then(|| cross::compare(module, &reflection)) {
+                Some(Ok(None)) => self.counts.push(Count::AgreesWithSpirvCross),
+                Some(Ok(Some(difference))) => self.failures.push(format!("SPIRV-Cross differs: {difference}")),
+                _ => self.counts.push(Count::SpirvCrossCannotReflect),
             }
         }
-        if with_slow_tools {
-            // A language may lack what a module needs, so only a crash is a failure.
-            self.counts.extend(shader::optimize(module).is_ok().then_some(Count::Optimised));
-            self.counts.extend(Recovered::by_decompiling(module, None, None).is_ok().then_some(Count::Decompiled));
-            for language in [Language::Hlsl, Language::Msl] {
-                _ = Recovered::by_decompiling(module, Some(language), None);
-            }
-        }
+    }
+
+    /// A language may lack what a module needs, so an error from these is no failure.
+    fn slow_tools(&mut self, module: &Module) {
+        let [own, hlsl, msl] = [None, Some(Language::Hlsl), Some(Language::Msl)]
+            .map(|language| Recovered::by_decompiling(module, language, None).err());
+        let optimizer = shader::optimize(module).err();
+        self.counts.extend(own.is_none().then_some(Count::Decompiled));
+        self.counts.extend(optimizer.is_none().then_some(Count::Optimised));
+        let is_contained =
+            |error: &Option<Error>| error.as_ref().is_some_and(|error| error.to_string().contains(": the library "));
+        self.crashes_spirv_cross = is_contained(&own);
+        self.counts
+            .extend([own, hlsl, msl, optimizer].iter().any(is_contained).then_some(Count::LibraryFaultTurnedIntoError));
     }
 }
 

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use drypoint::shader::Module;
-use drypoint::shader::spirv::{DescriptorKind, Id, Interface, Layout, Reflection, Shape};
+use drypoint::shader::spirv::spv::Op;
+use drypoint::shader::spirv::{DescriptorKind, Id, Interface, Layout, Reflection, Shape, Type};
 use spirv_cross2::handle::{Handle, TypeId};
 use spirv_cross2::reflect::{ArrayDimension, ExecutionModeArguments, ResourceType, TypeInner};
 use spirv_cross2::spirv::{Decoration, ExecutionMode};
@@ -46,10 +47,11 @@ pub fn compare(module: &Module, reflection: &Reflection) -> Result<Option<String
     for interface in &reflection.entry_points {
         let Some((name, model)) = entry_points.iter().find(|(name, _)| *name == interface.name) else { continue };
         cross.set_entry_point(name.as_str(), *model)?;
-        let (mut ours, theirs) = (our_facts(interface), their_facts(&cross)?);
+        let (mut ours, theirs) = (our_facts(interface), their_facts(&cross, module)?);
         // SPIRV-Cross leaves counts and sizes that follow from specialisation constants unresolved.
         for (ours, theirs) in ours.iter_mut().filter_map(|(id, ours)| Some((ours, theirs.get(id)?))) {
             (ours.count, ours.size) = (theirs.count.and(ours.count), theirs.size.and(ours.size));
+            ours.members.retain(|_| theirs.size.is_some());
         }
         if let Some(id) = ours.keys().chain(theirs.keys()).find(|id| ours.get(id) != theirs.get(id)) {
             return Ok(Some(format!("%{id} is {:?} against {:?}", ours.get(id), theirs.get(id))));
@@ -63,6 +65,14 @@ pub fn compare(module: &Module, reflection: &Reflection) -> Result<Option<String
         }
     }
     Ok(None)
+}
+
+/// The wrapper crashes on a tensor, and on an array whose length is computed.
+fn can_describe_types(module: &Module) -> bool {
+    !module.globals().any(|global| match global.op {
+        Op::TypeArray => module.definition(global.operands[1]).is_some_and(|length| length.op == Op::SpecConstantOp),
+        op => op == Op::TypeTensorARM,
+    })
 }
 
 fn our_facts(interface: &Interface) -> BTreeMap<Id, Facts> {
@@ -102,7 +112,7 @@ fn our_members(layout: &Layout, members: &mut Vec<[u64; 3]>) {
     }
 }
 
-fn their_facts(cross: &Cross) -> Result<BTreeMap<Id, Facts>, SpirvCrossError> {
+fn their_facts(cross: &Cross, module: &Module) -> Result<BTreeMap<Id, Facts>, SpirvCrossError> {
     let resources = cross.shader_resources_for_active_variables(cross.active_interface_variables()?)?;
     let mut all = BTreeMap::new();
     for kind in KINDS {
@@ -111,14 +121,16 @@ fn their_facts(cross: &Cross) -> Result<BTreeMap<Id, Facts>, SpirvCrossError> {
                 cross.decoration(resource.id, decoration).map(|it| it.and_then(|it| it.as_literal()).unwrap_or(0))
             };
             let set_and_binding = [number(Decoration::DescriptorSet)?, number(Decoration::Binding)?];
-            let count = match cross.type_description(resource.type_id)?.inner {
-                TypeInner::Array { dimensions, .. } => dimensions.iter().map(literal).product(),
-                _ => Some(1),
-            };
-            let mut facts = Facts { kind, set_and_binding, count, members: Vec::new(), size: None };
-            if let TypeInner::Struct(block) = cross.type_description(resource.base_type_id)?.inner {
-                facts.size = Some(block.size as u64);
-                their_members(cross, resource.base_type_id, &mut facts)?;
+            let mut facts = Facts { kind, set_and_binding, count: None, members: Vec::new(), size: None };
+            if can_describe_types(module) {
+                facts.count = match cross.type_description(resource.type_id)?.inner {
+                    TypeInner::Array { dimensions, .. } => dimensions.iter().map(literal).product(),
+                    _ => Some(1),
+                };
+                if let TypeInner::Struct(block) = cross.type_description(resource.base_type_id)?.inner {
+                    facts.size = Some(block.size as u64);
+                    their_members(cross, module, resource.base_type_id, &mut facts)?;
+                }
             }
             all.insert(resource.id.id(), facts);
         }
@@ -130,19 +142,23 @@ fn literal(dimension: &ArrayDimension) -> Option<u64> {
     if let &ArrayDimension::Literal(length) = dimension { Some(length.into()) } else { None }
 }
 
-fn their_members(cross: &Cross, type_id: Handle<TypeId>, facts: &mut Facts) -> Result<(), SpirvCrossError> {
+fn their_members(
+    cross: &Cross,
+    module: &Module,
+    type_id: Handle<TypeId>,
+    facts: &mut Facts,
+) -> Result<(), SpirvCrossError> {
+    let is_pointer = |id| matches!(module.ty(id), Some(Type::Pointer { .. }));
     match cross.type_description(type_id)?.inner {
         TypeInner::Struct(parent) => parent.members.iter().try_for_each(|member| {
-            facts.members.push(
-                [member.offset, member.array_stride.unwrap_or(0), member.matrix_stride.unwrap_or(0)].map(u64::from),
-            );
-            their_members(cross, member.id, facts)
+            // A pointer's stride belongs to what it points to.
+            let array_stride = member.array_stride.filter(|_| !is_pointer(member.id.id()));
+            facts
+                .members
+                .push([member.offset, array_stride.unwrap_or(0), member.matrix_stride.unwrap_or(0)].map(u64::from));
+            their_members(cross, module, member.id, facts)
         }),
-        TypeInner::Array { base, storage, .. }
-            if storage != spirv_cross2::spirv::StorageClass::PhysicalStorageBuffer =>
-        {
-            their_members(cross, base, facts)
-        }
+        TypeInner::Array { base, .. } if !is_pointer(type_id.id()) => their_members(cross, module, base, facts),
         _ => Ok(()),
     }
 }

@@ -36,8 +36,10 @@ pub struct Args {
 enum Count {
     Files,
     Assembled,
+    AssemblyNewerThanSpirvTools,
     Compiled,
     RefusedByBothCompilers,
+    NewerThanTheValidator,
     InvalidFromBothCompilers,
     InvalidAndRefusedByGlslangValidator,
     InvalidAssembly,
@@ -49,6 +51,7 @@ enum Count {
     SpirvCrossCannotReflect,
     Optimised,
     Decompiled,
+    LibraryFaultTurnedIntoError,
 }
 
 /// What became of one file.
@@ -58,6 +61,8 @@ struct Report {
     failures: Vec<String>,
     /// The compiles that gave no valid module, which are failures unless the reference does no better.
     doubts: Vec<Doubt>,
+    /// Then its reflection, which runs in the worker itself, is not asked.
+    crashes_spirv_cross: bool,
 }
 
 #[derive(Serialize, Deserialize)]

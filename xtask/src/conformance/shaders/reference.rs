@@ -46,7 +46,7 @@ impl Reference {
                 .map(|(file, _)| file.as_path())
                 .collect();
             let unparsed = self.unparsed(&doubted, vulkan)?;
-            for (file, Report { counts, failures, doubts }) in files.iter().zip(&mut *reports) {
+            for (file, Report { counts, failures, doubts, .. }) in files.iter().zip(&mut *reports) {
                 let Some(doubt) = doubts.iter().find(|doubt| doubt.vulkan == vulkan) else { continue };
                 let compiles =
                     !unparsed.contains(file.as_path()) && self.command(vulkan).arg(file).output()?.status.success();
