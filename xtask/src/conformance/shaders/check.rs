@@ -92,12 +92,15 @@ impl Report {
         let optimizer = shader::optimize(module).err();
         self.counts.extend(own.is_none().then_some(Count::Decompiled));
         self.counts.extend(optimizer.is_none().then_some(Count::Optimised));
-        let is_contained =
-            |error: &Option<Error>| error.as_ref().is_some_and(|error| error.to_string().contains(": the library "));
         self.crashes_spirv_cross = is_contained(&own);
         self.counts
             .extend([own, hlsl, msl, optimizer].iter().any(is_contained).then_some(Count::LibraryFaultTurnedIntoError));
     }
+}
+
+/// Whether a library crashed or ran out of time in its child process.
+fn is_contained(error: &Option<Error>) -> bool {
+    error.as_ref().is_some_and(|error| error.to_string().contains(": the library "))
 }
 
 fn round_trip(words: &[u32]) -> Result<()> {
