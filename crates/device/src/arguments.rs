@@ -1,0 +1,105 @@
+//! What a kernel is called with.
+
+use crate::{Buffer, Number, Sampling, Tensor, Texture};
+
+/// One argument of a kernel.
+#[derive(Clone, Debug)]
+pub enum Argument<'a> {
+    /// For a storage or uniform block. Only its size is checked.
+    Buffer(&'a Buffer),
+    /// For a storage or uniform block, or an input or the output of a fragment kernel. Its type is checked too.
+    Tensor(&'a Tensor),
+    /// For a sampler, a storage image, or the output of a fragment kernel.
+    Texture(&'a Texture),
+    /// For a uniform or a push constant, or a whole block of them: each scalar in the order of memory, so a matrix
+    /// column by column.
+    Numbers(Vec<Number>),
+    /// For a uniform or a push constant, or a whole block of them, already laid out as the kernel declares it.
+    Bytes(&'a [u8]),
+}
+
+impl<'a> Argument<'a> {
+    /// The bytes of a `#[repr(C)]` struct that mirrors a block.
+    pub fn bytes_of(value: &'a impl bytemuck::NoUninit) -> Self {
+        Self::Bytes(bytemuck::bytes_of(value))
+    }
+
+    /// What a message calls it.
+    pub(crate) fn describe(&self) -> String {
+        match self {
+            Self::Buffer(_) => "a buffer".into(),
+            Self::Tensor(tensor) => format!("{} of shape {:?}", tensor.element(), tensor.shape()),
+            Self::Texture(texture) => format!("a texture of {}", texture.format()),
+            Self::Numbers(numbers) if numbers.len() == 1 => numbers[0].to_string(),
+            Self::Numbers(numbers) => format!("{} numbers", numbers.len()),
+            Self::Bytes(bytes) => format!("{} bytes", bytes.len()),
+        }
+    }
+}
+
+impl<'a> From<&'a Buffer> for Argument<'a> {
+    fn from(buffer: &'a Buffer) -> Self {
+        Self::Buffer(buffer)
+    }
+}
+
+impl<'a> From<&'a Tensor> for Argument<'a> {
+    fn from(tensor: &'a Tensor) -> Self {
+        Self::Tensor(tensor)
+    }
+}
+
+impl<'a> From<&'a Texture> for Argument<'a> {
+    fn from(texture: &'a Texture) -> Self {
+        Self::Texture(texture)
+    }
+}
+
+impl<T: Into<Number>> From<T> for Argument<'_> {
+    fn from(number: T) -> Self {
+        Self::Numbers(vec![number.into()])
+    }
+}
+
+impl<T: Into<Number>, const N: usize> From<[T; N]> for Argument<'_> {
+    fn from(numbers: [T; N]) -> Self {
+        Self::Numbers(numbers.map(Into::into).into())
+    }
+}
+
+impl<T: Into<Number> + Copy> From<&[T]> for Argument<'_> {
+    fn from(numbers: &[T]) -> Self {
+        Self::Numbers(numbers.iter().map(|&number| number.into()).collect())
+    }
+}
+
+/// A kernel's arguments, by name.
+///
+/// A name is a block, a block's instance, a member (`member`, or `instance.member`), a texture, a uniform, a push
+/// constant, a fragment kernel's output, or a binding's number (`3`, or `1.3` with its set). What the kernel declares
+/// but does not use may be left out.
+#[derive(Clone, Debug, Default)]
+pub struct Arguments<'a> {
+    pub(crate) named: Vec<(&'a str, Argument<'a>)>,
+    pub(crate) sampling: Sampling,
+}
+
+impl<'a> Arguments<'a> {
+    /// No arguments.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds an argument.
+    #[must_use]
+    pub fn set(mut self, name: &'a str, argument: impl Into<Argument<'a>>) -> Self {
+        self.named.push((name, argument.into()));
+        self
+    }
+
+    /// Sets how all the textures are sampled.
+    #[must_use]
+    pub fn sampling(self, sampling: Sampling) -> Self {
+        Self { sampling, ..self }
+    }
+}

@@ -1,0 +1,239 @@
+//! The contract between the public API and the back ends.
+//!
+//! The public API does all that is the same on every device: it checks arguments, ranges and limits, places barriers,
+//! stages transfers, and keeps every [`Handle`] alive until the last submission that uses it has finished. A back end
+//! is called by one thread at a time, gets only its own handles, and runs submissions in order.
+
+use std::any::Any;
+use std::sync::Arc;
+use std::time::Duration;
+
+use drypoint_spirv::Stage;
+
+use crate::memory::{HostPointer, Span};
+use crate::texture::Image;
+use crate::{Api, DeviceInfo, Error, Options, Program, Region, Result, Sampling, TextureFormat, gl, vulkan};
+
+/// A back end's own object. It frees itself on drop, on any thread, before or after its [`Backend`].
+#[derive(Clone)]
+pub(crate) struct Handle(Arc<dyn Any + Send + Sync>);
+
+/// An object that only the process which made it frees: in a forked child, the driver's threads are gone and its
+/// memory is the parent's.
+pub(crate) struct ProcessBound<T> {
+    process: u32,
+    object: Option<T>,
+}
+
+impl<T> ProcessBound<T> {
+    pub fn new(object: T) -> Self {
+        Self { process: std::process::id(), object: Some(object) }
+    }
+
+    pub fn get(&self) -> Result<&T> {
+        self.object.as_ref().filter(|_| self.process == std::process::id()).ok_or(Error::Forked)
+    }
+}
+
+impl<T> Drop for ProcessBound<T> {
+    fn drop(&mut self) {
+        if self.get().is_err() {
+            std::mem::forget(self.object.take());
+        }
+    }
+}
+
+impl Handle {
+    pub fn new(object: impl Any + Send + Sync) -> Self {
+        Self(Arc::new(ProcessBound::new(object)))
+    }
+
+    /// The object, as the type that its back end made it with.
+    pub fn get<T: Any>(&self) -> &T {
+        let bound = self.0.downcast_ref::<ProcessBound<T>>();
+        bound.and_then(|bound| bound.object.as_ref()).expect("a back end is given only its own handles")
+    }
+
+    /// Tells this object from every other that is alive.
+    pub fn identity(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
+    }
+}
+
+/// Numbers a device's submissions from 1. Zero is always finished.
+pub(crate) type Ticket = u64;
+
+/// Where memory should lie.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Place {
+    /// Wherever kernels reach it fastest.
+    Device,
+    /// In page-locked host memory, which the device copies to and from at the speed of the bus.
+    Pinned,
+}
+
+/// New memory, with any contents.
+pub(crate) struct Allocation {
+    pub handle: Handle,
+    /// Where the host reads and writes it at full speed between submissions, if it can.
+    pub host: Option<HostPointer>,
+}
+
+/// What a descriptor is bound to.
+pub(crate) enum Resource {
+    Buffer(Span),
+    Texture(Arc<Image>, Sampling),
+    Sampler(Sampling),
+}
+
+/// One run of a kernel.
+pub(crate) struct Dispatch {
+    pub pipeline: Handle,
+    /// One for each of the program's [`descriptors`](crate::Interface::descriptors), in order.
+    pub resources: Vec<Resource>,
+    /// The whole push constant block, in whole words; empty if the kernel has none.
+    pub push_constants: Vec<u8>,
+    /// Workgroups on each axis, none of them zero.
+    pub groups: [u32; 3],
+}
+
+impl Dispatch {
+    /// Whether it has the pipeline and resources of `other`, so that they need not be bound again.
+    pub fn is_bound_as(&self, other: &Self) -> bool {
+        let is_same = |pair: (&Resource, &Resource)| match pair {
+            (Resource::Buffer(own), Resource::Buffer(other)) => {
+                Arc::ptr_eq(&own.memory, &other.memory) && (own.offset, own.size) == (other.offset, other.size)
+            }
+            _ => false,
+        };
+        self.pipeline.identity() == other.pipeline.identity()
+            && self.resources.iter().zip(&other.resources).all(is_same)
+    }
+}
+
+/// Texels of a texture, and the same texels in a buffer, in rows with no padding.
+#[derive(Clone)]
+pub(crate) struct TexelCopy {
+    pub buffer: Span,
+    /// Channels of a texel in the buffer. Only fragment kernels give another number than the texture stores.
+    pub channels: usize,
+    pub image: Arc<Image>,
+    pub region: Region,
+}
+
+/// Work for devices that have textures.
+pub(crate) enum TextureCommand {
+    Upload(TexelCopy),
+    Download(TexelCopy),
+    /// Runs a fragment kernel once for each texel of the target.
+    Draw(Dispatch, Arc<Image>),
+}
+
+/// One step of a submission. No span in it is empty.
+pub(crate) enum Command {
+    /// What follows touches memory that an earlier command touches, and one of the two writes it.
+    Barrier,
+    Dispatch(Dispatch),
+    /// The spans have one size and do not overlap.
+    Copy {
+        from: Span,
+        to: Span,
+    },
+    /// The span starts and ends on a word.
+    Fill {
+        to: Span,
+        word: u32,
+    },
+    Texture(TextureCommand),
+}
+
+/// What a back end keeps of commands that are submitted again and again.
+#[derive(Default)]
+pub(crate) struct Replay {
+    /// Empty at the first submission, and again after commands have been added.
+    pub kept: Option<Handle>,
+    /// Whether any push constants have changed since the last submission.
+    pub new_constants: bool,
+}
+
+/// Commands to run after all earlier submissions, whose writes they see.
+pub(crate) struct Submission<'a> {
+    pub ticket: Ticket,
+    pub commands: &'a [Command],
+    /// `None` for commands that run only once.
+    pub replay: Option<&'a mut Replay>,
+    /// Whether [`Backend::elapsed`] will be asked about it.
+    pub timed: bool,
+}
+
+impl Submission<'_> {
+    /// Whether its barriers need to order only compute kernels, which is cheaper.
+    pub fn has_only_dispatches(&self) -> bool {
+        self.commands.iter().all(|command| matches!(command, Command::Barrier | Command::Dispatch(_)))
+    }
+}
+
+/// An open device.
+pub(crate) trait Backend: Send {
+    /// Allocates `size` bytes: a multiple of 16, above zero and within the device's limit.
+    fn allocate(&mut self, size: usize, place: Place) -> Result<Allocation>;
+
+    /// Builds a kernel whose interface is within the device's limits.
+    fn pipeline(&mut self, program: &Program) -> Result<Handle>;
+
+    /// Starts a submission. If this fails, the ticket is used again.
+    fn submit(&mut self, submission: Submission<'_>) -> Result<()>;
+
+    /// The last ticket that is known to have finished. It does not wait.
+    fn finished(&mut self) -> Result<Ticket>;
+
+    /// Waits until a submission has finished and the host can see what it wrote.
+    fn wait(&mut self, ticket: Ticket) -> Result<()>;
+
+    /// The device's time for the last timed submission, which has finished; `None` leaves it to the host's clock.
+    fn elapsed(&mut self) -> Result<Option<Duration>> {
+        Ok(None)
+    }
+
+    /// Writes memory that has no host pointer, after all submissions; `false` leaves it to the staging ring.
+    fn write(&mut self, _to: &Span, _bytes: &[u8]) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// Reads memory that has no host pointer, after all submissions; `false` leaves it to the staging ring.
+    fn read(&mut self, _from: &Span, _bytes: &mut [u8]) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// Makes a texture with any contents. Its format has 1, 2 or 4 channels, and its size is within the limit.
+    fn texture(&mut self, _format: TextureFormat, _size: [u32; 2]) -> Result<Handle> {
+        Err(Error::unsupported("textures", "use vulkan or gl"))
+    }
+
+    /// Compiles GLSL with the driver's own compiler. Returns the shader and the driver's log.
+    fn driver_shader(&mut self, _stage: Stage, _source: &str) -> Result<(Handle, String)> {
+        Err(Error::unsupported("compiling GLSL in the driver", "use gl or gles"))
+    }
+}
+
+/// The devices of one API, fastest kind first; there is at least one.
+pub(crate) fn list(api: Api) -> Result<Vec<DeviceInfo>> {
+    match api {
+        Api::Vulkan => vulkan::list(),
+        Api::Gl | Api::Gles => gl::list(api),
+        Api::Cuda | Api::Cpu => Err(not_built(api)),
+    }
+}
+
+/// Opens the device at `index` in [`list`].
+pub(crate) fn open(api: Api, index: usize, options: &Options) -> Result<(DeviceInfo, Box<dyn Backend>)> {
+    match api {
+        Api::Vulkan => vulkan::open(index, options),
+        Api::Gl | Api::Gles => gl::open(api, index, options),
+        Api::Cuda | Api::Cpu => Err(not_built(api)),
+    }
+}
+
+fn not_built(api: Api) -> Error {
+    Error::Unavailable { api, reason: "this build has no back end for it; use vulkan or gl".into() }
+}

@@ -1,0 +1,194 @@
+//! Matches arguments to a kernel's parameters, and checks each against what reflection says.
+
+use drypoint_spirv::spv::ImageFormat;
+use drypoint_spirv::{Layout, ScalarKind};
+
+use crate::backend::Resource;
+use crate::error::within;
+use crate::memory::Span;
+use crate::program::{Place, packing};
+use crate::queue::GRANULE;
+use crate::{
+    Argument, Arguments, Buffer, Device, Element, Fault, Filter, Interface, Parameter, ParameterKind, Result, Sampling,
+    Tensor, Texture, TextureFormat,
+};
+
+/// What was given for one parameter.
+pub(crate) enum Given<'a> {
+    Nothing,
+    /// A buffer, tensor or texture, under the name that it was given by.
+    Object(&'a str, &'a Argument<'a>),
+    /// The bytes of a block, and which of its fields have been set.
+    Values(Vec<u8>, Vec<bool>),
+}
+
+/// Sorts arguments by parameter, and lays out the values.
+pub(crate) fn gather<'a>(interface: &Interface, arguments: &'a Arguments<'a>) -> Result<Vec<Given<'a>>> {
+    let mut all: Vec<_> = interface.parameters().iter().map(|_| Given::Nothing).collect();
+    for (name, argument) in &arguments.named {
+        let place = interface.resolve(name)?;
+        let (parameter, given) = (&interface.parameters()[place.parameter], &mut all[place.parameter]);
+        if !parameter.used && interface.aliases(place.parameter).all(|alias| !interface.parameters()[alias].used) {
+            continue;
+        }
+        if matches!(argument, Argument::Numbers(_) | Argument::Bytes(_)) && parameter.takes_values() && parameter.used {
+            give(parameter, place, given, argument).map_err(|fault| fault.of(name))?;
+        } else if place.field.is_some() && parameter.fields.len() > 1 {
+            let expected = match parameter.takes_values() {
+                true => format!("numbers for {}", parameter.part(place).1),
+                false => format!("one buffer for the whole block `{}`", parameter.name),
+            };
+            return Err(Fault::wrong_type(expected, argument.describe()).of(name));
+        } else if !matches!(std::mem::replace(given, Given::Object(name, argument)), Given::Nothing) {
+            return Err(Fault::Repeated.of(name));
+        }
+    }
+    Ok(all)
+}
+
+/// Adds numbers or bytes to what has been given for a block of values.
+pub(crate) fn give(
+    parameter: &Parameter,
+    place: Place,
+    given: &mut Given<'_>,
+    value: &Argument<'_>,
+) -> Result<(), Fault> {
+    if matches!(given, Given::Nothing) {
+        *given = Given::Values(parameter.initial_bytes(), vec![false; parameter.fields.len()]);
+    }
+    let Given::Values(bytes, is_set) = given else { return Err(Fault::Repeated) };
+    let fields = place.field.map_or(0..is_set.len(), |field| field..field + 1);
+    if is_set[fields.clone()].contains(&true) {
+        return Err(Fault::Repeated);
+    }
+    is_set[fields].fill(true);
+    set_value(parameter, place, value, bytes)
+}
+
+/// Writes numbers or bytes to their place in a block's `bytes`. On failure nothing is written.
+pub(crate) fn set_value(
+    parameter: &Parameter,
+    place: Place,
+    value: &Argument<'_>,
+    bytes: &mut [u8],
+) -> Result<(), Fault> {
+    let (offset, layout) = parameter.part(place);
+    let (size, bytes) = (layout.size as usize, &mut bytes[offset..]);
+    match value {
+        Argument::Bytes(given) if given.len() < size => {
+            Err(Fault::Short { needed: layout.size, found: given.len() as u64 })
+        }
+        Argument::Bytes(given) if given.len() <= size.next_multiple_of(GRANULE) => {
+            bytes[..size].copy_from_slice(&given[..size]);
+            Ok(())
+        }
+        Argument::Numbers(numbers) if numbers.len() == packing::scalar_count(layout) => {
+            packing::encode(layout, numbers, bytes)
+        }
+        _ => Err(Fault::wrong_type(layout, value.describe())),
+    }
+}
+
+/// The bytes of a block of values, once every field that the kernel reads has a value.
+pub(crate) fn complete(parameter: &Parameter, given: Given<'_>) -> Result<Vec<u8>> {
+    let (bytes, is_set) = match given {
+        Given::Nothing => (parameter.initial_bytes(), Vec::new()),
+        Given::Values(bytes, is_set) => (bytes, is_set),
+        Given::Object(name, argument) => return Err(wrong_kind(parameter, name, argument)),
+    };
+    let mut fields = parameter.fields.iter().enumerate();
+    match fields.find(|&(index, field)| field.is_required() && is_set.get(index) != Some(&true)) {
+        Some((_, field)) => Err(Fault::Missing { expected: field.layout.to_string() }.of(&field.name)),
+        None => Ok(bytes),
+    }
+}
+
+pub(crate) fn missing(parameter: &Parameter) -> crate::Error {
+    Fault::Missing { expected: parameter.describe() }.of(&parameter.name)
+}
+
+pub(crate) fn wrong_kind(parameter: &Parameter, name: &str, argument: &Argument<'_>) -> crate::Error {
+    Fault::wrong_type(parameter.describe(), argument.describe()).of(name)
+}
+
+/// Checks a buffer, tensor or texture against a descriptor.
+pub(crate) fn resource(
+    device: &Device,
+    parameter: &Parameter,
+    name: &str,
+    argument: &Argument<'_>,
+    sampling: Sampling,
+) -> Result<Resource> {
+    use ParameterKind::*;
+    match (parameter.kind, argument) {
+        (Storage | Uniform, Argument::Buffer(buffer)) => block(device, parameter, name, buffer).map(Resource::Buffer),
+        (Storage | Uniform, Argument::Tensor(tensor)) => {
+            check_tensor(&parameter.layout, tensor).map_err(|fault| fault.of(name))?;
+            block(device, parameter, name, tensor.buffer()).map(Resource::Buffer)
+        }
+        (Sampled | Image, Argument::Texture(texture)) => {
+            check_texture(device, parameter, name, texture)?;
+            Ok(Resource::Texture(texture.image.clone(), sampling_for(texture.format(), sampling)))
+        }
+        _ => Err(wrong_kind(parameter, name, argument)),
+    }
+}
+
+/// Integers cannot be blended.
+pub(crate) fn sampling_for(format: TextureFormat, sampling: Sampling) -> Sampling {
+    if format.channel.kind() == ScalarKind::Float { sampling } else { Sampling { filter: Filter::Nearest, ..sampling } }
+}
+
+pub(crate) fn check_texture(device: &Device, parameter: &Parameter, name: &str, texture: &Texture) -> Result<()> {
+    device.check_owns(&texture.device, "texture")?;
+    let stored = texture.image.format;
+    let fits = match parameter.image_format() {
+        ImageFormat::Unknown => Some(stored.channel.kind()) == parameter.texel_kind(),
+        declared => TextureFormat::declared(declared) == Some(stored),
+    };
+    if fits { Ok(()) } else { Err(wrong_kind(parameter, name, &texture.into())) }
+}
+
+fn block(device: &Device, parameter: &Parameter, name: &str, buffer: &Buffer) -> Result<Span> {
+    device.check_owns(&buffer.device, "buffer")?;
+    let (limits, span) = (&device.info().limits, &buffer.span);
+    let needed = packing::size_with(&parameter.layout, 1).max(1) as u64;
+    if (span.size as u64) < needed {
+        return Err(Fault::Short { needed, found: span.size as u64 }.of(name));
+    }
+    let is_uniform = parameter.kind == ParameterKind::Uniform;
+    let alignment = if is_uniform { limits.uniform_alignment } else { limits.storage_alignment };
+    if !(span.offset as u64).is_multiple_of(alignment.max(1)) {
+        return Err(Fault::Misaligned { offset: span.offset, alignment }.of(name));
+    }
+    if is_uniform {
+        // OpenGL wants the block's padding bound too.
+        return Ok(span.part(0, (needed as usize).next_multiple_of(GRANULE).min(span.memory.size - span.offset)));
+    }
+    within(format_args!("the size in bytes of `{name}`"), span.size, limits.storage_binding_size)?;
+    Ok(span.clone())
+}
+
+/// A tensor's memory is bound as it is, so it must already have the block's strides.
+fn check_tensor(layout: &Layout, tensor: &Tensor) -> Result<(), Fault> {
+    let (element, shape) = (tensor.element(), tensor.shape());
+    check_element(layout, element, shape)?;
+    match packing::padded_stride(layout) {
+        Some(stride) if packing::element(layout).is_some() && !packing::has_rows_of(stride, element, shape) => {
+            let layout = packing::unwrapped(layout).to_string();
+            Err(Fault::Stride { layout, stride: stride as u64, padded: (stride / element.size()) as u64 })
+        }
+        _ => packing::length_in(layout, tensor.buffer().size(), element, shape).map(drop),
+    }
+}
+
+/// Refuses an array whose elements are not the block's. Bytes may stand for a block of mixed types, and RGBA bytes for
+/// the `uint`s that hold pixels.
+pub(crate) fn check_element(layout: &Layout, element: Element, shape: &[usize]) -> Result<(), Fault> {
+    let fits = match packing::element(layout) {
+        Some(Element::U32) if element == Element::U8 => matches!(shape, [_, .., 4]),
+        Some(declared) => declared == element,
+        None => element == Element::U8 || packing::contains(layout, element),
+    };
+    if fits { Ok(()) } else { Err(packing::mismatch(layout, element, shape)) }
+}

@@ -1,0 +1,295 @@
+//! Work that is recorded once and submitted many times.
+
+use std::fmt;
+use std::time::{Duration, Instant};
+
+use crate::backend::{Dispatch, Replay, Resource, TexelCopy, Ticket};
+use crate::batch::Batch;
+use crate::bind::{self, Given};
+use crate::fragment::Pass;
+use crate::memory::Span;
+use crate::queue::{GRANULE, Queue};
+use crate::{
+    Argument, Arguments, Buffer, Device, Error, Fault, Grid, Kernel, ParameterKind, Program, Region, Result, Texture,
+};
+
+const WORD: usize = size_of::<u32>();
+
+/// A list of dispatches and copies, checked as they are added, with barriers where one depends on another.
+///
+/// It can be submitted again and again without waiting, with new uniforms and push constants each time, and it keeps
+/// all that it uses alive.
+pub struct Commands {
+    device: Device,
+    batch: Batch,
+    steps: Vec<Recorded>,
+    replay: Replay,
+    /// How many commands there were at the last submission.
+    submitted: usize,
+    has_new_uniforms: bool,
+}
+
+/// One dispatch among some [`Commands`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Step(usize);
+
+/// Submitted work. Dropping this does not cancel it.
+#[derive(Clone, Debug)]
+pub struct Pending {
+    device: Device,
+    ticket: Ticket,
+}
+
+impl Pending {
+    /// Waits until the work has finished. Later work goes on.
+    pub fn wait(&self) -> Result<()> {
+        self.device.queue()?.wait(self.ticket)
+    }
+
+    /// Whether the work has finished.
+    pub fn is_done(&self) -> Result<bool> {
+        self.device.queue()?.is_done(self.ticket)
+    }
+}
+
+/// Where a dispatch's values are kept.
+struct Recorded {
+    program: Program,
+    command: usize,
+    uniforms: Vec<UniformBlock>,
+}
+
+/// A uniform block that was given as values, and the buffer that holds them.
+struct UniformBlock {
+    parameter: usize,
+    bytes: Vec<u8>,
+    span: Span,
+    is_new: bool,
+}
+
+impl Device {
+    /// An empty list of commands.
+    pub fn commands(&self) -> Commands {
+        let (batch, steps, replay) = Default::default();
+        Commands { device: self.clone(), batch, steps, replay, submitted: 0, has_new_uniforms: false }
+    }
+
+    /// Runs what `record` adds, with none of the preparation that a replay needs.
+    pub(crate) fn once(&self, record: impl FnOnce(&mut Commands) -> Result<()>) -> Result<()> {
+        let mut commands = self.commands();
+        record(&mut commands)?;
+        let mut queue = self.queue()?;
+        commands.write_uniforms(&mut queue)?;
+        queue.submit(&commands.batch, None, false).map(drop)
+    }
+}
+
+impl Commands {
+    /// Adds a run of a kernel.
+    pub fn dispatch(&mut self, kernel: &Kernel, grid: Grid, arguments: &Arguments<'_>) -> Result<Step> {
+        let (device, program) = (&self.device, kernel.program());
+        device.check_owns(kernel.device(), "kernel")?;
+        let interface = program.interface();
+        let mut given = bind::gather(interface, arguments)?;
+        let (groups, mut pass) = match program.is_fragment() {
+            true => ([1; 3], Some(Pass::new(device, program, grid, &mut given)?)),
+            false => (grid.workgroups(interface.workgroup_size, &device.info().limits)?, None),
+        };
+
+        let (mut resources, mut uniforms) = (Vec::with_capacity(interface.descriptors().len()), Vec::new());
+        for (index, parameter) in interface.descriptors().iter().enumerate() {
+            let object = interface.aliases(index).find_map(|alias| match given[alias] {
+                Given::Object(name, argument) => Some((name, argument)),
+                _ => None,
+            });
+            resources.push(match (parameter.kind, object, &mut pass) {
+                (ParameterKind::Sampled, Some((name, Argument::Tensor(tensor))), Some(pass)) => {
+                    pass.input(parameter, name, tensor, arguments.sampling)?
+                }
+                (_, Some((name, argument)), _) => {
+                    bind::resource(device, parameter, name, argument, arguments.sampling)?
+                }
+                (ParameterKind::Sampler, None, _) => Resource::Sampler(arguments.sampling),
+                (ParameterKind::Uniform, None, _) => {
+                    let bytes = bind::complete(parameter, std::mem::replace(&mut given[index], Given::Nothing))?;
+                    let span = device.workspace().buffer(bytes.len().next_multiple_of(GRANULE))?.span;
+                    uniforms.push(UniformBlock { parameter: index, bytes, span: span.clone(), is_new: true });
+                    Resource::Buffer(span)
+                }
+                (_, None, _) => return Err(bind::missing(parameter)),
+            });
+        }
+        let push_constants = match interface.used(ParameterKind::PushConstants) {
+            Some((index, parameter)) => bind::complete(parameter, given.swap_remove(index))?,
+            None => Vec::new(),
+        };
+
+        let dispatch = Dispatch { pipeline: kernel.pipeline.clone(), resources, push_constants, groups };
+        let accesses = interface.descriptors().iter().map(|parameter| parameter.access);
+        let command = match pass {
+            Some(pass) => pass.record(&mut self.batch, dispatch, accesses)?,
+            None => self.batch.dispatch(dispatch, accesses, None),
+        };
+        self.has_new_uniforms |= !uniforms.is_empty();
+        self.steps.push(Recorded { program: program.clone(), command, uniforms });
+        Ok(Step(self.steps.len() - 1))
+    }
+
+    /// Adds a copy between buffers of the same size, which may overlap.
+    pub fn copy(&mut self, from: &Buffer, to: &Buffer) -> Result<()> {
+        let (mut from, to) = (self.span(from)?, self.span(to)?);
+        if from.size != to.size {
+            return Err(Error::mismatch("the size of a copy's source", format!("{} bytes", to.size), from.size));
+        }
+        if from.overlaps(&to) {
+            let between = self.device.workspace().buffer(from.size)?.span;
+            self.batch.copy(std::mem::replace(&mut from, between.clone()), between);
+        }
+        self.batch.copy(from, to);
+        Ok(())
+    }
+
+    /// Adds a fill of a buffer with one 32-bit word. The buffer starts and ends on a word.
+    pub fn fill(&mut self, buffer: &Buffer, word: u32) -> Result<()> {
+        let span = self.span(buffer)?;
+        if !(span.offset | span.size).is_multiple_of(WORD) {
+            let found = format!("bytes {}..{}", span.offset, span.offset + span.size);
+            return Err(Error::mismatch("a filled range", "whole words of 4 bytes", found));
+        }
+        self.batch.fill(span, word);
+        Ok(())
+    }
+
+    /// Adds a copy of a region of a texture to the texels from `origin` of one with the same format.
+    pub fn copy_texture(&mut self, from: &Texture, region: Region, to: &Texture, origin: [u32; 2]) -> Result<()> {
+        let landing = Region { origin, ..region };
+        for (texture, region) in [(from, region), (to, landing)] {
+            self.device.check_owns(&texture.device, "texture")?;
+            texture.check_region(region)?;
+        }
+        if from.format() != to.format() {
+            return Err(Error::mismatch("the format of a copy's source", to.format(), from.format()));
+        }
+        let between = from.staging(region)?.span;
+        self.batch.download(from.texel_copy(&between, region));
+        self.batch.upload(to.texel_copy(&between, landing));
+        Ok(())
+    }
+
+    /// Adds a copy from a buffer that holds exactly a region's texels. The format has 1, 2 or 4 channels.
+    pub fn copy_to_texture(&mut self, from: &Buffer, to: &Texture, region: Region) -> Result<()> {
+        self.texel_copy(from, to, region).map(|copy| self.batch.upload(copy))
+    }
+
+    /// Adds a copy to a buffer that holds exactly a region's texels. The format has 1, 2 or 4 channels.
+    pub fn copy_to_buffer(&mut self, from: &Texture, region: Region, to: &Buffer) -> Result<()> {
+        self.texel_copy(to, from, region).map(|copy| self.batch.download(copy))
+    }
+
+    /// Gives a uniform or push constant a new value in every dispatch that has one of that name. Submissions so far
+    /// keep the old value.
+    pub fn set<'a>(&mut self, name: &str, value: impl Into<Argument<'a>>) -> Result<()> {
+        let (value, mut outcome) = (value.into(), Err(Fault::Unknown { known: Vec::new() }.of(name)));
+        for step in 0..self.steps.len() {
+            if self.steps[step].program.interface().has(name) {
+                self.set_value(step, name, &value)?;
+                outcome = Ok(());
+            }
+        }
+        outcome.or_else(|unknown| self.steps.first().ok_or(unknown)?.program.interface().resolve(name).map(drop))
+    }
+
+    /// As [`set`](Self::set), for one dispatch.
+    pub fn set_in<'a>(&mut self, step: Step, name: &str, value: impl Into<Argument<'a>>) -> Result<()> {
+        crate::error::inside("steps", step.0, 1, self.steps.len())?;
+        self.set_value(step.0, name, &value.into())
+    }
+
+    /// Starts the commands after all work so far, and does not wait.
+    pub fn submit(&mut self) -> Result<Pending> {
+        let device = self.device.clone();
+        let ticket = self.start(&mut *device.queue()?, false)?;
+        Ok(Pending { device, ticket })
+    }
+
+    /// Runs the commands alone, waits, and returns their time by the device's clock; by the host's if it has none.
+    pub fn time(&mut self) -> Result<Duration> {
+        let device = self.device.clone();
+        let mut queue = device.queue()?;
+        self.write_uniforms(&mut queue)?;
+        queue.wait_for_all()?;
+        let start = Instant::now();
+        let ticket = self.start(&mut queue, true)?;
+        queue.wait(ticket)?;
+        let on_host = start.elapsed();
+        Ok(queue.backend.elapsed()?.unwrap_or(on_host))
+    }
+
+    fn start(&mut self, queue: &mut Queue, timed: bool) -> Result<Ticket> {
+        if std::mem::replace(&mut self.submitted, self.batch.commands.len()) != self.batch.commands.len() {
+            self.replay.kept = None;
+        }
+        self.write_uniforms(queue)?;
+        let ticket = queue.submit(&self.batch, Some(&mut self.replay), timed)?;
+        self.replay.new_constants = false;
+        Ok(ticket)
+    }
+
+    fn write_uniforms(&mut self, queue: &mut Queue) -> Result<()> {
+        if self.has_new_uniforms {
+            for block in self.steps.iter_mut().flat_map(|step| &mut step.uniforms).filter(|block| block.is_new) {
+                queue.write(&block.span.part(0, block.bytes.len()), &block.bytes)?;
+                block.is_new = false;
+            }
+            self.has_new_uniforms = false;
+        }
+        Ok(())
+    }
+
+    fn set_value(&mut self, step: usize, name: &str, value: &Argument<'_>) -> Result<()> {
+        let Recorded { program, command, uniforms } = &mut self.steps[step];
+        let place = program.interface().resolve(name)?;
+        let parameter = &program.interface().parameters()[place.parameter];
+        let bytes = match uniforms.iter_mut().find(|block| block.parameter == place.parameter) {
+            Some(block) => {
+                (block.is_new, self.has_new_uniforms) = (true, true);
+                &mut block.bytes[..]
+            }
+            None if !parameter.used => return Ok(()),
+            None if parameter.kind == ParameterKind::PushConstants => {
+                self.replay.new_constants = true;
+                self.batch.push_constants(*command)
+            }
+            None => return Err(Fault::wrong_type("it to stay bound as it was recorded", value.describe()).of(name)),
+        };
+        bind::set_value(parameter, place, value, bytes).map_err(|fault| fault.of(name))
+    }
+
+    fn span(&self, buffer: &Buffer) -> Result<Span> {
+        self.device.check_owns(&buffer.device, "buffer").map(|()| buffer.span.clone())
+    }
+
+    fn texel_copy(&self, buffer: &Buffer, texture: &Texture, region: Region) -> Result<TexelCopy> {
+        let (span, format) = (self.span(buffer)?, texture.format());
+        self.device.check_owns(&texture.device, "texture")?;
+        texture.check_copy(region, span.size)?;
+        if format != format.stored() {
+            return Err(Error::mismatch(
+                "the number of channels in a copy with a buffer",
+                "1, 2 or 4",
+                format.channels,
+            ));
+        }
+        let alignment = format.texel_size().max(WORD);
+        if !span.offset.is_multiple_of(alignment) {
+            return Err(Error::mismatch("the buffer's offset", format!("a multiple of {alignment}"), span.offset));
+        }
+        Ok(texture.texel_copy(&span, region))
+    }
+}
+
+impl fmt::Debug for Commands {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "Commands({} dispatches on {})", self.steps.len(), self.device.info().id)
+    }
+}

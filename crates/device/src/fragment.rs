@@ -1,0 +1,170 @@
+//! Fragment kernels: tensors as textures, and one triangle over the output.
+//!
+//! A tensor's last axis counts channels if it is at most 4 long and the tensor has three axes or more, or has two and
+//! the kernel's output has as many channels. Of the other axes the last is the width and the rest make the height. A
+//! tensor that is too wide or too high for a texture folds into rows of the greatest width, in the same order.
+
+use std::sync::Arc;
+
+use drypoint_spirv::{Access, ScalarKind};
+
+use crate::backend::{Dispatch, Resource, TexelCopy};
+use crate::batch::Batch;
+use crate::bind::{self, Given};
+use crate::error::within;
+use crate::program::{WIDTH_UNIFORM, packing};
+use crate::texture::Image;
+use crate::{
+    Argument, Channel, Device, Error, Fault, Grid, Parameter, ParameterKind, Program, Region, Result, Sampling, Tensor,
+    TextureFormat,
+};
+
+/// The axes of a tensor that count texels, and the channels of each texel.
+pub(crate) fn split_channels(shape: &[usize], output_channels: usize) -> (&[usize], usize) {
+    match shape {
+        [texels @ .., channels @ 1..=4] if texels.len() > 1 => (texels, *channels),
+        [_, channels] if *channels == output_channels && output_channels > 1 => (&shape[..1], *channels),
+        _ => (shape, 1),
+    }
+}
+
+/// A tensor, and the texture that stands for it.
+struct Staged {
+    image: Arc<Image>,
+    /// Its whole rows, and the start of one more.
+    copies: Vec<TexelCopy>,
+    is_folded: bool,
+}
+
+impl Staged {
+    fn new(device: &Device, name: &str, tensor: &Tensor, format: TextureFormat, axes: &[usize]) -> Result<Self> {
+        device.check_owns(tensor.buffer().device(), "tensor")?;
+        let (span, limit) = (&tensor.buffer().span, device.info().limits.texture_size as usize);
+        let texels = tensor.len() / format.channels;
+        if texels == 0 {
+            return Err(Fault::Short { needed: format.texel_size() as u64, found: 0 }.of(name));
+        }
+        let alignment = tensor.element().size();
+        if !span.offset.is_multiple_of(alignment) {
+            return Err(Fault::Misaligned { offset: span.offset, alignment: alignment as u64 }.of(name));
+        }
+        within(format_args!("the number of texels in `{name}`"), texels, (limit * limit) as u64)?;
+        let natural = axes.last().copied().unwrap_or(1);
+        let is_folded = natural > limit || texels / natural > limit;
+        let width = if is_folded { limit } else { natural };
+        let image = device.workspace().image(format, [width as u32, texels.div_ceil(width) as u32])?;
+        let copy = |row: usize, size: [usize; 2]| {
+            let region = Region { origin: [0, row as u32], size: size.map(|length| length as u32) };
+            let buffer = span.part(row * width * format.texel_size(), region.texels() * format.texel_size());
+            TexelCopy { buffer, channels: format.channels, image: image.clone(), region }
+        };
+        let copies = vec![copy(0, [width, texels / width]), copy(texels / width, [texels % width, 1])];
+        Ok(Self { image, copies, is_folded })
+    }
+
+    fn refuse_if_folded(&self, name: &str, accessor: &'static str) -> Result<()> {
+        let texels = self.copies.iter().map(|copy| copy.region.texels()).sum();
+        if self.is_folded { Err(Fault::Folds { texels, limit: self.image.size[0], accessor }.of(name)) } else { Ok(()) }
+    }
+}
+
+/// The copies around one run of a fragment kernel.
+pub(crate) struct Pass<'a> {
+    device: &'a Device,
+    program: &'a Program,
+    output_channels: usize,
+    target: Arc<Image>,
+    uploads: Vec<TexelCopy>,
+    downloads: Vec<TexelCopy>,
+}
+
+impl<'a> Pass<'a> {
+    /// Checks the output, and gives the preamble its width.
+    pub fn new(device: &'a Device, program: &'a Program, grid: Grid, given: &mut [Given<'_>]) -> Result<Self> {
+        grid.check_is_not_empty()?;
+        let interface = program.interface();
+        let (index, output) = interface.used(ParameterKind::Output).expect("a fragment kernel has an output");
+        let Given::Object(name, argument) = given[index] else { return Err(bind::missing(output)) };
+        let (output_channels, grid_axes) = (packing::scalar_count(&output.layout), grid.shape([1; 3]));
+        let texels = grid_axes.iter().fold(1_usize, |all, &length| all.saturating_mul(length));
+        let wrong_size = || {
+            let expected = format!("{texels} texels of {}, as the grid has", output.layout);
+            Fault::wrong_type(expected, argument.describe()).of(name)
+        };
+        let (mut uploads, mut downloads) = (Vec::new(), Vec::new());
+        let target = match argument {
+            Argument::Texture(texture) => {
+                bind::check_texture(device, output, name, texture)?;
+                let fits = texture.region().texels() == texels && texture.format().channels <= output_channels;
+                fits.then(|| texture.image.clone()).ok_or_else(wrong_size)?
+            }
+            Argument::Tensor(tensor) => {
+                let format = TextureFormat::new(channel(output, name, tensor)?, output_channels);
+                if texels.checked_mul(output_channels) != Some(tensor.len()) {
+                    return Err(wrong_size());
+                }
+                let axes = match tensor.shape() {
+                    [axes @ .., last] if *last == output_channels && (*last > 1 || axes.len() > 1) => axes,
+                    axes if output_channels == 1 => axes,
+                    _ => &[],
+                };
+                let staged = Staged::new(device, name, tensor, format, if axes.len() > 1 { axes } else { &grid_axes })?;
+                if program.usage().bypasses_index {
+                    staged.refuse_if_folded(name, "tensorIndex()")?;
+                }
+                if program.usage().discards {
+                    uploads.clone_from(&staged.copies);
+                }
+                downloads = staged.copies;
+                staged.image
+            }
+            _ => return Err(bind::wrong_kind(output, name, argument)),
+        };
+        if let Ok(place) = interface.resolve(WIDTH_UNIFORM) {
+            let (block, width) = (&interface.parameters()[place.parameter], target.size[0].into());
+            bind::give(block, place, &mut given[place.parameter], &width).map_err(|fault| fault.of(WIDTH_UNIFORM))?;
+        }
+        Ok(Self { device, program, output_channels, target, uploads, downloads })
+    }
+
+    /// The texture that a sampler reads a tensor through.
+    pub fn input(
+        &mut self,
+        parameter: &Parameter,
+        name: &str,
+        tensor: &Tensor,
+        sampling: Sampling,
+    ) -> Result<Resource> {
+        let (axes, channels) = split_channels(tensor.shape(), self.output_channels);
+        let format = TextureFormat::new(channel(parameter, name, tensor)?, channels);
+        let staged = Staged::new(self.device, name, tensor, format, axes)?;
+        if self.program.usage().bypasses_fetch(parameter.id) {
+            staged.refuse_if_folded(name, "tensorFetch()")?;
+        }
+        self.uploads.extend(staged.copies);
+        Ok(Resource::Texture(staged.image, bind::sampling_for(format, sampling)))
+    }
+
+    /// Adds the pass to a batch, and returns the index of its draw.
+    pub fn record(
+        self,
+        batch: &mut Batch,
+        dispatch: Dispatch,
+        accesses: impl Iterator<Item = Access>,
+    ) -> Result<usize> {
+        let is_target =
+            |resource: &Resource| matches!(resource, Resource::Texture(image, _) if Arc::ptr_eq(image, &self.target));
+        if dispatch.resources.iter().any(is_target) {
+            return Err(Error::mismatch("a fragment kernel's output texture", "another", "also an input"));
+        }
+        self.uploads.into_iter().for_each(|copy| batch.upload(copy));
+        let command = batch.dispatch(dispatch, accesses, Some(self.target));
+        self.downloads.into_iter().for_each(|copy| batch.download(copy));
+        Ok(command)
+    }
+}
+
+fn channel(parameter: &Parameter, name: &str, tensor: &Tensor) -> Result<Channel> {
+    let kind = parameter.texel_kind().unwrap_or(ScalarKind::Float);
+    Channel::of(tensor.element(), kind).ok_or_else(|| bind::wrong_kind(parameter, name, &tensor.into()))
+}

@@ -1,0 +1,153 @@
+//! Contexts with no window: EGL's device platform, else Mesa's surfaceless one.
+//!
+//! Displays are shared by the whole process, so none is ever terminated.
+
+use std::ffi::{CStr, c_char, c_void};
+use std::ptr;
+
+pub(super) use khronos_egl::Display;
+use khronos_egl::{self as egl, Attrib, Boolean, Enum, Int};
+
+use crate::driver::{self, Loaded};
+use crate::{Api, Error, Result};
+
+const PLATFORM_DEVICE_EXT: Enum = 0x313f;
+const PLATFORM_SURFACELESS_MESA: Enum = 0x31dd;
+const CONTEXT_OPENGL_ROBUST_ACCESS_EXT: Int = 0x30bf;
+const MAX_DEVICES: usize = 64;
+
+/// Newest first, since some drivers give exactly the version that is asked for.
+const GL_VERSIONS: [[Int; 2]; 4] = [[4, 6], [4, 5], [4, 3], [3, 3]];
+const ES_VERSIONS: [[Int; 2]; 3] = [[3, 2], [3, 1], [3, 0]];
+
+type Egl = egl::DynamicInstance<egl::EGL1_5>;
+type QueryDevices = unsafe extern "system" fn(Int, *mut *mut c_void, *mut Int) -> Boolean;
+type QueryDeviceString = unsafe extern "system" fn(*mut c_void, Int) -> *const c_char;
+
+static LIBRARY: Loaded<Egl> = Loaded::new();
+
+fn remedy() -> String {
+    driver::remedy("libegl1 libegl-mesa0 libgl1-mesa-dri")
+}
+
+fn library(api: Api) -> Result<&'static Egl> {
+    // SAFETY: libEGL is a well-behaved library, and is never unloaded.
+    let load = || unsafe { Egl::load_required_from_filename("libEGL.so.1") };
+    LIBRARY.get(api, || load().map_err(|error| format!("EGL 1.5 is missing ({error}); {}", remedy())))
+}
+
+/// Why an API has no device, given the first failure to open one.
+pub(super) fn unavailable(api: Api, failure: Option<Error>) -> Error {
+    let version = if api == Api::Gles { "OpenGL ES 3.0" } else { "OpenGL 3.3" };
+    let cause = failure.map_or(String::new(), |error| format!(" ({error})"));
+    Error::Unavailable {
+        api,
+        reason: format!("EGL has no driver that offers {version} with no window{cause}; {}", remedy()),
+    }
+}
+
+fn failed(call: &'static str) -> impl Fn(egl::Error) -> Error {
+    move |code| Error::Driver { call, code: format!("EGL error {code:?}") }
+}
+
+/// A display that may give a context.
+#[derive(Clone, Copy)]
+pub(super) struct Candidate {
+    egl: &'static Egl,
+    /// The address of an `EGLDeviceEXT`, which lasts as long as the process.
+    device: usize,
+    /// The surfaceless platform, which is one of the devices over again if any of those works.
+    pub is_last_resort: bool,
+}
+
+/// Hardware first.
+pub(super) fn candidates(api: Api) -> Result<Vec<Candidate>> {
+    let egl = library(api)?;
+    let extensions = egl.query_string(None, egl::EXTENSIONS).map(CStr::to_string_lossy).unwrap_or_default();
+    let has = |wanted| extensions.split(' ').any(|name| name == wanted);
+    let mut devices = Vec::new();
+    if has("EGL_EXT_platform_device")
+        && let Some(query) = egl.get_proc_address("eglQueryDevicesEXT")
+        && let Some(describe) = egl.get_proc_address("eglQueryDeviceStringEXT")
+    {
+        // SAFETY: these are the extension's signatures, the array has the room that is stated, and a device's string
+        // is null or lasts as long as the device.
+        unsafe {
+            let query = std::mem::transmute::<extern "system" fn(), QueryDevices>(query);
+            let describe = std::mem::transmute::<extern "system" fn(), QueryDeviceString>(describe);
+            let (mut found, mut count) = ([ptr::null_mut(); MAX_DEVICES], 0);
+            query(MAX_DEVICES as Int, found.as_mut_ptr(), &mut count);
+            devices.extend(found.into_iter().take(count as usize));
+            devices.sort_by_key(|&device| {
+                let extensions = describe(device, egl::EXTENSIONS);
+                !extensions.is_null()
+                    && CStr::from_ptr(extensions).to_string_lossy().contains("EGL_MESA_device_software")
+            });
+        }
+    }
+    let devices =
+        devices.into_iter().map(|device| Candidate { egl, device: device.expose_provenance(), is_last_resort: false });
+    let surfaceless =
+        has("EGL_MESA_platform_surfaceless").then_some(Candidate { egl, device: 0, is_last_resort: true });
+    Ok(devices.chain(surfaceless).collect())
+}
+
+impl Candidate {
+    pub fn display(self) -> Result<Display> {
+        let platform = if self.is_last_resort { PLATFORM_SURFACELESS_MESA } else { PLATFORM_DEVICE_EXT };
+        let device = ptr::with_exposed_provenance_mut(self.device);
+        // SAFETY: the device platform is given one of its devices, and the surfaceless one the null that it wants.
+        let display = unsafe { self.egl.get_platform_display(platform, device, &[egl::NONE as Attrib]) };
+        let display = display.map_err(failed("eglGetPlatformDisplay"))?;
+        self.egl.initialize(display).map(|_| display).map_err(failed("eglInitialize"))
+    }
+}
+
+/// A context that is current on this thread until it is dropped.
+pub(super) struct Current {
+    egl: &'static Egl,
+    display: Display,
+    context: egl::Context,
+    /// Whether the driver keeps accesses inside their buffers.
+    pub is_robust: bool,
+}
+
+impl Current {
+    pub fn new(display: Display, api: Api, debug: bool) -> Result<(Self, glow::Context)> {
+        let egl = library(api)?;
+        let (client, renderable, versions) = match api {
+            Api::Gles => (egl::OPENGL_ES_API, egl::OPENGL_ES3_BIT, &ES_VERSIONS[..]),
+            _ => (egl::OPENGL_API, egl::OPENGL_BIT, &GL_VERSIONS[..]),
+        };
+        egl.bind_api(client).map_err(failed("eglBindAPI"))?;
+        let wanted = [egl::SURFACE_TYPE, egl::PBUFFER_BIT, egl::RENDERABLE_TYPE, renderable, egl::NONE];
+        let config = egl.choose_first_config(display, &wanted).and_then(|config| config.ok_or(egl::Error::BadConfig));
+        let config = config.map_err(failed("eglChooseConfig"))?;
+
+        let create = |robustness: Option<Int>, [major, minor]: [Int; 2]| {
+            let mut attributes = vec![egl::CONTEXT_MAJOR_VERSION, major, egl::CONTEXT_MINOR_VERSION, minor];
+            let switches = robustness.into_iter().chain(debug.then_some(egl::CONTEXT_OPENGL_DEBUG));
+            attributes.extend(switches.flat_map(|switch| [switch, egl::TRUE as Int]).chain([egl::NONE]));
+            let context = egl.create_context(display, config, None, &attributes)?;
+            Ok(Self { egl, display, context, is_robust: robustness.is_some() })
+        };
+        let robustness = [Some(egl::CONTEXT_OPENGL_ROBUST_ACCESS), Some(CONTEXT_OPENGL_ROBUST_ACCESS_EXT), None];
+        let attempts = robustness.into_iter().flat_map(|it| versions.iter().map(move |&version| (it, version)));
+        let mut attempts = attempts.map(|(robustness, version)| create(robustness, version));
+        let current = attempts.find(Result::is_ok).unwrap_or(Err(egl::Error::BadMatch));
+        let current = current.map_err(failed("eglCreateContext"))?;
+        egl.make_current(display, None, None, Some(current.context)).map_err(failed("eglMakeCurrent"))?;
+        let address = |name: &str| egl.get_proc_address(name).map_or(ptr::null(), |function| function as *const c_void);
+        // SAFETY: a context is current, and EGL 1.5 gives the addresses of all its functions.
+        Ok((current, unsafe { glow::Context::from_loader_function(address) }))
+    }
+}
+
+impl Drop for Current {
+    fn drop(&mut self) {
+        // These fail only for a context that is lost already.
+        let _ = self.egl.make_current(self.display, None, None, None);
+        let _ = self.egl.destroy_context(self.display, self.context);
+        let _ = self.egl.release_thread();
+    }
+}

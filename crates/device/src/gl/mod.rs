@@ -1,0 +1,213 @@
+//! The OpenGL and OpenGL ES back end.
+//!
+//! A context belongs to one thread at a time, and moving it costs more than a dispatch, so each device has a thread of
+//! its own that makes every call. All functions that take a [`Context`] run there, with the context current.
+
+#![allow(unsafe_code)]
+
+/// Makes a GL call, and turns any error into one that names it.
+macro_rules! call {
+    ($name:ident: $gl:ident.$method:ident($($argument:expr),* $(,)?)) => {{
+        let value = $gl.$method($($argument),*);
+        $crate::gl::check($gl, stringify!($name)).map(|()| value)
+    }};
+}
+
+mod command;
+mod egl;
+mod facts;
+mod pipeline;
+mod resource;
+mod thread;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use drypoint_spirv::Stage;
+use glow::HasContext;
+
+use self::facts::Abilities;
+use self::thread::Thread;
+use crate::backend::{Allocation, Backend, Handle, Place, Submission, Ticket};
+use crate::memory::Span;
+use crate::{Api, DeviceId, DeviceInfo, Error, Options, Program, Result, TextureFormat, driver};
+
+/// A write up to this size goes to the driver, which queues it with less ado than the staging ring.
+const DIRECT_WRITE: usize = 64 << 10;
+
+/// The error that the last call left, if any.
+fn check(gl: &glow::Context, call: &'static str) -> Result<()> {
+    // SAFETY: a `glow::Context` exists only on the thread where it is current.
+    let code = match unsafe { gl.get_error() } {
+        glow::NO_ERROR => return Ok(()),
+        glow::INVALID_ENUM => "GL_INVALID_ENUM".into(),
+        glow::INVALID_VALUE => "GL_INVALID_VALUE".into(),
+        glow::INVALID_OPERATION => "GL_INVALID_OPERATION".into(),
+        glow::INVALID_FRAMEBUFFER_OPERATION => "GL_INVALID_FRAMEBUFFER_OPERATION".into(),
+        glow::OUT_OF_MEMORY => "GL_OUT_OF_MEMORY".into(),
+        glow::CONTEXT_LOST => "GL_CONTEXT_LOST".into(),
+        other => format!("{other:#06x}"),
+    };
+    Err(Error::Driver { call, code })
+}
+
+/// The error of a call that should have made an object.
+fn not_made(call: &'static str) -> impl Fn(String) -> Error {
+    move |code| Error::Driver { call, code }
+}
+
+/// All that lives on a device's thread.
+struct Context {
+    gl: glow::Context,
+    info: DeviceInfo,
+    abilities: Abilities,
+    state: command::State,
+    /// Last, so that the context is current while the rest is dropped.
+    _current: egl::Current,
+}
+
+impl Context {
+    fn new(display: egl::Display, id: DeviceId, options: &Options) -> Result<Self> {
+        let (current, mut gl) = egl::Current::new(display, id.api, options.validate)?;
+        if options.validate && gl.supports_debug() {
+            // SAFETY: the context is current and has debug output.
+            unsafe {
+                gl.enable(glow::DEBUG_OUTPUT);
+                gl.enable(glow::DEBUG_OUTPUT_SYNCHRONOUS);
+                gl.debug_message_callback(report);
+            }
+        }
+        let (info, abilities) = facts::read(&gl, id, current.is_robust, options)?;
+        Ok(Self { state: command::State::new(&gl)?, gl, info, abilities, _current: current })
+    }
+}
+
+/// A compiler's messages are in its log, and notes on speed are no faults.
+fn report(source: u32, kind: u32, _id: u32, _severity: u32, message: &str) {
+    let is_note = matches!(kind, glow::DEBUG_TYPE_PERFORMANCE | glow::DEBUG_TYPE_OTHER | glow::DEBUG_TYPE_MARKER);
+    if source != glow::DEBUG_SOURCE_SHADER_COMPILER && !is_note {
+        driver::report(message.into());
+    }
+}
+
+/// A GL object, which is deleted on its device's thread.
+struct Object<T: Send + Sync> {
+    inner: T,
+    delete: unsafe fn(&glow::Context, &T),
+    thread: Arc<Thread>,
+}
+
+impl<T: Send + Sync> Drop for Object<T> {
+    fn drop(&mut self) {
+        // SAFETY: the object belongs to this thread's context. If the thread has ended, the object ended with it.
+        let _ = self.thread.run(|context| unsafe {
+            (self.delete)(&context.gl, &self.inner);
+            check(&context.gl, "glDelete")
+        });
+    }
+}
+
+/// What a handle of this back end holds.
+fn inner<T: Send + Sync + 'static>(handle: &Handle) -> &T {
+    &handle.get::<Object<T>>().inner
+}
+
+struct Gl {
+    thread: Arc<Thread>,
+    has_pinned_memory: bool,
+}
+
+/// Opens each of an API's devices in turn. It fails only if there is none.
+fn devices(api: Api, options: &Options, mut wants_more: impl FnMut(Gl, DeviceInfo) -> bool) -> Result<usize> {
+    let (mut count, mut failure) = (0, None);
+    for candidate in egl::candidates(api)? {
+        if candidate.is_last_resort && count > 0 {
+            break;
+        }
+        let (id, options) = (DeviceId { api, index: count }, options.clone());
+        let opened = Thread::start(move || Context::new(candidate.display()?, id, &options)).and_then(|thread| {
+            let (info, has_pinned_memory) = thread.run(|it| Ok((it.info.clone(), it.abilities.persistent_maps)))?;
+            Ok((Gl { thread: Arc::new(thread), has_pinned_memory }, info))
+        });
+        match opened {
+            Ok((backend, info)) => {
+                count += 1;
+                if !wants_more(backend, info) {
+                    break;
+                }
+            }
+            Err(error) => failure = failure.or(Some(error)),
+        }
+    }
+    if count > 0 { Ok(count) } else { Err(egl::unavailable(api, failure)) }
+}
+
+pub(crate) fn list(api: Api) -> Result<Vec<DeviceInfo>> {
+    let mut all = Vec::new();
+    devices(api, &Options::default(), |_, info| {
+        all.push(info);
+        true
+    })?;
+    Ok(all)
+}
+
+pub(crate) fn open(api: Api, index: usize, options: &Options) -> Result<(DeviceInfo, Box<dyn Backend>)> {
+    let mut found = None;
+    let count = devices(api, options, |backend, info| {
+        found = (info.id.index == index).then(|| (info, Box::new(backend) as Box<dyn Backend>));
+        found.is_none()
+    })?;
+    found.ok_or(Error::NoSuchDevice { api, index, count })
+}
+
+impl Gl {
+    fn handle<T: Send + Sync + 'static>(&self, inner: T, delete: unsafe fn(&glow::Context, &T)) -> Handle {
+        Handle::new(Object { inner, delete, thread: self.thread.clone() })
+    }
+}
+
+impl Backend for Gl {
+    fn allocate(&mut self, size: usize, place: Place) -> Result<Allocation> {
+        let (buffer, host) = self.thread.run(|context| context.buffer(size, place))?;
+        Ok(Allocation { handle: self.handle(buffer, resource::delete_buffer), host })
+    }
+
+    fn texture(&mut self, format: TextureFormat, size: [u32; 2]) -> Result<Handle> {
+        Ok(self.handle(self.thread.run(|context| context.texture(format, size))?, resource::delete_texture))
+    }
+
+    fn pipeline(&mut self, program: &Program) -> Result<Handle> {
+        Ok(self.handle(self.thread.run(|context| context.pipeline(program))?, pipeline::delete_pipeline))
+    }
+
+    fn driver_shader(&mut self, stage: Stage, source: &str) -> Result<(Handle, String)> {
+        let (shader, log) = self.thread.run(|context| context.shader(stage, source))?;
+        Ok((self.handle(shader, pipeline::delete_shader), log))
+    }
+
+    fn write(&mut self, to: &Span, bytes: &[u8]) -> Result<bool> {
+        let is_direct = !self.has_pinned_memory || bytes.len() <= DIRECT_WRITE;
+        is_direct.then(|| self.thread.run(|context| context.write(to, bytes))).transpose().map(|_| is_direct)
+    }
+
+    fn read(&mut self, from: &Span, bytes: &mut [u8]) -> Result<bool> {
+        let is_direct = !self.has_pinned_memory;
+        is_direct.then(|| self.thread.run(|context| context.read(from, bytes))).transpose().map(|_| is_direct)
+    }
+
+    fn submit(&mut self, submission: Submission<'_>) -> Result<()> {
+        self.thread.run(|context| context.submit(&submission))
+    }
+
+    fn finished(&mut self) -> Result<Ticket> {
+        self.thread.run(Context::finished)
+    }
+
+    fn wait(&mut self, ticket: Ticket) -> Result<()> {
+        self.thread.run(|context| context.wait(ticket))
+    }
+
+    fn elapsed(&mut self) -> Result<Option<Duration>> {
+        self.thread.run(|context| context.elapsed())
+    }
+}

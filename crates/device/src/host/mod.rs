@@ -1,0 +1,272 @@
+//! Kernels on arrays in host memory: what the command line and Python call.
+
+mod array;
+mod block;
+mod picture;
+
+use std::time::{Duration, Instant};
+
+pub use array::Array;
+use block::Block;
+
+use crate::program::Place;
+use crate::{
+    Argument, Arguments, Buffer, Device, Error, Fault, Grid, Kernel, Options, ParameterKind, Program, Result, Selector,
+    Tensor, Texture, Workload,
+};
+
+/// The interpreter runs about this many invocations of a kernel with no loops in the time that a driver takes to open.
+const SMALL_JOB: usize = 1 << 20;
+/// How many iterations a kernel with loops is assumed to take.
+const ASSUMED_ITERATIONS: usize = 256;
+
+/// One run of a program, from arrays in host memory to arrays in host memory.
+///
+/// Arrays are packed, and are laid out here with the offsets and strides that the kernel declares: an (N, 3) array
+/// fills a `vec3[]`. Each member of a block can be given apart.
+///
+/// ```
+/// use drypoint_device::{Array, Grid, Job, Options, Program, Selector};
+///
+/// let program = Program::compute("layout(local_size_x = 64) in;
+///     buffer In { vec3 points[]; };
+///     buffer Out { float lengths[]; };
+///     void main() { lengths[gl_GlobalInvocationID.x] = length(points[gl_GlobalInvocationID.x]); }")?;
+/// let points = Array::from_slice(&[0.0_f32, 0.0, 2.0, 0.0, 4.0, 0.0]).reshape(&[2, 3])?;
+/// let job = Job::new(&program, Grid::size([2])).input("points", points).output("lengths", None);
+/// let outcome = job.run(Selector::Auto, &Options::default())?;
+/// assert_eq!(outcome.outputs[0].to_vec::<f32>()?, [2.0, 4.0]);
+/// # Ok::<(), drypoint_device::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Job<'a> {
+    program: Program,
+    grid: Grid,
+    arguments: Arguments<'a>,
+    inputs: Vec<(&'a str, Array<'a>)>,
+    outputs: Vec<(&'a str, Option<Vec<usize>>)>,
+    is_timed: bool,
+}
+
+/// What a [`Job`] gives.
+#[derive(Debug)]
+pub struct Outcome {
+    /// Where it ran.
+    pub device: Device,
+    /// In the order in which they were asked for.
+    pub outputs: Vec<Array<'static>>,
+    /// What each stage took.
+    pub timings: Timings,
+}
+
+/// The time that each stage of a [`Job`] took.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Timings {
+    /// Choosing and opening the device.
+    pub open: Duration,
+    /// Building the kernel.
+    pub build: Duration,
+    /// Laying out and copying the inputs.
+    pub upload: Duration,
+    /// The kernel, by the device's clock, if the job was [timed](Job::timed). If not, it counts towards `download`.
+    pub run: Duration,
+    /// Copying and packing the outputs.
+    pub download: Duration,
+}
+
+/// What a job gives for one part of a parameter.
+#[derive(Clone, Copy)]
+struct Part<'a> {
+    name: &'a str,
+    place: Place,
+    input: Option<&'a Array<'a>>,
+    /// Its place among the outputs, and the shape that was asked for.
+    output: Option<(usize, Option<&'a [usize]>)>,
+    value: Option<&'a Argument<'a>>,
+}
+
+/// A parameter's memory on the device.
+enum Staged<'a> {
+    Block(Block<'a>, Buffer),
+    Texture(Part<'a>, Texture),
+    Tensor(Part<'a>, Tensor),
+}
+
+impl<'a> Job<'a> {
+    /// A job with no arguments yet.
+    pub fn new(program: &Program, grid: Grid) -> Self {
+        let (arguments, inputs, outputs) = Default::default();
+        Self { program: program.clone(), grid, arguments, inputs, outputs, is_timed: false }
+    }
+
+    /// Gives the arguments that are not arrays in host memory: values, which here include specialisation constants
+    /// and members of storage blocks, and what is on a device already.
+    #[must_use]
+    pub fn arguments(self, arguments: Arguments<'a>) -> Self {
+        Self { arguments, ..self }
+    }
+
+    /// Gives an array for a block, a member or a texture. A texture's is (height, width) or (height, width, channels).
+    #[must_use]
+    pub fn input(mut self, name: &'a str, array: Array<'a>) -> Self {
+        self.inputs.push((name, array));
+        self
+    }
+
+    /// Asks for an array back. Its element type is the kernel's. Its shape is `shape`, else that of the input of the
+    /// same name, else the declared one, else the grid's. It starts as that input, or as zeros.
+    #[must_use]
+    pub fn output(mut self, name: &'a str, shape: Option<Vec<usize>>) -> Self {
+        self.outputs.push((name, shape));
+        self
+    }
+
+    /// Has the kernel run alone, and timed by the device.
+    #[must_use]
+    pub fn timed(self, is_timed: bool) -> Self {
+        Self { is_timed, ..self }
+    }
+
+    /// The program with the job's specialisation constants.
+    pub fn specialized(&self) -> Result<Program> {
+        let constants = self.arguments.named.iter().filter(|(name, _)| self.is_constant(name));
+        let values = constants.map(|(name, argument)| match argument {
+            Argument::Numbers(numbers) if numbers.len() == 1 => Ok((*name, numbers[0])),
+            other => Err(Fault::wrong_type("one number for a specialisation constant", other.describe()).of(name)),
+        });
+        self.program.specialize(&values.collect::<Result<Vec<_>>>()?)
+    }
+
+    /// Which devices `auto` should try first.
+    pub fn workload(&self) -> Workload {
+        let iterations = if self.program.has_loops() { ASSUMED_ITERATIONS } else { 1 };
+        let work = self
+            .grid
+            .shape(self.program.interface().workgroup_size)
+            .into_iter()
+            .fold(iterations, usize::saturating_mul);
+        if work <= SMALL_JOB { Workload::Small } else { Workload::Large }
+    }
+
+    /// Opens a device, builds the kernel and runs it. `auto` takes the first device that can do the job.
+    pub fn run(&self, selector: Selector, options: &Options) -> Result<Outcome> {
+        let (program, start) = (self.specialized()?, Instant::now());
+        self.grid.check_is_not_empty()?;
+        Device::choose(selector, options, self.workload(), |device| {
+            let open = start.elapsed();
+            let kernel = device.kernel(&program)?;
+            let build = start.elapsed() - open;
+            let outcome = self.run_on(&kernel)?;
+            Ok(Outcome { timings: Timings { open, build, ..outcome.timings }, ..outcome })
+        })
+    }
+
+    /// Runs a kernel that has been built from [`specialized`](Self::specialized).
+    pub fn run_on(&self, kernel: &Kernel) -> Result<Outcome> {
+        let (device, program, start) = (kernel.device(), kernel.program(), Instant::now());
+        if !program.is_fragment() {
+            self.grid.workgroups(program.interface().workgroup_size, &device.info().limits)?;
+        }
+        let mut arguments = Arguments::new().sampling(self.arguments.sampling);
+        let mut staged = Vec::new();
+        for parts in
+            self.parts(program, &mut arguments)?.chunk_by(|one, other| one.place.parameter == other.place.parameter)
+        {
+            staged.push(self.stage(device, program, parts)?);
+        }
+        for memory in &staged {
+            arguments = match memory {
+                Staged::Block(block, buffer) => arguments.set(block.name(), buffer),
+                Staged::Texture(part, texture) => arguments.set(part.name, texture),
+                Staged::Tensor(part, tensor) => arguments.set(part.name, tensor),
+            };
+        }
+        let mut timings = Timings::default();
+        if self.is_timed {
+            let mut commands = device.commands();
+            commands.dispatch(kernel, self.grid, &arguments)?;
+            device.wait()?;
+            timings.upload = start.elapsed();
+            timings.run = commands.time()?;
+        } else {
+            timings.upload = start.elapsed();
+            kernel.run(self.grid, &arguments)?;
+        }
+
+        let (mut outputs, start) = (Vec::new(), Instant::now());
+        for memory in &staged {
+            match memory {
+                Staged::Block(block, buffer) => outputs.extend(block.download(buffer)?),
+                Staged::Texture(part, texture) => outputs.extend(picture::download_texture(part, texture)?),
+                Staged::Tensor(part, tensor) => outputs.extend(picture::download_tensor(part, tensor)?),
+            }
+        }
+        device.wait()?;
+        outputs.sort_by_key(|&(index, _)| index);
+        timings.download = start.elapsed();
+        Ok(Outcome { device: device.clone(), outputs: outputs.into_iter().map(|(_, array)| array).collect(), timings })
+    }
+
+    /// A number names a binding of values before it names a constant.
+    fn is_constant(&self, name: &str) -> bool {
+        let interface = self.program.interface();
+        interface.constant(name).is_some() && !interface.parameter(name).is_ok_and(|parameter| parameter.takes_values())
+    }
+
+    /// Sorts what must be staged by parameter, and adds the rest to `arguments`.
+    fn parts<'s>(&'s self, program: &Program, arguments: &mut Arguments<'s>) -> Result<Vec<Part<'s>>> {
+        let interface = program.interface();
+        let mut parts: Vec<Part<'s>> = Vec::new();
+        let mut add = |name: &'s str, fill: &dyn Fn(&mut Part<'s>) -> bool| {
+            let mut place = interface.resolve(name)?;
+            place.field = place.field.filter(|_| interface.parameters()[place.parameter].fields.len() > 1);
+            let at = parts.iter().position(|part| part.place == place).unwrap_or_else(|| {
+                parts.push(Part { name, place, input: None, output: None, value: None });
+                parts.len() - 1
+            });
+            if fill(&mut parts[at]) { Ok(()) } else { Err::<_, Error>(Fault::Repeated.of(name)) }
+        };
+        for (name, argument) in self.arguments.named.iter().filter(|(name, _)| !self.is_constant(name)) {
+            match (interface.parameter(name)?.kind, argument) {
+                (ParameterKind::Storage, Argument::Numbers(_) | Argument::Bytes(_)) => {
+                    add(name, &|part| part.value.replace(argument).is_none())?;
+                }
+                _ => arguments.named.push((name, argument.clone())),
+            }
+        }
+        for (name, array) in &self.inputs {
+            match block::as_value(interface, name, array)? {
+                Some(value) => arguments.named.push((name, value)),
+                None => add(name, &|part| part.input.replace(array).is_none() && part.value.is_none())?,
+            }
+        }
+        for (index, (name, shape)) in self.outputs.iter().enumerate() {
+            add(name, &|part| part.output.replace((index, shape.as_deref())).is_none())?;
+        }
+        parts.sort_by_key(|part| (part.place.parameter, part.place.field));
+        Ok(parts)
+    }
+
+    /// Puts all the parts of one parameter on the device.
+    fn stage<'s>(&self, device: &Device, program: &'s Program, parts: &[Part<'s>]) -> Result<Staged<'s>> {
+        use ParameterKind::*;
+        let (interface, part) = (program.interface(), parts[0]);
+        let (parameter, grid) =
+            (&interface.parameters()[part.place.parameter], self.grid.shape(interface.workgroup_size));
+        if let Some(part) =
+            parts.iter().find(|part| part.output.is_some() && !matches!(parameter.kind, Storage | Image | Output))
+        {
+            return Err(Fault::ReadOnly.of(part.name));
+        }
+        match parameter.kind {
+            Storage => {
+                let block = Block::new(parameter, parts, &grid)?;
+                block.upload(device).map(|buffer| Staged::Block(block, buffer))
+            }
+            Sampled | Output if program.is_fragment() => {
+                picture::tensor(device, parameter, &part, &grid).map(|tensor| Staged::Tensor(part, tensor))
+            }
+            _ => picture::texture(device, parameter, &part, &grid).map(|texture| Staged::Texture(part, texture)),
+        }
+    }
+}

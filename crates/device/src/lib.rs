@@ -1,0 +1,76 @@
+//! Runs GLSL and SPIR-V kernels on any device, with no display and nothing to install but a driver.
+//!
+//! ```
+//! use drypoint_device::{Arguments, Device, Grid, Program};
+//!
+//! const SAXPY: &str = "#version 450
+//!     layout(local_size_x = 64) in;
+//!     readonly buffer X { float x[]; };
+//!     buffer Y { float y[]; };
+//!     uniform float a;
+//!     void main() { uint i = gl_GlobalInvocationID.x; y[i] += a * x[i]; }";
+//!
+//! let device = Device::open("auto")?;
+//! let saxpy = device.kernel(&Program::compute(SAXPY)?)?;
+//! let (x, y) = (device.tensor(&[1.0_f32, 2.0, 3.0])?, device.tensor(&[10.0_f32; 3])?);
+//! saxpy.run(Grid::size([3]), &Arguments::new().set("a", 2.0).set("x", &x).set("y", &y))?;
+//! assert_eq!(y.to_vec::<f32>()?, [12.0, 14.0, 16.0]);
+//! # Ok::<(), drypoint_device::Error>(())
+//! ```
+//!
+//! A [`Program`] is a shader and its interface, and a [`Kernel`] is a program built for one [`Device`]. [`Commands`]
+//! record work to be replayed. A [`Job`] runs a program on arrays in host memory, and picks the device.
+//!
+//! These hold on every back end:
+//!
+//! - Work runs in the order in which it is given, with barriers wherever one step depends on another.
+//! - Arguments, ranges and limits are checked before anything reaches a driver, and a kernel's out-of-range accesses
+//!   stay inside its own arguments.
+//! - Every object frees itself, in any order and from any thread, even while the device is using it.
+
+mod arguments;
+mod backend;
+mod batch;
+mod bind;
+mod buffer;
+mod choose;
+mod commands;
+mod device;
+mod driver;
+mod element;
+mod error;
+mod format;
+mod fragment;
+mod gl;
+mod host;
+mod info;
+mod kernel;
+mod memory;
+mod program;
+mod queue;
+mod selector;
+mod tensor;
+mod texture;
+mod transfer;
+mod vulkan;
+mod workspace;
+
+pub use arguments::{Argument, Arguments};
+pub use buffer::Buffer;
+pub use choose::Workload;
+pub use commands::{Commands, Pending, Step};
+pub use device::{Device, DriverShader, Options};
+pub use driver::validation_messages;
+pub use drypoint_shader as shader;
+pub use element::{Element, Number, Primitive};
+pub use error::{Error, Fault, Result};
+pub use format::{Channel, Filter, Sampling, TextureFormat, Wrap};
+pub use half::f16;
+pub use host::{Array, Job, Outcome, Timings};
+pub use info::{DeviceInfo, Gpu, Inventory, Limits, Listed, Unavailable, Vendor};
+pub use kernel::{Grid, Kernel};
+pub use program::{Interface, Parameter, ParameterKind, Program};
+pub use selector::{Api, DeviceId, Selector};
+pub use tensor::Tensor;
+pub use texture::{Region, Texture};
+pub use workspace::Workspace;

@@ -1,0 +1,102 @@
+//! Shaders written for OpenGL, brought under Vulkan's rules.
+//!
+//! glslang gathers loose uniforms into one block and atomic counters into storage blocks, but it drops a uniform's
+//! initialiser, and it works only on source text.
+
+use std::collections::HashMap;
+
+use drypoint_shader::{Client, DecompileOptions, Diagnostic, Options, Source};
+use drypoint_spirv::spv::{Op, StorageClass};
+use drypoint_spirv::{Constant, DescriptorKind, Interface, Layout, Module, Shape, Type};
+
+use crate::Result;
+
+/// The initialisers of loose uniforms: the bits of each scalar, by the uniform's name.
+pub(super) type Defaults = HashMap<String, Vec<u64>>;
+
+/// glslang's warnings about what it does to loose uniforms, none of which matters to a kernel that binds by name.
+const DROPPED_INITIALISER: &str = "Ignoring initializer for uniform";
+const DROPPED_LOCATION: &str = "ignoring layout qualifier for uniform";
+
+/// Vulkan's GLSL starts at ES 3.10, which has all that 3.00 has.
+pub(super) fn with_version_for_vulkan(source: &Source) -> Source {
+    let is_es_300 = |line: &&str| line.replace('#', "# ").split_whitespace().take(4).eq(["#", "version", "300", "es"]);
+    match source.text().lines().find(is_es_300) {
+        Some(line) => Source::new(source.path(), source.text().replacen(line, &line.replacen("300", "310", 1), 1)),
+        None => source.clone(),
+    }
+}
+
+/// Recovers the initialisers that a compile dropped, by compiling for OpenGL. If that fails the warnings stay, and
+/// those uniforms need arguments.
+pub(super) fn defaults_in_source(source: &Source, options: &Options, warnings: &mut Vec<Diagnostic>) -> Defaults {
+    warnings.retain(|warning| !warning.message.contains(DROPPED_LOCATION));
+    let is_dropped = |warning: &Diagnostic| warning.message.contains(DROPPED_INITIALISER);
+    let for_opengl = || Options { client: Client::OpenGl, target_env: None, optimize: false, ..options.clone() };
+    match warnings.iter().any(is_dropped).then(|| drypoint_shader::compile(source, &for_opengl())) {
+        Some(Ok(compiled)) => {
+            warnings.retain(|warning| !is_dropped(warning));
+            defaults(&compiled.module)
+        }
+        _ => Defaults::new(),
+    }
+}
+
+/// The initialisers in a module for OpenGL.
+pub(super) fn defaults(module: &Module) -> Defaults {
+    let mut found = Defaults::new();
+    for variable in module.globals().filter(|global| global.op == Op::Variable) {
+        if let (Some(id), &[_, initialiser]) = (variable.result, variable.operands)
+            && let Some(&Type::Pointer { storage: StorageClass::UniformConstant, pointee: Some(held) }) =
+                module.type_of(id)
+            && let (Some(name), Some(value), Ok(layout)) =
+                (module.name(id), module.constant(initialiser), module.layout(held))
+        {
+            collect(&name, value, &layout, &mut found);
+        }
+    }
+    found
+}
+
+/// Adds a value under its name, or a struct's members under theirs.
+fn collect(name: &str, value: Constant<'_>, layout: &Layout, found: &mut Defaults) {
+    if layout.members().is_empty() {
+        let mut bits = Vec::new();
+        found.extend(flatten(value, layout, &mut bits).map(|()| (name.into(), bits)));
+    }
+    for (member, part) in layout.members().iter().zip((0..).map_while(|index| value.element(index))) {
+        collect(&format!("{name}.{}", member.name), part, &member.layout, found);
+    }
+}
+
+fn flatten(value: Constant<'_>, layout: &Layout, bits: &mut Vec<u64>) -> Option<()> {
+    let mut scalars = |vector: Constant<'_>, count| {
+        (0..count).try_for_each(|index| vector.element(index)?.bits().map(|scalar| bits.push(scalar)))
+    };
+    match &layout.shape {
+        &Shape::Vector { components, .. } => scalars(value, components),
+        &Shape::Matrix { columns, rows, .. } => {
+            (0..columns).try_for_each(|column| scalars(value.element(column)?, rows))
+        }
+        Shape::Array { element, length, .. } => {
+            (0..(*length)?).try_for_each(|at| flatten(value.element(at)?, element, bits))
+        }
+        Shape::Struct { members, .. } => {
+            (0..).zip(members).try_for_each(|(at, member)| flatten(value.element(at)?, &member.layout, bits))
+        }
+        _ => value.bits().map(|scalar| bits.push(scalar)),
+    }
+}
+
+/// Whether an entry point uses what only OpenGL has.
+pub(super) fn is_for_opengl(entry: &Interface) -> bool {
+    !entry.uniforms.is_empty() || entry.bindings.iter().any(|binding| binding.kind == DescriptorKind::AtomicCounter)
+}
+
+/// Decompiles a module for OpenGL and compiles it again for Vulkan.
+pub(super) fn for_vulkan(module: &Module, entry: &Interface) -> Result<Module> {
+    let to_text = DecompileOptions { entry_point: Some(entry.name.clone()), ..DecompileOptions::default() };
+    let text = drypoint_shader::decompile(module, &to_text)?;
+    let options = Options { stage: Some(entry.stage), relaxed_rules: true, ..Options::default() };
+    Ok(drypoint_shader::compile(&Source::new("<decompiled>", text), &options)?.module)
+}

@@ -1,0 +1,147 @@
+//! The module that a graphics driver is given: one entry point, the back end's own bindings, and clamped indices.
+//!
+//! Sources number their bindings freely. Vulkan's may use many sets, and OpenGL's give a buffer and a texture the same
+//! number, so each back end numbers them afresh.
+
+use std::collections::HashMap;
+
+use drypoint_spirv::spv::{Capability, Decoration, Op, StorageClass};
+use drypoint_spirv::{Id, Module, Type, Version};
+
+use super::clamp::Clamper;
+use crate::error::within;
+use crate::{Program, Result};
+
+const HEADER_WORDS: usize = 5;
+const VERSION_WORD: usize = 1;
+const BOUND_WORD: usize = 3;
+const FIRST_WITH_STORAGE_BUFFER_CLASS: Version = Version { major: 1, minor: 3 };
+
+/// The most bytes of private and local variables. A software driver keeps those of up to 16 invocations on one stack.
+const MAX_PRIVATE_MEMORY: u64 = 256 << 10;
+
+/// Where a back end wants a kernel's parameters.
+pub(crate) struct Bindings {
+    /// The binding of each variable, in set 0. It is also named by [`name_of`], and its block by [`block_name_of`].
+    pub numbers: HashMap<Id, u32>,
+    /// What the push constants become.
+    pub push_constants: StorageClass,
+}
+
+pub(crate) fn name_of(variable: Id) -> String {
+    format!("drypoint_{variable}")
+}
+
+pub(crate) fn block_name_of(variable: Id) -> String {
+    format!("DrypointBlock{variable}")
+}
+
+pub(super) fn emit(words: &mut Vec<u32>, op: Op, operands: &[u32]) {
+    words.push(((operands.len() as u32 + 1) << 16) | op as u32);
+    words.extend(operands);
+}
+
+/// Emits an instruction whose operands are an id and a string.
+fn emit_text(words: &mut Vec<u32>, op: Op, id: Id, text: &str) {
+    let mut operands = vec![0; 2 + text.len() / size_of::<u32>()];
+    operands[0] = id;
+    bytemuck::cast_slice_mut(&mut operands[1..])[..text.len()].copy_from_slice(text.as_bytes());
+    emit(words, op, &operands);
+}
+
+/// The capabilities that a module declares.
+pub(crate) fn capabilities(module: &Module) -> impl Iterator<Item = Result<Capability, u32>> {
+    let declared = module.globals().filter(|global| global.op == Op::Capability).map(|global| global.operands[0]);
+    declared.map(|number| Capability::from_u32(number).ok_or(number))
+}
+
+fn held_by(module: &Module, variable: Id) -> Option<(StorageClass, Id)> {
+    match *module.type_of(variable)? {
+        Type::Pointer { storage, pointee } => Some((storage, pointee?)),
+        _ => None,
+    }
+}
+
+fn check_private_memory(module: &Module) -> Result<()> {
+    let mut bytes = 0_u64;
+    for variable in module.instructions().filter(|instruction| instruction.op == Op::Variable) {
+        if let Some((StorageClass::Function | StorageClass::Private, held)) =
+            variable.result.and_then(|id| held_by(module, id))
+        {
+            bytes = bytes.saturating_add(module.layout(held)?.size);
+        }
+    }
+    within("the size in bytes of an invocation's variables", bytes, MAX_PRIVATE_MEMORY)
+}
+
+/// Whether an instruction belongs before the names, or before the types if `annotations` count too.
+fn is_preamble(op: Op, annotations: bool) -> bool {
+    use Op::*;
+    let is_first = matches!(op, Capability | Extension | ExtInstImport | MemoryModel | EntryPoint | ExecutionMode);
+    let is_source = matches!(op, ExecutionModeId | String | Source | SourceContinued | SourceExtension);
+    is_first || is_source || (annotations && matches!(op, Name | MemberName | ModuleProcessed))
+}
+
+pub(crate) fn for_driver(program: &Program, bindings: &Bindings) -> Result<Module> {
+    let module = program.module();
+    check_private_memory(module)?;
+    let is_ours = |entry: &&drypoint_spirv::EntryPoint| {
+        entry.name == program.entry_point() && entry.stage == program.interface().stage
+    };
+    let entry = module.entry_points().iter().find(is_ours).expect("a program has its entry point").function;
+
+    // Sorted, so that the same program gives the same words and its pipeline is found in the cache.
+    let mut numbers: Vec<_> = bindings.numbers.iter().map(|(&variable, &binding)| (variable, binding)).collect();
+    numbers.sort_unstable();
+    let (mut names, mut decorations, mut renamed) = (Vec::new(), Vec::new(), HashMap::new());
+    for (variable, binding) in numbers {
+        let block = held_by(module, variable).filter(|&(_, held)| matches!(module.ty(held), Some(Type::Struct { .. })));
+        for (id, name) in
+            block.map(|(_, held)| (held, block_name_of(variable))).into_iter().chain([(variable, name_of(variable))])
+        {
+            if renamed.insert(id, variable).is_none() {
+                emit_text(&mut names, Op::Name, id, &name);
+            }
+        }
+        emit(&mut decorations, Op::Decorate, &[variable, Decoration::DescriptorSet as u32, 0]);
+        emit(&mut decorations, Op::Decorate, &[variable, Decoration::Binding as u32, binding]);
+    }
+
+    let mut clamper = Clamper::new(module);
+    let (mut words, mut code) = (module.words()[..HEADER_WORDS].to_vec(), Vec::new());
+    for instruction in module.instructions() {
+        let (op, operands) = (instruction.op, instruction.operands);
+        let out = if op == Op::Function || !code.is_empty() { &mut code } else { &mut words };
+        if op == Op::MemoryModel {
+            emit_text(out, Op::ExtInstImport, clamper.instruction_set, "GLSL.std.450");
+        }
+        for (added, after_names) in [(&mut names, false), (&mut decorations, true)] {
+            if !is_preamble(op, after_names) {
+                out.append(added);
+            }
+        }
+        let is_address =
+            |decoration| [Decoration::DescriptorSet as u32, Decoration::Binding as u32].contains(decoration);
+        let mut operands = match (op, operands) {
+            (Op::EntryPoint, &[_, function, ..]) | (Op::ExecutionMode | Op::ExecutionModeId, &[function, ..])
+                if function != entry =>
+            {
+                continue;
+            }
+            (Op::Name, [id, ..]) if renamed.contains_key(id) => continue,
+            (Op::Decorate, [id, decoration, ..]) if renamed.contains_key(id) && is_address(decoration) => continue,
+            _ => clamper.clamp(&instruction, out).unwrap_or_else(|| operands.to_vec()),
+        };
+        if matches!(op, Op::TypePointer | Op::Variable) && operands[0] == StorageClass::PushConstant as u32 {
+            operands[0] = bindings.push_constants as u32;
+        }
+        let leading = 1 + usize::from(instruction.result_type.is_some()) + usize::from(instruction.result.is_some());
+        out.extend(&module.words()[instruction.offset..][..leading]);
+        out.extend(operands);
+    }
+    words[BOUND_WORD] = clamper.next_id;
+    if bindings.push_constants == StorageClass::StorageBuffer {
+        words[VERSION_WORD] = module.version().max(FIRST_WITH_STORAGE_BUFFER_CLASS).to_word();
+    }
+    Ok(Module::from_words([words, clamper.declarations, code].concat())?)
+}

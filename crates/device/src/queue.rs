@@ -1,0 +1,115 @@
+//! The order of a device's work: what is in flight, and waiting for it.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use crate::backend::{Backend, Handle, Place, Replay, Submission, Ticket};
+use crate::batch::Batch;
+use crate::memory::{Lease, Memory, Span};
+use crate::transfer::{Copier, Ring};
+use crate::{Options, Result};
+
+/// A host that is this many submissions ahead of the device waits, so that a loop with no waits holds bounded memory.
+const MAX_IN_FLIGHT: usize = 128;
+
+/// Allocations are multiples of this, which is what OpenGL rounds the size of a uniform block to.
+pub(crate) const GRANULE: usize = 16;
+
+/// How long a wait polls before it sleeps. Waking costs about 25 us, more than a small kernel takes.
+const SPIN: Duration = Duration::from_micros(200);
+
+/// Polls `ready` for a short while, and says whether it became true. Other threads run meanwhile, since a software
+/// driver needs the same cores.
+pub(crate) fn spin<E>(mut ready: impl FnMut() -> Result<bool, E>) -> Result<bool, E> {
+    let start = Instant::now();
+    while !ready()? {
+        if start.elapsed() > SPIN {
+            return Ok(false);
+        }
+        std::thread::yield_now();
+    }
+    Ok(true)
+}
+
+/// A back end and its submissions.
+pub(crate) struct Queue {
+    in_flight: VecDeque<(Ticket, Arc<Vec<Handle>>)>,
+    latest: Ticket,
+    finished: Ticket,
+    pub ring: Ring,
+    pub copier: Copier,
+    pub backend: Box<dyn Backend>,
+}
+
+impl Queue {
+    pub fn new(backend: Box<dyn Backend>, options: &Options) -> Self {
+        let (ring, copier) = (Ring::default(), Copier::new(options.threads));
+        Self { in_flight: VecDeque::new(), latest: 0, finished: 0, ring, copier, backend }
+    }
+
+    pub fn allocate(&mut self, size: usize, place: Place) -> Result<Arc<Memory>> {
+        let size = size.max(1).next_multiple_of(GRANULE);
+        Ok(Arc::new(Memory::new(self.backend.allocate(size, place)?, size)))
+    }
+
+    pub fn submit(&mut self, batch: &Batch, replay: Option<&mut Replay>, timed: bool) -> Result<Ticket> {
+        batch.memories.iter().try_for_each(|memory| memory.check_free())?;
+        match self.in_flight.front() {
+            Some(&(oldest, _)) if self.in_flight.len() >= MAX_IN_FLIGHT => self.wait(oldest)?,
+            Some(&(oldest, _)) => drop(self.is_done(oldest)?),
+            None => {}
+        }
+        let ticket = self.latest + 1;
+        self.backend.submit(Submission { ticket, commands: &batch.commands, replay, timed })?;
+        self.latest = ticket;
+        batch.memories.iter().for_each(|memory| memory.set_last_use(ticket));
+        self.in_flight.push_back((ticket, batch.handles.clone()));
+        Ok(ticket)
+    }
+
+    /// Submits the commands that `record` adds, once.
+    pub fn run(&mut self, record: impl FnOnce(&mut Batch)) -> Result<Ticket> {
+        let mut batch = Batch::default();
+        record(&mut batch);
+        self.submit(&batch, None, false)
+    }
+
+    pub fn is_done(&mut self, ticket: Ticket) -> Result<bool> {
+        if ticket > self.finished {
+            let finished = self.backend.finished()?;
+            self.retire(finished);
+        }
+        Ok(ticket <= self.finished)
+    }
+
+    pub fn wait(&mut self, ticket: Ticket) -> Result<()> {
+        if ticket > self.finished {
+            self.backend.wait(ticket)?;
+            self.retire(ticket);
+        }
+        Ok(())
+    }
+
+    pub fn wait_for_all(&mut self) -> Result<()> {
+        self.wait(self.latest)
+    }
+
+    /// Waits until the device has finished with host-visible memory, and gives it to the host.
+    pub fn lease<'a>(&mut self, span: &'a Span) -> Result<Lease<'a>> {
+        self.wait(span.memory.last_use())?;
+        span.lease(self.finished)
+    }
+
+    fn retire(&mut self, finished: Ticket) {
+        self.finished = self.finished.max(finished);
+        while self.in_flight.pop_front_if(|(ticket, _)| *ticket <= finished).is_some() {}
+    }
+}
+
+impl Drop for Queue {
+    fn drop(&mut self) {
+        // A wait fails only on a lost device, which runs nothing more.
+        let _ = self.wait_for_all();
+    }
+}

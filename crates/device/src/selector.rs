@@ -1,0 +1,118 @@
+//! The names of devices.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Serialize, Serializer};
+
+use crate::Error;
+
+/// A way to reach devices.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Api {
+    /// NVIDIA's driver API.
+    Cuda,
+    /// Vulkan 1.1 or later.
+    Vulkan,
+    /// OpenGL 3.3 or later, through EGL.
+    Gl,
+    /// OpenGL ES 3.0 or later, through EGL.
+    Gles,
+    /// The interpreter, which needs no driver.
+    Cpu,
+}
+
+impl Api {
+    /// Every API, in the order in which `auto` looks for a GPU.
+    pub const ALL: [Self; 5] = [Self::Cuda, Self::Vulkan, Self::Gl, Self::Gles, Self::Cpu];
+
+    /// The name that selects it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Cuda => "cuda",
+            Self::Vulkan => "vulkan",
+            Self::Gl => "gl",
+            Self::Gles => "gles",
+            Self::Cpu => "cpu",
+        }
+    }
+}
+
+impl fmt::Display for Api {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(self.name())
+    }
+}
+
+impl Serialize for Api {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
+/// One device: `vulkan:0`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct DeviceId {
+    /// How it is reached.
+    pub api: Api,
+    /// Its place among that API's devices, where GPUs come before software.
+    pub index: usize,
+}
+
+impl fmt::Display for DeviceId {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(&format!("{}:{}", self.api, self.index))
+    }
+}
+
+impl Serialize for DeviceId {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+/// Which device to use. It is read from `auto`, `vulkan` or `vulkan:1`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Selector {
+    /// Whichever suits the job.
+    #[default]
+    Auto,
+    /// This one and no other.
+    Device(DeviceId),
+}
+
+impl From<DeviceId> for Selector {
+    fn from(id: DeviceId) -> Self {
+        Self::Device(id)
+    }
+}
+
+/// The API's first device.
+impl From<Api> for Selector {
+    fn from(api: Api) -> Self {
+        Self::Device(DeviceId { api, index: 0 })
+    }
+}
+
+impl FromStr for Selector {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        if text.eq_ignore_ascii_case("auto") {
+            return Ok(Self::Auto);
+        }
+        let (name, index) = text.split_once(':').unwrap_or((text, "0"));
+        let api = Api::ALL.into_iter().find(|api| api.name().eq_ignore_ascii_case(name));
+        let id = api.zip(index.parse().ok()).map(|(api, index)| DeviceId { api, index });
+        id.map(Self::Device).ok_or_else(|| Error::Selector(text.into()))
+    }
+}
+
+impl fmt::Display for Selector {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Auto => formatter.pad("auto"),
+            Self::Device(id) => id.fmt(formatter),
+        }
+    }
+}

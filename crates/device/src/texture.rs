@@ -1,0 +1,231 @@
+//! Two-dimensional textures.
+//!
+//! Every copy goes through a buffer, so a back end needs only the two copies between buffers and textures.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::sync::Arc;
+
+use bytemuck::Pod;
+
+use crate::backend::{Handle, TexelCopy};
+use crate::error::{inside, within};
+use crate::memory::Span;
+use crate::{Buffer, Device, Error, Primitive, Result, TextureFormat, buffer};
+
+/// The most bytes of a texture that are staged at once.
+const BAND: usize = 16 << 20;
+
+/// A rectangle of texels. Row 0 is the first in memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Region {
+    /// Its first column and row.
+    pub origin: [u32; 2],
+    /// Its width and height.
+    pub size: [u32; 2],
+}
+
+impl Region {
+    pub(crate) fn texels(self) -> usize {
+        self.size[0] as usize * self.size[1] as usize
+    }
+
+    /// Cuts it into runs of whole rows that take at most [`BAND`] bytes, each with its first texel's index.
+    fn bands(self, texel_size: usize) -> impl Iterator<Item = (usize, Self)> {
+        let ([x, y], [width, height]) = (self.origin, self.size);
+        let rows = (BAND / (width as usize * texel_size).max(1)).max(1);
+        (0..height).step_by(rows).map(move |row| {
+            (
+                row as usize * width as usize,
+                Self { origin: [x, y + row], size: [width, (height - row).min(rows as u32)] },
+            )
+        })
+    }
+}
+
+/// A back end's texture.
+pub(crate) struct Image {
+    pub handle: Handle,
+    /// It has 1, 2 or 4 channels.
+    pub format: TextureFormat,
+    pub size: [u32; 2],
+}
+
+impl Image {
+    pub fn bytes(&self) -> usize {
+        Region { origin: [0; 2], size: self.size }.texels() * self.format.texel_size()
+    }
+}
+
+/// A two-dimensional texture on a Vulkan or OpenGL device. Clones share it.
+///
+/// On the host, texels lie in rows with no padding, whatever the width.
+#[derive(Clone)]
+pub struct Texture {
+    pub(crate) image: Arc<Image>,
+    format: TextureFormat,
+    pub(crate) device: Device,
+}
+
+impl Device {
+    /// A texture of zeros, of `[width, height]` texels.
+    pub fn texture(&self, format: TextureFormat, size: [u32; 2]) -> Result<Texture> {
+        let texture = self.blank_texture(format, size)?;
+        let one_band = texture.image.bytes().min(BAND).next_multiple_of(size_of::<u32>());
+        let zeros = self.workspace().buffer(one_band)?;
+        self.queue()?.run(|batch| {
+            batch.fill(zeros.span.clone(), 0);
+            texture.bands(texture.region()).for_each(|(_, band)| batch.upload(texture.texel_copy(&zeros.span, band)));
+        })?;
+        Ok(texture)
+    }
+
+    /// A texture of `[width, height]` texels that holds a copy of `data`.
+    pub fn texture_from<T: Primitive>(&self, format: TextureFormat, size: [u32; 2], data: &[T]) -> Result<Texture> {
+        let texture = self.blank_texture(format, size)?;
+        texture.write(texture.region(), data).map(|()| texture)
+    }
+
+    pub(crate) fn blank_texture(&self, format: TextureFormat, size: [u32; 2]) -> Result<Texture> {
+        Ok(Texture { image: self.image(format, size)?, format, device: self.clone() })
+    }
+
+    pub(crate) fn image(&self, format: TextureFormat, size: [u32; 2]) -> Result<Arc<Image>> {
+        if !(1..=4).contains(&format.channels) {
+            return Err(Error::mismatch("the number of channels", "1 to 4", format.channels));
+        }
+        if size.contains(&0) {
+            return Err(Error::mismatch("a texture's size", "at least 1 x 1", format!("{} x {}", size[0], size[1])));
+        }
+        let (format, limit) = (format.stored(), self.info().limits.texture_size);
+        if limit > 0 {
+            within("a texture's width", size[0], limit)?;
+            within("a texture's height", size[1], limit)?;
+        }
+        let bytes = Region { origin: [0; 2], size }.texels().saturating_mul(format.texel_size());
+        let handle = self.reclaiming(bytes, |queue| queue.backend.texture(format, size))?;
+        Ok(Arc::new(Image { handle, format, size }))
+    }
+}
+
+impl Texture {
+    /// The device that it lies on.
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
+    /// What its texels are made of.
+    pub fn format(&self) -> TextureFormat {
+        self.format
+    }
+
+    /// Its width and height.
+    pub fn size(&self) -> [u32; 2] {
+        self.image.size
+    }
+
+    /// All its texels.
+    pub fn region(&self) -> Region {
+        Region { origin: [0; 2], size: self.size() }
+    }
+
+    /// Copies `data` to a region.
+    pub fn write<T: Primitive>(&self, region: Region, data: &[T]) -> Result<()> {
+        self.check_element::<T>()?;
+        self.write_bytes(region, bytemuck::cast_slice(data))
+    }
+
+    /// Fills `data` from a region.
+    pub fn read<T: Primitive>(&self, region: Region, data: &mut [T]) -> Result<()> {
+        self.check_element::<T>()?;
+        self.read_bytes(region, bytemuck::cast_slice_mut(data))
+    }
+
+    /// Reads all its texels.
+    pub fn to_vec<T: Primitive>(&self) -> Result<Vec<T>> {
+        self.check_element::<T>()?;
+        self.read_all()
+    }
+
+    /// Copies a region of a texture of the same format to the texels from `origin`, on the device.
+    pub fn copy_from(&self, origin: [u32; 2], source: &Self, region: Region) -> Result<()> {
+        self.device.once(|commands| commands.copy_texture(source, region, self, origin))
+    }
+
+    pub(crate) fn read_all<T: Pod>(&self) -> Result<Vec<T>> {
+        let mut data = buffer::zeros(self.region().texels() * self.format.texel_size() / size_of::<T>())?;
+        self.read_bytes(self.region(), bytemuck::cast_slice_mut(&mut data)).map(|()| data)
+    }
+
+    pub(crate) fn write_bytes(&self, region: Region, bytes: &[u8]) -> Result<()> {
+        self.check_copy(region, bytes.len())?;
+        let (given, stored) = (self.format, self.image.format);
+        for (first, band) in self.bands(region) {
+            let mut texels = Cow::from(&bytes[first * given.texel_size()..][..band.texels() * given.texel_size()]);
+            if given != stored {
+                texels = given.convert(&texels, stored)?.into();
+            }
+            let staged = self.staging(band)?;
+            staged.write(0, &texels)?;
+            self.device.queue()?.run(|batch| batch.upload(self.texel_copy(&staged.span, band)))?;
+        }
+        Ok(())
+    }
+
+    fn read_bytes(&self, region: Region, bytes: &mut [u8]) -> Result<()> {
+        self.check_copy(region, bytes.len())?;
+        let (wanted, stored) = (self.format, self.image.format);
+        for (first, band) in self.bands(region) {
+            let texels = &mut bytes[first * wanted.texel_size()..][..band.texels() * wanted.texel_size()];
+            let staged = self.staging(band)?;
+            self.device.queue()?.run(|batch| batch.download(self.texel_copy(&staged.span, band)))?;
+            if wanted == stored {
+                staged.read(0, texels)?;
+            } else {
+                texels.copy_from_slice(&staged.map(|padded| stored.convert(padded, wanted))??);
+            }
+        }
+        Ok(())
+    }
+
+    fn bands(&self, region: Region) -> impl Iterator<Item = (usize, Region)> {
+        region.bands(self.image.format.texel_size())
+    }
+
+    /// A buffer that can hold a region as the device stores it.
+    pub(crate) fn staging(&self, region: Region) -> Result<Buffer> {
+        self.device.workspace().buffer(region.texels() * self.image.format.texel_size())
+    }
+
+    /// A region, and the same texels at the start of `buffer` as the device stores them.
+    pub(crate) fn texel_copy(&self, buffer: &Span, region: Region) -> TexelCopy {
+        let format = self.image.format;
+        let buffer = buffer.part(0, region.texels() * format.texel_size());
+        TexelCopy { buffer, channels: format.channels, image: self.image.clone(), region }
+    }
+
+    pub(crate) fn check_region(&self, Region { origin, size }: Region) -> Result<()> {
+        inside("columns", origin[0] as usize, size[0] as usize, self.size()[0] as usize)?;
+        inside("rows", origin[1] as usize, size[1] as usize, self.size()[1] as usize)
+    }
+
+    /// Refuses a region that lies outside, or that does not take exactly `bytes`.
+    pub(crate) fn check_copy(&self, region: Region, bytes: usize) -> Result<()> {
+        self.check_region(region)?;
+        let ([width, height], needed) = (region.size, region.texels() * self.format.texel_size());
+        let expected = || format!("{needed} for {width} x {height} texels of {}", self.format);
+        if bytes == needed { Ok(()) } else { Err(Error::mismatch("the size in bytes", expected(), bytes)) }
+    }
+
+    fn check_element<T: Primitive>(&self) -> Result<()> {
+        let element = self.format.channel.element();
+        if T::ELEMENT == element { Ok(()) } else { Err(Error::mismatch("the element type", element, T::ELEMENT)) }
+    }
+}
+
+impl fmt::Debug for Texture {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [width, height] = self.size();
+        write!(formatter, "Texture({width} x {height} of {} on {})", self.format, self.device.info().id)
+    }
+}

@@ -1,0 +1,268 @@
+//! Physical devices: their facts, limits and features.
+
+use std::ffi::CStr;
+
+use ash::vk;
+use drypoint_shader::TargetEnv;
+use drypoint_spirv::spv::Capability;
+
+use super::{failed, instance};
+use crate::{Api, DeviceId, DeviceInfo, Error, Gpu, Limits, Result};
+
+/// The features of a device, of which all that kernels can use are enabled.
+#[derive(Clone, Copy, Default)]
+struct Features {
+    core: vk::PhysicalDeviceFeatures,
+    v11: vk::PhysicalDeviceVulkan11Features<'static>,
+    v12: vk::PhysicalDeviceVulkan12Features<'static>,
+    v13: vk::PhysicalDeviceVulkan13Features<'static>,
+    robustness: vk::PhysicalDeviceRobustness2FeaturesEXT<'static>,
+    float_atomics: vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT<'static>,
+}
+
+// SAFETY: the only pointers are the links of the chain, which `chain` clears before each use.
+unsafe impl Send for Features {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Features {}
+
+const OPTIONAL_EXTENSIONS: [&CStr; 2] = [ash::ext::robustness2::NAME, ash::ext::shader_atomic_float::NAME];
+
+impl Features {
+    /// Links the structs that a device of this version with these extensions knows.
+    fn chain(&mut self, version: u32, extensions: &[&CStr]) -> vk::PhysicalDeviceFeatures2<'_> {
+        let Self { core, v11, v12, v13, robustness, float_atomics } = self;
+        for link in
+            [&mut v11.p_next, &mut v12.p_next, &mut v13.p_next, &mut robustness.p_next, &mut float_atomics.p_next]
+        {
+            *link = std::ptr::null_mut();
+        }
+        let mut chain = vk::PhysicalDeviceFeatures2::default().features(*core);
+        if version >= vk::API_VERSION_1_2 {
+            chain = chain.push_next(v11).push_next(v12);
+        }
+        if version >= vk::API_VERSION_1_3 {
+            chain = chain.push_next(v13);
+        }
+        if extensions.contains(&ash::ext::robustness2::NAME) {
+            chain = chain.push_next(robustness);
+        }
+        if extensions.contains(&ash::ext::shader_atomic_float::NAME) {
+            chain = chain.push_next(float_atomics);
+        }
+        chain
+    }
+}
+
+/// A device that has Vulkan 1.1 and a compute queue.
+pub(super) struct Physical {
+    pub instance: &'static ash::Instance,
+    pub raw: vk::PhysicalDevice,
+    pub info: DeviceInfo,
+    pub properties: vk::PhysicalDeviceProperties,
+    pub queue_family: u32,
+    pub timestamp_bits: u32,
+    /// A bit for each memory type that is as fast for the host as for the device.
+    pub unified_memory_types: u32,
+    version: u32,
+    features: Features,
+    extensions: Vec<&'static CStr>,
+    subgroup_operations: vk::SubgroupFeatureFlags,
+}
+
+fn text(string: Result<&CStr, std::ffi::FromBytesUntilNulError>) -> String {
+    string.unwrap_or_default().to_string_lossy().into_owned()
+}
+
+impl Physical {
+    /// Discrete GPUs first, and software last.
+    pub fn all(instance: &'static ash::Instance) -> Result<Vec<Self>> {
+        use vk::PhysicalDeviceType as Kind;
+        // SAFETY: the instance is valid. A loader whose drivers find no hardware reports that as a failure.
+        let found = unsafe { instance.enumerate_physical_devices() }.unwrap_or_default();
+        let mut all: Vec<_> = found.into_iter().filter_map(|raw| Self::new(instance, raw)).collect();
+        all.sort_by_key(|it| (it.info.software, it.properties.device_type != Kind::DISCRETE_GPU));
+        all.iter_mut().enumerate().for_each(|(index, physical)| physical.info.id.index = index);
+        if all.is_empty() {
+            let reason =
+                format!("no driver offers a device with Vulkan 1.1 and a compute queue; {}", instance::remedy());
+            return Err(Error::Unavailable { api: Api::Vulkan, reason });
+        }
+        Ok(all)
+    }
+
+    fn new(instance: &'static ash::Instance, raw: vk::PhysicalDevice) -> Option<Self> {
+        // SAFETY: `raw` came from this instance.
+        let (properties, memory, families, offered) = unsafe {
+            (
+                instance.get_physical_device_properties(raw),
+                instance.get_physical_device_memory_properties(raw),
+                instance.get_physical_device_queue_family_properties(raw),
+                instance.enumerate_device_extension_properties(raw).ok()?,
+            )
+        };
+        let version =
+            Some(properties.api_version.min(instance::NEWEST_VERSION)).filter(|&it| it >= vk::API_VERSION_1_1)?;
+        let (queue_family, family) =
+            (0..).zip(families).find(|(_, it)| it.queue_flags.contains(vk::QueueFlags::COMPUTE))?;
+        let is_offered = |name: &&CStr| offered.iter().any(|extension| extension.extension_name_as_c_str() == Ok(name));
+        let extensions: Vec<_> = OPTIONAL_EXTENSIONS.into_iter().filter(is_offered).collect();
+
+        let mut features = Features::default();
+        let mut subgroup = vk::PhysicalDeviceSubgroupProperties::default();
+        let mut allocation = vk::PhysicalDeviceMaintenance3Properties::default();
+        let mut driver = vk::PhysicalDeviceDriverProperties::default();
+        let mut more = vk::PhysicalDeviceProperties2::default().push_next(&mut subgroup).push_next(&mut allocation);
+        if version >= vk::API_VERSION_1_2 {
+            more = more.push_next(&mut driver);
+        }
+        let mut chain = features.chain(version, &extensions);
+        // SAFETY: the device has Vulkan 1.1, and the chains hold only structs that it knows.
+        unsafe {
+            instance.get_physical_device_properties2(raw, &mut more);
+            instance.get_physical_device_features2(raw, &mut chain);
+        }
+        features.core = chain.features;
+
+        let name = text(properties.device_name_as_c_str());
+        let driver =
+            match format!("{} {}", text(driver.driver_name_as_c_str()), text(driver.driver_info_as_c_str())).trim() {
+                "" => format!("version {:#x}", properties.driver_version),
+                described => described.into(),
+            };
+        let heaps =
+            memory.memory_heaps_as_slice().iter().filter(|it| it.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL));
+        let has_subgroups = subgroup.supported_stages.contains(vk::ShaderStageFlags::COMPUTE);
+        let mut extension_names: Vec<_> = offered.iter().map(|it| text(it.extension_name_as_c_str())).collect();
+        extension_names.sort();
+        let parts = [vk::api_version_major, vk::api_version_minor, vk::api_version_patch];
+        let info = DeviceInfo {
+            id: DeviceId { api: Api::Vulkan, index: 0 },
+            api: Api::Vulkan,
+            version: parts.map(|part| part(properties.api_version).to_string()).join("."),
+            gpu: Gpu::parse(&name),
+            name,
+            driver_vendor: format!("{:#06x}", properties.vendor_id),
+            driver,
+            software: properties.device_type == vk::PhysicalDeviceType::CPU,
+            memory: heaps.map(|heap| heap.size).max(),
+            subgroup_size: has_subgroups.then_some(subgroup.subgroup_size),
+            compute: true,
+            fragment: false,
+            limits: limits(&properties.limits, allocation.max_memory_allocation_size),
+            extensions: extension_names,
+        };
+        Some(Self {
+            instance,
+            raw,
+            info,
+            properties,
+            queue_family,
+            timestamp_bits: family.timestamp_valid_bits,
+            unified_memory_types: unified_memory_types(properties.device_type, &memory),
+            version,
+            features,
+            extensions,
+            subgroup_operations: if has_subgroups { subgroup.supported_operations } else { Default::default() },
+        })
+    }
+
+    /// Robust buffer access, which every device has, is among the features that this enables.
+    pub fn create_device(&self) -> Result<ash::Device> {
+        let mut features = self.features;
+        features.v11.protected_memory = vk::FALSE;
+        features.v12.buffer_device_address = vk::FALSE;
+        features.v12.buffer_device_address_capture_replay = vk::FALSE;
+        features.v12.buffer_device_address_multi_device = vk::FALSE;
+        let mut features = features.chain(self.version, &self.extensions);
+        let extensions: Vec<_> = self.extensions.iter().map(|name| name.as_ptr()).collect();
+        let queues =
+            [vk::DeviceQueueCreateInfo::default().queue_family_index(self.queue_family).queue_priorities(&[1.0])];
+        let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues).enabled_extension_names(&extensions);
+        // SAFETY: the device reported every feature and extension that is asked for.
+        unsafe { self.instance.create_device(self.raw, &info.push_next(&mut features), None) }
+            .map_err(failed("vkCreateDevice"))
+    }
+
+    /// The rules that a module must follow here.
+    pub fn target_env(&self) -> TargetEnv {
+        match vk::api_version_minor(self.version) {
+            1 => TargetEnv::Vulkan1_1,
+            2 => TargetEnv::Vulkan1_2,
+            _ => TargetEnv::Vulkan1_3,
+        }
+    }
+
+    /// The compute part of the specification's table of capabilities. Device addresses are left out, since nothing
+    /// can keep them in range.
+    pub fn supports(&self, capability: Capability) -> bool {
+        use Capability::*;
+        use vk::SubgroupFeatureFlags as Subgroup;
+        let Features { core, v11, v12, v13, float_atomics, .. } = &self.features;
+        let subgroups = |operations| self.subgroup_operations.contains(operations).into();
+        let flag: vk::Bool32 = match capability {
+            Matrix | Shader | ImageQuery | Sampled1D | Image1D | SampledBuffer | ImageBuffer | DeviceGroup => vk::TRUE,
+            StorageImageExtendedFormats | DerivativeControl => vk::TRUE,
+            Float64 => core.shader_float64,
+            Int64 => core.shader_int64,
+            Int16 => core.shader_int16,
+            ImageGatherExtended => core.shader_image_gather_extended,
+            StorageImageReadWithoutFormat => core.shader_storage_image_read_without_format,
+            StorageImageWriteWithoutFormat => core.shader_storage_image_write_without_format,
+            StorageBuffer16BitAccess => v11.storage_buffer16_bit_access,
+            UniformAndStorageBuffer16BitAccess => v11.uniform_and_storage_buffer16_bit_access,
+            StoragePushConstant16 => v11.storage_push_constant16,
+            Float16 => v12.shader_float16,
+            Int8 => v12.shader_int8,
+            Int64Atomics => v12.shader_buffer_int64_atomics,
+            StorageBuffer8BitAccess => v12.storage_buffer8_bit_access,
+            UniformAndStorageBuffer8BitAccess => v12.uniform_and_storage_buffer8_bit_access,
+            StoragePushConstant8 => v12.storage_push_constant8,
+            VulkanMemoryModel => v12.vulkan_memory_model,
+            VulkanMemoryModelDeviceScope => v12.vulkan_memory_model_device_scope,
+            DotProduct | DotProductInputAll | DotProductInput4x8Bit | DotProductInput4x8BitPacked => {
+                v13.shader_integer_dot_product
+            }
+            AtomicFloat32AddEXT => float_atomics.shader_buffer_float32_atomic_add,
+            AtomicFloat64AddEXT => float_atomics.shader_buffer_float64_atomic_add,
+            GroupNonUniform => subgroups(Subgroup::BASIC),
+            GroupNonUniformVote => subgroups(Subgroup::VOTE),
+            GroupNonUniformArithmetic => subgroups(Subgroup::ARITHMETIC),
+            GroupNonUniformBallot => subgroups(Subgroup::BALLOT),
+            GroupNonUniformShuffle => subgroups(Subgroup::SHUFFLE),
+            GroupNonUniformShuffleRelative => subgroups(Subgroup::SHUFFLE_RELATIVE),
+            GroupNonUniformClustered => subgroups(Subgroup::CLUSTERED),
+            GroupNonUniformQuad => subgroups(Subgroup::QUAD),
+            _ => vk::FALSE,
+        };
+        flag == vk::TRUE
+    }
+}
+
+fn unified_memory_types(kind: vk::PhysicalDeviceType, memory: &vk::PhysicalDeviceMemoryProperties) -> u32 {
+    use vk::MemoryPropertyFlags as Flags;
+    let wanted = Flags::DEVICE_LOCAL | Flags::HOST_VISIBLE | Flags::HOST_COHERENT | Flags::HOST_CACHED;
+    let is_unified =
+        |it: &vk::MemoryType| kind != vk::PhysicalDeviceType::DISCRETE_GPU && it.property_flags.contains(wanted);
+    memory.memory_types_as_slice().iter().enumerate().map(|(index, it)| u32::from(is_unified(it)) << index).sum()
+}
+
+fn limits(limits: &vk::PhysicalDeviceLimits, allocation_size: u64) -> Limits {
+    Limits {
+        storage_bindings: limits.max_per_stage_descriptor_storage_buffers,
+        uniform_bindings: limits.max_per_stage_descriptor_uniform_buffers,
+        image_bindings: limits.max_per_stage_descriptor_storage_images,
+        image_units: limits.max_per_stage_descriptor_sampled_images.min(limits.max_per_stage_descriptor_samplers),
+        workgroup_size: limits.max_compute_work_group_size,
+        workgroup_invocations: limits.max_compute_work_group_invocations,
+        group_count: limits.max_compute_work_group_count,
+        shared_memory: limits.max_compute_shared_memory_size.into(),
+        texture_size: limits.max_image_dimension2_d,
+        array_layers: limits.max_image_array_layers,
+        buffer_size: allocation_size.min(isize::MAX as u64) & !(crate::queue::GRANULE as u64 - 1),
+        storage_binding_size: limits.max_storage_buffer_range.into(),
+        uniform_binding_size: limits.max_uniform_buffer_range.into(),
+        push_constant_size: limits.max_push_constants_size.into(),
+        storage_alignment: limits.min_storage_buffer_offset_alignment,
+        uniform_alignment: limits.min_uniform_buffer_offset_alignment,
+    }
+}

@@ -1,0 +1,118 @@
+//! The Vulkan back end: one compute queue, one descriptor set a dispatch, and images in the general layout.
+
+#![allow(unsafe_code)]
+
+mod command;
+mod facts;
+mod instance;
+mod pipeline;
+mod resource;
+
+use std::mem::ManuallyDrop;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use ash::vk;
+use gpu_allocator::AllocationSizes;
+use gpu_allocator::vulkan::{Allocator, AllocatorCreateDesc};
+
+use self::command::Submitter;
+use self::facts::Physical;
+use crate::backend::{Allocation, Backend, Handle, Place, Submission, Ticket};
+use crate::{Api, DeviceInfo, Error, Options, Program, Result, TextureFormat};
+
+/// Memory comes from the driver in blocks, which start small so that a small job opens quickly.
+const FIRST_BLOCK: u64 = 4 << 20;
+const LARGEST_BLOCK: u64 = 64 << 20;
+
+/// Turns a failure of `call` into an error.
+fn failed(call: &'static str) -> impl Fn(vk::Result) -> Error {
+    move |code| match code {
+        vk::Result::ERROR_OUT_OF_DEVICE_MEMORY | vk::Result::ERROR_OUT_OF_HOST_MEMORY if call.contains("Create") => {
+            Error::OutOfMemory { bytes: 0, memory: None }
+        }
+        _ => Error::Driver { call, code: format!("VK_{code:?}") },
+    }
+}
+
+/// The logical device, which every object keeps alive.
+struct Core {
+    device: ash::Device,
+    physical: Physical,
+    allocator: ManuallyDrop<Mutex<Allocator>>,
+    /// Whether kernels' memory is mapped for the host.
+    is_unified: bool,
+}
+
+impl Drop for Core {
+    fn drop(&mut self) {
+        // SAFETY: every object holds the core, so none is left, and the allocator is not used again.
+        unsafe {
+            ManuallyDrop::drop(&mut self.allocator);
+            self.device.destroy_device(None);
+        }
+    }
+}
+
+struct Vulkan {
+    core: Arc<Core>,
+    submitter: Submitter,
+}
+
+pub(crate) fn list() -> Result<Vec<DeviceInfo>> {
+    Ok(Physical::all(instance::get(false)?)?.into_iter().map(|physical| physical.info).collect())
+}
+
+pub(crate) fn open(index: usize, options: &Options) -> Result<(DeviceInfo, Box<dyn Backend>)> {
+    let instance = instance::get(options.validate)?;
+    let all = Physical::all(instance)?;
+    let count = all.len();
+    let physical = all.into_iter().nth(index).ok_or(Error::NoSuchDevice { api: Api::Vulkan, index, count })?;
+    let device = physical.create_device()?;
+    let allocator = Allocator::new(&AllocatorCreateDesc {
+        instance: instance.clone(),
+        device: device.clone(),
+        physical_device: physical.raw,
+        debug_settings: Default::default(),
+        buffer_device_address: false,
+        allocation_sizes: AllocationSizes::new(FIRST_BLOCK, FIRST_BLOCK)
+            .with_max_device_memblock_size(LARGEST_BLOCK)
+            .with_max_host_memblock_size(LARGEST_BLOCK),
+    });
+    let allocator = ManuallyDrop::new(Mutex::new(allocator.map_err(resource::allocator_failed)?));
+    let (info, is_unified) = (physical.info.clone(), physical.unified_memory_types != 0 && !options.staged);
+    let core = Arc::new(Core { device, physical, allocator, is_unified });
+    Ok((info, Box::new(Vulkan { submitter: Submitter::new(&core)?, core })))
+}
+
+impl Backend for Vulkan {
+    fn allocate(&mut self, size: usize, place: Place) -> Result<Allocation> {
+        resource::Buffer::allocate(&self.core, size, place)
+    }
+
+    fn texture(&mut self, format: TextureFormat, size: [u32; 2]) -> Result<Handle> {
+        let image = Handle::new(resource::Image::new(&self.core, format, size)?);
+        self.submitter.new_images.push(image.clone());
+        Ok(image)
+    }
+
+    fn pipeline(&mut self, program: &Program) -> Result<Handle> {
+        pipeline::Pipeline::new(&self.core, program).map(Handle::new)
+    }
+
+    fn submit(&mut self, submission: Submission<'_>) -> Result<()> {
+        self.submitter.submit(submission)
+    }
+
+    fn finished(&mut self) -> Result<Ticket> {
+        self.submitter.finished()
+    }
+
+    fn wait(&mut self, ticket: Ticket) -> Result<()> {
+        self.submitter.wait(ticket)
+    }
+
+    fn elapsed(&mut self) -> Result<Option<Duration>> {
+        self.submitter.elapsed()
+    }
+}

@@ -1,0 +1,140 @@
+//! A pool for short-lived memory.
+//!
+//! The pool holds every block that it has made, and a block that nothing else holds is idle. Work runs in order, so an
+//! idle block can be handed out again even while the device is still using it.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+use std::sync::Arc;
+
+use crate::backend::Place;
+use crate::device::lock;
+use crate::element::byte_size;
+use crate::memory::Memory;
+use crate::texture::Image;
+use crate::{Buffer, Device, Element, Result, Tensor, TextureFormat};
+
+const SMALLEST_BLOCK: usize = 256;
+/// Sizes between one power of two and the next: a block wastes at most an eighth.
+const SIZES_PER_OCTAVE: usize = 8;
+/// Idle blocks are freed rather than added to, once they take this share of the device's memory.
+const IDLE_SHARE: u64 = 4;
+/// What is assumed of a device that does not tell.
+const DEFAULT_MEMORY: u64 = 4 << 30;
+
+/// Blocks of one kind, by what they were made for.
+struct Pool<Key, Block>(HashMap<Key, Vec<Arc<Block>>>);
+
+impl<Key, Block> Default for Pool<Key, Block> {
+    fn default() -> Self {
+        Self(HashMap::new())
+    }
+}
+
+fn is_idle<Block>(block: &Arc<Block>) -> bool {
+    Arc::strong_count(block) == 1
+}
+
+impl<Key, Block> Pool<Key, Block> {
+    fn idle(&self) -> impl Iterator<Item = &Arc<Block>> {
+        self.0.values().flatten().filter(|block| is_idle(block))
+    }
+
+    fn trim(&mut self) {
+        self.0.retain(|_, blocks| {
+            blocks.retain(|block| !is_idle(block));
+            !blocks.is_empty()
+        });
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Pools {
+    buffers: Pool<usize, Memory>,
+    images: Pool<(TextureFormat, [u32; 2]), Image>,
+    allocations: u64,
+    /// Bytes allocated since idle blocks were last counted, which takes time.
+    unchecked: u64,
+}
+
+/// A device's pool for short-lived memory, so that a steady loop allocates nothing. Memory returns to it on drop.
+#[derive(Clone, Copy, Debug)]
+pub struct Workspace<'a>(&'a Device);
+
+impl Device {
+    /// The pool for short-lived memory.
+    pub fn workspace(&self) -> Workspace<'_> {
+        Workspace(self)
+    }
+}
+
+impl Workspace<'_> {
+    /// A buffer of `size` bytes with any contents.
+    pub fn buffer(self, size: usize) -> Result<Buffer> {
+        let step = size.checked_next_power_of_two().map_or(1, |power| power / 2 / SIZES_PER_OCTAVE).max(SMALLEST_BLOCK);
+        let fits = |&rounded: &usize| rounded as u64 <= self.0.info().limits.buffer_size;
+        let rounded = size.checked_next_multiple_of(step).filter(fits).unwrap_or(size);
+        let memory =
+            self.take(|pools| &mut pools.buffers, rounded, rounded, || self.0.allocate(rounded, Place::Device))?;
+        Ok(self.0.view(memory, size))
+    }
+
+    /// A tensor with any contents.
+    pub fn tensor(self, element: Element, shape: &[usize]) -> Result<Tensor> {
+        Tensor::new(self.buffer(byte_size(element, shape))?, element, shape)
+    }
+
+    pub(crate) fn image(self, format: TextureFormat, size: [u32; 2]) -> Result<Arc<Image>> {
+        let bytes = size[0] as usize * size[1] as usize * format.texel_size();
+        self.take(|pools| &mut pools.images, (format.stored(), size), bytes, || self.0.image(format, size))
+    }
+
+    /// How many times it has had to allocate.
+    pub fn allocations(self) -> u64 {
+        lock(&self.0.0.pools).allocations
+    }
+
+    /// The bytes that it holds and nothing uses.
+    pub fn idle_bytes(self) -> u64 {
+        let pools = lock(&self.0.0.pools);
+        let sizes =
+            pools.buffers.idle().map(|memory| memory.size).chain(pools.images.idle().map(|image| image.bytes()));
+        sizes.sum::<usize>() as u64
+    }
+
+    /// Frees all that it holds and nothing uses.
+    pub fn trim(self) {
+        let mut pools = lock(&self.0.0.pools);
+        pools.buffers.trim();
+        pools.images.trim();
+    }
+
+    fn take<Key: Hash + Eq, Block>(
+        self,
+        pool: fn(&mut Pools) -> &mut Pool<Key, Block>,
+        key: Key,
+        bytes: usize,
+        allocate: impl FnOnce() -> Result<Arc<Block>>,
+    ) -> Result<Arc<Block>> {
+        let most_idle = self.0.info().memory.unwrap_or(DEFAULT_MEMORY) / IDLE_SHARE;
+        let mut pools = lock(&self.0.0.pools);
+        if let Some(block) = pool(&mut pools).0.get(&key).and_then(|blocks| blocks.iter().find(|block| is_idle(block)))
+        {
+            return Ok(block.clone());
+        }
+        pools.unchecked = pools.unchecked.saturating_add(bytes as u64);
+        let is_due = pools.unchecked > most_idle / IDLE_SHARE;
+        if is_due {
+            pools.unchecked = 0;
+        }
+        drop(pools);
+        if is_due && self.idle_bytes() > most_idle {
+            self.trim();
+        }
+        let block = allocate()?;
+        let mut pools = lock(&self.0.0.pools);
+        pools.allocations += 1;
+        pool(&mut pools).0.entry(key).or_default().push(block.clone());
+        Ok(block)
+    }
+}
