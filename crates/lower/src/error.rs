@@ -12,7 +12,7 @@ pub enum Error {
     NoEntryPoint { name: Option<String> },
     #[error("the kernel uses {feature}, which the cuda and cpu devices do not have; a vulkan device may run it")]
     Unsupported { feature: String },
-    #[error("the kernel needs {needed} {what}, past the limit of {limit}")]
+    #[error("the number of {what} is {needed}, past the limit of {limit}")]
     Limit { what: &'static str, needed: u64, limit: u64 },
     #[error("the module is not valid: id {id} is not {expected}")]
     Invalid { id: Id, expected: &'static str },

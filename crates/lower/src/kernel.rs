@@ -3,10 +3,10 @@
 use std::fmt;
 use std::sync::Arc;
 
-use drypoint_spirv::{Module, Stage};
+use drypoint_spirv::{Id, Module, Stage};
 
 use crate::error::within;
-use crate::ir::{Builder, Statement};
+use crate::ir::{Access, Builder, Region, Statement, visit};
 use crate::{Error, front, passes};
 
 /// The most invocations in a workgroup.
@@ -64,6 +64,11 @@ impl Kernel {
             let mut kernel = front::lower(module, entry_point, options.sanitise, &builder)?;
             within(packed_size(&kernel.shared_sizes), MAX_SHARED_MEMORY, "bytes of shared memory")?;
             passes::run(&mut kernel, &builder);
+            visit(&kernel.body, &mut |statement| {
+                if let Some(&Access { region: Region::Buffer(buffer), width, .. }) = statement.access() {
+                    kernel.buffers[buffer].widest_scalar = kernel.buffers[buffer].widest_scalar.max(width);
+                }
+            });
             within(packed_size(&kernel.local_sizes), MAX_LOCAL_MEMORY, "bytes of local arrays")?;
             Ok(kernel)
         };
@@ -85,6 +90,15 @@ impl Kernel {
         &self.buffers
     }
 
+    /// The length of the run-time array in a buffer of `size` bytes, if that is large enough.
+    pub(crate) fn array_length(&self, buffer: usize, size: u64) -> Result<u32, LaunchError> {
+        let BufferBinding { minimum_size, array, .. } = self.buffers[buffer];
+        if size < minimum_size.into() {
+            return Err(LaunchError::Short { buffer, needed: minimum_size.into(), found: size });
+        }
+        Ok(array.map_or(0, |array| array.index_at(size)).try_into().unwrap_or(u32::MAX))
+    }
+
     pub(crate) fn invocations(&self) -> u32 {
         self.workgroup_size.iter().product()
     }
@@ -97,35 +111,28 @@ fn packed_size(sizes: &[u32]) -> u64 {
 /// A uniform or storage buffer that a kernel uses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BufferBinding {
+    /// Its variable in the module.
+    pub id: Id,
     /// Its descriptor set.
     pub set: u32,
     /// Its binding in that set.
     pub binding: u32,
-    /// The fewest bytes that it may have: all but its run-time array.
-    pub minimum_size: u32,
+    /// In bytes: all but its run-time array.
+    pub(crate) minimum_size: u32,
+    /// Bytes in the widest scalar that the kernel accesses in it.
+    pub(crate) widest_scalar: u32,
     pub(crate) array: Option<ArraySpan>,
     pub(crate) is_uniform: bool,
 }
 
-impl BufferBinding {
-    /// The length of the run-time array in a buffer of `size` bytes, if that is large enough.
-    pub(crate) fn array_length(&self, size: u64) -> Result<u32, ShortBuffer> {
-        if size < self.minimum_size.into() {
-            return Err(ShortBuffer { binding: *self, size });
-        }
-        let length = self.array.map_or(0, |array| array.index_at(size));
-        Ok(length.try_into().unwrap_or(u32::MAX))
-    }
-}
-
-/// A buffer is smaller than the block that it is bound to.
+/// Why a buffer cannot be bound. `buffer` is its place in [`Kernel::buffers`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("the buffer at binding {} has {size} bytes, and its block needs {}", binding.binding, binding.minimum_size)]
-pub struct ShortBuffer {
-    /// What the kernel needs.
-    pub binding: BufferBinding,
-    /// The buffer's size in bytes.
-    pub size: u64,
+#[allow(missing_docs, reason = "each message says what its fields are")]
+pub enum LaunchError {
+    #[error("buffer {buffer} has {found} bytes, and its block needs {needed}")]
+    Short { buffer: usize, needed: u64, found: u64 },
+    #[error("buffer {buffer} starts at {address:#x}, and its scalars need a multiple of {alignment}")]
+    Misaligned { buffer: usize, address: u64, alignment: u64 },
 }
 
 /// Where an array's elements lie in their region, in bytes.

@@ -49,8 +49,8 @@ pub use error::Error;
 pub use interpreter::{Dispatch, Memory, Program, RunError, SANITISED_STEP_LIMIT, STEP_LIMIT};
 pub use ir::SUBGROUP_SIZE;
 pub use kernel::{
-    BufferBinding, Kernel, Location, MAX_BUFFERS, MAX_INVOCATIONS, MAX_LOCAL_MEMORY, MAX_PUSH_CONSTANT_SIZE,
-    MAX_SHARED_MEMORY, Options, ShortBuffer,
+    BufferBinding, Kernel, LaunchError, Location, MAX_BUFFERS, MAX_INVOCATIONS, MAX_LOCAL_MEMORY,
+    MAX_PUSH_CONSTANT_SIZE, MAX_SHARED_MEMORY, Options,
 };
-pub use ptx::{Alignment, DeviceRange, PTX_ENTRY};
+pub use ptx::{Alignment, DeviceRange, PTX_ENTRY, PtxArguments};
 pub use sanitiser::{Fault, FaultKind, Invocation, MemoryAccess, Report};

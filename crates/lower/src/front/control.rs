@@ -77,8 +77,7 @@ impl<'m> Lowerer<'m> {
 
     /// What `build` emits, one level deeper.
     fn nested(&mut self, build: impl FnOnce(&mut Self) -> Result<()>) -> Result<Vec<Statement>> {
-        self.depth =
-            within(u64::from(self.depth) + 1, MAX_DEPTH, "or more levels of nested branches, loops and calls")?;
+        self.depth = within(u64::from(self.depth) + 1, MAX_DEPTH, "levels of nested branches, loops and calls")?;
         let (body, result) = self.builder.capture(|| build(self));
         self.depth -= 1;
         result.map(|()| body)

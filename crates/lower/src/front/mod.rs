@@ -168,7 +168,7 @@ impl Lowerer<'_> {
     fn spend(&mut self, work: usize) -> Result<()> {
         self.visited = self.visited.saturating_add(work);
         let total = self.visited.max(self.builder.emitted());
-        within(total as u64, MAX_INSTRUCTIONS, "or more scalar instructions once its calls are inlined").map(drop)
+        within(total as u64, MAX_INSTRUCTIONS, "scalar instructions, with calls inlined,").map(drop)
     }
 }
 

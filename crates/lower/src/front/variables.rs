@@ -93,7 +93,7 @@ impl<'m> Lowerer<'m> {
             Uniform | StorageBuffer => {
                 let is_uniform = storage == Uniform && self.module.decoration(held, Decoration::BufferBlock).is_none();
                 let buffer = self.buffer(id, layout, is_uniform)?;
-                within(self.kernel.buffers.len() as u64 + 1, MAX_BUFFERS, "or more buffers")?;
+                within(self.kernel.buffers.len() as u64 + 1, MAX_BUFFERS, "buffers")?;
                 Region::Buffer(push(&mut self.kernel.buffers, buffer))
             }
             UniformConstant => return Err(Error::unsupported("OpenGL's loose uniforms in SPIR-V")),
@@ -114,6 +114,8 @@ impl<'m> Lowerer<'m> {
             _ => None,
         };
         Ok(BufferBinding {
+            id,
+            widest_scalar: 1,
             set: self.module.decoration_value(id, Decoration::DescriptorSet).unwrap_or(0),
             binding: self.module.decoration_value(id, Decoration::Binding).unwrap_or(0),
             minimum_size: bytes(layout.size)?,

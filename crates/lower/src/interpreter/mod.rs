@@ -18,7 +18,7 @@ pub(crate) use lanes::lanes_of;
 pub use memory::Memory;
 pub(crate) use memory::Request;
 
-use crate::kernel::{Kernel, Location, ShortBuffer, SiteId};
+use crate::kernel::{Kernel, LaunchError, Location, SiteId};
 use crate::sanitiser::{Invocation, Report, Sanitiser};
 use code::Code;
 use subgroup::{State, Subgroup, Surroundings};
@@ -59,7 +59,7 @@ pub enum RunError {
     #[error("the kernel uses {needed} buffers, and was given {given}")]
     BufferCount { needed: usize, given: usize },
     #[error(transparent)]
-    ShortBuffer(#[from] ShortBuffer),
+    Launch(#[from] LaunchError),
     #[error("the dispatch is too large to check: {reason}")]
     TooLargeToCheck { reason: &'static str },
     #[error("{0}")]
@@ -140,14 +140,14 @@ impl<'a> Launch<'a> {
         if dispatch.buffers.len() != kernel.buffers.len() {
             return Err(RunError::BufferCount { needed: kernel.buffers.len(), given: dispatch.buffers.len() });
         }
-        let buffers = kernel.buffers.iter().zip(dispatch.buffers);
+        let buffers = dispatch.buffers.iter().enumerate();
         let group_count = dispatch.groups.iter().fold(1u64, |count, &axis| count.saturating_mul(axis.into()));
         let is_small = group_count.saturating_mul(kernel.invocations().into()) <= REPEATABLE_INVOCATIONS;
         Ok(Self {
             program,
             dispatch,
             array_lengths: buffers
-                .map(|(binding, memory)| binding.array_length(memory.size.into()))
+                .map(|(buffer, memory)| kernel.array_length(buffer, memory.size.into()))
                 .collect::<Result<_, _>>()?,
             push_constants: memory::words_from(dispatch.push_constants, kernel.push_constant_size),
             sanitiser: kernel.sanitised.then(|| Sanitiser::new(kernel, dispatch, group_count)).transpose()?,

@@ -12,7 +12,7 @@ use std::fmt::Write;
 use rustc_hash::FxHashMap;
 
 use crate::ir::{Class, Input, Label, Operand, Register, Scope, ShuffleMode, Statement, Type};
-use crate::kernel::{Kernel, REGION_ALIGNMENT, ShortBuffer};
+use crate::kernel::{Kernel, LaunchError, REGION_ALIGNMENT};
 
 /// The name of the kernel in its PTX module.
 pub const PTX_ENTRY: &CStr = c"drypoint_kernel";
@@ -39,6 +39,15 @@ pub struct DeviceRange {
     pub address: u64,
     /// In bytes.
     pub size: u64,
+}
+
+/// The arguments of one launch.
+#[derive(Clone, Debug)]
+pub struct PtxArguments {
+    /// The entry's one parameter.
+    pub block: Vec<u8>,
+    /// The PTX must have been printed for this alignment, or for a weaker one.
+    pub alignment: Alignment,
 }
 
 /// Appends one line of PTX.
@@ -73,17 +82,28 @@ impl Kernel {
         module
     }
 
-    /// The block of parameters for a launch, given one range for each of [`Kernel::buffers`].
-    /// Push constants that are missing read as zero.
-    pub fn ptx_parameters(&self, buffers: &[DeviceRange], push_constants: &[u8]) -> Result<Vec<u8>, ShortBuffer> {
-        let mut block = vec![0; self.parameter_size()];
-        let (slots, constants) = block.split_at_mut(self.push_constant_offset());
-        for ((slot, binding), range) in slots.chunks_mut(BUFFER_PARAMETER).zip(&self.buffers).zip(buffers) {
-            slot[..LENGTH_OFFSET].copy_from_slice(&range.address.to_le_bytes());
-            slot[LENGTH_OFFSET..][..size_of::<u32>()].copy_from_slice(&binding.array_length(range.size)?.to_le_bytes());
+    /// What to launch it with, given one range for each of [`Kernel::buffers`]. Missing push constants read as zero.
+    pub fn ptx_arguments(
+        &self,
+        buffers: impl IntoIterator<Item = DeviceRange>,
+        push_constants: &[u8],
+    ) -> Result<PtxArguments, LaunchError> {
+        let mut arguments = PtxArguments { block: vec![0; self.parameter_size()], alignment: Alignment::Vector };
+        let (slots, constants) = arguments.block.split_at_mut(self.push_constant_offset());
+        for (buffer, (slot, DeviceRange { address, size })) in
+            slots.chunks_mut(BUFFER_PARAMETER).zip(buffers).enumerate()
+        {
+            let alignment = self.buffers[buffer].widest_scalar.into();
+            if !address.is_multiple_of(alignment) {
+                return Err(LaunchError::Misaligned { buffer, address, alignment });
+            } else if !address.is_multiple_of(REGION_ALIGNMENT.into()) {
+                arguments.alignment = Alignment::Scalar;
+            }
+            slot[..LENGTH_OFFSET].copy_from_slice(&address.to_le_bytes());
+            slot[LENGTH_OFFSET..][..size_of::<u32>()].copy_from_slice(&self.array_length(buffer, size)?.to_le_bytes());
         }
         constants.iter_mut().zip(push_constants).for_each(|(slot, byte)| *slot = *byte);
-        Ok(block)
+        Ok(arguments)
     }
 
     fn push_constant_offset(&self) -> usize {
