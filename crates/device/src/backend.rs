@@ -12,7 +12,7 @@ use drypoint_spirv::Stage;
 
 use crate::memory::{HostPointer, Span};
 use crate::texture::Image;
-use crate::{Api, DeviceInfo, Error, Options, Program, Region, Result, Sampling, TextureFormat, gl, vulkan};
+use crate::{Api, DeviceInfo, Error, Options, Program, Region, Result, Sampling, TextureFormat, cpu, cuda, gl, vulkan};
 
 /// A back end's own object. It frees itself on drop, on any thread, before or after its [`Backend`].
 #[derive(Clone)]
@@ -214,6 +214,11 @@ pub(crate) trait Backend: Send {
     fn driver_shader(&mut self, _stage: Stage, _source: &str) -> Result<(Handle, String)> {
         Err(Error::unsupported("compiling GLSL in the driver", "use gl or gles"))
     }
+
+    /// The CUDA stream on which submissions run, if they run on one.
+    fn cuda_stream(&self) -> Option<cuda::CudaStream> {
+        None
+    }
 }
 
 /// The devices of one API, fastest kind first; there is at least one.
@@ -221,7 +226,8 @@ pub(crate) fn list(api: Api) -> Result<Vec<DeviceInfo>> {
     match api {
         Api::Vulkan => vulkan::list(),
         Api::Gl | Api::Gles => gl::list(api),
-        Api::Cuda | Api::Cpu => Err(not_built(api)),
+        Api::Cuda => cuda::list(),
+        Api::Cpu => Ok(cpu::list()),
     }
 }
 
@@ -230,10 +236,7 @@ pub(crate) fn open(api: Api, index: usize, options: &Options) -> Result<(DeviceI
     match api {
         Api::Vulkan => vulkan::open(index, options),
         Api::Gl | Api::Gles => gl::open(api, index, options),
-        Api::Cuda | Api::Cpu => Err(not_built(api)),
+        Api::Cuda => cuda::open(index),
+        Api::Cpu => cpu::open(index, options),
     }
-}
-
-fn not_built(api: Api) -> Error {
-    Error::Unavailable { api, reason: "this build has no back end for it; use vulkan or gl".into() }
 }

@@ -83,7 +83,11 @@ impl Device {
         workload: Workload,
         mut attempt: impl FnMut(&Self) -> Result<T>,
     ) -> Result<T> {
+        let selector = if options.check && selector == Selector::Auto { Api::Cpu.into() } else { selector };
         if let Selector::Device(id) = selector {
+            if options.check && id.api != Api::Cpu {
+                return Err(Error::unsupported("the sanitiser", "use cpu"));
+            }
             return attempt(&Self::open_id(id, options, false)?);
         }
         let mut search = Search { options, attempt, reasons: Vec::new() };

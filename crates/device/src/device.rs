@@ -21,6 +21,12 @@ pub struct Options {
     pub validate: bool,
     /// Stages every transfer, as on a discrete GPU, even if the host could reach the device's memory in place.
     pub staged: bool,
+    /// Runs kernels under the sanitiser, so that a dispatch with faults fails with [`Error::Run`]. It implies the `cpu`
+    /// device. Faults have lines if the program was compiled with debug information, and not optimised.
+    pub check: bool,
+    /// On `cpu`, the most steps that one workgroup may take before its loop counts as endless. By default
+    /// [`STEP_LIMIT`](crate::lower::STEP_LIMIT), or a tenth of that with `check`.
+    pub step_limit: Option<u64>,
 }
 
 /// An open device. Clones share it, any thread may use it, and it closes when it and all its objects are dropped.

@@ -51,6 +51,9 @@ pub enum Error {
     WrongDevice(&'static str),
     #[error("the buffer is in use by `map`")]
     Mapped,
+    /// The interpreter met an endless loop, or its sanitiser found faults.
+    #[error(transparent)]
+    Run(#[from] drypoint_lower::RunError),
     #[error("{call} failed with {code}")]
     Driver { call: &'static str, code: String },
     #[error("the driver rejected the {what}:\n{log}\n{numbered_source}")]

@@ -56,7 +56,10 @@ impl Fit {
             let item = packing::tail(layout).map_or(0, |tail| packing::scalar_count(tail.item));
             match count.checked_sub(fixed).filter(|&rest| rest >= item) {
                 None => {
-                    return Err(Fault::Short { needed: byte_size(element, &[fixed + item]) as u64, found: size as u64 });
+                    return Err(Fault::Short {
+                        needed: byte_size(element, &[fixed + item]) as u64,
+                        found: size as u64,
+                    });
                 }
                 Some(rest) if rest.is_multiple_of(item) => rest.checked_div(item).unwrap_or(0),
                 Some(_) => return Err(packing::mismatch(layout, element, shape)),

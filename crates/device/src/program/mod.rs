@@ -47,9 +47,9 @@ struct Origin {
 }
 
 impl Program {
-    /// Compiles a compute kernel from GLSL written for Vulkan or for OpenGL.
+    /// Compiles a compute kernel from GLSL written for Vulkan or for OpenGL. It keeps its lines, for the sanitiser.
     pub fn compute(glsl: &str) -> Result<Self> {
-        Self::compile(&Source::new("kernel.comp", glsl), &Options::default())
+        Self::compile(&Source::new("kernel.comp", glsl), &Options { debug_info: true, ..Options::default() })
     }
 
     /// Compiles a fragment kernel, which can call `int tensorIndex()` and `tensorFetch(sampler, int)`.

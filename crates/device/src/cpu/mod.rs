@@ -1,0 +1,97 @@
+//! The interpreter as a device. It needs no driver, and a submission has finished by the time that it returns.
+
+mod memory;
+
+use std::num::NonZeroUsize;
+
+use drypoint_lower::{RunError, SUBGROUP_SIZE};
+
+use crate::backend::{Allocation, Backend, Command, Dispatch, Handle, Place, Submission, Ticket};
+use crate::lowered::{self, Slots};
+use crate::{Api, DeviceId, DeviceInfo, Error, Gpu, Limits, Options, Program, Result, Vendor};
+
+pub(crate) fn list() -> Vec<DeviceInfo> {
+    let memory = memory::installed();
+    let limits = lowered::limits(memory);
+    vec![DeviceInfo {
+        id: DeviceId { api: Api::Cpu, index: 0 },
+        api: Api::Cpu,
+        version: env!("CARGO_PKG_VERSION").into(),
+        name: "Drypoint interpreter".into(),
+        gpu: Gpu { vendor: Vendor::Software, model: None, family: None },
+        driver_vendor: "Drypoint".into(),
+        driver: "built in".into(),
+        software: true,
+        memory: Some(memory),
+        subgroup_size: Some(SUBGROUP_SIZE),
+        compute: true,
+        fragment: false,
+        // The interpreter's addresses have 32 bits.
+        limits: Limits { storage_binding_size: memory.min(u32::MAX.into()), ..limits },
+        extensions: Vec::new(),
+    }]
+}
+
+pub(crate) fn open(index: usize, options: &Options) -> Result<(DeviceInfo, Box<dyn Backend>)> {
+    let info = list().into_iter().nth(index).ok_or(Error::NoSuchDevice { api: Api::Cpu, index, count: 1 })?;
+    let threads = options.threads.or_else(|| std::thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN);
+    Ok((info, Box::new(Cpu { threads, check: options.check, step_limit: options.step_limit, latest: 0 })))
+}
+
+struct Cpu {
+    threads: NonZeroUsize,
+    check: bool,
+    step_limit: Option<u64>,
+    latest: Ticket,
+}
+
+struct Pipeline {
+    program: drypoint_lower::Program,
+    slots: Slots,
+}
+
+impl Backend for Cpu {
+    fn allocate(&mut self, size: usize, _: Place) -> Result<Allocation> {
+        memory::allocate(size)
+    }
+
+    fn pipeline(&mut self, program: &Program) -> Result<Handle> {
+        let (kernel, slots) = lowered::lower(program, self.check)?;
+        Ok(Handle::new(Pipeline { program: drypoint_lower::Program::new(kernel), slots }))
+    }
+
+    fn submit(&mut self, submission: Submission<'_>) -> Result<()> {
+        for command in submission.commands {
+            match command {
+                Command::Barrier => {}
+                Command::Dispatch(dispatch) => self.run(dispatch)?,
+                Command::Copy { from, to } => memory::copy(from, to),
+                Command::Fill { to, word } => memory::fill(to, *word),
+                Command::Texture(_) => unreachable!("the device makes no textures"),
+            }
+        }
+        self.latest = submission.ticket;
+        Ok(())
+    }
+
+    fn finished(&mut self) -> Result<Ticket> {
+        Ok(self.latest)
+    }
+
+    fn wait(&mut self, _: Ticket) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl Cpu {
+    fn run(&self, dispatch: &Dispatch) -> Result<(), RunError> {
+        let Pipeline { program, slots } = dispatch.pipeline.get();
+        program.run(&drypoint_lower::Dispatch {
+            groups: dispatch.groups,
+            buffers: &slots.spans(dispatch).map(memory::bind).collect::<Vec<_>>(),
+            push_constants: &dispatch.push_constants,
+            threads: self.threads,
+            step_limit: self.step_limit,
+        })
+    }
+}

@@ -1,0 +1,158 @@
+//! CUDA, through the driver alone: kernels are lowered to PTX, which the driver compiles.
+//!
+//! All of a device's work runs in order on one stream, so barriers cost nothing. An event marks each submission's end.
+
+#![allow(unsafe_code)]
+
+mod context;
+mod driver;
+mod graph;
+mod info;
+mod interop;
+mod memory;
+mod pipeline;
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+pub(crate) use info::list;
+pub use interop::CudaInterop;
+pub(crate) use interop::CudaStream;
+
+use crate::backend::{Allocation, Backend, Command, Handle, Place, Replay, Submission, Ticket};
+use crate::{Api, DeviceInfo, Error, Program, Result};
+use context::{Context, Current, Event, Stream};
+use driver::{call, fetch};
+use graph::Graph;
+use info::Physical;
+use memory::{Heap, address};
+use pipeline::Pipeline;
+
+/// Volta: the first GPU whose lanes can wait for one another, as subgroup operations need.
+const OLDEST_CAPABILITY: i32 = 7;
+
+pub(crate) fn open(index: usize) -> Result<(DeviceInfo, Box<dyn Backend>)> {
+    let device = Physical::new(index)?;
+    let (info, [major, minor]) = (device.info()?, device.capability()?);
+    if major < OLDEST_CAPABILITY {
+        let reason = format!("{} has compute capability {major}.{minor}, and 7.0 is needed; use vulkan", info.name);
+        return Err(Error::Unavailable { api: Api::Cuda, reason });
+    }
+    let context = Context::retain(device)?;
+    let current = context.enter()?;
+    let stream = Arc::new(Stream::new(&current)?);
+    let backend = Cuda {
+        heap: Heap::new(&current, stream.clone())?,
+        timer: [Event::new(&current, true)?, Event::new(&current, true)?],
+        stream,
+        in_flight: VecDeque::new(),
+        idle_events: Vec::new(),
+        finished: 0,
+    };
+    Ok((info, Box::new(backend)))
+}
+
+struct Cuda {
+    stream: Arc<Stream>,
+    heap: Arc<Heap>,
+    /// The start and end of the last timed submission.
+    timer: [Event; 2],
+    /// The end of each submission after `finished`, in order.
+    in_flight: VecDeque<Event>,
+    idle_events: Vec<Event>,
+    finished: Ticket,
+}
+
+impl Backend for Cuda {
+    fn allocate(&mut self, size: usize, place: Place) -> Result<Allocation> {
+        self.heap.allocate(&self.stream.context.enter()?, size, place)
+    }
+
+    fn pipeline(&mut self, program: &Program) -> Result<Handle> {
+        Pipeline::new(&self.stream.context.enter()?, program).map(Handle::new)
+    }
+
+    fn submit(&mut self, Submission { commands, replay, timed, .. }: Submission<'_>) -> Result<()> {
+        let current = self.stream.context.enter()?;
+        let graph =
+            replay.filter(|_| !commands.is_empty()).map(|replay| graph(&current, commands, replay)).transpose()?;
+        let end = self.idle_events.pop().map_or_else(|| Event::new(&current, false), Ok)?;
+        let time = |event: &Event| if timed { event.record(&current, &self.stream) } else { Ok(()) };
+        time(&self.timer[0])?;
+        match graph {
+            Some(graph) => graph.launch(&current, &self.stream)?,
+            None => commands.iter().try_for_each(|command| self.enqueue(&current, command))?,
+        }
+        time(&self.timer[1])?;
+        end.record(&current, &self.stream)?;
+        self.in_flight.push_back(end);
+        Ok(())
+    }
+
+    fn finished(&mut self) -> Result<Ticket> {
+        let mut done = 0;
+        let current = self.stream.context.enter()?;
+        while self.in_flight.get(done).map_or(Ok(false), |end| end.is_done(&current))? {
+            done += 1;
+        }
+        drop(current);
+        self.retire(done);
+        Ok(self.finished)
+    }
+
+    fn wait(&mut self, ticket: Ticket) -> Result<()> {
+        let count = ticket.saturating_sub(self.finished) as usize;
+        if let Some(last) = count.checked_sub(1) {
+            self.in_flight[last].wait(&self.stream.context.enter()?)?;
+            self.retire(count);
+        }
+        Ok(())
+    }
+
+    fn elapsed(&mut self) -> Result<Option<Duration>> {
+        let _current = self.stream.context.enter()?;
+        // SAFETY: both events are timed, and have been recorded and reached.
+        let milliseconds = unsafe { fetch!(cuEventElapsedTime(_, self.timer[0].raw, self.timer[1].raw)) }?;
+        Ok(Duration::try_from_secs_f32(milliseconds / 1000.0).ok())
+    }
+
+    fn cuda_stream(&self) -> Option<CudaStream> {
+        Some(CudaStream(self.stream.clone()))
+    }
+}
+
+impl Cuda {
+    fn enqueue(&self, current: &Current<'_>, command: &Command) -> Result<()> {
+        let stream = self.stream.raw;
+        match command {
+            Command::Barrier => Ok(()),
+            Command::Dispatch(dispatch) => pipeline::launch(current, dispatch, stream),
+            // SAFETY: both spans lie in their blocks, which the queue keeps alive.
+            Command::Copy { from, to } => unsafe {
+                call!(cuMemcpyAsync(address(to), address(from), from.size, stream))
+            },
+            // SAFETY: as for a copy.
+            Command::Fill { to, word } => unsafe {
+                call!(cuMemsetD32Async(address(to), *word, to.size / size_of_val(word), stream))
+            },
+            Command::Texture(_) => unreachable!("the device makes no textures"),
+        }
+    }
+
+    /// Notes that the oldest `count` submissions in flight have finished.
+    fn retire(&mut self, count: usize) {
+        self.idle_events.extend(self.in_flight.drain(..count));
+        self.finished += count as Ticket;
+    }
+}
+
+/// The graph of commands that are replayed, with their present push constants.
+fn graph<'a>(current: &Current<'_>, commands: &[Command], replay: &'a mut Replay) -> Result<&'a Graph> {
+    let kept = replay.kept.take().map_or_else(|| Graph::new(current, commands).map(Handle::new), Ok)?;
+    let graph: &Graph = replay.kept.insert(kept).get();
+    if replay.new_constants {
+        graph.update(current, commands)?;
+    }
+    Ok(graph)
+}
