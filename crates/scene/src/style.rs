@@ -1,7 +1,7 @@
 //! How a path becomes an area: filled or stroked.
 
 use crate::error::{self, Error};
-use kurbo::{Cap, Join};
+use kurbo::Cap;
 
 /// Which winding numbers count as inside.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -47,6 +47,20 @@ impl Default for Fill {
     }
 }
 
+/// The shape of a stroke's corners.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Join {
+    /// A point; a bevel where that would pass the miter limit.
+    #[default]
+    Miter,
+    /// A point, cut off at the miter limit.
+    MiterClip,
+    /// An arc.
+    Round,
+    /// A straight line across the corner.
+    Bevel,
+}
+
 /// How to stroke a path, as SVG defines it. Lengths are in the path's own units, so the pen is transformed with it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Stroke {
@@ -56,7 +70,7 @@ pub struct Stroke {
     pub cap: Cap,
     /// The shape of corners.
     pub join: Join,
-    /// A miter longer than this many widths becomes a bevel.
+    /// The longest miter, in widths.
     pub miter_limit: f64,
     /// Lengths that are drawn and skipped in turn. An odd count is repeated; none, or all zeros, is a solid line.
     pub dashes: Vec<f64>,
@@ -100,7 +114,11 @@ impl Stroke {
 
     /// The farthest that the stroke can be from its path.
     pub fn reach(&self) -> f64 {
-        let corner = if self.join == Join::Miter { self.miter_limit } else { 1.0 };
+        let corner = match self.join {
+            Join::Miter => self.miter_limit,
+            Join::MiterClip => self.miter_limit + 1.0,
+            Join::Round | Join::Bevel => 1.0,
+        };
         let end = if self.cap == Cap::Square { std::f64::consts::SQRT_2 } else { 1.0 };
         0.5 * self.width * corner.max(end)
     }

@@ -8,8 +8,14 @@ pub type Rgba8 = [u8; 4];
 /// A premultiplied pixel: red, green, blue and alpha from 0 to 1.
 pub type RgbaF32 = [f32; 4];
 
+mod sealed {
+    pub trait Sealed {}
+    impl Sealed for super::Rgba8 {}
+    impl Sealed for super::RgbaF32 {}
+}
+
 /// [`Rgba8`] or [`RgbaF32`].
-pub trait Pixel: bytemuck::Pod + PartialEq + fmt::Debug + Send + Sync {
+pub trait Pixel: sealed::Sealed + bytemuck::Pod + PartialEq + fmt::Debug + Send + Sync {
     /// The pixel nearest to these channels, which run from 0 to 1.
     fn from_channels(channels: [f32; 4]) -> Self;
     /// The channels, from 0 to 1.

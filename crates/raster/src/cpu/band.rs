@@ -1,0 +1,236 @@
+//! The second phase: one thread paints one band of a shelf in its cache, and writes each pixel of it once.
+
+use super::bins::ROWS;
+use super::blend::Combined;
+use super::chunk::{Action, Chunk, Operation};
+use super::coverage::{Coverage, Measure, SAMPLES, Shapes};
+use super::format::{Format, Swatch};
+use super::gradient::GradientField;
+use super::image::ImageField;
+use super::output::{Rows, Staging};
+use super::plane::{Storage, TILE, tiles_of};
+use super::samples;
+use super::shade::{Grid, Handoff, OnGrid, Painter, Shaded};
+use super::shelf::{Job, Panel};
+use super::solid::Solid;
+use super::sweep::{Brush, Deltas, padded};
+use crate::simd::*;
+
+/// One thread's memory for painting.
+#[derive(Default)]
+pub struct Easel {
+    coverage: Coverage,
+    layers: Layers,
+    /// In seamless drawing, where the layers hold samples, the band's pixels.
+    pixels: Storage,
+    staging: Staging,
+}
+
+#[derive(Default)]
+struct Layers {
+    /// The surface's own plane, then one for each open layer, then spares.
+    planes: Vec<Storage>,
+    open: usize,
+    /// Room for the colours of one tile.
+    scratch: Vec<Block>,
+}
+
+impl Easel {
+    /// Paints the band with this index of `panel` into `rows`.
+    #[simd]
+    pub fn paint<S: Simd, F: Format>(
+        &mut self,
+        s: S,
+        job: &Job<'_>,
+        panel: &Panel<'_>,
+        band: usize,
+        rows: &mut Rows<'_>,
+    ) {
+        let cells = job.cells_per_pixel();
+        let (is_sampled, width, tiles) = (cells == SAMPLES, rows.width * cells, rows.width.div_ceil(TILE));
+        let bands = band * cells..band * cells + (rows.count * cells).div_ceil(ROWS);
+        let is_bare = bands.clone().all(|band| panel.chunks.iter().all(|chunk| chunk.bins.band(band).is_empty()));
+        if is_bare && job.view.background.is_none() {
+            return;
+        }
+        self.coverage.deltas.set_width(width);
+        at_least(&mut self.layers.scratch, TILE * F::WORDS);
+        self.layers.open = 0;
+        self.layers.reserve::<F>(tiles * TILE * cells);
+        let background = job.view.background.map(|color| Swatch::new(color.premultiplied()));
+
+        let pixels = if is_sampled { &mut self.pixels } else { &mut self.layers.planes[0] };
+        pixels.reserve::<F>(rows.width);
+        match &background {
+            Some(color) => pixels.plane::<F>().fill(0..padded(rows.width) / TILE, F::splat(s, color)),
+            None => self.staging.read(s, rows, &mut pixels.plane::<F>()),
+        }
+        for (quarter, band) in bands.enumerate().filter(|_| !is_bare) {
+            if is_sampled {
+                let mut samples = self.layers.planes[0].plane::<F>();
+                match &background {
+                    Some(color) => samples.fill(0..padded(tiles * TILE * cells) / TILE, F::splat(s, color)),
+                    None => samples::spread(s, &self.pixels.plane(), &mut samples, quarter, tiles),
+                }
+            }
+            let grid = Grid { top: band * ROWS, is_sampled };
+            for chunk in panel.chunks {
+                let mut shapes = Painting::<F> {
+                    layers: &mut self.layers,
+                    job,
+                    panel,
+                    chunk,
+                    grid,
+                    width,
+                    format: Default::default(),
+                };
+                self.coverage.measure(s, chunk.bins.band(band), chunk.points.get(), grid.top as f32, &mut shapes);
+            }
+            if is_sampled {
+                samples::resolve(s, &self.layers.planes[0].plane::<F>(), &mut self.pixels.plane(), quarter, tiles);
+            }
+        }
+        let pixels = if is_sampled { &mut self.pixels } else { &mut self.layers.planes[0] };
+        self.staging.write(s, &pixels.plane::<F>(), rows);
+    }
+}
+
+impl Layers {
+    /// Makes room in the innermost open plane.
+    fn reserve<F: Format>(&mut self, width: usize) {
+        if self.planes.len() <= self.open {
+            self.planes.push(Storage::default());
+        }
+        self.planes[self.open].reserve::<F>(width);
+    }
+}
+
+/// Carries out the operations of one chunk in one band.
+struct Painting<'a, F> {
+    layers: &'a mut Layers,
+    job: &'a Job<'a>,
+    panel: &'a Panel<'a>,
+    chunk: &'a Chunk,
+    grid: Grid,
+    width: usize,
+    format: std::marker::PhantomData<F>,
+}
+
+impl<S: Simd, F: Format> Shapes<S> for Painting<'_, F> {
+    #[inline(always)]
+    fn measure(&self, tag: u32) -> Measure {
+        self.chunk.operations[tag as usize].measure
+    }
+
+    #[inline(always)]
+    fn finish(&mut self, s: S, tag: u32, deltas: &mut Deltas) {
+        let operation = &self.chunk.operations[tag as usize];
+        match &operation.action {
+            Action::Solid(color) => {
+                paint_solid::<S, F>(s, &mut self.layers.planes[self.layers.open], color, operation, deltas)
+            }
+            _ => self.paint_other(s, operation, deltas),
+        }
+    }
+}
+
+impl<F: Format> Painting<'_, F> {
+    #[simd]
+    #[inline(never)]
+    fn paint_other<S: Simd>(&mut self, s: S, operation: &Operation, deltas: &mut Deltas) {
+        let (Layers { planes, open, scratch }, weighting, grid) = (&mut *self.layers, operation.weighting, self.grid);
+        let scratch = bytemuck::cast_slice_mut(&mut scratch[..TILE * F::WORDS]);
+        let (outer, innermost) = planes.split_at_mut(*open);
+        let plane = innermost[0].plane::<F>();
+        match operation.action {
+            Action::Solid(_) => unreachable!("solid paint has a faster way"),
+            Action::Gradient { gradient, prepared } => {
+                let (gradient, prepared) =
+                    (&self.job.scene.gradients[gradient as usize], &self.chunk.gradients[prepared as usize]);
+                let shader = OnGrid(GradientField::new(s, gradient, prepared, grid), grid);
+                paint_with(s, &mut Shaded { plane, shader, weighting, scratch }, operation, deltas);
+            }
+            Action::Texture(index) => {
+                let baked = self.panel.textures[index as usize].as_ref().expect("only baked textures have operations");
+                let shader = OnGrid(ImageField::new(s, baked, self.panel.left as f64, grid), grid);
+                paint_with(s, &mut Shaded { plane, shader, weighting, scratch }, operation, deltas);
+            }
+            Action::Push => {
+                *open += 1;
+                self.layers.reserve::<F>(self.width);
+                let transparent = F::splat(s, &Swatch::new([0.0; 4]));
+                self.layers.planes[self.layers.open].plane::<F>().fill(tiles_of(&operation.columns()), transparent);
+            }
+            Action::Pop(operator) => {
+                *open -= 1;
+                let parent = outer[*open].plane::<F>();
+                match operator {
+                    None => paint_with(
+                        s,
+                        &mut Shaded { plane: parent, shader: plane, weighting, scratch },
+                        operation,
+                        deltas,
+                    ),
+                    Some(operator) => {
+                        paint_with(s, &mut Combined { parent, layer: plane, operator, weighting }, operation, deltas)
+                    }
+                }
+            }
+        }
+    }
+}
+
+#[simd]
+#[inline(never)]
+fn paint_solid<S: Simd, F: Format>(
+    s: S,
+    plane: &mut Storage,
+    color: &Swatch,
+    operation: &Operation,
+    deltas: &mut Deltas,
+) {
+    if operation.weighting.offset > 0.0 {
+        return paint_inverted_solid::<S, F>(s, plane, color, operation, deltas);
+    }
+    deltas.sweep(s, &mut Solid::<S, F>::new(s, plane.plane(), color, operation.weighting));
+}
+
+#[simd]
+#[inline(never)]
+fn paint_inverted_solid<S: Simd, F: Format>(
+    s: S,
+    plane: &mut Storage,
+    color: &Swatch,
+    operation: &Operation,
+    deltas: &mut Deltas,
+) {
+    sweep_all(s, &mut Solid::<S, F>::new(s, plane.plane(), color, operation.weighting), operation, deltas);
+}
+
+#[simd]
+#[inline(never)]
+fn paint_with<S: Simd>(s: S, painter: &mut dyn Painter<S>, operation: &Operation, deltas: &mut Deltas) {
+    sweep_all(
+        s,
+        &mut Handoff { painter, weighting: operation.weighting, limit: operation.columns() },
+        operation,
+        deltas,
+    );
+}
+
+/// Sweeps a shape, and also the operation's columns on each side of it, which an inverted fill covers.
+#[inline(always)]
+fn sweep_all<S: Simd>(s: S, brush: &mut impl Brush<S>, operation: &Operation, deltas: &mut Deltas) {
+    let (columns, lines) = (operation.columns(), deltas.extent());
+    let sides = if lines.is_empty() {
+        [columns, 0..0]
+    } else {
+        [columns.start..lines.start.min(columns.end), lines.end.max(columns.start)..columns.end]
+    };
+    deltas.sweep(s, brush);
+    for side in sides {
+        if operation.weighting.offset > 0.0 && !side.is_empty() {
+            brush.span(side, splat(s, 0.0));
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! The pixels of one layer in one band, stored by column.
+//!
+//! Columns are grouped in tiles. A *flat* tile, whose columns are all equal, is stored as one column, so that clearing
+//! it or covering it with one colour is a single vector operation.
+
+use super::format::Format;
+use super::sweep::padded;
+use crate::simd::*;
+use std::ops::Range;
+
+/// Columns in a tile.
+pub const TILE: usize = LANES;
+
+/// The memory of a [`Plane`], of any format and width.
+#[derive(Default)]
+pub struct Storage {
+    columns: Vec<Block>,
+    flat: Vec<Block>,
+    is_flat: Vec<bool>,
+}
+
+pub struct Plane<'a, F: Format> {
+    /// Stale where the tile is flat.
+    pub columns: &'a mut [F::Column],
+    /// For each tile; stale where it is not flat.
+    pub flat: &'a mut [F::Column],
+    pub is_flat: &'a mut [bool],
+}
+
+impl Storage {
+    /// Makes room for a band of `width` pixels.
+    pub fn reserve<F: Format>(&mut self, width: usize) {
+        let tiles = padded(width) / TILE;
+        if self.is_flat.len() < tiles || self.flat.len() < tiles * F::WORDS {
+            // Every format's column divides four blocks.
+            self.flat.resize((tiles * F::WORDS).next_multiple_of(4).max(self.flat.len()), Block::default());
+            self.columns.resize(self.flat.len() * TILE, Block::default());
+            self.is_flat.resize(self.flat.len(), true);
+        }
+    }
+
+    #[inline(always)]
+    pub fn plane<F: Format>(&mut self) -> Plane<'_, F> {
+        let (columns, flat) = (bytemuck::cast_slice_mut(&mut self.columns), bytemuck::cast_slice_mut(&mut self.flat));
+        Plane { columns, flat, is_flat: &mut self.is_flat }
+    }
+}
+
+/// The tiles that hold any of `columns`.
+#[inline(always)]
+pub fn tiles_of(columns: &Range<usize>) -> Range<usize> {
+    columns.start / TILE..columns.end.div_ceil(TILE)
+}
+
+impl<F: Format> Plane<'_, F> {
+    /// Makes whole tiles flat, with these pixels.
+    #[inline(always)]
+    pub fn fill<S: Simd>(&mut self, tiles: Range<usize>, pixels: F::Pixels<S>) {
+        for (flat, is_flat) in self.flat[tiles.clone()].iter_mut().zip(&mut self.is_flat[tiles]) {
+            F::store(pixels, flat);
+            // Hiding the constant keeps this from becoming a call to `memset`, which costs more than a short span.
+            *is_flat = std::hint::black_box(true);
+        }
+    }
+
+    /// Gives a tile its own columns, if it is flat.
+    #[inline(always)]
+    pub fn unflatten<S: Simd>(&mut self, s: S, tile: usize) {
+        if self.is_flat[tile] {
+            self.is_flat[tile] = false;
+            let pixels = F::load(s, &self.flat[tile]);
+            for column in &mut self.columns[tile * TILE..][..TILE] {
+                F::store(pixels, column);
+            }
+        }
+    }
+
+    /// The column at `x`, wherever it is stored.
+    #[inline(always)]
+    pub fn column(&self, x: usize) -> &F::Column {
+        if self.is_flat[x / TILE] { &self.flat[x / TILE] } else { &self.columns[x] }
+    }
+}
+
+/// Whether two columns hold the same bits.
+#[inline(always)]
+pub fn is_same<S: Simd, F: Format>(s: S, a: &F::Column, b: &F::Column) -> bool {
+    let mut differences = Words::splat(s, 0);
+    for (a, b) in a.as_ref().iter().zip(b.as_ref()) {
+        differences |= a.words(s) ^ b.words(s);
+    }
+    differences.simd_eq(0).all_true()
+}

@@ -1,0 +1,82 @@
+//! Painting a shape with one colour.
+
+use super::format::{Format, Swatch};
+use super::plane::{Plane, TILE, tiles_of};
+use super::sweep::{Brush, Weighting, inside};
+use crate::simd::*;
+use std::ops::Range;
+
+/// Painting a colour over a backdrop is a move towards the opaque colour, by coverage times alpha.
+pub struct Solid<'a, S: Simd, F: Format> {
+    plane: Plane<'a, F>,
+    opaque: F::Pixels<S>,
+    weighting: Weighting,
+}
+
+impl<'a, S: Simd, F: Format> Solid<'a, S, F> {
+    #[inline(always)]
+    pub fn new(s: S, plane: Plane<'a, F>, opaque: &Swatch, weighting: Weighting) -> Self {
+        Self { plane, opaque: F::splat(s, opaque), weighting }
+    }
+
+    #[inline(always)]
+    fn weight(&self, winding: Floats<S>) -> F::Weight<S> {
+        F::weight(inside(self.weighting.rule, winding), self.weighting.scale, self.weighting.offset)
+    }
+}
+
+#[inline(always)]
+fn blend<S: Simd, F: Format>(s: S, columns: &mut [F::Column], color: F::Pixels<S>, weight: F::Weight<S>) {
+    for column in columns {
+        F::store(F::lerp(F::load(s, column), color, weight), column);
+    }
+}
+
+impl<S: Simd, F: Format> Brush<S> for Solid<'_, S, F> {
+    #[inline(always)]
+    fn edge(&mut self, first: usize, deltas: &mut [Block], mut winding: Floats<S>) -> Floats<S> {
+        let (s, columns) = (winding.simd, first..first + deltas.len());
+        for tile in tiles_of(&columns) {
+            self.plane.unflatten(s, tile);
+        }
+        let Weighting { rule, scale, offset } = self.weighting;
+        for (delta, column) in deltas.iter_mut().zip(&mut self.plane.columns[columns]) {
+            winding += delta.floats(s);
+            delta.set_floats(splat(s, 0.0));
+            F::store(F::lerp(F::load(s, column), self.opaque, F::weight(inside(rule, winding), scale, offset)), column);
+        }
+        winding
+    }
+
+    #[inline(always)]
+    fn span(&mut self, columns: Range<usize>, winding: Floats<S>) {
+        let (s, weight, color) = (winding.simd, self.weight(winding), self.opaque);
+        if F::is_none(weight) {
+            return;
+        }
+        let head_end = columns.start.next_multiple_of(TILE).min(columns.end);
+        let tail_start = (columns.end / TILE * TILE).max(head_end);
+        let is_full = F::is_full(weight);
+        for part in [columns.start..head_end, tail_start..columns.end] {
+            if !part.is_empty() {
+                self.plane.unflatten(s, part.start / TILE);
+                if is_full {
+                    self.plane.columns[part].iter_mut().for_each(|column| F::store(color, column));
+                } else {
+                    blend::<S, F>(s, &mut self.plane.columns[part], color, weight);
+                }
+            }
+        }
+        let tiles = head_end / TILE..tail_start / TILE;
+        if is_full {
+            return self.plane.fill(tiles, color);
+        }
+        for tile in tiles {
+            if self.plane.is_flat[tile] {
+                blend::<S, F>(s, &mut self.plane.flat[tile..=tile], color, weight);
+            } else {
+                blend::<S, F>(s, &mut self.plane.columns[tile * TILE..][..TILE], color, weight);
+            }
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! From a shape's deltas to its winding, column by column where it has edges and a span at a time between them.
+
+use crate::simd::*;
+use drypoint_scene::{Fill, FillRule};
+use fearless_simd::u8x64;
+use std::ops::Range;
+
+/// The column of a band that holds the first pixel of each row. The one before it is the left gutter.
+pub const ORIGIN: usize = LANES;
+/// Dirty flags are read this many at a time.
+const FLAGS: usize = 64;
+/// A shape no wider than this is swept from end to end, without reading the dirty flags.
+const NARROW: usize = 24;
+const UNTOUCHED: (usize, usize) = (usize::MAX, 0);
+
+/// The columns of a band that is `width` pixels wide, with its gutters and room for whole tiles.
+pub fn padded(width: usize) -> usize {
+    ORIGIN + width.next_multiple_of(LANES) + LANES
+}
+
+/// Takes the winding of a shape, from left to right. Columns count from [`ORIGIN`], and include the gutters.
+pub trait Brush<S: Simd> {
+    /// Columns from `first` in which the winding changes by `deltas`, which must be left zero. Returns it after them.
+    fn edge(&mut self, first: usize, deltas: &mut [Block], winding: Floats<S>) -> Floats<S>;
+    /// Columns, at least one, in which each row's winding stays the same.
+    fn span(&mut self, columns: Range<usize>, winding: Floats<S>);
+}
+
+/// How much of a pixel is inside a path, from its winding there.
+#[inline(always)]
+pub fn inside<S: Simd>(rule: FillRule, winding: Floats<S>) -> Floats<S> {
+    match rule {
+        FillRule::NonZero => winding.abs().min(1.0),
+        FillRule::EvenOdd => (winding * 0.5).round_ties_even().mul_add(-2.0, winding).abs(),
+    }
+}
+
+/// The weight of a paint, from the winding: `inside * scale + offset`.
+#[derive(Clone, Copy)]
+pub struct Weighting {
+    pub rule: FillRule,
+    pub scale: f32,
+    pub offset: f32,
+}
+
+impl Weighting {
+    pub fn new(fill: Fill, opacity: f32) -> Self {
+        let (scale, offset) = if fill.inverted { (-opacity, opacity) } else { (opacity, 0.0) };
+        Self { rule: fill.rule, scale, offset }
+    }
+}
+
+/// One shape's differences of winding in one band. Between shapes, all is zero.
+#[derive(Default)]
+pub struct Deltas {
+    width: usize,
+    /// Floats.
+    pub(super) columns: Vec<Block>,
+    /// Marks the columns that are not zero.
+    pub(super) dirty: Vec<u8>,
+    /// The first and the last column that a line has spanned. The one after the last may be dirty too.
+    pub(super) touched: (usize, usize),
+}
+
+impl Deltas {
+    /// Prepares for bands of `width` columns, which is less than 65,000.
+    pub fn set_width(&mut self, width: usize) {
+        (self.width, self.touched) = (width, UNTOUCHED);
+        let columns = at_least(&mut self.columns, padded(width)).len();
+        at_least(&mut self.dirty, self.columns.len().max(columns) + FLAGS);
+    }
+
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    /// The columns that [`Self::sweep`] will visit; empty if no line was added.
+    #[inline(always)]
+    pub fn extent(&self) -> Range<usize> {
+        let (lowest, highest) = self.touched;
+        lowest..highest + 2
+    }
+
+    /// Passes the shape to `brush`, from its first edge to its last, and leaves all zero.
+    #[inline(always)]
+    pub fn sweep<S: Simd>(&mut self, s: S, brush: &mut impl Brush<S>) {
+        let extent = self.extent();
+        self.touched = UNTOUCHED;
+        if extent.is_empty() {
+            return;
+        }
+        let mut winding = splat(s, 0.0);
+        if extent.len() <= NARROW {
+            self.dirty[extent.start..][..NARROW.next_power_of_two()].fill(0);
+            brush.edge(extent.start, &mut self.columns[extent], winding);
+            return;
+        }
+        let mut done = extent.start;
+        for base in extent.step_by(FLAGS) {
+            let flags = &mut self.dirty[base..base + FLAGS];
+            let mut bits = u8x64::from_slice(s, flags).simd_ne(0).to_bitmask();
+            flags.fill(0);
+            while bits != 0 {
+                // Adding the lowest set bit carries through the first run of ones.
+                let carried = bits.wrapping_add(bits & bits.wrapping_neg());
+                let (first, end) = (base + bits.trailing_zeros() as usize, base + carried.trailing_zeros() as usize);
+                bits &= carried;
+                if done < first {
+                    brush.span(done..first, winding);
+                }
+                winding = brush.edge(first, &mut self.columns[first..end], winding);
+                done = end;
+            }
+        }
+    }
+}

@@ -1,0 +1,38 @@
+//! Scenes to pixels.
+//!
+//! [`cpu::Renderer`] draws with vector instructions on all threads. The modules outside `cpu` settle what a scene
+//! means under a view (outlines, gradients, textures and the extent of layers), once for every engine.
+//!
+//! - Coverage is the signed area of a path in a pixel. It is exact wherever the path does not overlap itself inside
+//!   the pixel.
+//! - Curves and strokes stay within [`TOLERANCE`] of their true place.
+//! - The bytes do not depend on the number of threads.
+//!
+//! ```
+//! use drypoint_raster::cpu::Renderer;
+//! use drypoint_scene::kurbo::{Affine, Rect};
+//! use drypoint_scene::{Color, Rgba8, Scene, View};
+//!
+//! let mut scene = Scene::new();
+//! scene.fill(&Rect::new(0.0, 0.0, 0.625, 1.0), Color::rgb8(255, 0, 0))?;
+//!
+//! let surface = Renderer::new().render::<Rgba8>(&scene, &View::new(Affine::scale(2.0)), 2, 1)?;
+//! assert_eq!(surface.pixels(), [[255, 0, 0, 255], [64, 0, 0, 64]]);
+//! # Ok::<(), drypoint_raster::Error>(())
+//! ```
+
+pub mod cpu;
+mod error;
+mod extent;
+mod limits;
+mod outline;
+mod ramp;
+mod simd;
+mod texture;
+pub mod threads;
+
+pub use error::Error;
+pub use limits::Limits;
+
+/// The greatest distance, in pixels, between a curve and the lines that stand for it.
+pub const TOLERANCE: f32 = 0.1;

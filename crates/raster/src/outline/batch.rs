@@ -1,0 +1,226 @@
+//! Contours of many shapes, queued so that the vector stages run on full vectors.
+
+use super::flatten::{flatten_fills, flatten_strokes};
+use super::queue::Queue;
+use super::stroke::{self, Centre, Side, Terminals};
+use crate::Error;
+use crate::limits::Meter;
+use crate::simd::*;
+use drypoint_scene::encoding::{Paths, Verb};
+use fearless_simd::{Level, dispatch};
+use kurbo::{Affine, PathSeg, Point};
+use std::ops::Range;
+
+/// Segments that are queued before the vector stages run: few enough that their arrays stay in the first cache.
+const BATCH: usize = 256;
+
+/// Consecutive points, joined by lines. The chains of one tag together enclose its shape.
+#[derive(Clone)]
+pub struct Chain {
+    /// Indices into [`Batch::points`].
+    pub points: Range<u32>,
+    /// The lines run from the last point to the first.
+    pub is_reversed: bool,
+    pub tag: u32,
+}
+
+/// A stroke in the space where it is outlined, in which the pen is round and a unit is at most a pixel.
+#[derive(Clone, Copy)]
+pub struct Pen {
+    pub radius: f32,
+    /// A [`stroke::rule`].
+    pub join: f32,
+    pub terminals: Terminals,
+    /// From that space to pixels, if they differ.
+    pub to_pixels: Option<[f32; 6]>,
+}
+
+/// A queued contour.
+struct Pending {
+    tag: u32,
+    /// Indices into the queue of fills, or of strokes if there is a pen. Empty for a mark.
+    segments: Range<usize>,
+    pen: Option<Pen>,
+}
+
+pub struct Batch {
+    pub level: Level,
+    pub tolerance: f32,
+    /// The output: x and y in pixels, and the chains that join them, in the order of their shapes.
+    pub points: Arrays<2>,
+    pub chains: Vec<Chain>,
+    pending: Vec<Pending>,
+    fills: Queue,
+    strokes: Queue,
+    /// The segments of the contour being queued that end inside a curve.
+    cuts: Vec<usize>,
+    centre: Centre,
+    right_side: Arrays<2>,
+    side_offsets: [Vec<i32>; 2],
+}
+
+impl Batch {
+    pub fn new(level: Level) -> Self {
+        Self {
+            level,
+            tolerance: crate::TOLERANCE,
+            points: Arrays::default(),
+            chains: Vec::new(),
+            pending: Vec::new(),
+            fills: Queue::default(),
+            strokes: Queue::default(),
+            cuts: Vec::new(),
+            centre: Centre::default(),
+            right_side: Arrays::default(),
+            side_offsets: Default::default(),
+        }
+    }
+
+    /// Forgets all that is queued and all output.
+    pub fn clear(&mut self) {
+        (self.points.len, self.fills.len, self.strokes.len, self.strokes.pens.len) = (0, 0, 0, 0);
+        self.chains.clear();
+        self.pending.clear();
+    }
+
+    /// Queues a chain with no points, which keeps its place among the others.
+    pub fn push_mark(&mut self, tag: u32) {
+        self.pending.push(Pending { tag, segments: 0..0, pen: None });
+    }
+
+    /// Queues all of a path.
+    #[simd]
+    pub fn push_path<S: Simd>(
+        &mut self,
+        s: S,
+        (paths, path): (&Paths, u32),
+        transform: &Affine,
+        pen: Option<&Pen>,
+        tag: u32,
+        meter: &mut Meter<'_>,
+    ) -> Result<(), Error> {
+        for contour in paths.contours(path) {
+            let queue = if pen.is_some() { &mut self.strokes } else { &mut self.fills };
+            let first = queue.len;
+            queue.push_verbs(s, paths.verbs(contour), &paths.points[contour.first_point as usize - 1..], transform);
+            let pen = pen.map(|pen| {
+                // Each stroked contour ends with a spare vertex. In an open one, the closing line gives it.
+                if contour.closed {
+                    queue.push_move(Point::ZERO);
+                } else {
+                    queue.degrees[queue.len - 1] = Verb::Move as i32;
+                }
+                queue.set_pen(pen.radius, pen.join);
+                Pen { terminals: Terminals { closed: contour.closed, ..pen.terminals }, ..*pen }
+            });
+            let segments = first..queue.len;
+            self.end_contour(Pending { tag, segments, pen }, meter)?;
+        }
+        Ok(())
+    }
+
+    /// Queues the contour from `start` whose segments `write` passes on, each with whether it ends inside a curve.
+    #[inline]
+    pub fn push_contour(
+        &mut self,
+        start: Point,
+        pen: Option<Pen>,
+        tag: u32,
+        meter: &mut Meter<'_>,
+        write: impl FnOnce(&mut dyn FnMut(PathSeg, bool)),
+    ) -> Result<(), Error> {
+        let queue = if pen.is_some() { &mut self.strokes } else { &mut self.fills };
+        let first = queue.len;
+        queue.push_move(start);
+        self.cuts.clear();
+        write(&mut |segment, is_cut| {
+            if is_cut {
+                self.cuts.push(queue.len);
+            }
+            queue.push_segment(segment);
+        });
+        if let Some(pen) = &pen {
+            queue.push_move(start);
+            queue.set_pen(pen.radius, pen.join);
+            self.cuts.iter().for_each(|&index| queue.set_smooth(index));
+        }
+        let segments = first..queue.len;
+        self.end_contour(Pending { tag, segments, pen }, meter)
+    }
+
+    #[inline(always)]
+    fn end_contour(&mut self, contour: Pending, meter: &mut Meter<'_>) -> Result<(), Error> {
+        let is_full = contour.segments.end >= BATCH;
+        self.pending.push(contour);
+        if is_full { self.flush(meter) } else { Ok(()) }
+    }
+
+    /// Turns all that is queued into points and chains.
+    #[inline(never)]
+    pub fn flush(&mut self, meter: &mut Meter<'_>) -> Result<(), Error> {
+        dispatch!(self.level, s => flatten_fills(s, &mut self.fills, self.tolerance, &mut self.points, meter))?;
+        let right_start = if self.strokes.len > 0 { self.outline_strokes(meter)? } else { 0 };
+        meter.add(self.pending.len() * size_of::<Chain>())?;
+
+        let mut points = self.points.reserve(0);
+        for Pending { tag, segments, pen } in self.pending.drain(..) {
+            let mut push = |points: Range<usize>, is_reversed| {
+                self.chains.push(Chain { points: points.start as u32..points.end as u32, is_reversed, tag });
+            };
+            let Some(pen) = pen else {
+                push(made_by(&self.fills.offsets, &segments), false);
+                continue;
+            };
+            let vertices = made_by(&self.strokes.offsets, &segments);
+            for (offsets, start, is_reversed) in
+                [(&self.side_offsets[0], 0, false), (&self.side_offsets[1], right_start, true)]
+            {
+                let side = made_by(offsets, &vertices);
+                let side = side.start + start..side.end + start;
+                if side.is_empty() {
+                    continue;
+                }
+                if pen.terminals.closed {
+                    points.iter_mut().for_each(|array| array[side.start] = array[side.end - 1]);
+                }
+                if let Some([a, b, c, d, e, f]) = pen.to_pixels {
+                    let [xs, ys] = &mut points;
+                    for (x, y) in xs[side.clone()].iter_mut().zip(&mut ys[side.clone()]) {
+                        (*x, *y) = (a * *x + c * *y + e, b * *x + d * *y + f);
+                    }
+                }
+                push(side, is_reversed);
+            }
+        }
+        Ok(())
+    }
+
+    /// Appends the left sides of the queued strokes to the points, then the right sides, and returns where those start.
+    fn outline_strokes(&mut self, meter: &mut Meter<'_>) -> Result<usize, Error> {
+        (self.centre.len, self.right_side.len) = (0, 0);
+        dispatch!(self.level, s => flatten_strokes(s, &mut self.strokes, self.tolerance, &mut self.centre, meter))?;
+        let mut centre = self.centre.reserve(0);
+        for Pending { segments, pen, .. } in &mut self.pending {
+            if let Some(Pen { terminals, .. }) = pen {
+                terminals.closed = terminals.apply(&mut centre, made_by(&self.strokes.offsets, segments));
+            }
+        }
+        let [left, right] = &mut self.side_offsets;
+        let sides =
+            [Side { points: &mut self.points, offsets: left }, Side { points: &mut self.right_side, offsets: right }];
+        dispatch!(self.level, s => stroke::offset(s, &self.centre, self.tolerance, sides, meter))?;
+
+        let (start, count) = (self.points.len, self.right_side.len);
+        for (to, from) in self.points.reserve(count).into_iter().zip(self.right_side.get()) {
+            to[start..start + count].copy_from_slice(&from[..count]);
+        }
+        self.points.len += count;
+        Ok(start)
+    }
+}
+
+/// The outputs of a stage that came from these of its inputs.
+#[inline(always)]
+fn made_by(offsets: &[i32], inputs: &Range<usize>) -> Range<usize> {
+    offsets[inputs.start] as usize..offsets[inputs.end] as usize
+}

@@ -1,0 +1,191 @@
+//! Shapes to chains of straight lines in pixel space: transform, cull, dash, flatten and stroke.
+//!
+//! Transforms are composed and applied in `f64`. Points become `f32` only once they are relative to the window being
+//! drawn, so neither a large canvas nor a far origin costs accuracy. What a shape gives does not depend on what is
+//! queued beside it.
+
+mod batch;
+mod cull;
+mod dash;
+mod flatten;
+mod queue;
+mod stroke;
+
+pub use batch::Chain;
+
+use crate::Error;
+use crate::limits::Meter;
+use batch::{Batch, Pen};
+use cull::Window;
+use dash::Dasher;
+use drypoint_scene::encoding::{Encoding, Shape};
+use drypoint_scene::{Cap, Stroke};
+use fearless_simd::{Level, dispatch};
+use kurbo::{Affine, ParamCurve, PathSeg, Point, Rect, Shape as _, Vec2};
+use stroke::Terminals;
+
+/// Farther than this many pixels, sums of coordinates could overflow.
+const FARTHEST: f64 = 1e150;
+/// A pen's half width is held to this many pixels, so that its square fits `f32` with room to spare.
+const WIDEST_PEN: f64 = 1e9;
+/// A dash shorter than this many pixels is drawn as its caps alone, which face the way of the path.
+const SHORTEST_DASH: f64 = 1.0 / 32.0;
+
+/// Turns shapes into [`Chain`]s. They appear in `batch` some time later, in order, and at the latest on its `flush`.
+pub struct Outliner {
+    pub batch: Batch,
+    dasher: Dasher,
+}
+
+impl Outliner {
+    pub fn new(level: Level) -> Self {
+        Self { batch: Batch::new(level), dasher: Dasher::default() }
+    }
+
+    /// Queues the outline of `shape`, which is right within `visible`. `transform` leads from its path to pixels.
+    pub fn push(
+        &mut self,
+        (scene, shape): (&Encoding, &Shape),
+        transform: Affine,
+        visible: Rect,
+        tag: u32,
+        meter: &mut Meter<'_>,
+    ) -> Result<(), Error> {
+        let stroke = shape.stroke.map(|index| &scene.strokes[index as usize]);
+        let space = match stroke {
+            None => Space { transform, scale: largest_scale(transform), window: Window::new(visible, 0.0), pen: None },
+            Some(stroke) if stroke.width == 0.0 || transform.determinant() == 0.0 => return Ok(()),
+            Some(stroke) => Space::for_stroke(stroke, transform, visible),
+        };
+        let (paths, batch) = (&scene.paths, &mut self.batch);
+        let record = &paths.records[shape.path as usize];
+        let bounds = transformed_bounds(space.transform, record.bounds);
+        let dashes = stroke.filter(|stroke| !stroke.dashes.is_empty());
+        if dashes.is_none() && space.window.holds(bounds, f64::from(record.longest_curve) * space.scale) {
+            let pen = space.pen.as_ref();
+            return dispatch!(batch.level, s => batch.push_path(s, (paths, shape.path), &space.transform, pen, tag, meter));
+        }
+        check_range(bounds)?;
+
+        if let Some(stroke) = dashes {
+            self.dasher.set_pattern(stroke, space.scale);
+        }
+        for contour in paths.contours(shape.path) {
+            let segments = paths.segments(contour, stroke.is_none()).map(|segment| space.transform * segment);
+            match (space.pen, dashes) {
+                (Some(pen), Some(_)) => {
+                    self.dasher.dash(segments, contour.closed, &space.window, meter.budget, &mut |dash| {
+                        let terminals = Terminals { closed: dash.closed, facing: dash.facing, ..pen.terminals };
+                        let is_dot = dash.length < SHORTEST_DASH && terminals.cap != Cap::Butt;
+                        let segments = if is_dot { &[][..] } else { &dash.segments };
+                        batch.push_contour(dash.start, Some(Pen { terminals, ..pen }), tag, meter, |write| {
+                            segments.iter().for_each(|&(segment, is_cut)| write(segment, is_cut));
+                        })
+                    })?;
+                }
+                (pen, _) => {
+                    let closed = contour.closed;
+                    let pen = pen.map(|pen| Pen { terminals: Terminals { closed, ..pen.terminals }, ..pen });
+                    push_culled(batch, segments, &space.window, pen, tag, meter)?;
+                }
+            }
+        }
+        if dashes.is_some() { self.dasher.settle(meter.budget) } else { Ok(()) }
+    }
+
+    /// Queues a filled rectangle that is not one of the scene's paths.
+    pub fn push_rectangle(
+        &mut self,
+        rectangle: Rect,
+        transform: Affine,
+        visible: Rect,
+        tag: u32,
+        meter: &mut Meter<'_>,
+    ) -> Result<(), Error> {
+        check_range(transformed_bounds(transform, rectangle))?;
+        let segments = rectangle.path_segments(0.0).map(|segment| transform * segment);
+        push_culled(&mut self.batch, segments, &Window::new(visible, 0.0), None, tag, meter)
+    }
+}
+
+fn push_culled(
+    batch: &mut Batch,
+    segments: impl Iterator<Item = PathSeg>,
+    window: &Window,
+    pen: Option<Pen>,
+    tag: u32,
+    meter: &mut Meter<'_>,
+) -> Result<(), Error> {
+    let mut segments = segments.peekable();
+    let Some(start) = segments.peek().map(|first| window.pull_in(first.start())) else { return Ok(()) };
+    batch.push_contour(start, pen, tag, meter, |write| window.simplify(segments, write))
+}
+
+fn check_range(bounds: Rect) -> Result<(), Error> {
+    let is_in_range = Rect::new(-FARTHEST, -FARTHEST, FARTHEST, FARTHEST).contains_rect(bounds);
+    is_in_range.then_some(()).ok_or(Error::Overflow)
+}
+
+/// The space in which a shape is flattened: pixel space, unless that would squash its pen.
+struct Space {
+    /// From the path to this space.
+    transform: Affine,
+    /// The most that `transform` stretches a length.
+    scale: f64,
+    window: Window,
+    pen: Option<Pen>,
+}
+
+impl Space {
+    #[inline]
+    fn for_stroke(stroke: &Stroke, to_pixels: Affine, mut visible: Rect) -> Self {
+        let [a, b, c, d, ..] = to_pixels.as_coeffs();
+        let scale = largest_scale(to_pixels);
+        let radius = (0.5 * stroke.width * scale).min(WIDEST_PEN);
+        // Taking a nearly round pen as round must not move its rim by more than a hundredth of a pixel.
+        let smallest_scale = to_pixels.determinant().abs() / scale;
+        let (mut transform, mut facing, mut remainder) = (to_pixels, Vec2::new(a, b), None);
+        if radius.max(100.0) * (scale - smallest_scale) > 0.01 * scale
+            || !stroke.dashes.is_empty() && smallest_scale < scale * (1.0 - 1e-6)
+        {
+            // Keep the path's own shape, scaled, with the middle of the window at the origin.
+            let rest =
+                Affine::new([a / scale, b / scale, c / scale, d / scale, visible.center().x, visible.center().y]);
+            let origin: Point = to_pixels.inverse() * visible.center();
+            transform = Affine::translate(-origin.to_vec2()).then_scale(scale);
+            visible = transformed_bounds(rest.inverse(), visible);
+            (facing, remainder) = (Vec2::new(1.0, 0.0), Some(rest.as_coeffs().map(|value| value as f32)));
+        }
+        let pen = Pen {
+            radius: radius as f32,
+            join: stroke::join_rule(stroke),
+            terminals: Terminals { closed: false, cap: stroke.cap, facing },
+            to_pixels: remainder,
+        };
+        Self {
+            transform,
+            scale,
+            window: Window::new(visible, stroke.reach() / (0.5 * stroke.width) * radius),
+            pen: Some(pen),
+        }
+    }
+}
+
+/// The most that `transform` stretches a length: its larger singular value.
+#[inline]
+pub fn largest_scale(transform: Affine) -> f64 {
+    let [a, b, c, d, ..] = transform.as_coeffs();
+    0.5 * (Vec2::new(a + d, b - c).hypot2().sqrt() + Vec2::new(a - d, b + c).hypot2().sqrt())
+}
+
+/// The bounds of `rectangle` under `transform`.
+#[inline]
+pub fn transformed_bounds(transform: Affine, rectangle: Rect) -> Rect {
+    let [a, b, c, d, e, f] = transform.as_coeffs();
+    let span = |factor: f64, low: f64, high: f64| {
+        if factor < 0.0 { [factor * high, factor * low] } else { [factor * low, factor * high] }
+    };
+    let (ax, cy) = (span(a, rectangle.x0, rectangle.x1), span(c, rectangle.y0, rectangle.y1));
+    let (bx, dy) = (span(b, rectangle.x0, rectangle.x1), span(d, rectangle.y0, rectangle.y1));
+    Rect::new(ax[0] + cy[0] + e, bx[0] + dy[0] + f, ax[1] + cy[1] + e, bx[1] + dy[1] + f)
+}

@@ -1,0 +1,56 @@
+//! Where each pixel lies along a gradient: the offset `t` at which its stops are read.
+
+use drypoint_scene::{Gradient, GradientShape};
+use kurbo::{Affine, Vec2};
+
+/// A gradient's geometry under one view.
+#[derive(Clone, Copy)]
+pub struct Ramp {
+    /// From pixels to a space in which the gradient starts at the origin and has a size of about 1.
+    pub from_pixels: [f32; 6],
+    pub kind: RampKind,
+}
+
+/// A point `p` is on the circle of offset `t` if `|p - t d| = r + t dr`, that is if `a t² - 2 b t + c = 0`, where
+/// `a = d·d - dr²`, `b = p·d + r dr` and `c = p·p - r²`. Of the roots that have a radius, the larger counts.
+#[derive(Clone, Copy)]
+pub struct Circles {
+    pub d: [f32; 2],
+    pub r: f32,
+    pub dr: f32,
+    pub a: f32,
+}
+
+#[derive(Clone, Copy)]
+pub enum RampKind {
+    /// `t` is the point's x.
+    Linear,
+    /// One circle is well inside the other, so every point has just one root with a radius.
+    Nested(Circles),
+    /// The circles sweep a cone or a half plane, and other points are transparent.
+    Cone(Circles),
+}
+
+impl Ramp {
+    /// `view` leads from the scene to pixels. A gradient that is squashed to nothing has no ramp, and is not drawn.
+    pub fn new(gradient: &Gradient, view: Affine) -> Option<Self> {
+        let (start, end) = gradient.circles();
+        let (d, dr) = (end.center - start.center, end.radius - start.radius);
+        let size = d.hypot().max(dr.abs());
+        let (x_axis, kind) = match gradient.shape {
+            GradientShape::Linear { .. } => (d, RampKind::Linear),
+            GradientShape::Radial { .. } => {
+                let (d, dr) = (d / size, dr / size);
+                let a = d.hypot2() - dr * dr;
+                // A focus that is meant to be on the rim is a rounding error away from it.
+                let a = if a.abs() < 1e-6 { 0.0 } else { a as f32 };
+                let circles =
+                    Circles { d: [d.x as f32, d.y as f32], r: (start.radius / size) as f32, dr: dr as f32, a };
+                (Vec2::new(size, 0.0), if a < -0.01 { RampKind::Nested(circles) } else { RampKind::Cone(circles) })
+            }
+        };
+        let basis = Affine::new([x_axis.x, x_axis.y, -x_axis.y, x_axis.x, start.center.x, start.center.y]);
+        let from_pixels = (view * gradient.transform * basis).inverse().as_coeffs().map(|value| value as f32);
+        from_pixels.iter().all(|value| value.is_finite()).then_some(Self { from_pixels, kind })
+    }
+}

@@ -1,0 +1,64 @@
+//! Growing arrays with room for whole vectors past their end.
+
+use super::{Floats, LANES};
+use fearless_simd::prelude::*;
+
+/// `N` parallel arrays. They never shrink, so a steady loop does not allocate.
+pub struct Arrays<const N: usize> {
+    arrays: [Vec<f32>; N],
+    /// Entries in use; what lies beyond is junk.
+    pub len: usize,
+}
+
+impl<const N: usize> Default for Arrays<N> {
+    fn default() -> Self {
+        Self { arrays: std::array::from_fn(|_| Vec::new()), len: 0 }
+    }
+}
+
+impl<const N: usize> Arrays<N> {
+    /// The arrays, with room for `extra` more entries and two vectors after those.
+    #[inline(always)]
+    pub fn reserve(&mut self, extra: usize) -> [&mut [f32]; N] {
+        let room = self.len + extra + 2 * LANES;
+        if room > self.arrays[0].len() {
+            self.arrays.iter_mut().for_each(|array| grow(array, room));
+        }
+        // Equal lengths let one bounds check serve all the arrays.
+        self.arrays.each_mut().map(|array| &mut array[..room])
+    }
+
+    /// The arrays, with as much room as the last [`Self::reserve`] gave.
+    #[inline(always)]
+    pub fn get(&self) -> [&[f32]; N] {
+        let room = self.arrays[0].len();
+        self.arrays.each_ref().map(|array| &array[..room])
+    }
+}
+
+/// The first `len` entries of `items`, which grows to hold them.
+#[inline(always)]
+pub fn at_least<T: Clone + Default>(items: &mut Vec<T>, len: usize) -> &mut [T] {
+    if items.len() < len {
+        grow(items, len);
+    }
+    &mut items[..len]
+}
+
+#[cold]
+fn grow<T: Clone + Default>(items: &mut Vec<T>, len: usize) {
+    // The capacity doubles, but memory is touched only a little ahead of its use.
+    items.resize(len + 1024 / size_of::<T>(), T::default());
+}
+
+#[inline(always)]
+pub fn load<S: Simd>(s: S, array: &[f32], at: usize) -> Floats<S> {
+    Floats::from_slice(s, &array[at..at + LANES])
+}
+
+#[inline(always)]
+pub fn store<S: Simd, const N: usize>(arrays: &mut [&mut [f32]; N], at: usize, vectors: [Floats<S>; N]) {
+    for (array, vector) in arrays.iter_mut().zip(vectors) {
+        vector.store_slice(&mut array[at..at + LANES]);
+    }
+}
