@@ -31,7 +31,7 @@ pub struct Rows<'a> {
 pub struct Staging {
     /// The band, row by row. Stale inside `repeats`.
     blocks: Vec<Block>,
-    /// Runs of tiles that are flat and equal. Of each, only the first two and the last are staged.
+    /// Runs of tiles that are flat and equal. Of each, only the first two and the last two are staged.
     repeats: Vec<Range<usize>>,
 }
 
@@ -121,13 +121,13 @@ impl Staging {
             while end < tiles && is_flat[end] && is_same::<S, F>(s, &flat[tile], &flat[end]) {
                 end += 1;
             }
-            if end - tile > 3 {
+            if end - tile > 4 {
                 self.repeats.push(tile..end);
             }
             let words = flat[tile].as_ref();
             for (row, out) in blocks.chunks_exact_mut(stride).enumerate() {
                 let line = Words::from_fn(s, |lane| words[lane % F::WORDS].0[row]);
-                for staged in [tile, (tile + 1).min(end - 1), end - 1] {
+                for staged in [tile, (tile + 1).min(end - 1), end.max(tile + 2) - 2, end - 1] {
                     out[staged * F::WORDS..][..F::WORDS].iter_mut().for_each(|block| block.set_words(line));
                 }
             }

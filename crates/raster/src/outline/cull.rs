@@ -34,7 +34,13 @@ impl Window {
     pub fn new(visible: Rect, reach: f64) -> Self {
         let seen = visible.inflate(reach + 1.0, reach + 1.0);
         let margin = 32.0 + 0.25 * seen.size().max_side();
-        Self { seen, near: seen.inflate(margin, margin), longest_curve: LONGEST_CURVE.max(reach) }
+        // Only a pen that is very wide, or squashed very flat, makes the window so large that curves must be too.
+        Self { seen, near: seen.inflate(margin, margin), longest_curve: LONGEST_CURVE.max(reach).max(margin / 16.0) }
+    }
+
+    /// False if the window is beyond `f32`, as that of a pen that is squashed to nothing is.
+    pub fn is_usable(&self) -> bool {
+        Rect::new(-1e18, -1e18, 1e18, 1e18).contains_rect(self.seen) && self.seen.is_finite()
     }
 
     /// Whether a path with these bounds, and no curve larger than `longest_curve`, needs no cutting.

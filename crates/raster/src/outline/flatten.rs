@@ -1,8 +1,8 @@
 //! Curves to lines, in equal steps of the parameter.
 //!
 //! With `n` steps a chord strays from its curve by at most `e = max|P''| / (8 n²)` (Wang's bound), always to the inside
-//! of the bend. Moving each inner point outwards by `2e / 3` makes the lines enclose the same area as the curve, and
-//! leaves an error of `0.7 e` at most, in the first and the last step.
+//! of the bend. Moving each inner point outwards by `2e / 3` makes the lines between them enclose the same area as
+//! the curve, and leaves an error of `0.7 e` at most, in the first and the last step.
 
 use super::queue::Queue;
 use super::stroke::{Centre, pack_direction, rule};

@@ -51,12 +51,18 @@ impl Outliner {
         tag: u32,
         meter: &mut Meter<'_>,
     ) -> Result<(), Error> {
+        if !transform.as_coeffs().iter().all(|value| value.abs() < FARTHEST) {
+            return Err(Error::Overflow);
+        }
         let stroke = shape.stroke.map(|index| &scene.strokes[index as usize]);
         let space = match stroke {
             None => Space { transform, scale: largest_scale(transform), window: Window::new(visible, 0.0), pen: None },
             Some(stroke) if stroke.width == 0.0 || transform.determinant() == 0.0 => return Ok(()),
             Some(stroke) => Space::for_stroke(stroke, transform, visible),
         };
+        if !space.window.is_usable() {
+            return Ok(());
+        }
         let (paths, batch) = (&scene.paths, &mut self.batch);
         let record = &paths.records[shape.path as usize];
         let bounds = transformed_bounds(space.transform, record.bounds);

@@ -1,0 +1,12 @@
+//! What every engine must draw. Each test runs on all of [`support::engines`], against closed forms.
+
+mod bad_input;
+mod cpu;
+mod fills;
+mod gradients;
+mod layers;
+mod sampling;
+mod strokes;
+mod support;
+mod textures;
+mod views;

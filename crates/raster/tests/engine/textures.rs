@@ -1,0 +1,111 @@
+//! Images, patterns and filters.
+
+use crate::support::*;
+use drypoint_scene::filter::{self, Filter, GaussianBlur, Input, Node, Offset, Primitive};
+use drypoint_scene::{Color, Image, Paint, Pattern, Rgba8, Sampling, Scene, Surface, View};
+use kurbo::{Affine, Point, Rect};
+
+fn covered_with(paint: impl Into<Paint>) -> Scene {
+    let mut scene = Scene::new();
+    scene.fill(&Rect::new(-1e4, -1e4, 1e4, 1e4), paint).unwrap();
+    scene
+}
+
+fn grey_image(size: u32, level: impl Fn(Point) -> u8) -> Image {
+    let pixels = centres(size, size).map(level).map(|level| [level, level, level, 255]).collect();
+    Image::new(Surface::from_pixels(pixels, size, size).unwrap())
+}
+
+fn grey(level: f64) -> [f32; 4] {
+    [level as f32, level as f32, level as f32, 1.0]
+}
+
+#[test]
+fn an_image_at_its_own_size_is_copied() {
+    let level = |centre: Point| (centre.x * centre.y * 7.0) as u32 as u8;
+    let scene = covered_with(grey_image(40, level).with_transform(Affine::translate((-3.0, -2.0))));
+    for mut engine in engines() {
+        engine.check(&scene, &View::default(), 37, 0.01, |centre| {
+            Some(grey(f64::from(level(centre + (3.0, 2.0))) / 255.0))
+        });
+    }
+}
+
+#[test]
+fn an_enlarged_ramp_is_a_ramp_or_steps() {
+    let image = grey_image(16, |centre| (centre.x * 10.0 + centre.y * 4.0) as u8);
+    let transform = Affine::rotate_about(0.3, (30.0, 30.0)) * Affine::scale(4.3);
+    for mut engine in engines() {
+        for sampling in [Sampling::Nearest, Sampling::Bilinear, Sampling::Bicubic] {
+            let scene = covered_with(image.clone().with_sampling(sampling).with_transform(transform));
+            engine.check(&scene, &View::default(), 64, 1.1, |centre| {
+                let point = transform.inverse() * centre;
+                let is_clear = Rect::new(2.0, 2.0, 14.0, 14.0).contains(point)
+                    && (point - point.round()).x.abs().min((point - point.round()).y.abs()) > 1e-3;
+                let point = if sampling == Sampling::Nearest { point.floor() + (0.5, 0.5) } else { point };
+                is_clear.then(|| grey((point.x * 10.0 + point.y * 4.0) / 255.0))
+            });
+        }
+    }
+}
+
+#[test]
+fn a_reduced_checkerboard_is_grey() {
+    let image = grey_image(600, |centre| (centre.x + centre.y) as u32 as u8 % 2 * 255);
+    let scene = covered_with(image.with_transform(Affine::scale_non_uniform(0.071, 0.13)));
+    engines().for_each(|mut engine| engine.check(&scene, &View::default(), 40, 2.0, |_| Some(grey(0.5))));
+}
+
+#[test]
+fn a_pattern_repeats_and_stays_sharp_at_any_zoom() {
+    let mut tile = Scene::new();
+    tile.fill(&Rect::new(-5.0, -5.0, 2.0, 1.0), Color::WHITE).unwrap();
+    let scene = covered_with(Pattern::new(tile, (5.0, 3.0)));
+    for mut engine in engines() {
+        for zoom in [1.0, 3.0, 10_000.0] {
+            let view = View::new(Affine::scale(zoom).then_translate((20.0, 30.0).into()));
+            engine.check(&scene, &view, 50, 0.0, |centre| {
+                let point = view.transform.inverse() * centre;
+                Some([f32::from(point.x.rem_euclid(5.0) < 2.0 && point.y.rem_euclid(3.0) < 1.0); 4])
+            });
+        }
+    }
+}
+
+fn filtered(content: Rect, primitive: Primitive<std::sync::Arc<Scene>>) -> Scene {
+    let (mut scene, mut source) = (Scene::new(), Scene::new());
+    source.fill(&content, Color::BLACK).unwrap();
+    let mut filter = Filter::new(filter::Rect::new(-500.0, -500.0, 1000.0, 1000.0));
+    filter.push(Node::new(primitive, [Input::SourceGraphic]));
+    scene.draw_filtered(source, vec![filter]).unwrap();
+    scene
+}
+
+#[test]
+fn a_filter_works_in_its_own_space_and_sees_beyond_the_canvas() {
+    let scene = filtered(Rect::new(-98.0, 2.0, -90.0, 6.0), Primitive::Offset(Offset { dx: 100.0, dy: 1.0 }));
+    let turned = Affine::new([0.0, 2.0, -3.0, 0.0, 30.0, 0.0]);
+    for mut engine in engines() {
+        for transform in [Affine::scale(2.0), turned, Affine::new([-2.0, 0.0, 0.0, 2.0, 30.0, 0.0])] {
+            let moved = transform.transform_rect_bbox(Rect::new(2.0, 3.0, 10.0, 7.0));
+            engine.check(&scene, &View::new(transform), 32, 0.0, |centre| {
+                Some([0.0, 0.0, 0.0, f32::from(moved.contains(centre))])
+            });
+        }
+    }
+}
+
+#[test]
+fn a_blur_is_the_same_in_every_window() {
+    let blur = GaussianBlur { std_dev_x: 5.0, std_dev_y: 5.0, ..Default::default() };
+    let scene = filtered(Rect::new(30.0, 30.0, 70.0, 70.0), Primitive::GaussianBlur(blur));
+    for mut engine in engines() {
+        let whole = engine.render::<Rgba8>(&scene, &View::default(), 100, 100);
+        assert!(
+            whole.get(30, 50).unwrap()[3].abs_diff(138) < 5,
+            "half a pixel inside an edge, the normal distribution is at 0.54"
+        );
+        let window = engine.render::<Rgba8>(&scene, &View::default().window(0, 73), 100, 27);
+        assert!(worst_difference(window.pixels(), &whole.pixels()[7300..]) <= 2);
+    }
+}
