@@ -25,10 +25,10 @@ impl Row {
         Self(from_fn(|lane| if mask & (1 << lane) != 0 { u32::MAX } else { 0 }))
     }
 
-    /// The lanes in which this boolean holds.
+    /// The lanes in which this boolean holds. Inactive lanes may hold any word.
     #[inline(always)]
     pub fn mask(&self) -> u32 {
-        (0..LANES).fold(0, |mask, lane| mask | self.0[lane] << lane)
+        (0..LANES).fold(0, |mask, lane| mask | (self.0[lane] & 1) << lane)
     }
 
     /// Takes `new` in the lanes that are `active`.
