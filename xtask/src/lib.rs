@@ -3,6 +3,7 @@
 mod bench;
 pub mod cargo;
 mod conformance;
+mod resvg;
 
 use clap::Parser;
 

@@ -10,6 +10,8 @@
 #![forbid(unsafe_code)]
 #![warn(clippy::print_stdout, clippy::print_stderr)]
 
+mod bench;
+mod draw;
 pub mod exit;
 #[cfg(feature = "gpu")]
 mod shader;
@@ -32,6 +34,10 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Draw SVG files as PNG, TGA, NPY, JPEG or WebP
+    Draw(Box<draw::Args>),
+    /// Time each stage of drawing an SVG file
+    Bench(Box<bench::Args>),
     /// Compile, assemble, validate and inspect shaders
     #[cfg(feature = "gpu")]
     #[command(subcommand)]
@@ -41,6 +47,8 @@ enum Command {
 impl Command {
     fn run(self, globals: &Globals) -> anyhow::Result<()> {
         match self {
+            Self::Draw(args) => draw::run(*args, globals),
+            Self::Bench(args) => bench::run(*args, globals),
             #[cfg(feature = "gpu")]
             Self::Shader(command) => shader::run(command, globals),
         }

@@ -1,10 +1,33 @@
 //! A headless GPU toolkit: draw paths and SVG, run compute kernels, inspect shaders.
+//!
+//! To draw, build a [`Scene`] or read one with [`svg::Loader`]. A [`Renderer`] puts it on a [`Surface`] under any
+//! [`View`], and [`convert`] goes all the way from SVG files to picture files.
+//!
+//! ```
+//! use drypoint::kurbo::{Affine, Circle};
+//! use drypoint::{Color, Renderer, Scene, Surface, View};
+//!
+//! let mut scene = Scene::new();
+//! scene.fill(&Circle::new((8.0, 8.0), 6.0), Color::rgb8(200, 40, 40))?;
+//!
+//! let view = View::new(Affine::scale(4.0)).with_background(Color::WHITE);
+//! let picture: Surface = Renderer::new().render(&scene, &view, 64, 64)?;
+//! assert_eq!(picture.get(32, 32), Some([200, 40, 40, 255]));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 #![forbid(unsafe_code)]
 
+pub mod convert;
 #[cfg(feature = "gpu")]
 pub mod shader_files;
 
-pub use drypoint_formats as formats;
+pub use drypoint_formats::{self as formats, svg};
+pub use drypoint_raster as raster;
+pub use drypoint_raster::cpu::Renderer;
+pub use drypoint_scene::{
+    self as scene, Antialias, Blend, Cap, Color, Fill, Gradient, Image, Join, Layer, Mask, Paint, Pattern, Rgba8,
+    RgbaF32, Sampling, Scene, Spread, Stroke, Surface, SurfaceMut, View, kurbo,
+};
 #[cfg(feature = "gpu")]
 pub use drypoint_shader as shader;

@@ -1,9 +1,15 @@
 //! Benchmarks. Each runs Drypoint and its peers in turn, checks their results, and ends with one line for each goal.
 
+mod batch;
+mod convert;
 mod shader;
 
 #[derive(clap::Subcommand)]
 pub enum Suite {
+    /// SVG file to PNG file, a process for each, beside resvg
+    Convert(convert::Args),
+    /// A folder of SVG files to PNG files, beside resvg on all cores
+    Batch(batch::Args),
     /// The shader tools beside glslc and SPIRV-Tools
     Shader(shader::Args),
 }
@@ -11,6 +17,8 @@ pub enum Suite {
 impl Suite {
     pub fn run(self) -> anyhow::Result<()> {
         match self {
+            Self::Convert(args) => convert::run(args),
+            Self::Batch(args) => batch::run(args),
             Self::Shader(args) => shader::run(args),
         }
     }

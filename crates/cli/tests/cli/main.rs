@@ -1,5 +1,6 @@
 //! The `drypoint` command, run as a user runs it.
 
+mod draw;
 #[cfg(feature = "gpu")]
 mod shader;
 

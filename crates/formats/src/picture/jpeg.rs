@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use jpeg_encoder::{ColorType, SamplingFactor};
 
-use super::Encoder;
+use super::{BAND_ROWS, Encoder};
 
 const START_OF_FRAME: u8 = 0xc0;
 const FIRST_RESTART: u8 = 0xd0;
@@ -24,14 +24,14 @@ pub(super) fn encode_strip(picture: &Encoder, pixels: &[u8]) -> io::Result<Vec<u
     let mut encoder = jpeg_encoder::Encoder::new(&mut file, picture.quality);
     // Subsampled colour smears the sharp edges of a drawing.
     encoder.set_sampling_factor(SamplingFactor::R_4_4_4);
-    encoder.set_restart_interval((picture.width.div_ceil(BLOCK) * picture.strip_rows() / BLOCK) as u16);
+    encoder.set_restart_interval((picture.width.div_ceil(BLOCK) * BAND_ROWS / BLOCK) as u16);
     let rows = pixels.len() / picture.row_bytes();
     encoder.encode(&opaque, picture.width as u16, rows as u16, ColorType::Rgba).map_err(io::Error::other)?;
     Ok(file)
 }
 
-/// Appends the strip numbered `index` to a picture of `height` rows.
-pub(super) fn append(writer: &mut impl Write, mut file: Vec<u8>, index: u32, height: u32) -> io::Result<()> {
+/// Appends the strip whose first row is `top` to a picture of `height` rows.
+pub(super) fn append(writer: &mut impl Write, mut file: Vec<u8>, top: u32, height: u32) -> io::Result<()> {
     // After the start marker, each segment is 0xff, a code, and a big-endian length that counts itself.
     let mut segment = 2;
     loop {
@@ -44,9 +44,19 @@ pub(super) fn append(writer: &mut impl Write, mut file: Vec<u8>, index: u32, hei
             break;
         }
     }
-    match index.checked_sub(1) {
-        None => writer.write_all(&file[..segment])?,
-        Some(restarts) => writer.write_all(&[0xff, FIRST_RESTART + (restarts % 8) as u8])?,
+    // A marker comes before each band but the first, and they count from 0 to 7 in turn. Coded data holds no marker.
+    let marker_before = |band: u32| FIRST_RESTART + ((band - 1) % 8) as u8;
+    let mut band = top / BAND_ROWS;
+    match band {
+        0 => writer.write_all(&file[..segment])?,
+        _ => writer.write_all(&[0xff, marker_before(band)])?,
     }
-    writer.write_all(&file[segment..file.len() - END_OF_IMAGE.len()])
+    let end = file.len() - END_OF_IMAGE.len();
+    for index in segment + 1..end {
+        if file[index - 1] == 0xff && file[index] & !7 == FIRST_RESTART {
+            band += 1;
+            file[index] = marker_before(band);
+        }
+    }
+    writer.write_all(&file[segment..end])
 }

@@ -22,7 +22,10 @@ pub use format::Format;
 
 use crate::alpha::unpremultiply;
 use crate::npy;
-use crate::png::strips::{Checksum, Compressor, Joiner};
+use crate::png::strips::{self, Checksum, Joiner};
+
+/// The rows of every strip but the last are a multiple of this.
+pub const BAND_ROWS: u32 = 16;
 
 /// Why a picture cannot be written in some format.
 #[derive(Debug, thiserror::Error)]
@@ -43,14 +46,11 @@ pub struct Encoder {
     quality: u8,
 }
 
-/// Buffers for one thread to reuse from strip to strip, and from picture to picture.
-#[derive(Default)]
-pub struct Scratch(Compressor);
-
 /// Encoded rows, ready for a [`Writer`].
 pub struct Strip {
     bytes: Vec<u8>,
     checksum: Checksum,
+    rows: u32,
 }
 
 impl Encoder {
@@ -71,7 +71,7 @@ impl Encoder {
         Self { quality: quality.clamp(1, 100), ..self }
     }
 
-    /// The rows in each strip but the last: a multiple of 16.
+    /// The best number of rows for a strip.
     ///
     /// Each strip costs a PNG file a header and a row with no prediction from above, so strips are as tall as stays
     /// in a core's cache, but short enough that a very wide picture needs little memory.
@@ -80,7 +80,7 @@ impl Encoder {
             ..=512 => 128,
             513..=2048 => 64,
             2049..=16_384 => 32,
-            _ => 16,
+            _ => BAND_ROWS,
         }
     }
 
@@ -89,7 +89,7 @@ impl Encoder {
     }
 
     /// Encodes one strip of premultiplied RGBA8 rows with no padding.
-    pub fn encode_strip(&self, pixels: &[u8], scratch: &mut Scratch) -> io::Result<Strip> {
+    pub fn encode_strip(&self, pixels: &[u8]) -> io::Result<Strip> {
         if pixels.is_empty() || !pixels.len().is_multiple_of(self.row_bytes()) {
             return Err(io::Error::new(io::ErrorKind::InvalidInput, "a strip must be whole rows"));
         }
@@ -99,12 +99,12 @@ impl Encoder {
             bytes
         };
         let (bytes, checksum) = match self.format {
-            Format::Png => scratch.0.compress(pixels, self.width),
+            Format::Png => strips::compress(pixels, self.width),
             Format::Tga => (rgba_to_bgra(straight()), Checksum::default()),
             Format::Npy | Format::Webp => (straight(), Checksum::default()),
             Format::Jpeg => (jpeg::encode_strip(self, pixels)?, Checksum::default()),
         };
-        Ok(Strip { bytes, checksum })
+        Ok(Strip { bytes, checksum, rows: (pixels.len() / self.row_bytes()) as u32 })
     }
 
     /// Starts the file.
@@ -127,7 +127,7 @@ impl Encoder {
                 Sink::Webp { writer, pixels }
             }
         };
-        Ok(Writer { encoder: *self, sink, strips: 0 })
+        Ok(Writer { encoder: *self, sink, rows: 0 })
     }
 
     /// Writes a whole picture of premultiplied RGBA8 rows with no padding, on this thread.
@@ -135,9 +135,9 @@ impl Encoder {
         if pixels.len() != self.row_bytes() * self.height as usize {
             return Err(io::Error::new(io::ErrorKind::InvalidInput, "the pixels do not fit the picture's size"));
         }
-        let (mut writer, mut scratch) = (self.start(writer)?, Scratch::default());
+        let mut writer = self.start(writer)?;
         for strip in pixels.chunks(self.row_bytes() * self.strip_rows() as usize) {
-            writer.push(self.encode_strip(strip, &mut scratch)?)?;
+            writer.push(self.encode_strip(strip)?)?;
         }
         writer.finish()
     }
@@ -147,7 +147,8 @@ impl Encoder {
 pub struct Writer<W: Write> {
     encoder: Encoder,
     sink: Sink<W>,
-    strips: u32,
+    /// The rows written so far.
+    rows: u32,
 }
 
 enum Sink<W: Write> {
@@ -160,20 +161,23 @@ enum Sink<W: Write> {
 impl<W: Write> Writer<W> {
     /// Appends the next strip from the top.
     pub fn push(&mut self, strip: Strip) -> io::Result<()> {
+        if !self.rows.is_multiple_of(BAND_ROWS) {
+            return Err(io::Error::new(io::ErrorKind::InvalidInput, "only the last strip may end inside a band"));
+        }
         match &mut self.sink {
             Sink::Png(joiner) => joiner.push(&strip.bytes, strip.checksum)?,
             Sink::Raw(writer) => writer.write_all(&strip.bytes)?,
-            Sink::Jpeg(writer) => jpeg::append(writer, strip.bytes, self.strips, self.encoder.height)?,
+            Sink::Jpeg(writer) => jpeg::append(writer, strip.bytes, self.rows, self.encoder.height)?,
             Sink::Webp { pixels, .. } => pixels.extend_from_slice(&strip.bytes),
         }
-        self.strips += 1;
+        self.rows += strip.rows;
         Ok(())
     }
 
     /// Ends the file, after its last strip.
     pub fn finish(self) -> io::Result<()> {
         let Encoder { width, height, .. } = self.encoder;
-        if self.strips != height.div_ceil(self.encoder.strip_rows()) {
+        if self.rows != height {
             return Err(io::Error::new(io::ErrorKind::InvalidInput, "the strips do not fit the picture's height"));
         }
         match self.sink {

@@ -1,5 +1,6 @@
 //! A PNG file whose strips of rows are compressed apart, on any thread, and then joined into one zlib stream.
 
+use std::cell::RefCell;
 use std::io::{self, Write};
 
 use adler32furious::Adler32;
@@ -12,7 +13,7 @@ use super::pixels::to_io_error;
 
 /// The buffers that one thread reuses from strip to strip.
 #[derive(Default)]
-pub(crate) struct Compressor {
+struct Compressor {
     filter: RowFilter,
     filtered: Vec<u8>,
     block: Block,
@@ -25,9 +26,16 @@ pub(crate) struct Checksum {
     length: u64,
 }
 
+/// Compresses whole rows of premultiplied pixels to deflate blocks that refer to nothing before them.
+pub(crate) fn compress(pixels: &[u8], width: u32) -> (Vec<u8>, Checksum) {
+    thread_local! {
+        static COMPRESSOR: RefCell<Compressor> = RefCell::default();
+    }
+    COMPRESSOR.with_borrow_mut(|compressor| compressor.compress(pixels, width))
+}
+
 impl Compressor {
-    /// Compresses whole rows of premultiplied pixels to deflate blocks that refer to nothing before them.
-    pub fn compress(&mut self, pixels: &[u8], width: u32) -> (Vec<u8>, Checksum) {
+    fn compress(&mut self, pixels: &[u8], width: u32) -> (Vec<u8>, Checksum) {
         let row_bytes = PIXEL * width as usize;
         let length = pixels.len() + pixels.len() / row_bytes;
         self.filtered.resize(length + PADDING, 0);

@@ -49,6 +49,11 @@ pub struct Document {
     pub warnings: Vec<String>,
 }
 
+/// Whether `path` ends in `.svg` or `.svgz`, in either case.
+pub fn has_extension(path: &Path) -> bool {
+    path.extension().is_some_and(|found| ["svg", "svgz"].iter().any(|wanted| found.eq_ignore_ascii_case(wanted)))
+}
+
 /// Reads SVG files, on any number of threads at once. Fonts are loaded once, when some file first has text.
 pub struct Loader {
     options: Options,
@@ -68,8 +73,17 @@ impl Loader {
 
     /// Reads a file, or standard input if `path` is `-`.
     pub fn open(&self, path: &Path) -> Result<Document, Error> {
-        let bytes = file::read_at_most(path, self.options.limits.file_bytes.saturating_add(1))?;
-        self.load(&bytes, Some(path).filter(|path| !file::is_standard_stream(path)))
+        self.parse_file(&self.read(path)?, path)
+    }
+
+    /// The first half of [`open`](Self::open): the bytes at `path`, but no more than it takes to pass the limit.
+    pub fn read(&self, path: &Path) -> Result<Vec<u8>, Error> {
+        Ok(file::read_at_most(path, self.options.limits.file_bytes.saturating_add(1))?)
+    }
+
+    /// The second half of [`open`](Self::open): reads `bytes` as the file at `path`, whose folder they may link to.
+    pub fn parse_file(&self, bytes: &[u8], path: &Path) -> Result<Document, Error> {
+        self.load(bytes, Some(path).filter(|path| !file::is_standard_stream(path)))
     }
 
     /// Reads the bytes of a file. They have no folder of their own, so only the options can let them read any image.

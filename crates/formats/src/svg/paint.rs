@@ -80,7 +80,8 @@ pub(super) fn stroke(path: &usvg::Path, stroke: &usvg::Stroke) -> Stroke {
         usvg::LineCap::Square => Cap::Square,
     };
     let join = match stroke.linejoin() {
-        usvg::LineJoin::Miter | usvg::LineJoin::MiterClip => Join::Miter,
+        usvg::LineJoin::Miter => Join::Miter,
+        usvg::LineJoin::MiterClip => Join::MiterClip,
         usvg::LineJoin::Round => Join::Round,
         usvg::LineJoin::Bevel => Join::Bevel,
     };

@@ -78,7 +78,10 @@ impl<'a> Parser<'a> {
             dpi: *dpi,
             default_size: usvg::Size::from_wh(*width, *height).unwrap_or(defaults.default_size),
             languages: languages.clone(),
-            style_sheet: stylesheet.clone().filter(|_| depth == 0),
+            style_sheet: stylesheet
+                .as_ref()
+                .filter(|_| depth == 0)
+                .map(|css| css.trim_start_matches('\u{feff}').into()),
             font_family: fonts.default_family.clone().unwrap_or_else(|| "serif".into()),
             font_size: fonts.default_size,
             max_depth: limits.depth,

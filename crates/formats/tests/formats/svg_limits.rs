@@ -58,7 +58,8 @@ fn entities_are_measured_before_they_are_replaced() {
 fn references_that_multiply_are_refused() {
     let shape = r#"<path d="M0 0L1 1L2 0L3 1L4 0L5 1L6 0L7 1L8 0L9 1L10 0L11 1""#;
     let tenfold = |property: &str, below| format!(r##"{shape} {property}="url(#n{below})"/>"##).repeat(10);
-    let bombs: [(&str, &dyn Fn(usize, usize) -> String); 6] = [
+    type Level<'a> = &'a dyn Fn(usize, usize) -> String;
+    let bombs: [(&str, Level); 6] = [
         (r##"<use href="#n@"/>"##, &|this, below| {
             format!(r#"<g id="n{this}">{}</g>"#, format!(r##"<use href="#n{below}"/>"##).repeat(10))
         }),

@@ -1,0 +1,57 @@
+//! `drypoint bench`: how long each stage of drawing one file takes.
+
+use std::io::{self, Write};
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use drypoint::convert::Timings;
+use serde_json::json;
+
+use crate::draw::options::Options;
+use crate::table::Table;
+use crate::{Globals, draw, exit};
+
+#[derive(clap::Args)]
+#[command(disable_help_flag = true)]
+pub struct Args {
+    /// An SVG or SVGZ file, or - for standard input
+    #[arg(value_name = "IN")]
+    input: PathBuf,
+    /// Run each stage N times [default: for half a second, and at least 5 times]
+    #[arg(long, value_name = "N")]
+    repeats: Option<NonZeroU32>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    options: Options,
+}
+
+pub fn run(Args { input, repeats, json, options }: Args, globals: &Globals) -> anyhow::Result<()> {
+    let format = options.format.unwrap_or_default();
+    let (loader, mut converter) = options.build(globals)?;
+    let Timings { canvas, bytes, warnings, parse, draw, encode, stream } =
+        converter.time(&loader, &input, format, repeats).map_err(|error| draw::name_input(error, &input))?;
+    warnings.iter().for_each(|text| exit::message(draw::warning(&input, text)));
+
+    let device = "cpu";
+    let stages = [("parse", parse), ("draw", draw), ("encode", encode), ("stream", stream)];
+    let milliseconds = |time: Duration| time.as_nanos() as f64 / 1e6;
+    let mut out = io::stdout().lock();
+    if json {
+        let mut report = json!({"device": device, "width": canvas.width, "height": canvas.height, "bytes": bytes});
+        for (name, times) in stages {
+            report[format!("{name}_ms")] = milliseconds(times.median).into();
+            report["spread"][name] =
+                json!({"min_ms": milliseconds(times.min), "max_ms": milliseconds(times.max), "runs": times.runs});
+        }
+        return Ok(writeln!(out, "{report:#}")?);
+    }
+    let mut table = Table::new(["stage", "median, ms", "min, ms", "max, ms", "runs"]);
+    for (name, times) in stages {
+        let [median, min, max] = [times.median, times.min, times.max].map(|time| format!("{:.3}", milliseconds(time)));
+        table.row([name.into(), median, min, max, times.runs.to_string()]);
+    }
+    Ok(write!(out, "{} x {} pixels on {device}, {bytes} bytes of {format}\n{table}", canvas.width, canvas.height)?)
+}

@@ -1,0 +1,83 @@
+//! Timing each stage from an SVG file to a picture file.
+
+use std::io;
+use std::num::NonZeroU32;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use drypoint_formats::picture::Format;
+use drypoint_formats::svg::Loader;
+
+use super::{Canvas, Converter, Error};
+
+/// The times of one stage's runs.
+#[derive(Clone, Copy, Debug)]
+pub struct Spread {
+    /// The middle one.
+    pub median: Duration,
+    /// The shortest.
+    pub min: Duration,
+    /// The longest.
+    pub max: Duration,
+    /// How many there were, after the warm-up.
+    pub runs: usize,
+}
+
+/// How long each stage takes for one file.
+#[derive(Clone, Debug)]
+pub struct Timings {
+    /// The size of the picture.
+    pub canvas: Canvas,
+    /// The size of the picture's file in bytes.
+    pub bytes: usize,
+    /// What was passed over or substituted, one line each.
+    pub warnings: Vec<String>,
+    /// From the file's bytes to a scene, with the fonts already loaded.
+    pub parse: Spread,
+    /// From the scene to pixels in a surface that exists.
+    pub draw: Spread,
+    /// From those pixels to the bytes of a picture file.
+    pub encode: Spread,
+    /// From the scene to those bytes, strip by strip, as [`Converter::write`] does it.
+    pub stream: Spread,
+}
+
+impl Converter {
+    /// Times each stage `repeats` times, or else for about half a second, after one run to warm up.
+    pub fn time(
+        &mut self,
+        loader: &Loader,
+        input: &Path,
+        format: Format,
+        repeats: Option<NonZeroU32>,
+    ) -> Result<Timings, Error> {
+        let source = loader.read(input)?;
+        let parse = repeat(repeats, || Ok(loader.parse_file(&source, input).map(drop)?))?;
+        let document = loader.parse_file(&source, input)?;
+        let (canvas, view) = self.layout(&document)?;
+        let mut surface = self.render(&document)?;
+        let draw = repeat(repeats, || Ok(self.renderer.draw(&document.scene, &view, &mut surface)?))?;
+        let mut file = Vec::new();
+        let encode = repeat(repeats, || {
+            file.clear();
+            self.encode(&surface, format, &mut file)
+        })?;
+        let stream = repeat(repeats, || self.write(&document, format, io::sink()).map(drop))?;
+        Ok(Timings { canvas, bytes: file.len(), warnings: document.warnings, parse, draw, encode, stream })
+    }
+}
+
+fn repeat(repeats: Option<NonZeroU32>, mut stage: impl FnMut() -> Result<(), Error>) -> Result<Spread, Error> {
+    const BUDGET: Duration = Duration::from_millis(500);
+    const MIN_RUNS: usize = 5;
+    stage()?;
+    let (start, mut times) = (Instant::now(), Vec::new());
+    while repeats.map_or(times.len() < MIN_RUNS || start.elapsed() < BUDGET, |runs| times.len() < runs.get() as usize) {
+        let start = Instant::now();
+        stage()?;
+        times.push(start.elapsed());
+    }
+    times.sort();
+    let runs = times.len();
+    Ok(Spread { median: times[runs / 2], min: times[0], max: times[runs - 1], runs })
+}

@@ -1,0 +1,86 @@
+//! What the comparisons with resvg share: the two commands, and how far apart their pictures are.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Result, ensure};
+use drypoint::formats::batch;
+use drypoint::formats::png::Pixels;
+use drypoint::svg;
+
+use crate::cargo;
+
+const RESVG_VERSION: &str = "0.51.0";
+
+/// resvg leaves text out unless its families are installed, so both programs are given ones that Debian has.
+const FONT_FLAGS: [&str; 6] =
+    ["--serif-family", "DejaVu Serif", "--sans-serif-family", "DejaVu Sans", "--monospace-family", "DejaVu Sans Mono"];
+
+/// The greatest [`difference`] of two pictures of one file that differ only in how they smooth edges.
+pub const SAME_PICTURE: f64 = 4.0;
+
+#[derive(clap::Args)]
+pub struct Programs {
+    /// The command to time [default: build it]
+    #[arg(long, value_name = "PROGRAM")]
+    drypoint: Option<PathBuf>,
+    /// The peer [default: install it from crates.io into the target folder]
+    #[arg(long, value_name = "PROGRAM")]
+    resvg: Option<PathBuf>,
+}
+
+/// Both commands, set to draw at one width.
+pub struct Commands {
+    drypoint: PathBuf,
+    resvg: PathBuf,
+    width: String,
+}
+
+impl Programs {
+    pub fn at_width(self, width: u32) -> Result<Commands> {
+        Ok(Commands {
+            drypoint: self.drypoint.map_or_else(cargo::build_drypoint, Ok)?,
+            resvg: self.resvg.map_or_else(|| cargo::install("resvg", RESVG_VERSION), Ok)?,
+            width: width.to_string(),
+        })
+    }
+}
+
+impl Commands {
+    pub fn drypoint(&self, input: &Path, output: &Path) -> Command {
+        let mut command = Command::new(&self.drypoint);
+        command.arg("draw").args(["--quiet", "-w", &self.width]).args(FONT_FLAGS).arg(input).arg("-o").arg(output);
+        command
+    }
+
+    pub fn resvg(&self, input: &Path, output: &Path) -> Command {
+        let mut command = Command::new(&self.resvg);
+        command.args(["--quiet", "-w", &self.width]).args(FONT_FLAGS).args([input, output]).stderr(Stdio::null());
+        command
+    }
+}
+
+/// The SVG files under `folder`.
+pub fn svg_files(folder: &Path) -> Result<Vec<PathBuf>> {
+    ensure!(folder.exists(), "{} does not exist", folder.display());
+    Ok(batch::find(folder, svg::has_extension)?)
+}
+
+/// The mean, over the pixels of two RGBA PNG files, of the greatest difference in a premultiplied channel (0 to 255).
+pub fn difference(first: &Path, second: &Path) -> Result<f64> {
+    let (first, second) = (Pixels::decode(&fs::read(first)?)?, Pixels::decode(&fs::read(second)?)?);
+    let [size, other] = [&first, &second].map(|pixels| (pixels.width, pixels.height, pixels.channels));
+    ensure!(size == other, "the sizes differ: {size:?} and {other:?}");
+    let premultiplied = |&[r, g, b, a]: &[u8; 4]| [r, g, b, 255].map(|value| u32::from(value) * u32::from(a));
+    let pairs = first.data.as_chunks().0.iter().zip(second.data.as_chunks().0).filter(|(a, b)| a != b);
+    let greatest =
+        pairs.map(|(a, b)| std::iter::zip(premultiplied(a), premultiplied(b)).map(|(a, b)| a.abs_diff(b)).max());
+    Ok(greatest.flatten().map(f64::from).sum::<f64>() / 255.0 / (f64::from(first.width) * f64::from(first.height)))
+}
+
+/// A closing line on the sizes of Drypoint's files over those of resvg's.
+pub fn size_line(label: &str, ratios: &[f64]) -> String {
+    let largest = ratios.iter().copied().fold(0.0, f64::max);
+    format!("{label} file size: geomean {:.2} of resvg's, largest {largest:.2}", xtask_report::geomean(ratios))
+}
