@@ -9,13 +9,14 @@ use drypoint_scene::{Fill, Image, Layer, Mask, Paint, PathId, Pattern, Scene, St
 use usvg::{ClipPath, Group, ImageKind, Node, PaintOrder, Tree};
 
 use super::paint::{self, affine};
+use super::path_data::PathData;
 use super::report::Report;
-use super::{Area, Error, Limits, Options, raster, with_stack_for};
+use super::{Area, Error, Limits, Options, lift, raster, with_stack_for};
 
 type Result<T = ()> = std::result::Result<T, Error>;
 
 /// The scene of what `options` export from `tree`, and the area that a picture of it shows.
-pub(super) fn scene(tree: &Tree, options: &Options, report: &Report) -> Result<(Scene, Rect)> {
+pub(super) fn scene(tree: &Tree, lifted_paths: &[&str], options: &Options, report: &Report) -> Result<(Scene, Rect)> {
     let (nodes, transform) = match &options.export_id {
         None => (tree.root().children(), Affine::IDENTITY),
         Some(id) => {
@@ -31,7 +32,8 @@ pub(super) fn scene(tree: &Tree, options: &Options, report: &Report) -> Result<(
             bounds.filter(|bounds| !bounds.is_zero_area()).ok_or(Error::NoBounds)?
         }
     };
-    let mut shared = Shared { report, limits: &options.limits, images: HashMap::new(), tiles: HashMap::new() };
+    let mut shared =
+        Shared { lifted_paths, report, limits: &options.limits, images: HashMap::new(), tiles: HashMap::new() };
     Ok((shared.scene(nodes, transform)?, area))
 }
 
@@ -61,6 +63,7 @@ fn bounds(node: &Node, transform: Affine) -> Option<Rect> {
 
 /// What the scenes of one document share. The maps are keyed by the address of what usvg shares.
 struct Shared<'a> {
+    lifted_paths: &'a [&'a str],
     report: &'a Report,
     limits: &'a Limits,
     images: HashMap<*const Vec<u8>, Option<Arc<Surface>>>,
@@ -69,7 +72,9 @@ struct Shared<'a> {
 
 impl Shared<'_> {
     fn scene(&mut self, nodes: &[Node], transform: Affine) -> Result<Scene> {
-        let mut builder = Builder { scene: Scene::new(), paths: HashMap::new(), in_definition: false, shared: self };
+        let lifted = vec![None; self.lifted_paths.len()];
+        let mut builder =
+            Builder { scene: Scene::new(), paths: HashMap::new(), lifted, in_definition: false, shared: self };
         builder.nodes(nodes, transform)?;
         Ok(builder.scene)
     }
@@ -98,6 +103,8 @@ struct Builder<'a, 'b> {
     scene: Scene,
     /// The paths of clips and masks, which many elements may use, by address.
     paths: HashMap<*const usvg::Path, PathId>,
+    /// The lifted paths that have been read, by number.
+    lifted: Vec<Option<PathId>>,
     in_definition: bool,
     shared: &'a mut Shared<'b>,
 }
@@ -126,7 +133,7 @@ impl Builder<'_, '_> {
         for clip in std::iter::successors(group.clip_path(), |clip| clip.clip_path()) {
             match only_path(clip.root(), transform * affine(clip.transform())) {
                 Some((path, fill, transform)) => {
-                    let outline = self.shared_outline(path)?;
+                    let outline = self.outline(path, true)?;
                     self.scene.set_transform(transform)?;
                     self.scene.push_layer(layer.take().unwrap_or_default().with_clip(outline, fill))?;
                     open_layers += 1;
@@ -188,21 +195,32 @@ impl Builder<'_, '_> {
         Ok(self.scene.pop_layer()?)
     }
 
-    fn shared_outline(&mut self, path: &usvg::Path) -> Result<PathId> {
-        if let Some(&known) = self.paths.get(&ptr::from_ref(path)) {
+    /// Stores `path` in the scene. One that is lifted, or that `may_recur`, is stored only once.
+    fn outline(&mut self, path: &usvg::Path, may_recur: bool) -> Result<PathId> {
+        if let Some(number) = lift::number_of_path(path.data()).filter(|&number| number < self.lifted.len()) {
+            return self.lifted[number].map_or_else(|| self.read_lifted(number), Ok);
+        }
+        if may_recur && let Some(&known) = self.paths.get(&ptr::from_ref(path)) {
             return Ok(known);
         }
         let outline = self.scene.add_path(paint::elements(path.data()))?;
-        self.paths.insert(path, outline);
+        if may_recur {
+            self.paths.insert(path, outline);
+        }
         Ok(outline)
     }
 
+    fn read_lifted(&mut self, number: usize) -> Result<PathId> {
+        let mut data = PathData::new(self.shared.lifted_paths[number]);
+        let outline = self.scene.add_path(&mut data)?;
+        if let Some(rest) = data.error() {
+            self.shared.report.warn(&format!("a path ends at an error in its data: '{rest}'"));
+        }
+        Ok(*self.lifted[number].insert(outline))
+    }
+
     fn path(&mut self, path: &usvg::Path, transform: Affine) -> Result {
-        let outline = if self.in_definition {
-            self.shared_outline(path)?
-        } else {
-            self.scene.add_path(paint::elements(path.data()))?
-        };
+        let outline = self.outline(path, self.in_definition)?;
         self.scene.set_transform(transform)?;
         let fill = |this: &mut Self| {
             path.fill()

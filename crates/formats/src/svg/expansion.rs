@@ -11,7 +11,7 @@ use usvg::roxmltree::{Document, Node};
 
 use super::references::{self, Reference, References, Repetition, is_resource};
 use super::xml::svg_name;
-use super::{LimitError, Limits};
+use super::{LimitError, Limits, lift};
 
 type Count = Saturating<u64>;
 
@@ -21,8 +21,14 @@ const ELEMENT_BYTES: Count = Saturating(160);
 /// What passing over an element of a shared definition counts for: it takes time, but no memory.
 const VISIT_BYTES: Count = Saturating(32);
 
-/// An upper bound on the bytes of `document` with every reference replaced by a copy of its target.
-pub(super) fn measure(document: &Document, stylesheet: Option<&str>, limits: &Limits) -> Result<u64, LimitError> {
+/// An upper bound on the bytes of `document` with every reference replaced by a copy of its target, and every
+/// stand-in by its data among `lifted_paths`.
+pub(super) fn measure(
+    document: &Document,
+    lifted_paths: &[&str],
+    stylesheet: Option<&str>,
+    limits: &Limits,
+) -> Result<u64, LimitError> {
     let names = || document.descendants().filter_map(svg_name);
     if !names().any(|name| is_resource(name) || matches!(name, "use" | "tref" | "textPath")) {
         return Ok(document.input_text().len() as u64);
@@ -31,6 +37,7 @@ pub(super) fn measure(document: &Document, stylesheet: Option<&str>, limits: &Li
     let references = References::new(document, &style_sheets);
     let mut survey = Survey {
         references: &references,
+        lifted_paths,
         limits,
         has_markers: names().any(|name| name == "marker"),
         states: vec![[State::New; 2]; document.descendants().count()],
@@ -87,6 +94,7 @@ enum State {
 
 struct Survey<'a> {
     references: &'a References<'a>,
+    lifted_paths: &'a [&'a str],
     limits: &'a Limits,
     has_markers: bool,
     /// For each node and [`Context`].
@@ -217,7 +225,9 @@ impl<'a> Survey<'a> {
         } else {
             Saturating(0)
         };
-        let attributes = Saturating(node.attributes().map(|attribute| attribute.value().len() as u64).sum());
+        let lifted = |value| lift::number_of_attribute(value).and_then(|number| self.lifted_paths.get(number).copied());
+        let values = node.attributes().map(|attribute| lifted(attribute.value()).unwrap_or(attribute.value()));
+        let attributes = Saturating(values.map(|value| value.len() as u64).sum());
         Size {
             bytes: attributes + (Saturating(1) + text) * ELEMENT_BYTES,
             visits: Saturating(1),

@@ -16,10 +16,12 @@ mod build;
 mod error;
 mod expansion;
 mod fonts;
+mod lift;
 mod links;
 mod options;
 mod paint;
 mod parse;
+mod path_data;
 mod raster;
 mod references;
 mod report;
@@ -100,10 +102,13 @@ impl Loader {
             resources: options.resources_folder.as_deref(),
             allowed: &options.allowed_folders,
         };
+        let source = xml::text(bytes, &options.limits)?;
+        let lifted = lift::Lifted::new(&source, options);
         let (scene, area) = with_stack_for(&options.limits, || {
-            let tree = report.with_log(|| parse::Parser::new(options, &fonts, &report).tree(bytes, sandbox, 0));
+            let parser = parse::Parser::new(options, &fonts, &report);
+            let tree = report.with_log(|| parser.tree(&source, lifted.as_ref(), sandbox, 0));
             report.take_error()?;
-            build::scene(&tree?, options, &report)
+            build::scene(&tree?, lifted.as_ref().map_or(&[], |lifted| &lifted.paths), options, &report)
         })?;
         report.take_error()?;
         Ok(Document { scene, area, warnings: report.take_warnings() })

@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex};
 use imagesize::ImageType;
 use usvg::{FontResolver, ImageHrefResolver, ImageKind, Resolvers, Tree, roxmltree};
 
+use super::lift::Lifted;
 use super::links::Sandbox;
 use super::report::{Report, lock};
 use super::{Error, LimitError, Options, expansion, unsupported, with_stack_for, xml};
@@ -42,17 +43,21 @@ impl<'a> Parser<'a> {
     }
 
     /// Parses a document that lies inside `depth` others.
-    pub fn tree(&self, bytes: &[u8], sandbox: Sandbox, depth: u32) -> Result<Tree, Error> {
+    pub fn tree(&self, source: &str, lifted: Option<&Lifted>, sandbox: Sandbox, depth: u32) -> Result<Tree, Error> {
         let limits = &self.options.limits;
         let options = self.usvg_options(depth);
-        let text = xml::inflate(bytes, limits)?;
-        let document = xml::parse(&text, limits)?;
+        let (text, paths) = lifted.map_or((source, &[][..]), |lifted| (&lifted.text, &lifted.paths));
+        // Stand-ins move the columns, so the place of an error comes from the source.
+        let document = xml::parse(text, limits).map_err(|error| match error {
+            Error::Xml(_) if lifted.is_some() => xml::parse(source, limits).err().unwrap_or(error),
+            error => error,
+        })?;
         unsupported::report(&document, self.report);
 
-        let expanded = expansion::measure(&document, options.style_sheet.as_deref(), limits)?;
+        let expanded = expansion::measure(&document, paths, options.style_sheet.as_deref(), limits)?;
         // An image is parsed anew for each use, so all of it is expansion.
         let growth =
-            if depth == 0 { expanded.saturating_sub(text.len() as u64) } else { expanded.max(text.len() as u64) };
+            if depth == 0 { expanded.saturating_sub(source.len() as u64) } else { expanded.max(source.len() as u64) };
         spend(&mut lock(&self.spent).expansion_bytes, growth, limits.expansion_bytes, LimitError::Expansion)?;
 
         let image_href = ImageHrefResolver {
@@ -146,7 +151,8 @@ impl<'a> Parser<'a> {
         if depth > MAX_IMAGE_DEPTH {
             return Err(LimitError::ImageDepth(MAX_IMAGE_DEPTH).into());
         }
-        match with_stack_for(&self.options.limits, || self.tree(bytes, Sandbox::CLOSED, depth)) {
+        let limits = &self.options.limits;
+        match with_stack_for(limits, || self.tree(&xml::text(bytes, limits)?, None, Sandbox::CLOSED, depth)) {
             Ok(tree) => return Ok(Some(ImageKind::SVG(tree))),
             Err(error @ Error::Limit(_)) => return Err(error),
             Err(Error::Size) => self.report.warn(&format!("{name} has no area")),

@@ -11,27 +11,28 @@ use super::{Error, LimitError, Limits};
 
 pub(super) const SVG_NAMESPACE: &str = "http://www.w3.org/2000/svg";
 
-/// The bytes of an SVG file, inflated if it is SVGZ.
-pub(super) fn inflate<'a>(bytes: &'a [u8], limits: &Limits) -> Result<Cow<'a, [u8]>, Error> {
+/// The text of an SVG file, inflated if it is SVGZ.
+pub(super) fn text<'a>(bytes: &'a [u8], limits: &Limits) -> Result<Cow<'a, str>, Error> {
     const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
-    let mut inflated = Cow::from(bytes);
-    if bytes.starts_with(&GZIP_MAGIC) {
-        let mut text = Vec::new();
-        let mut reader = flate2::read::GzDecoder::new(bytes).take(limits.file_bytes.saturating_add(1));
-        reader.read_to_end(&mut text).map_err(Error::Gzip)?;
-        inflated = text.into();
+    let within_limit = |bytes: &[u8]| match bytes.len() as u64 <= limits.file_bytes {
+        true => Ok(()),
+        false => Err(LimitError::FileBytes(limits.file_bytes)),
+    };
+    if !bytes.starts_with(&GZIP_MAGIC) {
+        within_limit(bytes)?;
+        return Ok(str::from_utf8(bytes).map_err(Error::Encoding)?.into());
     }
-    if inflated.len() as u64 > limits.file_bytes {
-        return Err(LimitError::FileBytes(limits.file_bytes).into());
-    }
-    Ok(inflated)
+    let mut inflated = Vec::new();
+    let mut reader = flate2::read::GzDecoder::new(bytes).take(limits.file_bytes.saturating_add(1));
+    reader.read_to_end(&mut inflated).map_err(Error::Gzip)?;
+    within_limit(&inflated)?;
+    Ok(String::from_utf8(inflated).map_err(|error| Error::Encoding(error.utf8_error()))?.into())
 }
 
 /// Parses an XML document whose root is an SVG element. External entities are never read.
-pub(super) fn parse<'a>(bytes: &'a [u8], limits: &Limits) -> Result<Document<'a>, Error> {
+pub(super) fn parse<'a>(text: &'a str, limits: &Limits) -> Result<Document<'a>, Error> {
     /// usvg stops at a million elements. This leaves room for the text and comments between them.
     const MAX_NODES: u32 = 4_000_000;
-    let text = std::str::from_utf8(bytes).map_err(Error::Encoding)?;
     if size_with_entities(text) > limits.file_bytes {
         return Err(LimitError::EntityBytes(limits.file_bytes).into());
     }

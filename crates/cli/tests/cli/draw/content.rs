@@ -116,6 +116,12 @@ fn a_stylesheet_and_languages_choose_what_is_drawn() {
 }
 
 #[test]
+fn paths_far_from_the_origin_keep_their_fractions() {
+    let file = r#"<svg viewBox="16777216 0 2 1"><path d="M16777216.25 0h1.25v1h-1.25z"/></svg>"#;
+    assert_near(&draw(file, "").alphas(), &[191, 128], 1);
+}
+
+#[test]
 fn a_byte_order_mark_and_crlf_change_nothing() {
     let file = svg(4, 4, "\n<path d='M0 0\nL4 1\nL1 4'/>\n");
     assert!(draw(format!("\u{feff}{}", file.replace('\n', "\r\n")), "") == draw(file, ""));

@@ -1,0 +1,181 @@
+//! Reading the path data that `lift` took from a file: every command but arcs, in one pass over the bytes.
+
+use drypoint_scene::kurbo::{PathEl, Point, Vec2};
+
+/// The elements of a `d` attribute, up to its first error, as SVG asks.
+pub(super) struct PathData<'a> {
+    /// What follows the last whole element.
+    rest: &'a [u8],
+    /// The letter of the last element; after a move, that of the line which more numbers would mean.
+    command: u8,
+    start: Point,
+    current: Point,
+    /// The last control point, if the last element was a curve.
+    control: Point,
+}
+
+impl<'a> PathData<'a> {
+    pub fn new(data: &'a str) -> Self {
+        let origin = Point::ORIGIN;
+        Self { rest: data.as_bytes().trim_ascii_start(), command: 0, start: origin, current: origin, control: origin }
+    }
+
+    /// Once the elements have run out, the start of the text that could not be read, if there is any.
+    pub fn error(&self) -> Option<String> {
+        const QUOTED_BYTES: usize = 30;
+        (!self.rest.is_empty()).then(|| String::from_utf8_lossy(&self.rest[..self.rest.len().min(QUOTED_BYTES)]).into())
+    }
+
+    /// The first control point of a smooth curve: the mirror of the last one, if that was of one of these commands.
+    fn mirrored(&self, commands: [u8; 2]) -> Point {
+        let follows_its_kind = commands.contains(&self.command.to_ascii_uppercase());
+        if follows_its_kind { self.current + (self.current - self.control) } else { self.current }
+    }
+}
+
+impl Iterator for PathData<'_> {
+    type Item = PathEl;
+
+    #[inline]
+    fn next(&mut self) -> Option<PathEl> {
+        let (&first, after_letter) = self.rest.split_first()?;
+        let (mut command, mut text) = match first {
+            b'A'.. => (first, after_letter.trim_ascii_start()),
+            _ if self.command.eq_ignore_ascii_case(&b'Z') => return None,
+            _ => (self.command, self.rest),
+        };
+        let origin = if command.is_ascii_lowercase() { self.current.to_vec2() } else { Vec2::ZERO };
+        let mut point = || Some(Point::new(number(&mut text)?, number(&mut text)?) + origin);
+        let element = match command.to_ascii_uppercase() {
+            b'M' => PathEl::MoveTo(point()?),
+            _ if self.command == 0 => return None,
+            b'L' => PathEl::LineTo(point()?),
+            b'H' => PathEl::LineTo(Point::new(number(&mut text)? + origin.x, self.current.y)),
+            b'V' => PathEl::LineTo(Point::new(self.current.x, number(&mut text)? + origin.y)),
+            b'C' => PathEl::CurveTo(point()?, point()?, point()?),
+            b'S' => PathEl::CurveTo(self.mirrored(*b"CS"), point()?, point()?),
+            b'Q' => PathEl::QuadTo(point()?, point()?),
+            b'T' => PathEl::QuadTo(self.mirrored(*b"QT"), point()?),
+            b'Z' => PathEl::ClosePath,
+            _ => return None,
+        };
+        match element {
+            PathEl::MoveTo(to) => {
+                (self.start, self.current) = (to, to);
+                command = if command == b'M' { b'L' } else { b'l' };
+            }
+            PathEl::LineTo(to) => self.current = to,
+            PathEl::QuadTo(control, to) | PathEl::CurveTo(_, control, to) => {
+                (self.control, self.current) = (control, to)
+            }
+            PathEl::ClosePath => self.current = self.start,
+        }
+        (self.command, self.rest) = (command, text);
+        Some(element)
+    }
+}
+
+/// Reads a number and the separator after it.
+#[inline(always)]
+fn number(text: &mut &[u8]) -> Option<f64> {
+    /// Up to this many digits and the power of ten that divides them are exact, so their quotient is rounded rightly.
+    const EXACT_DIGITS: usize = 15;
+    const POWERS_OF_TEN: [f64; EXACT_DIGITS + 1] =
+        [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+
+    let (whole, sign) = (*text, *text.first()?);
+    let mut rest = &whole[usize::from(sign == b'-' || sign == b'+')..];
+    let mut digits = 0;
+    let before_point = append_digits(&mut rest, &mut digits);
+    let mut after_point = 0;
+    if let [b'.', fraction @ ..] = rest {
+        rest = fraction;
+        after_point = append_digits(&mut rest, &mut digits);
+    }
+    let value = if (1..=EXACT_DIGITS).contains(&(before_point + after_point)) && !matches!(rest, [b'e' | b'E', ..]) {
+        (digits as i64 as f64 / POWERS_OF_TEN[after_point]).copysign(if sign == b'-' { -1.0 } else { 1.0 })
+    } else {
+        long_number(whole, &mut rest)?
+    };
+    rest = rest.trim_ascii_start();
+    *text = rest.strip_prefix(b",").map_or(rest, <[u8]>::trim_ascii_start);
+    Some(value)
+}
+
+/// Reads a number that starts `whole` and whose exponent, if it has one, starts `rest`. It must fit in `f32`.
+#[cold]
+fn long_number(whole: &[u8], rest: &mut &[u8]) -> Option<f64> {
+    if let [b'e' | b'E', b'-' | b'+', exponent @ ..] | [b'e' | b'E', exponent @ ..] = *rest {
+        *rest = exponent;
+        append_digits(rest, &mut 0);
+    }
+    let value: f64 = str::from_utf8(&whole[..whole.len() - rest.len()]).ok()?.parse().ok()?;
+    (value as f32).is_finite().then_some(value)
+}
+
+/// Moves the decimal digits at the start of `text` onto the end of `value`, and returns how many there were.
+#[inline(always)]
+fn append_digits(text: &mut &[u8], value: &mut u64) -> usize {
+    let length = text.len();
+    while let [digit @ b'0'..=b'9', rest @ ..] = *text {
+        *value = value.wrapping_mul(10).wrapping_add(u64::from(digit - b'0'));
+        *text = rest;
+    }
+    length - text.len()
+}
+
+#[cfg(test)]
+mod tests {
+    use drypoint_scene::kurbo::BezPath;
+    use svgtypes::{SimplePathSegment as Segment, SimplifyingPathParser};
+
+    use super::*;
+
+    fn by_svgtypes(data: &str) -> BezPath {
+        let element = |segment| match segment {
+            Segment::MoveTo { x, y } => PathEl::MoveTo((x, y).into()),
+            Segment::LineTo { x, y } => PathEl::LineTo((x, y).into()),
+            Segment::Quadratic { x1, y1, x, y } => PathEl::QuadTo((x1, y1).into(), (x, y).into()),
+            Segment::CurveTo { x1, y1, x2, y2, x, y } => {
+                PathEl::CurveTo((x1, y1).into(), (x2, y2).into(), (x, y).into())
+            }
+            Segment::ClosePath => PathEl::ClosePath,
+        };
+        SimplifyingPathParser::from(data).map_while(Result::ok).map(element).collect()
+    }
+
+    #[test]
+    fn random_data_with_errors_gives_the_segments_that_svgtypes_does() {
+        let numbers = ["1", "-2.5", ".125", "+30", "7.", "1e2", "-3.5E-1", "0.1", "12345.678901234567890", "0042"];
+        let commands = [("M", 2), ("L", 2), ("H", 1), ("V", 1), ("C", 6), ("S", 4), ("Q", 4), ("T", 2), ("Z", 0)];
+        let mut random = fastrand::Rng::with_seed(3);
+        for _ in 0..3000 {
+            let mut data = String::from(random.choice(["M1 2", " m1,2 3 4", "M1 2", "L1 2"]).unwrap());
+            for _ in 0..8 {
+                let (letter, count) = random.choice(commands).unwrap();
+                data += &if random.bool() { letter.to_lowercase() } else { format!(" {letter} ") };
+                for index in 0..count * random.usize(1..3) {
+                    let separators = if index == 0 { &["", "\n"][..] } else { &[" ", ",", " , ", "\r\n\t"] };
+                    data.extend([*random.choice(separators).unwrap(), random.choice(numbers).unwrap()]);
+                }
+                if random.u8(..) < 12 {
+                    data += random.choice(["#", ",,", "-", " 5", ".5.5", "x"]).unwrap();
+                }
+            }
+            let ours: Vec<_> =
+                PathData::new(&data).collect::<BezPath>().segments().map(|segment| segment.to_cubic()).collect();
+            let theirs: Vec<_> = by_svgtypes(&data).segments().map(|segment| segment.to_cubic()).collect();
+            assert_eq!(ours.len(), theirs.len(), "{data}");
+            for (a, b) in ours.iter().zip(theirs) {
+                let distances = [(a.p0, b.p0), (a.p1, b.p1), (a.p2, b.p2), (a.p3, b.p3)].map(|(a, b)| a.distance(b));
+                assert!(distances.iter().all(|&distance| distance < 1e-9), "{data}");
+            }
+        }
+    }
+
+    #[test]
+    fn the_first_error_is_quoted() {
+        let mut data = PathData::new("M0 0L1 1L2 1e99Z");
+        assert_eq!((data.by_ref().count(), data.error()), (2, Some("L2 1e99Z".into())));
+    }
+}
