@@ -24,6 +24,7 @@ impl Color {
     pub const WHITE: Self = Self::rgba(1.0, 1.0, 1.0, 1.0);
 
     /// A colour from channels between 0 and 1.
+    #[inline]
     pub const fn rgba(r: f32, g: f32, b: f32, a: f32) -> Self {
         Self { r, g, b, a }
     }
@@ -39,11 +40,13 @@ impl Color {
     }
 
     /// The same colour with another opacity.
+    #[inline]
     pub const fn with_alpha(self, a: f32) -> Self {
         Self { a, ..self }
     }
 
     /// Red, green, blue and alpha.
+    #[inline]
     pub const fn to_array(self) -> [f32; 4] {
         [self.r, self.g, self.b, self.a]
     }

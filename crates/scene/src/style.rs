@@ -113,6 +113,7 @@ impl Stroke {
     }
 
     /// The farthest that the stroke can be from its path.
+    #[inline]
     pub fn reach(&self) -> f64 {
         let corner = match self.join {
             Join::Miter => self.miter_limit,

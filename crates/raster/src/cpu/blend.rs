@@ -70,7 +70,7 @@ fn combine<S: Simd>(s: S, operator: Operator, backdrop: Channels<S>, source: Cha
         Blend::Luminosity => with_luminosity(below, luminosity(above)),
         _ => {
             let mut mixed = above;
-            for (above, below) in mixed.iter_mut().zip(below) {
+            for (above, &below) in mixed.iter_mut().zip(&below) {
                 *above = mix_channel(mode, below, *above);
             }
             mixed

@@ -10,6 +10,8 @@ use std::ops::Range;
 
 /// Lines that are gathered before they are set up and added: few enough to stay in the first cache.
 const BATCH: usize = 128;
+/// The points of a run are asked for this many runs before they are needed.
+const RUNS_AHEAD: usize = 12;
 /// In seamless drawing a pixel is this many columns wide and rows high.
 pub const SAMPLES: usize = 4;
 
@@ -80,35 +82,21 @@ impl Coverage {
         let mut batch = Gathered { ends: [(0, 0); BATCH], shapes: 0, next_run: 0, next_line: 0 };
         while batch.next_run < runs.len() {
             let count = gather(s, runs, points, &mut self.lines, &mut batch);
-            let (mut has_slopes, mut has_crossings, mut done) = (false, false, 0);
-            let width = self.deltas.width() as f32;
-            for (index, &(tag, end)) in batch.ends[..batch.shapes].iter().enumerate() {
+            let (ends, blocks, width) =
+                (&batch.ends[..batch.shapes], count.div_ceil(LANES), self.deltas.width() as f32);
+            let by_area = ends.iter().filter(|&&(tag, _)| shapes.measure(tag) == Measure::Area).count();
+            if by_area > 0 {
+                set_up_slopes(s, self.lines.get(), top, width, at_least(&mut self.slopes, blocks));
+            }
+            if by_area < ends.len() {
+                set_up_crossings(s, self.lines.get(), top, width, at_least(&mut self.crossings, blocks));
+            }
+            let mut done = 0;
+            for (index, &(tag, end)) in ends.iter().enumerate() {
                 let lines = std::mem::replace(&mut done, end as usize)..end as usize;
                 match shapes.measure(tag) {
-                    Measure::Area => {
-                        if !std::mem::replace(&mut has_slopes, true) {
-                            set_up_slopes(
-                                s,
-                                self.lines.get(),
-                                top,
-                                width,
-                                at_least(&mut self.slopes, count.div_ceil(LANES)),
-                            );
-                        }
-                        add_areas(s, &self.slopes, lines, &mut self.deltas);
-                    }
-                    measure => {
-                        if !std::mem::replace(&mut has_crossings, true) {
-                            set_up_crossings(
-                                s,
-                                self.lines.get(),
-                                top,
-                                width,
-                                at_least(&mut self.crossings, count.div_ceil(LANES)),
-                            );
-                        }
-                        add_samples(s, &self.crossings, lines, measure, &mut self.deltas);
-                    }
+                    Measure::Area => add_areas(s, &self.slopes, lines, &mut self.deltas),
+                    measure => add_samples(s, &self.crossings, lines, measure, &mut self.deltas),
                 }
                 if index + 1 < batch.shapes || runs.get(batch.next_run).is_none_or(|run| run.tag() != tag) {
                     shapes.finish(s, tag, &mut self.deltas);
@@ -138,6 +126,10 @@ fn gather<S: Simd>(s: S, runs: &[Run], [xs, ys]: [&[f32]; 2], lines: &mut Arrays
     let mut tag = runs[next_run].tag();
     while count < BATCH && shape < BATCH - 1 && next_run < runs.len() {
         let run = runs[next_run];
+        if let Some(later) = runs.get(next_run + RUNS_AHEAD) {
+            prefetch(xs, later.first as usize);
+            prefetch(ys, later.first as usize);
+        }
         let (first, left) = (run.first as usize + taken, (run.end - run.first) as usize - taken);
         let (from, to) = (first + usize::from(run.is_reversed()), first + usize::from(!run.is_reversed()));
         let (length, mut i) = (left.min(BATCH), 0);

@@ -242,7 +242,7 @@ impl Format for Float {
 
     #[inline(always)]
     fn store<S: Simd>(pixels: Channels<S>, column: &mut Self::Column) {
-        for (block, channel) in column.iter_mut().zip(pixels) {
+        for (block, &channel) in column.iter_mut().zip(&pixels) {
             block.set_floats(channel);
         }
     }

@@ -58,7 +58,7 @@ impl<'a, S: Simd> ImageField<'a, S> {
     #[inline(always)]
     fn gather(&self, places: Ints<S>) -> Words<S> {
         let (mut words, last) = ([0; LANES], self.texels.len() - 1);
-        for (word, place) in words.iter_mut().zip(places.to_array()) {
+        for (word, &place) in words.iter_mut().zip(places.as_array()) {
             *word = u32::from_le_bytes(self.texels[(place as u32 as usize).min(last)]);
         }
         Words::load_array(places.simd, words)

@@ -58,7 +58,7 @@ impl Staging {
             for (row, vector) in vectors.iter_mut().enumerate() {
                 *vector = blocks[row * stride + at].words(s);
             }
-            for (block, vector) in group.iter_mut().zip(transpose(vectors)) {
+            for (block, &vector) in group.iter_mut().zip(&transpose(vectors)) {
                 block.set_words(vector);
             }
         }
@@ -111,7 +111,7 @@ impl Staging {
                         *vector = block.words(s);
                     }
                     let out = &mut blocks[tile * F::WORDS + part..][..(ROWS - 1) * stride + 1];
-                    for (row, vector) in transpose(vectors).into_iter().enumerate() {
+                    for (row, &vector) in transpose(vectors).iter().enumerate() {
                         out[row * stride].set_words(vector);
                     }
                 }

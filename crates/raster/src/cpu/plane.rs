@@ -56,10 +56,11 @@ impl<F: Format> Plane<'_, F> {
     /// Makes whole tiles flat, with these pixels.
     #[inline(always)]
     pub fn fill<S: Simd>(&mut self, tiles: Range<usize>, pixels: F::Pixels<S>) {
+        // Hiding the constant keeps this from becoming a call to `memset`, which costs more than a short span.
+        let yes = std::hint::black_box(true);
         for (flat, is_flat) in self.flat[tiles.clone()].iter_mut().zip(&mut self.is_flat[tiles]) {
             F::store(pixels, flat);
-            // Hiding the constant keeps this from becoming a call to `memset`, which costs more than a short span.
-            *is_flat = std::hint::black_box(true);
+            *is_flat = yes;
         }
     }
 

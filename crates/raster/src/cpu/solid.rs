@@ -20,6 +20,23 @@ impl<'a, S: Simd, F: Format> Solid<'a, S, F> {
     }
 
     #[inline(always)]
+    fn part_of_tile(&mut self, s: S, columns: Range<usize>, weight: F::Weight<S>, is_full: bool) {
+        if columns.is_empty() {
+            return;
+        }
+        self.plane.unflatten(s, columns.start / TILE);
+        let columns = &mut self.plane.columns[columns];
+        if is_full {
+            // A fixed number of stores, some of them to the same place, is cheaper than a loop of unknown length.
+            for i in 0..TILE {
+                F::store(self.opaque, &mut columns[i.min(columns.len() - 1)]);
+            }
+        } else {
+            blend::<S, F>(s, columns, self.opaque, weight);
+        }
+    }
+
+    #[inline(always)]
     fn weight(&self, winding: Floats<S>) -> F::Weight<S> {
         F::weight(inside(self.weighting.rule, winding), self.weighting.scale, self.weighting.offset)
     }
@@ -57,16 +74,8 @@ impl<S: Simd, F: Format> Brush<S> for Solid<'_, S, F> {
         let head_end = columns.start.next_multiple_of(TILE).min(columns.end);
         let tail_start = (columns.end / TILE * TILE).max(head_end);
         let is_full = F::is_full(weight);
-        for part in [columns.start..head_end, tail_start..columns.end] {
-            if !part.is_empty() {
-                self.plane.unflatten(s, part.start / TILE);
-                if is_full {
-                    self.plane.columns[part].iter_mut().for_each(|column| F::store(color, column));
-                } else {
-                    blend::<S, F>(s, &mut self.plane.columns[part], color, weight);
-                }
-            }
-        }
+        self.part_of_tile(s, columns.start..head_end, weight, is_full);
+        self.part_of_tile(s, tail_start..columns.end, weight, is_full);
         let tiles = head_end / TILE..tail_start / TILE;
         if is_full {
             return self.plane.fill(tiles, color);

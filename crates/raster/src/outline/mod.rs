@@ -43,6 +43,7 @@ impl Outliner {
     }
 
     /// Queues the outline of `shape`, which is right within `visible`. `transform` leads from its path to pixels.
+    #[inline]
     pub fn push(
         &mut self,
         (scene, shape): (&Encoding, &Shape),

@@ -1,5 +1,5 @@
-//! The three operations that `fearless_simd` lacks: a 32-bit permute, a rounding fixed-point product and a store that
-//! passes the cache. Each has a portable form with the same result.
+//! The operations that `fearless_simd` lacks: a 32-bit permute, a rounding fixed-point product, a prefetch and a store
+//! that passes the cache. Each has a portable form with the same result.
 
 #![allow(unsafe_code)]
 
@@ -36,6 +36,19 @@ pub fn mul_q15<S: Simd>(a: Halves<S>, b: Halves<S>) -> Halves<S> {
         return Halves::load_array(s, arm::mul_q15(neon, a, b));
     }
     Halves::from_fn(s, |lane| ((i32::from(a[lane]) * i32::from(b[lane]) + 0x4000) >> 15) as i16)
+}
+
+/// Starts to bring the vector at `array[at]` into the cache.
+#[inline(always)]
+pub fn prefetch(array: &[f32], at: usize) {
+    #[cfg(target_arch = "x86_64")]
+    for offset in [at, at + super::LANES] {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: SSE is part of every x86-64 processor, and a prefetch of any address is harmless.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(array.as_ptr().wrapping_add(offset).cast()) };
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = (array, at);
 }
 
 /// Writes a cache line without reading it first, if `to` is aligned to one. [`stream_fence`] must follow before the

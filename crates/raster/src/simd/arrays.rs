@@ -58,7 +58,8 @@ pub fn load<S: Simd>(s: S, array: &[f32], at: usize) -> Floats<S> {
 
 #[inline(always)]
 pub fn store<S: Simd, const N: usize>(arrays: &mut [&mut [f32]; N], at: usize, vectors: [Floats<S>; N]) {
-    for (array, vector) in arrays.iter_mut().zip(vectors) {
+    // Here and elsewhere, arrays of vectors are walked by reference: their owning iterator is copied through memory.
+    for (array, vector) in arrays.iter_mut().zip(&vectors) {
         vector.store_slice(&mut array[at..at + LANES]);
     }
 }

@@ -3,7 +3,7 @@
 mod arch;
 mod arrays;
 
-pub use arch::{mul_q15, permute, stream, stream_fence};
+pub use arch::{mul_q15, permute, prefetch, stream, stream_fence};
 pub use arrays::{Arrays, at_least, load, store};
 pub use fearless_simd::prelude::*;
 pub use fearless_simd_macros::simd;
