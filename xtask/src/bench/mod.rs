@@ -6,6 +6,11 @@ mod shader;
 
 #[derive(clap::Subcommand)]
 pub enum Suite {
+    /// Curves to pixels on the CPU, beside vello_cpu and the Blend2D that BLEND2D_LIB names
+    Draw {
+        /// A folder of SVG files
+        folder: std::path::PathBuf,
+    },
     /// SVG file to PNG file, a process for each, beside resvg
     Convert(convert::Args),
     /// A folder of SVG files to PNG files, beside resvg on all cores
@@ -17,6 +22,7 @@ pub enum Suite {
 impl Suite {
     pub fn run(self) -> anyhow::Result<()> {
         match self {
+            Self::Draw { folder } => crate::cargo::run_peer("bench-draw", [folder]),
             Self::Convert(args) => convert::run(args),
             Self::Batch(args) => batch::run(args),
             Self::Shader(args) => shader::run(args),

@@ -291,7 +291,8 @@ fn set_up_crossings<S: Simd>(s: S, lines: [&[f32]; 4], top: f32, width: f32, out
     }
 }
 
-/// In each row that it crosses, a line changes the winding from the first sample that is on it or to its right.
+/// In each row that it crosses, a line changes the winding from the first sample to its right. A sample exactly on a
+/// right or bottom edge is inside, as in browsers.
 #[simd]
 #[inline(never)]
 fn add_samples<S: Simd>(s: S, crossings: &[Crossings], lines: Range<usize>, measure: Measure, deltas: &mut Deltas) {
@@ -311,10 +312,10 @@ fn add_samples<S: Simd>(s: S, crossings: &[Crossings], lines: Range<usize>, meas
         }
         let (first, last) = (first & !(step - 1), (last + step - 1) & !(step - 1));
         (lowest, highest) = (lowest.min(first), highest.max(last));
-        let crosses = sample_y.simd_ge(block.y_top[lane]) & sample_y.simd_lt(block.y_bottom[lane]);
+        let crosses = sample_y.simd_gt(block.y_top[lane]) & sample_y.simd_le(block.y_bottom[lane]);
         let sign = crosses.select(splat(s, block.sign[lane]), splat(s, 0.0));
         let x = (sample_y - block.y_top[lane]).mul_add(block.dxdy[lane], block.x_top[lane]);
-        let column = x.mul_sub(1.0 / step as f32, sample_x).ceil().mul_add(step as f32, ORIGIN as f32);
+        let column = x.mul_sub(1.0 / step as f32, sample_x).floor().mul_add(step as f32, (ORIGIN + step) as f32);
         let mut remaining = column.max(first as f32).min(last as f32) - first as f32;
         assert!(last < columns.len());
         for x in first..last + 1 {

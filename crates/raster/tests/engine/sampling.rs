@@ -24,10 +24,10 @@ fn an_aliased_path_covers_the_pixels_whose_centres_it_holds() {
 }
 
 #[test]
-fn a_centre_on_a_left_or_top_edge_is_inside() {
+fn a_centre_on_a_right_or_bottom_edge_is_inside() {
     let mut scene = Scene::new();
     scene.draw(&Rect::new(0.5, 0.5, 1.5, 1.5), Fill::NON_ZERO.with_antialias(false), Color::BLACK).unwrap();
-    engines().for_each(|mut engine| assert_eq!(engine.alphas(&scene, 2, 2), [255, 0, 0, 0]));
+    engines().for_each(|mut engine| assert_eq!(engine.alphas(&scene, 2, 2), [0, 0, 0, 255]));
 }
 
 #[test]
