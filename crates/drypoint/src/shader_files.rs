@@ -1,11 +1,13 @@
 //! The shader tools on files: reading a module in any form, and compiling many at once.
 
+use std::fs::File;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use drypoint_formats::batch::{self, Job};
 use drypoint_formats::file;
-use drypoint_shader::{Compiled, Diagnostic, InputKind, Options, depfile_rule, stage_of_path};
+use drypoint_shader::{Compiled, Diagnostic, InputKind, Options, THREAD_STACK_BYTES, depfile_rule, stage_of_path};
 use rayon::prelude::*;
 
 /// The largest file that the shader tools read.
@@ -87,11 +89,25 @@ pub fn in_parallel<T: Sync, R: Send>(
     threads: Option<NonZeroUsize>,
     work: impl Fn(&T) -> R + Sync,
 ) -> Vec<R> {
-    let start = || rayon::ThreadPoolBuilder::new().num_threads(threads.map_or(0, usize::from)).build().ok();
+    let start = || {
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(threads.map_or(0, usize::from))
+            .stack_size(THREAD_STACK_BYTES)
+            .build()
+            .ok()
+    };
     match (items.len() > 1).then(start).flatten() {
         Some(pool) => pool.install(|| items.par_iter().with_max_len(1).map(&work).collect()),
         None => items.iter().map(work).collect(),
     }
+}
+
+/// Replacing a file makes the file system flush it, which takes longer than all the rest of a cached compile. An output
+/// that is already right needs only a new time, for Make.
+fn touch_if_same(path: &Path, bytes: &[u8]) -> bool {
+    let is_same = || path.is_file() && file::read_at_most(path, bytes.len() as u64 + 1).is_ok_and(|old| old == bytes);
+    let touch = || File::options().write(true).open(path)?.set_modified(SystemTime::now());
+    !file::is_standard_stream(path) && is_same() && touch().is_ok()
 }
 
 /// Compiles each job's input to its output. A job that fails leaves its output as it was, and the others go on.
@@ -102,7 +118,10 @@ pub fn compile_all(jobs: &[Job], options: &Options, threads: Option<NonZeroUsize
             return Err(Error::ReplacesSource { path: job.input.clone() });
         }
         let Compiled { module, warnings, includes, from_cache } = drypoint_shader::load(name, &bytes, options)?;
-        job.write(&module.to_bytes())?;
+        let bytes = module.to_bytes();
+        if !(from_cache && touch_if_same(&job.output, &bytes)) {
+            job.write(&bytes)?;
+        }
         let inputs = [&job.input].into_iter().filter(|input| !file::is_standard_stream(input)).chain(&includes);
         Ok(Built { warnings, depfile_rule: depfile_rule(&job.output, inputs.map(PathBuf::as_path)), from_cache })
     })

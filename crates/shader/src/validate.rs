@@ -35,10 +35,10 @@ pub(crate) fn validate_words(words: &[u32], target_env: TargetEnv) -> Result<(),
 
 /// Validates a module and optimises it for speed, as `spirv-opt -O` does. Names and specialisation constants stay.
 pub fn optimize(module: &Module) -> Result<Module, Error> {
-    validate(module, None)?;
     let bytes = isolate::run(size_of_val(module.words()), || run_optimizer(module));
     let read = |bytes: Vec<u8>| Module::from_bytes(&bytes).map_err(|error| error.to_string());
-    bytes.and_then(read).map_err(|message| Error::Optimize { message })
+    // The optimiser starts by validating, but does not say that it was that which failed.
+    bytes.and_then(read).map_err(|message| validate(module, None).err().unwrap_or(Error::Optimize { message }))
 }
 
 fn run_optimizer(module: &Module) -> isolate::Answer {

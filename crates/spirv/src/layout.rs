@@ -233,6 +233,11 @@ impl<'m> Unfolder<'m> {
         })
     }
 
+    /// A long name costs as much memory as many nodes.
+    fn charged(&mut self, name: Option<String>) -> String {
+        name.inspect(|name| self.nodes += name.len() / size_of::<Member>()).unwrap_or_default()
+    }
+
     fn array(&mut self, id: Id, element: Id, length: Option<u32>, order: MatrixOrder) -> Result<Aligned, Error> {
         let element = self.part(element, order)?;
         let declared = self.module.decoration_value(id, Decoration::ArrayStride);
@@ -254,13 +259,13 @@ impl<'m> Unfolder<'m> {
             let end = offset.saturating_add(part.layout.size);
             next = if matches!(part.layout.shape, Shape::Struct { .. }) { part.align(end) } else { end };
             alignment = part.alignment.max(alignment);
-            let name = module.member_name(id, index).unwrap_or_default();
+            let name = self.charged(module.member_name(id, index));
             members.push(Member { name, offset, access: Access::allowed(has), layout: part.layout });
         }
         // HLSL may put a member in the padding at the end of an array, so the one that starts last also ends last.
         let last = members.iter().max_by_key(|member| member.offset);
         let size = last.map_or(0, |member| member.offset.saturating_add(member.layout.size));
-        Ok(Aligned::new(Shape::Struct { name: module.name(id).unwrap_or_default(), members }, size, alignment))
+        Ok(Aligned::new(Shape::Struct { name: self.charged(module.name(id)), members }, size, alignment))
     }
 }
 

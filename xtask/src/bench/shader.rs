@@ -57,7 +57,7 @@ pub fn run(args: Args) -> Result<()> {
     add(2, "compile 1 shader, empty cache".into(), "glslc -c", bench.compile(&files[..1], Cache::Empty)?);
     for (ours, tool, theirs) in [
         ("dis large.spv -o large.spvasm", "spirv-dis", "large.spv -o peer.spvasm"),
-        ("asm large.spvasm -o out.spv", "spirv-as", "large.spvasm -o out.spv"),
+        ("asm large.spvasm -o out.spv", "spirv-as", "--preserve-numeric-ids large.spvasm -o out.spv"),
         ("validate large.spv", "spirv-val", "large.spv"),
         ("opt large.spv -o out.spv", "spirv-opt", "-O large.spv -o out.spv"),
     ] {

@@ -1,5 +1,8 @@
 //! `drypoint shader`.
 
+use std::fs::File;
+use std::time::UNIX_EPOCH;
+
 use serde_json::json;
 
 use crate::Sandbox;
@@ -54,6 +57,19 @@ fn flags_reach_the_compiler_and_the_depfile_lists_includes() {
     );
     assert_eq!(sandbox.read("a.d"), b"a.spv: a.txt my\\ lib/$$z\\#.glsl\n");
     sandbox.run("shader compile a.txt -o a.spv --client opengl --target-env vulkan1.2").fails(2, "cannot target");
+}
+
+#[test]
+fn a_cached_compile_leaves_its_output_right_and_newer() {
+    let sandbox = with_module();
+    let (module, output) = (sandbox.read("scale.spv"), sandbox.path("scale.spv"));
+    for old in [module.clone(), module.repeat(2)] {
+        sandbox.write("scale.spv", old);
+        File::options().write(true).open(&output).unwrap().set_modified(UNIX_EPOCH).unwrap();
+        sandbox.run("shader compile scale.comp -o scale.spv").succeeds();
+        assert_eq!(sandbox.read("scale.spv"), module);
+        assert!(output.metadata().unwrap().modified().unwrap() > UNIX_EPOCH);
+    }
 }
 
 #[test]

@@ -23,7 +23,7 @@ use self::includes::{Probe, Text, Tree};
 use self::splice::Spliced;
 use crate::{
     Cache, Client, Diagnostic, Error, MAX_SOURCE_BYTES, Module, Severity, Source, Stage, TargetEnv, optimize,
-    parse_stage, stage_of_path,
+    parse_stage, stack, stage_of_path,
 };
 
 /// How to compile. By default: for Vulkan, through the user's cache.
@@ -143,6 +143,10 @@ fn compile_afresh(source: &Source, options: &Options) -> Result<Outcome, Error> 
     tree.follow_includes(&settings, options).map_err(|diagnostic| failure(vec![*diagnostic]))?;
 
     let spliced = Spliced::new(&tree, &settings);
+    if stack::has_too_many_operators(&spliced.text) {
+        let message = format!("a statement has more operators than the limit of {}", stack::MAX_OPERATORS);
+        return Err(failure(vec![Diagnostic::new(Severity::Error, message)]));
+    }
     let output = glslang::compile(&spliced.text, &settings);
     let mut diagnostics = log::diagnostics(&output.log, &spliced);
     let has_error = diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error);

@@ -247,6 +247,8 @@ fn a_very_long_expression_does_not_overflow_the_stack() {
         format!("#version 450\nbuffer B {{ int a; }};\nvoid main() {{ int x = a; a = x{}; }}", "+x".repeat(20_000));
     let module = compile(&Source::new("a.comp", text), &options()).unwrap().module;
     assert_eq!(module.instructions().filter(|instruction| instruction.op == Op::IAdd).count(), 20_000);
+    let endless = format!("void main() {{ int x = 1; x = x{}; }}", "+x".repeat(2_000_000));
+    assert!(compile_error("a.comp", &endless, &options()).to_string().contains("limit"));
 }
 
 #[test]
