@@ -7,8 +7,8 @@ use std::time::SystemTime;
 
 use drypoint_formats::batch::{self, Job};
 use drypoint_formats::file;
-use drypoint_shader::{Compiled, Diagnostic, InputKind, Options, THREAD_STACK_BYTES, depfile_rule, stage_of_path};
-use rayon::prelude::*;
+use drypoint_raster::threads;
+use drypoint_shader::{Compiled, Diagnostic, InputKind, Options, depfile_rule, stage_of_path};
 
 /// The largest file that the shader tools read.
 pub const MAX_FILE_BYTES: u64 = 256 << 20;
@@ -83,23 +83,16 @@ pub fn plan(inputs: &[PathBuf], output: &Path, options: &Options) -> Result<Vec<
     }
 }
 
-/// Does `work` on each item, on at most `threads` threads (by default, all), and returns the results in order.
+/// Does `work` on each item, on at most `limit` threads (by default, all), and returns the results in order.
 pub fn in_parallel<T: Sync, R: Send>(
     items: &[T],
-    threads: Option<NonZeroUsize>,
+    limit: Option<NonZeroUsize>,
     work: impl Fn(&T) -> R + Sync,
 ) -> Vec<R> {
-    let start = || {
-        rayon::ThreadPoolBuilder::new()
-            .num_threads(threads.map_or(0, usize::from))
-            .stack_size(THREAD_STACK_BYTES)
-            .build()
-            .ok()
-    };
-    match (items.len() > 1).then(start).flatten() {
-        Some(pool) => pool.install(|| items.par_iter().with_max_len(1).map(&work).collect()),
-        None => items.iter().map(work).collect(),
-    }
+    let mut results: Vec<Option<R>> = items.iter().map(|_| None).collect();
+    let mut workers = vec![(); limit.map_or_else(threads::available, usize::from).min(items.len()).max(1)];
+    threads::for_each(&mut workers, items.iter().zip(&mut results), |(), (item, result)| *result = Some(work(item)));
+    results.into_iter().flatten().collect()
 }
 
 /// Replacing a file makes the file system flush it, which takes longer than all the rest of a cached compile. An output

@@ -45,6 +45,6 @@ pub use error::Error;
 pub use load::{InputKind, load};
 pub use recover::{Recovered, recover_source};
 pub use source::{MAX_SOURCE_BYTES, Source};
-pub use stack::THREAD_STACK_BYTES;
+
 pub use target::{Client, TargetEnv, UnknownName, parse_stage, stage_of_path};
 pub use validate::{optimize, validate};

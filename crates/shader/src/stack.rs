@@ -1,8 +1,5 @@
 //! Stack space for the C++ libraries, which recurse once for each level of an expression or of control flow.
 
-/// A thread with a stack of this size needs no other for a shader of ordinary length.
-pub const THREAD_STACK_BYTES: usize = 2 * BASE_BYTES;
-
 /// Macros can make a deep expression from a short text.
 const BASE_BYTES: usize = 64 << 20;
 /// In `a+a+a...` two bytes of input cost glslang about a kibibyte of stack.
@@ -21,5 +18,5 @@ pub(crate) fn has_too_many_operators(text: &str) -> bool {
 /// Runs `work` on a stack that is deep enough for an input of this size. Pages that it does not touch cost nothing.
 pub(crate) fn with_room_for<T>(input_bytes: usize, work: impl FnOnce() -> T) -> T {
     let bytes = input_bytes.saturating_mul(BYTES_PER_INPUT_BYTE).clamp(BASE_BYTES, MAX_BYTES);
-    stacker::maybe_grow(bytes, bytes, work)
+    stacker::grow(bytes, work)
 }
