@@ -31,3 +31,7 @@ pub use drypoint_scene::{
 };
 #[cfg(feature = "gpu")]
 pub use drypoint_shader as shader;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/drawing.md")]
+mod drawing_manual {}

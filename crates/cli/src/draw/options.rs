@@ -145,6 +145,12 @@ struct Limits {
     /// Pixels in all the raster images of an SVG
     #[arg(long, value_name = "N", default_value_t = svg::Limits::DEFAULT.image_pixels)]
     max_image_pixels: u64,
+    /// Length of one text element
+    #[arg(long, value_name = "N", default_value_t = svg::Limits::DEFAULT.text_bytes)]
+    max_text_bytes: u64,
+    /// Primitives and convolution weights in one filter
+    #[arg(long, value_name = "N", default_value_t = svg::Limits::DEFAULT.filter_steps)]
+    max_filter_steps: u64,
     /// Dashes that can be seen in a picture
     #[arg(long, value_name = "N", default_value_t = raster::Limits::default().dashes)]
     max_dashes: u64,
@@ -203,6 +209,8 @@ impl Options {
                 expansion_bytes: limits.max_expansion_bytes,
                 depth: limits.max_depth,
                 image_pixels: limits.max_image_pixels,
+                text_bytes: limits.max_text_bytes,
+                filter_steps: limits.max_filter_steps,
             },
         };
         svg::capture_parser_log();

@@ -11,7 +11,7 @@ use usvg::{ClipPath, Group, ImageKind, Node, PaintOrder, Tree};
 use super::paint::{self, affine};
 use super::path_data::PathData;
 use super::report::Report;
-use super::{Area, Error, Limits, Options, lift, raster, with_stack_for};
+use super::{Area, Error, Limits, Options, filter, lift, raster, with_stack_for};
 
 type Result<T = ()> = std::result::Result<T, Error>;
 
@@ -158,7 +158,7 @@ impl Builder<'_, '_> {
     fn filtered(&mut self, group: &Group, transform: Affine) -> Result {
         let content = self.shared.scene(group.children(), Affine::IDENTITY)?;
         let mut image = |root: &Group| self.shared.scene(root.children(), Affine::IDENTITY).map(Arc::new);
-        let filters = group.filters().iter().map(|filter| (***filter).as_ref().try_map_images(&mut image));
+        let filters = group.filters().iter().map(|source| filter::checked(source).try_map_images(&mut image));
         let filters = filters.collect::<Result<_>>()?;
         self.scene.set_transform(transform)?;
         Ok(self.scene.draw_filtered(content, filters)?)

@@ -58,8 +58,14 @@ pub enum LimitError {
     Expansion(u64),
     #[error("elements and references nest deeper than the limit of {0} levels (--max-depth)")]
     Depth(u32),
-    #[error("it has more elements than the limit of 1,000,000, or they nest deeper than {0} levels (--max-depth)")]
+    #[error("it has more elements than the limit of 1,000,000, or `use` nests deeper than {0} levels (--max-depth)")]
     Elements(u32),
+    #[error("it has more attributes or namespaces than a file at the limit of {0} bytes may (--max-file-bytes)")]
+    Attributes(u64),
+    #[error("a text element is longer than the limit of {0} bytes (--max-text-bytes)")]
+    TextBytes(u64),
+    #[error("a filter has more than the limit of {0} primitives and weights (--max-filter-steps)")]
+    FilterSteps(u64),
     #[error("SVG images nest deeper than the limit of {0} levels")]
     ImageDepth(u32),
     #[error("its images have more than the limit of {0} pixels (--max-image-pixels)")]

@@ -9,7 +9,8 @@ use std::num::Saturating;
 use svgtypes::{PointsParser, SimplifyingPathParser};
 use usvg::roxmltree::{Document, Node};
 
-use super::references::{self, Reference, References, Repetition, is_resource};
+use super::references::{self, Reference, References, Repetition, Target, is_resource};
+use super::structure::text_bytes;
 use super::xml::svg_name;
 use super::{LimitError, Limits, lift};
 
@@ -29,17 +30,13 @@ pub(super) fn measure(
     stylesheet: Option<&str>,
     limits: &Limits,
 ) -> Result<u64, LimitError> {
-    let names = || document.descendants().filter_map(svg_name);
-    if !names().any(|name| is_resource(name) || matches!(name, "use" | "tref" | "textPath")) {
-        return Ok(document.input_text().len() as u64);
-    }
     let style_sheets = references::style_sheets(document, stylesheet);
     let references = References::new(document, &style_sheets);
     let mut survey = Survey {
         references: &references,
         lifted_paths,
         limits,
-        has_markers: names().any(|name| name == "marker"),
+        has_markers: document.descendants().any(|node| node.has_tag_name("marker")),
         states: vec![[State::New; 2]; document.descendants().count()],
         sizes: Vec::new(),
         shared_bytes: Saturating(0),
@@ -143,7 +140,7 @@ impl<'a> Survey<'a> {
     fn size_in_place(&mut self, node: Node<'a, 'a>, depth: u32) -> Result<Size, LimitError> {
         let name = svg_name(node).unwrap_or_default();
         let mut size = self.own_size(node, name);
-        let is_drawn = |name| !is_resource(name) && !matches!(name, "defs" | "symbol");
+        let is_drawn = |name| !is_resource(name) && !name.ends_with("Gradient") && !matches!(name, "defs" | "symbol");
         for child in node.children().filter(|&child| svg_name(child).is_some_and(is_drawn)) {
             size.add_child(self.size(child, Context::InPlace, depth + 1)?);
         }
@@ -151,9 +148,13 @@ impl<'a> Survey<'a> {
             let targets = self.references.targets(id);
             match (name, targets.first()) {
                 ("use", Some(&target)) => size.add_child(self.size(target, Context::InPlace, depth + 1)?),
-                ("tref", Some(&target)) => size.bytes += characters(target.descendants()) * ELEMENT_BYTES,
-                ("pattern" | "filter" | "feImage" | "textPath", _) => {
-                    self.follow(Reference { id, repetition: Repetition::Once }, &mut size, depth)?;
+                ("tref", Some(&target)) => size.bytes += Saturating(text_bytes(target.descendants())) * ELEMENT_BYTES,
+                ("pattern" | "filter" | "feImage" | "textPath" | "linearGradient" | "radialGradient", _) => {
+                    self.follow(
+                        Reference { target: Target::Element(id), repetition: Repetition::Once },
+                        &mut size,
+                        depth,
+                    )?;
                 }
                 _ => {}
             }
@@ -176,7 +177,7 @@ impl<'a> Survey<'a> {
             }
         }
         // usvg converts a definition once if it is in user space, and a pattern in any case. Each user then costs
-        // a copy of the elements without their data, or nothing for a pattern in user space.
+        // a copy of the elements without their data, or only the visits for a gradient or such a pattern.
         let in_user_space = |units, default| node.attribute(units).map_or(default, |units| units == "userSpaceOnUse");
         let elements = size.visits * ELEMENT_BYTES;
         let copied_bytes = match svg_name(node) {
@@ -184,6 +185,7 @@ impl<'a> Survey<'a> {
                 Saturating(0)
             }
             Some("pattern") => elements,
+            Some("linearGradient" | "radialGradient") => Saturating(0),
             Some("clipPath") if in_user_space("clipPathUnits", true) => elements,
             Some("mask") if in_user_space("maskUnits", false) && in_user_space("maskContentUnits", true) => elements,
             _ => return Ok(size),
@@ -198,8 +200,15 @@ impl<'a> Survey<'a> {
             Repetition::EachShape => size.shapes,
             Repetition::EachVertex => size.vertices,
         };
+        let id = match reference.target {
+            Target::Element(id) => id,
+            Target::Value(length) => {
+                size.bytes += Saturating(length as u64) * copies.max(Saturating(1));
+                return Ok(());
+            }
+        };
         let mut largest = Size::default();
-        for &target in self.references.targets(reference.id) {
+        for &target in self.references.targets(id) {
             let Size { bytes, visits, depth, .. } = self.size(target, Context::Referenced, depth + 1)?;
             largest.bytes = largest.bytes.max(bytes);
             largest.visits = largest.visits.max(visits);
@@ -221,7 +230,7 @@ impl<'a> Survey<'a> {
             _ => None,
         };
         let text = if matches!(name, "text" | "tspan" | "textPath" | "a") {
-            characters(node.children())
+            Saturating(text_bytes(node.children()))
         } else {
             Saturating(0)
         };
@@ -236,9 +245,4 @@ impl<'a> Survey<'a> {
             depth: 0,
         }
     }
-}
-
-/// The bytes of the text among `nodes`, less the white space around each piece.
-fn characters<'a>(nodes: impl Iterator<Item = Node<'a, 'a>>) -> Count {
-    Saturating(nodes.filter(Node::is_text).filter_map(|node| node.text()).map(|text| text.trim().len() as u64).sum())
 }

@@ -15,6 +15,7 @@
 mod build;
 mod error;
 mod expansion;
+mod filter;
 mod fonts;
 mod lift;
 mod links;
@@ -25,6 +26,7 @@ mod path_data;
 mod raster;
 mod references;
 mod report;
+mod structure;
 mod unsupported;
 mod xml;
 

@@ -116,12 +116,22 @@ pub struct Limits {
     pub depth: u32,
     /// The pixels of all the raster images in the file together.
     pub image_pixels: u64,
+    /// The bytes of text in one `text` element.
+    pub text_bytes: u64,
+    /// The primitives of one filter, where a convolution counts once for each of its weights.
+    pub filter_steps: u64,
 }
 
 impl Limits {
     /// The limits that [`Options`] starts with.
-    pub const DEFAULT: Self =
-        Self { file_bytes: 256 << 20, expansion_bytes: 256 << 20, depth: 1024, image_pixels: 1 << 27 };
+    pub const DEFAULT: Self = Self {
+        file_bytes: 256 << 20,
+        expansion_bytes: 256 << 20,
+        depth: 1024,
+        image_pixels: 1 << 27,
+        text_bytes: 50_000,
+        filter_steps: 1024,
+    };
 }
 
 impl Default for Limits {

@@ -11,7 +11,7 @@ use usvg::{FontResolver, ImageHrefResolver, ImageKind, Resolvers, Tree, roxmltre
 use super::lift::Lifted;
 use super::links::Sandbox;
 use super::report::{Report, lock};
-use super::{Error, LimitError, Options, expansion, unsupported, with_stack_for, xml};
+use super::{Error, LimitError, Options, expansion, structure, unsupported, with_stack_for, xml};
 use crate::file;
 
 /// How deep SVG images may lie in SVG images.
@@ -52,6 +52,7 @@ impl<'a> Parser<'a> {
             Error::Xml(_) if lifted.is_some() => xml::parse(source, limits).err().unwrap_or(error),
             error => error,
         })?;
+        structure::check(&document, limits)?;
         unsupported::report(&document, self.report);
 
         let expanded = expansion::measure(&document, paths, options.style_sheet.as_deref(), limits)?;

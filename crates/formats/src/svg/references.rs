@@ -1,4 +1,4 @@
-//! Which elements an element refers to, through its attributes, its `style` and the style sheets.
+//! What an element brings into the picture from elsewhere, through its attributes, its `style` and the style sheets.
 
 use std::collections::HashMap;
 
@@ -19,9 +19,21 @@ pub(super) enum Repetition {
     EachVertex,
 }
 
+/// What a reference brings in.
+#[derive(Clone, Copy)]
+pub(super) enum Target<'a> {
+    /// The element with this id.
+    Element(&'a str),
+    /// A property's value of this many bytes, which is long enough that its copies count.
+    Value(usize),
+}
+
+/// The length from which a property's value is a [`Target`].
+const LONG_VALUE: usize = 256;
+
 #[derive(Clone, Copy)]
 pub(super) struct Reference<'a> {
-    pub id: &'a str,
+    pub target: Target<'a>,
     pub repetition: Repetition,
 }
 
@@ -45,21 +57,28 @@ pub(super) fn style_sheets(document: &Document, injected: Option<&str>) -> Vec<S
 
 impl<'a> References<'a> {
     pub fn new(document: &'a Document, style_sheets: &'a [String]) -> Self {
+        /// Most references are to gradients, and following them is worth its time only if one has this many stops.
+        const MANY_STOPS: usize = 64;
+        let is_gradient = |node| svg_name(node).is_some_and(|name| name.ends_with("Gradient"));
+        let has_many_stops = |node: Node| node.children().filter(Node::is_element).count() >= MANY_STOPS;
+        let gradients_count = document.descendants().any(|node| is_gradient(node) && has_many_stops(node));
         let mut targets = HashMap::<_, Vec<_>>::new();
-        // A gradient copies nothing, and most references are to gradients.
-        for node in
-            document.descendants().filter(|&node| svg_name(node).is_some_and(|name| !name.ends_with("Gradient")))
-        {
+        for node in document.descendants().filter(|&node| gradients_count || !is_gradient(node)) {
             if let Some(id) = node.attribute("id") {
                 targets.entry(id).or_default().push(node);
             }
         }
         let mut rules = Vec::new();
-        let with_references = style_sheets.iter().filter(|text| text.contains("url("));
-        for rule in with_references.flat_map(|text| StyleSheet::parse(text).rules) {
+        for rule in style_sheets.iter().flat_map(|text| StyleSheet::parse(text).rules) {
             let mut found = Vec::new();
             rule.declarations.iter().for_each(|property| of_property(property.name, property.value, &mut found));
-            found.retain(|reference| targets.contains_key(reference.id));
+            // Each element that a rule matches gets its own copy of the values.
+            let lengths =
+                rule.declarations.iter().map(|property| property.value.len()).filter(|&length| length >= LONG_VALUE);
+            found.extend(
+                lengths.map(|length| Reference { target: Target::Value(length), repetition: Repetition::Once }),
+            );
+            found.retain(|reference| !matches!(reference.target, Target::Element(id) if !targets.contains_key(id)));
             if !found.is_empty() {
                 rules.push((rule.selector, found));
             }
@@ -77,8 +96,10 @@ impl<'a> References<'a> {
         let mut found = Vec::new();
         for attribute in node.attributes() {
             match (attribute.name(), attribute.value()) {
-                ("style", style) if style.contains("url(") => DeclarationTokenizer::from(style)
-                    .for_each(|property| of_property(property.name, property.value, &mut found)),
+                ("style", style) if style.len() >= LONG_VALUE || style.contains("url(") => {
+                    DeclarationTokenizer::from(style)
+                        .for_each(|property| of_property(property.name, property.value, &mut found))
+                }
                 (name, value) => of_property(name, value, &mut found),
             }
         }
@@ -96,6 +117,9 @@ pub(super) fn in_href<'a>(node: Node<'a, 'a>) -> impl Iterator<Item = &'a str> {
 }
 
 fn of_property<'a>(name: &str, value: &'a str, found: &mut Vec<Reference<'a>>) {
+    if value.len() >= LONG_VALUE && (name.starts_with("stroke") || name.starts_with("font")) {
+        found.push(Reference { target: Target::Value(value.len()), repetition: Repetition::EachShape });
+    }
     let repetition = match name {
         "clip-path" | "mask" | "filter" => Repetition::Once,
         "fill" | "stroke" | "marker-start" | "marker-end" => Repetition::EachShape,
@@ -108,11 +132,11 @@ fn of_property<'a>(name: &str, value: &'a str, found: &mut Vec<Reference<'a>>) {
     if name == "filter" {
         for function in FilterValueListParser::from(value).map_while(Result::ok) {
             if let FilterValue::Url(id) = function {
-                found.push(Reference { id, repetition });
+                found.push(Reference { target: Target::Element(id), repetition });
             }
         }
     } else if let Ok(Paint::FuncIRI(id, _)) = Paint::from_str(value) {
-        found.push(Reference { id, repetition });
+        found.push(Reference { target: Target::Element(id), repetition });
     }
 }
 

@@ -1,15 +1,15 @@
 //! Bytes to an XML tree, within a limit on what compression and entities expand to.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io::Read;
 
-use memchr::memmem;
+use memchr::{memchr_iter, memmem};
 use usvg::roxmltree::{self, Document, ParsingOptions};
 
 use super::{Error, LimitError, Limits};
 
-pub(super) const SVG_NAMESPACE: &str = "http://www.w3.org/2000/svg";
+const SVG_NAMESPACE: &str = "http://www.w3.org/2000/svg";
 
 /// The text of an SVG file, inflated if it is SVGZ.
 pub(super) fn text<'a>(bytes: &'a [u8], limits: &Limits) -> Result<Cow<'a, str>, Error> {
@@ -33,8 +33,18 @@ pub(super) fn text<'a>(bytes: &'a [u8], limits: &Limits) -> Result<Cow<'a, str>,
 pub(super) fn parse<'a>(text: &'a str, limits: &Limits) -> Result<Document<'a>, Error> {
     /// usvg stops at a million elements. This leaves room for the text and comments between them.
     const MAX_NODES: u32 = 4_000_000;
-    if size_with_entities(text) > limits.file_bytes {
+    /// Each attribute takes 72 bytes in the tree, so a file may have one for this many bytes of its limit.
+    const BYTES_AN_ATTRIBUTE: u64 = 32;
+    let entities = Entities::of(text);
+    if entities.total(text, <[u8]>::len) > limits.file_bytes {
         return Err(LimitError::EntityBytes(limits.file_bytes).into());
+    }
+    let attributes = entities.total(text, |piece| memchr_iter(b'=', piece).count());
+    // Each element that declares a namespace gets its own list of all those in scope, at two bytes each.
+    let declarations = entities.total(text, |piece| memmem::find_iter(piece, "xmlns").count());
+    let namespace_bytes = declarations.saturating_mul(2 * namespace_prefixes(text));
+    if attributes > limits.file_bytes / BYTES_AN_ATTRIBUTE || namespace_bytes > limits.file_bytes {
+        return Err(LimitError::Attributes(limits.file_bytes).into());
     }
     let options = ParsingOptions { allow_dtd: true, nodes_limit: MAX_NODES, entity_resolver: None };
     let document = Document::parse_with_options(text, options).map_err(|error| match error {
@@ -53,33 +63,56 @@ pub(super) fn svg_name<'a>(node: roxmltree::Node<'a, '_>) -> Option<&'a str> {
     (node.is_element() && matches!(name.namespace(), None | Some(SVG_NAMESPACE))).then(|| name.name())
 }
 
-/// An upper bound on the length of `text` once its entities are replaced.
-///
-/// roxmltree bounds how deep entities nest, but not how often a large one is used.
-fn size_with_entities(text: &str) -> u64 {
-    const ROXMLTREE_MAX_NESTING: usize = 10;
-    let declarations: Vec<_> = memmem::find_iter(text.as_bytes(), DECLARATION)
-        .filter_map(|start| declaration(&text[start + DECLARATION.len()..]))
-        .collect();
-    if declarations.is_empty() {
-        return text.len() as u64;
-    }
-    let mut sizes = HashMap::new();
-    let size = |text: &str, sizes: &HashMap<&str, u64>| {
-        let references = text.split('&').skip(1).filter_map(|rest| sizes.get(rest.split_once(';')?.0));
-        references.fold(text.len() as u64, |total, &size| total.saturating_add(size))
-    };
-    for _ in 0..ROXMLTREE_MAX_NESTING {
-        for &(name, value) in &declarations {
-            let expanded = size(value, &sizes);
-            let known = sizes.entry(name).or_insert(0);
-            *known = expanded.max(*known);
+/// How many different namespace prefixes `text` declares, or 2^16 if that is fewer: roxmltree takes no more.
+fn namespace_prefixes(text: &str) -> u64 {
+    const PREFIX_BYTES: usize = 64;
+    let mut prefixes = HashSet::new();
+    for start in memmem::find_iter(text.as_bytes(), "xmlns:") {
+        let rest = &text.as_bytes()[start..];
+        // A name that does not end soon counts as a new one.
+        prefixes
+            .insert(rest.iter().take(PREFIX_BYTES).position(|&byte| byte == b'=').map(|end| &rest[..end]).ok_or(start));
+        if prefixes.len() == 1 << 16 {
+            break;
         }
     }
-    size(text, &sizes)
+    prefixes.len() as u64
 }
 
-const DECLARATION: &str = "<!ENTITY";
+/// The name and value of each entity. roxmltree bounds how deep they nest, but not how often a large one is used.
+struct Entities<'a>(Vec<(&'a str, &'a str)>);
+
+impl<'a> Entities<'a> {
+    fn of(text: &'a str) -> Self {
+        const OPENING: &str = "<!ENTITY";
+        Self(
+            memmem::find_iter(text.as_bytes(), OPENING)
+                .filter_map(|start| declaration(&text[start + OPENING.len()..]))
+                .collect(),
+        )
+    }
+
+    /// An upper bound on what `count` would find in `text` with its entities replaced.
+    fn total(&self, text: &str, count: impl Fn(&[u8]) -> usize) -> u64 {
+        const ROXMLTREE_MAX_NESTING: usize = 10;
+        if self.0.is_empty() {
+            return count(text.as_bytes()) as u64;
+        }
+        let total = |text: &str, totals: &HashMap<&str, u64>| {
+            let references = text.split('&').skip(1).filter_map(|rest| totals.get(rest.split_once(';')?.0));
+            references.fold(count(text.as_bytes()) as u64, |sum, &more| sum.saturating_add(more))
+        };
+        let mut totals = HashMap::new();
+        for _ in 0..ROXMLTREE_MAX_NESTING {
+            for &(name, value) in &self.0 {
+                let found = total(value, &totals);
+                let known = totals.entry(name).or_insert(0);
+                *known = found.max(*known);
+            }
+        }
+        total(text, &totals)
+    }
+}
 
 /// The name and value of the entity whose declaration goes on with `rest`.
 fn declaration(rest: &str) -> Option<(&str, &str)> {

@@ -99,6 +99,45 @@ fn a_large_path_cannot_be_used_without_bound() {
 }
 
 #[test]
+fn long_values_and_gradients_count_for_each_shape() {
+    let shapes = "<path d='M0 0h9v9'/>".repeat(5000);
+    let (dashes, stops) = ("1 2 ".repeat(20_000), "<stop/>".repeat(5000));
+    for content in [
+        format!("<g stroke-dasharray='{dashes}'>{shapes}</g>"),
+        format!("<style>path {{ stroke-dasharray: {dashes} }}</style>{shapes}"),
+        format!(
+            "<linearGradient id='a'>{stops}</linearGradient><radialGradient id='b' href='#a'/><g fill='url(#b)'>{shapes}</g>"
+        ),
+    ] {
+        assert_eq!(refusal(Limits::DEFAULT, svg(&content)), EXPANSION);
+    }
+}
+
+#[test]
+fn attributes_and_namespaces_are_counted_before_they_are_parsed() {
+    let limits = Limits { file_bytes: 100_000, ..Limits::DEFAULT };
+    assert_eq!(refusal(limits, svg(&"<g a='' b=''/>".repeat(2000))), LimitError::Attributes(100_000));
+    let prefixes = tower(300, |number, _| format!("<g xmlns:p{number}='u'/>"));
+    assert_eq!(refusal(limits, svg(&prefixes)), LimitError::Attributes(100_000));
+    assert!(parse(limits, svg(&"<g xmlns:p='u'/>".repeat(2000))).is_ok());
+}
+
+#[test]
+fn one_text_or_filter_is_limited_in_size() {
+    assert_eq!(
+        refusal(Limits::DEFAULT, svg(&format!("<text>{}</text>", "a".repeat(50_001)))),
+        LimitError::TextBytes(50_000)
+    );
+    for primitives in ["<feOffset/>".repeat(1025), format!("<feConvolveMatrix kernelMatrix='{}'/>", "1 ".repeat(1025))]
+    {
+        assert_eq!(
+            refusal(Limits::DEFAULT, svg(&format!("<filter>{primitives}</filter>"))),
+            LimitError::FilterSteps(1024)
+        );
+    }
+}
+
+#[test]
 fn nesting_is_read_up_to_the_limit_on_a_small_stack() {
     let groups =
         |depth| svg(&format!("{}<path d='M0 0h5v5'/>{}", "<g opacity='.9'>".repeat(depth), "</g>".repeat(depth)));
@@ -108,7 +147,9 @@ fn nesting_is_read_up_to_the_limit_on_a_small_stack() {
     };
     assert!(parse(Limits::DEFAULT, groups(1020)).is_ok());
     assert!(parse(Limits::DEFAULT, masks(500)).is_ok());
-    assert_eq!(refusal(Limits::DEFAULT, groups(100_000)), LimitError::Elements(1024));
+    assert_eq!(refusal(Limits::DEFAULT, groups(100_000)), LimitError::Depth(1024));
+    let spans = format!("<text>{}{}</text>", "<tspan>".repeat(100_000), "</tspan>".repeat(100_000));
+    assert_eq!(refusal(Limits::DEFAULT, svg(&spans)), LimitError::Depth(1024));
     assert_eq!(refusal(Limits::DEFAULT, masks(20_000)), LimitError::Depth(1024));
     assert!(parse(Limits { depth: 4000, ..Limits::DEFAULT }, groups(3000)).is_ok());
 }
@@ -136,6 +177,6 @@ fn images_are_measured_by_their_headers_and_counted_once() {
 fn svg_images_share_the_limits_of_their_file() {
     let embed = |inner: &str| svg(&format!("<image href='{}'/>", data_url(inner.as_bytes())));
     let deep = svg(&format!("{}{}", "<g>".repeat(30), "</g>".repeat(30)));
-    assert_eq!(refusal(Limits { depth: 20, ..Limits::DEFAULT }, embed(&deep)), LimitError::Elements(20));
+    assert_eq!(refusal(Limits { depth: 20, ..Limits::DEFAULT }, embed(&deep)), LimitError::Depth(20));
     assert_eq!(refusal(Limits::DEFAULT, (0..9).fold(svg(""), |inner, _| embed(&inner))), LimitError::ImageDepth(8));
 }

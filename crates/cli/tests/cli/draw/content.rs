@@ -60,6 +60,17 @@ fn filters_work_at_the_resolution_of_the_picture() {
 }
 
 #[test]
+fn a_convolution_in_error_draws_nothing() {
+    let convolved = |attributes| {
+        row(&format!(
+            r##"<filter id="f"><feConvolveMatrix order="1" {attributes}/></filter><rect {RED_BAR} filter="url(#f)"/>"##
+        ))[0]
+    };
+    assert_eq!(convolved("kernelMatrix='1'"), RED);
+    assert_eq!(["kernelMatrix='1 1'", "kernelMatrix='1' targetX='1'"].map(convolved), [CLEAR; 2]);
+}
+
+#[test]
 fn paint_order_and_shape_rendering_are_obeyed() {
     let shape = r#"x="1" y="-5" width="9" height="9" fill="red" stroke="blue" stroke-width="2""#;
     assert_eq!(row(&format!("<rect {shape}/>"))[..2], [BLUE, BLUE]);
