@@ -36,4 +36,58 @@ pub enum Error {
         /// The limit.
         limit: usize,
     },
+    /// A device failed, or is too small for the job.
+    #[cfg(feature = "gpu")]
+    #[error(transparent)]
+    Device(DeviceError),
+    /// The picture needs more turns of a loop than the driver allows a kernel.
+    #[cfg(feature = "gpu")]
+    #[error(
+        "{driver} ends a kernel's loops after {iterations} iterations, and one tile of this picture needs more: \
+         upgrade Mesa, or draw on another device"
+    )]
+    LoopCap {
+        /// The driver's name and version.
+        driver: String,
+        /// Its cap.
+        iterations: u32,
+    },
+    /// A tensor has the layout of no [`Format`](crate::gpu::Format).
+    #[cfg(feature = "gpu")]
+    #[error("a surface is u8 or f32 of shape (H, W, 4), or f32 of shape (H, W), not {element} of shape {shape:?}")]
+    NotASurface {
+        /// The tensor's element.
+        element: drypoint_device::Element,
+        /// The tensor's shape.
+        shape: Vec<usize>,
+    },
+    /// A surface was read as pixels of another format.
+    #[cfg(feature = "gpu")]
+    #[error("the surface holds {format:?}, not {asked:?}")]
+    WrongFormat {
+        /// What it holds.
+        format: crate::gpu::Format,
+        /// What was asked for.
+        asked: crate::gpu::Format,
+    },
+}
+
+/// A device's error, shared by all the surfaces that it has spoilt. Only its clones equal it.
+#[cfg(feature = "gpu")]
+#[derive(Clone, Debug, thiserror::Error)]
+#[error(transparent)]
+pub struct DeviceError(pub std::sync::Arc<drypoint_device::Error>);
+
+#[cfg(feature = "gpu")]
+impl PartialEq for DeviceError {
+    fn eq(&self, other: &Self) -> bool {
+        std::sync::Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+#[cfg(feature = "gpu")]
+impl From<drypoint_device::Error> for Error {
+    fn from(error: drypoint_device::Error) -> Self {
+        Self::Device(DeviceError(error.into()))
+    }
 }

@@ -24,6 +24,8 @@
 pub mod cpu;
 mod error;
 mod extent;
+#[cfg(feature = "gpu")]
+pub mod gpu;
 mod limits;
 mod outline;
 mod ramp;
@@ -31,6 +33,8 @@ mod simd;
 mod texture;
 pub mod threads;
 
+#[cfg(feature = "gpu")]
+pub use error::DeviceError;
 pub use error::Error;
 pub use limits::Limits;
 

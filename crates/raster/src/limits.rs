@@ -1,6 +1,8 @@
 //! Bounds on what one picture may cost, and their accounting across threads.
 
 use crate::Error;
+use drypoint_scene::Scene;
+use drypoint_scene::encoding::Encoding;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// Bounds on the work and memory of drawing. The defaults are well above what real pictures need.
@@ -21,6 +23,14 @@ pub struct Limits {
 impl Default for Limits {
     fn default() -> Self {
         Self { dashes: 4_000_000, geometry_bytes: 384 << 20, texture_bytes: 512 << 20, layer_depth: 10_000 }
+    }
+}
+
+impl Limits {
+    /// The encoding of `scene`, if its layers are all closed and not nested too deep.
+    pub(crate) fn admit(self, scene: &Scene) -> Result<&Encoding, Error> {
+        let (scene, limit) = (scene.encoding()?, self.layer_depth);
+        if scene.depth > limit { Err(Error::LayerDepth { depth: scene.depth, limit }) } else { Ok(scene) }
     }
 }
 

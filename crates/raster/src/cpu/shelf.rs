@@ -44,10 +44,7 @@ impl<'a> Job<'a> {
         limits: Limits,
     ) -> Result<Self, Error> {
         view.validate()?;
-        let scene = scene.encoding()?;
-        if scene.depth > limits.layer_depth {
-            return Err(Error::LayerDepth { depth: scene.depth, limit: limits.layer_depth });
-        }
+        let scene = limits.admit(scene)?;
         let height = if width == 0 { 0 } else { height as usize };
         Ok(Self { scene, view: *view, width: width as usize, height, pixel_bytes: size_of::<P>(), limits })
     }

@@ -14,7 +14,7 @@ pub struct Window {
     /// A segment that is wholly on one side of this cannot be seen.
     seen: Rect,
     /// A little more: what is inside is not worth cutting.
-    near: Rect,
+    pub near: Rect,
     longest_curve: f64,
 }
 

@@ -12,7 +12,7 @@ use crate::simd::*;
 use drypoint_scene::encoding::Verb;
 
 /// The error of the moved points, over that of points on the curve.
-const ERROR_SHARE: f32 = 0.7;
+pub const ERROR_SHARE: f32 = 0.7;
 const MAX_STEPS: f32 = 4096.0;
 /// A segment smaller than this many pixels has no direction that a stroke could trust.
 const TINY: f32 = 1.0 / 512.0;

@@ -5,9 +5,9 @@
 //! queued beside it.
 
 mod batch;
-mod cull;
+pub mod cull;
 mod dash;
-mod flatten;
+pub mod flatten;
 mod queue;
 mod stroke;
 
@@ -128,7 +128,8 @@ fn push_culled(
     batch.push_contour(start, pen, tag, meter, |write| window.simplify(segments, write))
 }
 
-fn check_range(bounds: Rect) -> Result<(), Error> {
+/// Refuses bounds so far away that sums of coordinates could overflow.
+pub fn check_range(bounds: Rect) -> Result<(), Error> {
     let is_in_range = Rect::new(-FARTHEST, -FARTHEST, FARTHEST, FARTHEST).contains_rect(bounds);
     is_in_range.then_some(()).ok_or(Error::Overflow)
 }

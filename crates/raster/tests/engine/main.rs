@@ -2,7 +2,11 @@
 
 mod bad_input;
 mod cpu;
+#[cfg(feature = "gpu")]
+mod devices;
 mod fills;
+#[cfg(feature = "gpu")]
+mod gpu;
 mod gradients;
 mod layers;
 mod sampling;

@@ -7,15 +7,20 @@ use kurbo::{BezPath, Point, Vec2};
 
 /// One way of drawing. Its name is printed when it is first used, so that a failure shows which one it was.
 pub enum Engine {
-    Cpu(Renderer),
+    Cpu(Box<Renderer>),
+    #[cfg(feature = "gpu")]
+    Gpu(crate::devices::Lent),
 }
 
 /// Every engine that this machine has.
 pub fn engines() -> impl Iterator<Item = Engine> {
-    levels().into_iter().map(|level| {
+    let engines = levels().into_iter().map(|level| {
         println!("engine: cpu, {level:?}");
-        Engine::Cpu(Renderer::new().with_level(level))
-    })
+        Engine::Cpu(Box::new(Renderer::new().with_level(level)))
+    });
+    #[cfg(feature = "gpu")]
+    let engines = engines.chain(crate::devices::renderers().map(Engine::Gpu));
+    engines
 }
 
 /// Every set of vector instructions that this processor has.
@@ -35,13 +40,17 @@ impl Engine {
     pub fn draw<P: Pixel>(&mut self, scene: &Scene, view: &View, target: SurfaceMut<'_, P>) -> Result<(), Error> {
         match self {
             Self::Cpu(renderer) => renderer.draw(scene, view, target),
+            #[cfg(feature = "gpu")]
+            Self::Gpu(renderer) => renderer.draw(scene, view, target),
         }
     }
 
     /// Calls `work` with other limits than the default ones.
     pub fn with_limits<T>(&mut self, limits: Limits, work: impl FnOnce(&mut Self) -> T) -> T {
         let set = |engine: &mut Self, limits| match engine {
-            Self::Cpu(renderer) => *renderer = std::mem::take(renderer).with_limits(limits),
+            Self::Cpu(renderer) => **renderer = std::mem::take(&mut **renderer).with_limits(limits),
+            #[cfg(feature = "gpu")]
+            Self::Gpu(renderer) => renderer.change(|renderer| renderer.with_limits(limits)),
         };
         set(self, limits);
         let result = work(self);

@@ -1,0 +1,212 @@
+//! A scene into one buffer on the device, and the views for which that buffer is right.
+
+use super::geometry::{Context, Geometry};
+use super::kernels::Level;
+use super::layout::{Curve, GROUP, Item, TILE};
+use super::plan::Plan;
+use super::scratch::Room;
+use crate::limits::Budget;
+use crate::outline::{Outliner, largest_scale, transformed_bounds};
+use crate::{Error, Limits, TOLERANCE, threads};
+use drypoint_device::{Buffer, Device};
+use drypoint_scene::Scene;
+use kurbo::{Affine, Rect};
+use std::sync::{Arc, Mutex};
+
+/// Up to this coordinate, `f32` places a point to within a 2000th of a pixel.
+const PRECISE_PIXELS: f64 = 16384.0;
+/// Fewer verbs than this are not worth waking a thread for.
+const VERBS_PER_PART: u64 = 2048;
+/// More parts than threads even out the work.
+const PARTS_PER_THREAD: usize = 4;
+
+/// For which views a scene is encoded.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reach {
+    /// One, at the least cost.
+    ThisView,
+    /// All that zoom in up to twice as far, and move by up to a sheet.
+    NearbyViews,
+}
+
+/// A scene on the device: items, gradients, curves and points, in the pixels of the view that it was encoded for.
+pub struct Encoded {
+    pub buffer: Arc<Buffer>,
+    pub item_count: u32,
+    pub curve_count: u32,
+    /// In units of 8 bytes.
+    pub curves_at: u32,
+    pub points_at: u32,
+    pub level: Level,
+    pub depth: u32,
+    pub demand: Mutex<Demand>,
+    view: Affine,
+    /// Nothing outside this was kept.
+    window: Rect,
+    /// Holds all that the scene draws.
+    bounds: Rect,
+    most_zoom: f64,
+}
+
+/// What drawing a scene takes: a guess at first, which frames that run out of room correct.
+#[derive(Clone, Copy)]
+pub struct Demand {
+    pub room: Room,
+    /// The most tiles that are drawn at once.
+    pub piece_tiles: u32,
+}
+
+impl Encoded {
+    /// The transform that shows it as `view` would show the scene, if that gives the right picture on `sheet`.
+    pub fn under(&self, view: Affine, sheet: Rect) -> Option<Affine> {
+        if view == self.view {
+            return Some(Affine::IDENTITY);
+        }
+        let change = view * self.view.inverse();
+        let seen = transformed_bounds(change.inverse(), sheet);
+        let is_kept = !seen.overlaps(self.bounds) || self.window.contains_rect(seen.intersect(self.bounds));
+        (seen.is_finite() && is_kept && largest_scale(change) <= self.most_zoom).then_some(change)
+    }
+}
+
+/// Encodes scenes, and keeps its working memory from one to the next.
+pub struct Encoder {
+    device: Device,
+    pub threads: usize,
+    plan: Plan,
+    parts: Vec<Geometry>,
+    outliners: Vec<Outliner>,
+    staging: Option<Buffer>,
+    /// The last scene's buffer. Using it again lets the commands that were recorded for it be replayed.
+    last: Option<Arc<Buffer>>,
+}
+
+impl Encoder {
+    pub fn new(device: &Device) -> Self {
+        let (plan, parts, outliners, staging, last) = Default::default();
+        Self { device: device.clone(), threads: threads::available(), plan, parts, outliners, staging, last }
+    }
+
+    /// `view` leads from the scene to the pixels of `sheet`.
+    pub fn encode(
+        &mut self,
+        scene: &Scene,
+        view: Affine,
+        sheet: Rect,
+        reach: Reach,
+        limits: Limits,
+    ) -> Result<Encoded, Error> {
+        let (margin, zoom) = if reach == Reach::ThisView { (0.0, 1.0) } else { (sheet.size().max_side(), 2.0) };
+        let (encoding, window) = (scene.encoding()?, sheet.inflate(margin, margin));
+        self.plan.update(encoding, view, window);
+
+        let limit = limits.geometry_bytes.min(self.device.info().limits.storage_binding_size).min(u32::MAX.into());
+        let budget = Budget::new(Limits { geometry_bytes: limit, ..limits });
+        let head_bytes = size_of_val(&self.plan.items[..]) + size_of_val(&self.plan.gradients[..]);
+        budget.spend_geometry(head_bytes)?;
+        self.outline(&Context { scene: encoding, view, window, tolerance: TOLERANCE / zoom as f32, budget: &budget })?;
+        let bytes = (head_bytes + self.parts.iter().map(Geometry::bytes).sum::<usize>()).max(1);
+        let bytes = bytes.next_multiple_of(size_of::<Item>());
+        if bytes as u64 > limit {
+            return Err(Error::Geometry { limit });
+        }
+
+        let curve_count = self.parts.iter().map(|part| part.curves.len()).sum::<usize>() as u32;
+        let curves_at = (head_bytes / size_of::<Curve>()) as u32;
+        let bounds = transformed_bounds(view, scene.bounds().unwrap_or_default());
+        let farthest = [bounds.x0, bounds.y0, bounds.x1, bounds.y1].into_iter().fold(1.0, |most, x| x.abs().max(most));
+        let has_strokes = self.plan.outlines.iter().any(|outline| outline.shape.stroke.is_some());
+        let is_scalable = !has_strokes && self.plan.gradients.is_empty() && self.plan.depth == 0;
+        Ok(Encoded {
+            buffer: self.upload(bytes, curve_count as usize)?,
+            item_count: self.plan.items.len() as u32,
+            curve_count,
+            curves_at,
+            points_at: curves_at + curve_count,
+            level: self.plan.level,
+            depth: self.plan.depth,
+            demand: Mutex::new(Demand {
+                room: guess_room(&self.plan.items, curve_count, sheet),
+                piece_tiles: u32::MAX,
+            }),
+            view,
+            window,
+            bounds,
+            most_zoom: if is_scalable { (PRECISE_PIXELS / farthest).max(zoom) } else { zoom },
+        })
+    }
+
+    fn outline(&mut self, context: &Context<'_>) -> Result<(), Error> {
+        let outlines = &self.plan.outlines;
+        let worth = 1 + (context.scene.work.last().unwrap_or(&0) / VERBS_PER_PART) as usize;
+        let threads = self.threads.min(worth);
+        let wanted = if threads == 1 { 1 } else { worth.min(threads * PARTS_PER_THREAD) };
+        let shares = outlines.chunks(outlines.len().div_ceil(wanted).max(1));
+        self.parts.resize_with(shares.len(), Geometry::default);
+        self.outliners.resize_with(threads.max(self.outliners.len()), || Outliner::new(fearless_simd::Level::new()));
+        let parts = self.parts.iter_mut().zip(shares);
+        threads::try_for_each(&mut self.outliners[..threads], parts, |outliner, (part, share)| {
+            part.update(context, share, outliner)
+        })
+    }
+
+    /// Joins the plan and the parts in pinned memory, and starts their copy to the device.
+    fn upload(&mut self, bytes: usize, curve_count: usize) -> Result<Arc<Buffer>, Error> {
+        let staging = match self.staging.take().filter(|staging| staging.size() >= bytes) {
+            Some(staging) => staging,
+            None => self.device.pinned(bytes + bytes / 4)?,
+        };
+        let filled = self.staging.insert(staging).slice(..bytes)?;
+        filled.map_mut(|mut rest| {
+            let mut take = |bytes| rest.split_off_mut(..bytes).unwrap_or_default();
+            for head in [bytemuck::cast_slice(&self.plan.items), bytemuck::cast_slice(&self.plan.gradients)] {
+                take(head.len()).copy_from_slice(head);
+            }
+            let (mut curves, mut points_before) = (take(curve_count * size_of::<Curve>()), 0);
+            let places = self.parts.iter().map(|part| {
+                let first_point = points_before;
+                points_before += part.points.len() as u32;
+                let curves = curves.split_off_mut(..size_of_val(&part.curves[..])).unwrap_or_default();
+                (part, first_point, curves, take(size_of_val(&part.points[..])))
+            });
+            threads::for_each(&mut self.outliners, places, |_, (part, first_point, curves, points)| {
+                for (place, &curve) in curves.as_chunks_mut::<{ size_of::<Curve>() }>().0.iter_mut().zip(&part.curves) {
+                    *place = bytemuck::cast(Curve { first_point: curve.first_point + first_point, ..curve });
+                }
+                points.copy_from_slice(bytemuck::cast_slice(&part.points));
+            });
+        })?;
+        let buffer = reuse(&self.device, &mut self.last, bytes)?;
+        buffer.slice(..bytes)?.copy_from(&filled)?;
+        Ok(buffer)
+    }
+}
+
+/// A buffer of at least `bytes`: the one in `last` if nothing else holds it and its size suits, else a new one there.
+pub fn reuse(device: &Device, last: &mut Option<Arc<Buffer>>, bytes: usize) -> Result<Arc<Buffer>, Error> {
+    let suits = |buffer: &Arc<Buffer>| Arc::strong_count(buffer) == 1 && (bytes..=4 * bytes).contains(&buffer.size());
+    let buffer = match last.take().filter(suits) {
+        Some(buffer) => buffer,
+        None => Arc::new(device.workspace().buffer(bytes)?),
+    };
+    Ok(last.insert(buffer).clone())
+}
+
+/// Cells follow the items' areas on the sheet. Segments and records follow their perimeters and their curves.
+fn guess_room(items: &[Item], curve_count: u32, sheet: Rect) -> Room {
+    const SEGMENTS_PER_CURVE: u64 = 3;
+    let (mut cells, mut rims) = (0, 0);
+    for Item { bounds: [x0, y0, x1, y1], .. } in items {
+        let tiles = |low: f32, high: f32, limit: f64| {
+            ((high.min(limit as f32) as u32).div_ceil(TILE)).saturating_sub(low as u32 / TILE) as u64
+        };
+        let (width, height) = (tiles(*x0, *x1, sheet.x1), tiles(*y0, *y1, sheet.y1));
+        cells += width * height;
+        rims += (width * height).min(2 * (width + height));
+    }
+    Room {
+        chunks: (cells + items.len() as u64) / u64::from(GROUP) + 1,
+        segments: SEGMENTS_PER_CURVE * u64::from(curve_count) + 2 * rims,
+        records: rims + cells / 4,
+    }
+}

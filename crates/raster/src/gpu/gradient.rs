@@ -1,0 +1,49 @@
+//! Gradients as the kernels read them: the geometry, and every stop, so that no table limits their sharpness.
+
+use super::layout::{CONE, GradientHeader, GradientStop, RADIAL, REFLECT, REPEAT, Word, pack_color};
+use crate::ramp::{Circles, Ramp, RampKind};
+use drypoint_scene::{Gradient, Spread};
+use kurbo::Affine;
+
+/// A gradient that has been written.
+#[derive(Clone, Copy)]
+pub struct Written {
+    /// The index of its first word.
+    pub place: u32,
+    pub is_opaque: bool,
+}
+
+/// Appends `gradient`, as `view` shows it, to `words`; unless it is squashed to nothing.
+pub fn write(gradient: &Gradient, view: Affine, words: &mut Vec<Word>) -> Option<Written> {
+    let ramp = Ramp::new(gradient, view)?;
+    let numbers = |Circles { d: [dx, dy], r, dr, a }| [dx, dy, r, dr, a];
+    let (shape, circles) = match ramp.kind {
+        RampKind::Linear => (0, [0.0; 5]),
+        RampKind::Nested(circles) => (RADIAL, numbers(circles)),
+        RampKind::Cone(circles) => (RADIAL | CONE, numbers(circles)),
+    };
+    let spread = match gradient.spread {
+        Spread::Pad => 0,
+        Spread::Repeat => REPEAT,
+        Spread::Reflect => REFLECT,
+    };
+    let (stops, place) = (&gradient.stops, words.len() as u32);
+    let header = GradientHeader {
+        from_encoded: ramp.from_pixels,
+        flags: shape | spread,
+        stop_count: stops.len() as u32,
+        circles,
+        ..GradientHeader::default()
+    };
+    words.extend_from_slice(bytemuck::cast_slice(&[header]));
+    words.extend(stops.iter().enumerate().map(|(index, stop)| {
+        let distance = stops.get(index + 1).map_or(0.0, |next| next.offset - stop.offset);
+        let steepness = if distance.is_normal() { distance.recip() } else { 0.0 };
+        bytemuck::cast::<_, Word>(GradientStop {
+            color: pack_color(stop.color.to_array()),
+            offset: stop.offset,
+            steepness,
+        })
+    }));
+    Some(Written { place, is_opaque: shape & CONE == 0 && stops.iter().all(|stop| stop.color.a == 1.0) })
+}

@@ -1,0 +1,149 @@
+//! Pictures for host memory: the same calls as the CPU engine has.
+
+use super::area::Area;
+use super::encode::Reach;
+use super::layout::TILE;
+use super::sheets::{SHEET_SIDE, Sheets};
+use super::{DeviceSurface, Format, Renderer};
+use crate::cpu::{Strip, Strips};
+use crate::texture::DrawScene;
+use crate::{Error, Limits, threads};
+use drypoint_scene::{Color, Pixel, Scene, Surface, SurfaceMut, View};
+
+/// The most bytes of a picture that are on the device at once.
+const BLOCK_BYTES: u64 = 128 << 20;
+/// [`Renderer::stream`] reads back about this many bytes at a time.
+const BAND_BYTES: usize = 64 << 20;
+
+impl Renderer {
+    /// Draws `scene` on a new surface in host memory.
+    pub fn render<P: Pixel>(
+        &mut self,
+        scene: &Scene,
+        view: &View,
+        width: u32,
+        height: u32,
+    ) -> Result<Surface<P>, Error> {
+        let mut surface = Surface::new(width, height)?;
+        self.draw(scene, &cleared(view), &mut surface)?;
+        Ok(surface)
+    }
+
+    /// Draws `scene` on `target`, which may be of any size. After an error, some of its pixels may have been drawn.
+    pub fn draw<'a, P: Pixel>(
+        &mut self,
+        scene: &Scene,
+        view: &View,
+        target: impl Into<SurfaceMut<'a, P>>,
+    ) -> Result<(), Error> {
+        self.draw_blocks(scene, &mut Sheets::new(Reach::ThisView), view, target.into())
+    }
+
+    /// Draws a picture of any size in strips, with memory that follows its width and not its area.
+    ///
+    /// Each strip goes to `encode` on one of the host's threads, together with a `W` that is that thread's own. The
+    /// results go to `write` on the calling thread, from the top down.
+    pub fn stream<P: Pixel, W: Default + Send, T: Send, E: From<Error>>(
+        &mut self,
+        scene: &Scene,
+        view: &View,
+        Strips { width, height, rows }: Strips,
+        encode: impl Fn(&mut W, Strip<'_, P>) -> T + Sync,
+        mut write: impl FnMut(T) -> Result<(), E>,
+    ) -> Result<(), E> {
+        view.validate().map_err(Error::from)?;
+        self.limits.admit(scene)?;
+        let strip_rows = rows.clamp(1, SHEET_SIDE).next_multiple_of(TILE);
+        let strip_pixels = strip_rows as usize * width.max(1) as usize;
+        let band_rows = (BAND_BYTES / (strip_pixels * size_of::<P>())).max(1) as u32 * strip_rows;
+        let mut band = Surface::<P>::new(width, band_rows.min(height)).map_err(Error::from)?;
+        let mut states: Vec<W> = (0..self.encoder.threads).map(|_| W::default()).collect();
+        let mut sheets = Sheets::new(Reach::ThisView);
+        for Area { y: top, height, .. } in Area::from_size(width, height).grid(width.max(1), band_rows) {
+            let pixels = &mut band.pixels_mut()[..width as usize * height as usize];
+            let target = SurfaceMut::new(pixels, width, height, width as usize).map_err(Error::from)?;
+            self.draw_blocks(scene, &mut sheets, &cleared(view).window(0, top.into()), target)?;
+
+            let mut results: Vec<Option<T>> = (0..height.div_ceil(strip_rows)).map(|_| None).collect();
+            let strips = (top..).step_by(strip_rows as usize).zip(pixels.chunks_mut(strip_pixels)).zip(&mut results);
+            threads::for_each(&mut states, strips, |state, ((top, pixels), result)| {
+                *result = Some(encode(state, Strip { top, width, pixels }));
+            });
+            results.into_iter().flatten().try_for_each(&mut write)?;
+        }
+        Ok(())
+    }
+
+    fn draw_blocks<P: Pixel>(
+        &mut self,
+        scene: &Scene,
+        sheets: &mut Sheets,
+        view: &View,
+        target: SurfaceMut<'_, P>,
+    ) -> Result<(), Error> {
+        view.validate()?;
+        self.limits.admit(scene)?;
+        let (whole, stride) = (Area::from_size(target.width(), target.height()), target.stride());
+        let row_bytes = u64::from(whole.width.clamp(1, SHEET_SIDE)) * size_of::<P>() as u64;
+        let rows = (BLOCK_BYTES.min(self.device.info().limits.buffer_size) / row_bytes) as u32 / TILE * TILE;
+        let pixels = target.into_pixels();
+        for block in whole.grid(SHEET_SIDE, rows.clamp(TILE, SHEET_SIDE)) {
+            let (width, pixels) = (block.width as usize, &mut pixels[block.y as usize * stride + block.x as usize..]);
+            let (view, count) = (view.window(block.x.into(), block.y.into()), width * block.height as usize);
+            if stride == width {
+                self.draw_block(scene, sheets, &view, block, &mut pixels[..count])?;
+                continue;
+            }
+            let mut dense = Surface::new(block.width, block.height)?.into_pixels();
+            if view.background.is_none() {
+                dense
+                    .chunks_mut(width)
+                    .zip(pixels.chunks(stride))
+                    .for_each(|(to, from)| to.copy_from_slice(&from[..width]));
+            }
+            self.draw_block(scene, sheets, &view, block, &mut dense)?;
+            pixels.chunks_mut(stride).zip(dense.chunks(width)).for_each(|(to, from)| to[..width].copy_from_slice(from));
+        }
+        Ok(())
+    }
+
+    /// Draws on `pixels`, which have the size of `block` and no padding.
+    fn draw_block<P: Pixel>(
+        &mut self,
+        scene: &Scene,
+        sheets: &mut Sheets,
+        view: &View,
+        block: Area,
+        pixels: &mut [P],
+    ) -> Result<(), Error> {
+        let wanted = (Format::of::<P>(), block.width, block.height);
+        let mut surface =
+            match self.host_surface.take().filter(|last| (last.format(), last.width(), last.height()) == wanted) {
+                Some(surface) => surface,
+                None => {
+                    let (element, shape) = Format::of::<P>().layout(block.width, block.height);
+                    DeviceSurface::from_tensor(self.device.workspace().tensor(element, &shape)?)?
+                }
+            };
+        if view.background.is_none() {
+            surface.tensor()?.buffer().write(0, pixels)?;
+        }
+        self.start(scene, sheets, view, &mut surface)?;
+        surface.read_into(pixels)?;
+        self.host_surface = Some(surface);
+        Ok(())
+    }
+}
+
+impl DrawScene for Renderer {
+    fn draw_scene(&mut self, scene: &Scene, view: &View, limits: Limits, target: SurfaceMut<'_>) -> Result<(), Error> {
+        let outer = std::mem::replace(&mut self.limits, limits);
+        let outcome = self.draw(scene, view, target);
+        self.limits = outer;
+        outcome
+    }
+}
+
+fn cleared(view: &View) -> View {
+    view.with_background(view.background.unwrap_or(Color::TRANSPARENT))
+}

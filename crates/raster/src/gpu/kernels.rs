@@ -1,0 +1,149 @@
+//! The seven kernels: their sources, their variants, and building them on first use.
+
+use super::layout::{SHARED, TILE_BITS};
+use super::surface::Format;
+use crate::Error;
+use crate::outline::flatten::ERROR_SHARE;
+use drypoint_device::shader::{Options, Source};
+use drypoint_device::{Device, Kernel, Program};
+use drypoint_scene::{Blend, Mask};
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+macro_rules! sources {
+    ($($name:literal),*) => { [$(($name, include_str!(concat!("kernels/", $name)))),*] };
+}
+
+/// The kernels before `fine`, in order. They are the same for every scene.
+const COARSE: [(&str, &str); 6] =
+    sources!["setup.comp", "flatten.comp", "resolve.comp", "place.comp", "list.comp", "sort.comp"];
+const FINE: (&str, &str) = sources!["fine.comp"][0];
+const HEADERS: [(&str, &str); 8] = sources![
+    "area.glsl",
+    "blend.glsl",
+    "common.glsl",
+    "paint.glsl",
+    "samples.glsl",
+    "scan.glsl",
+    "surface.glsl",
+    "walk.glsl"
+];
+
+/// The values of the enumerations that the kernels take.
+const CHOICES: [(&str, u32); 26] = [
+    ("TILE_BITS", TILE_BITS),
+    ("LEVEL_LAYERS", Level::Layers as u32),
+    ("LEVEL_FULL", Level::Full as u32),
+    ("FORMAT_RGBA8", Format::Rgba8 as u32),
+    ("FORMAT_RGBA_F32", Format::RgbaF32 as u32),
+    ("FORMAT_ALPHA_F32", Format::AlphaF32 as u32),
+    ("FORMAT_RGBA8_FOURS", RGBA8_FOURS),
+    ("MASK_ALPHA", Mask::Alpha as u32),
+    ("MASK_LUMINANCE", Mask::Luminance as u32),
+    ("MASK_LINEAR_LUMINANCE", Mask::LinearLuminance as u32),
+    ("BLEND_MULTIPLY", Blend::Multiply as u32),
+    ("BLEND_SCREEN", Blend::Screen as u32),
+    ("BLEND_OVERLAY", Blend::Overlay as u32),
+    ("BLEND_DARKEN", Blend::Darken as u32),
+    ("BLEND_LIGHTEN", Blend::Lighten as u32),
+    ("BLEND_COLOR_DODGE", Blend::ColorDodge as u32),
+    ("BLEND_COLOR_BURN", Blend::ColorBurn as u32),
+    ("BLEND_HARD_LIGHT", Blend::HardLight as u32),
+    ("BLEND_SOFT_LIGHT", Blend::SoftLight as u32),
+    ("BLEND_DIFFERENCE", Blend::Difference as u32),
+    ("BLEND_EXCLUSION", Blend::Exclusion as u32),
+    ("BLEND_HUE", Blend::Hue as u32),
+    ("BLEND_SATURATION", Blend::Saturation as u32),
+    ("BLEND_COLOR", Blend::Color as u32),
+    ("BLEND_LUMINOSITY", Blend::Luminosity as u32),
+    ("BLEND_PLUS_LIGHTER", Blend::PlusLighter as u32),
+];
+
+/// The kernels' own format for RGBA8 rows that are a multiple of four pixels long.
+const RGBA8_FOURS: u32 = Format::AlphaF32 as u32 + 1;
+
+/// How much `fine` can do. Each level has all of the one before, and needs more registers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Level {
+    /// Anti-aliased shapes of one colour.
+    #[default]
+    Solid,
+    /// Gradients, clips and groups, and inverted and aliased fills.
+    Layers,
+    /// Textures, masks and blend modes.
+    Full,
+}
+
+/// One build of `fine`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Variant {
+    pub level: Level,
+    pub is_seamless: bool,
+    /// A [`Format`], or [`RGBA8_FOURS`].
+    format: u32,
+}
+
+impl Variant {
+    pub fn new(level: Level, is_seamless: bool, format: Format, width: u32) -> Self {
+        let format = if format == Format::Rgba8 && width.is_multiple_of(4) { RGBA8_FOURS } else { format as u32 };
+        Self { level, is_seamless, format }
+    }
+
+    fn all() -> impl Iterator<Item = Self> {
+        [Level::Solid, Level::Layers, Level::Full].into_iter().flat_map(|level| {
+            (0..=RGBA8_FOURS)
+                .flat_map(move |format| [false, true].map(|is_seamless| Self { level, is_seamless, format }))
+        })
+    }
+}
+
+/// The kernels that have been built for one device.
+pub struct Kernels {
+    device: Device,
+    /// The iterations after which the driver ends all loops, if it does.
+    pub loop_cap: Option<u32>,
+    coarse: Vec<Kernel>,
+    fine: HashMap<Variant, Kernel>,
+}
+
+impl Kernels {
+    pub fn new(device: &Device) -> Result<Self, Error> {
+        let loop_cap = device.loop_cap()?;
+        let build = |source| Ok(device.kernel(&compile(source, None, loop_cap.is_some())?)?);
+        let coarse = COARSE.into_iter().map(build).collect::<Result<_, Error>>()?;
+        Ok(Self { device: device.clone(), loop_cap, coarse, fine: HashMap::new() })
+    }
+
+    /// All seven, in the order in which they run.
+    pub fn in_order(&mut self, variant: Variant) -> Result<impl Iterator<Item = &Kernel>, Error> {
+        let fine = match self.fine.entry(variant) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => {
+                entry.insert(self.device.kernel(&compile(FINE, Some(variant), self.loop_cap.is_some())?)?)
+            }
+        };
+        Ok(self.coarse.iter().chain([&*fine]))
+    }
+}
+
+/// Every kernel that the engine can run, in every variant, for tools that inspect them.
+pub fn programs() -> impl Iterator<Item = Result<Program, Error>> {
+    let coarse = COARSE.into_iter().map(|source| compile(source, None, false));
+    coarse.chain(Variant::all().map(|variant| compile(FINE, Some(variant), false)))
+}
+
+fn compile((name, text): (&str, &str), variant: Option<Variant>, loops_are_capped: bool) -> Result<Program, Error> {
+    let mut choices = vec![("LOOPS_ARE_CAPPED", u32::from(loops_are_capped))];
+    if let Some(Variant { level, is_seamless, format }) = variant {
+        choices.extend([("LEVEL", level as u32), ("SEAMLESS", is_seamless.into()), ("FORMAT", format)]);
+    }
+    let signed = CHOICES.iter().chain(&choices).map(|&(name, value)| (name, value.to_string()));
+    let unsigned = SHARED.iter().map(|&(name, value)| (name, format!("{value}u")));
+    let defines = signed.chain(unsigned).chain([("ERROR_SHARE", format!("{ERROR_SHARE:?}"))]);
+    let options = Options {
+        defines: defines.map(|(name, value)| (name.to_owned(), value)).collect(),
+        headers: HEADERS.map(|(name, text)| Source::new(name, text)).into(),
+        ..Options::default()
+    };
+    Ok(Program::compile(&Source::new(name, text), &options)?)
+}

@@ -1,0 +1,191 @@
+//! The constants and records that the host and the kernels share. `kernels/common.glsl` has the scratch's layout.
+
+use bytemuck::{Pod, Zeroable};
+use kurbo::Affine;
+
+/// Defines constants here, and lists them for the kernels' preprocessor.
+macro_rules! shared {
+    ($($(#[$doc:meta])* $name:ident = $value:expr;)*) => {
+        $($(#[$doc])* pub const $name: u32 = $value;)*
+        pub const SHARED: &[(&str, u32)] = &[$((stringify!($name), $name)),*];
+    };
+}
+
+pub const TILE_BITS: u32 = 4;
+/// Pixels along the side of a tile.
+pub const TILE: u32 = 1 << TILE_BITS;
+
+shared! {
+    /// Invocations in a workgroup of every kernel but `fine`, and cells in a chunk.
+    GROUP = 256;
+    /// A tile with more steps than this is sorted by a whole workgroup.
+    DEEP_LIST = 512;
+
+    // An item's flags. The kernels keep bit 7 for themselves.
+    EVEN_ODD = 1;
+    INVERTED = 1 << 1;
+    ALIASED = 1 << 2;
+    /// Holds one of the seven values that follow. Each says what [`Item::link`] is.
+    KIND = 7 << 3;
+    /// Nothing.
+    SOLID = 0;
+    /// The gradient's place after the items, in words of 16 bytes.
+    GRADIENT = 1 << 3;
+    /// The index of a [`Placement`].
+    TEXTURE = 2 << 3;
+    /// The item that ends the layer. The clip's outline belongs to the start.
+    PUSH = 3 << 3;
+    /// Nothing.
+    POP = 4 << 3;
+    /// A [`drypoint_scene::Blend`].
+    POP_BLEND = 5 << 3;
+    /// A [`drypoint_scene::Mask`].
+    POP_MASK = 6 << 3;
+    /// It is opaque and in no layer, so nothing shows through a tile that it covers.
+    HIDES = 1 << 6;
+    /// The layer makes no difference to a tile that is wholly inside its clip.
+    ONLY_CLIPS = 1 << 8;
+
+    // A gradient's flags.
+    RADIAL = 1;
+    CONE = 1 << 1;
+    REPEAT = 1 << 2;
+    REFLECT = 1 << 3;
+    /// Words of 16 bytes before a gradient's stops.
+    GRADIENT_HEADER = (size_of::<GradientHeader>() / size_of::<Word>()) as u32;
+
+    // A placement's flags.
+    REPEATS_X = 1;
+    REPEATS_Y = 1 << 1;
+    /// All outside the texels is transparent.
+    BOUNDED = 1 << 2;
+
+    // A frame's options.
+    OVER_EXISTING = 1;
+    ALL_ALIASED = 1 << 1;
+    /// Every tile is drawn in quarters.
+    ALL_HEAVY = 1 << 2;
+}
+
+/// The unit in which the kernels read a scene.
+pub type Word = [u32; 4];
+
+/// A painted shape, or the start or end of a layer.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct Item {
+    /// Left, top, right and bottom, inside those of its layer.
+    pub bounds: [f32; 4],
+    /// Premultiplied. Anything but a solid shape has its opacity in every channel.
+    pub color: [u16; 4],
+    pub flags: u32,
+    pub link: u32,
+}
+
+/// A line, or a quadratic or cubic curve. It shares its first point with the end of the one before.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Curve {
+    pub first_point: u32,
+    /// `item << 2 | degree`
+    pub tag: u32,
+}
+
+/// A [`crate::ramp::Ramp`], which its stops follow.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct GradientHeader {
+    pub from_encoded: [f32; 6],
+    pub flags: u32,
+    pub stop_count: u32,
+    /// `d`, `r`, `dr` and `a` of [`crate::ramp::Circles`].
+    pub circles: [f32; 5],
+    pub padding: [u32; 3],
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct GradientStop {
+    /// With straight alpha.
+    pub color: [u16; 4],
+    pub offset: f32,
+    /// One over the distance to the next stop.
+    pub steepness: f32,
+}
+
+/// Where a texture's texels are in their buffer, and on the sheet. All zeros is a transparent texture.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct Placement {
+    pub from_pixels: [f32; 6],
+    pub size: [f32; 2],
+    pub first_texel: u32,
+    /// Texels that are read along each axis: 1, 2 or 4.
+    pub taps: u32,
+    pub flags: u32,
+    pub padding: u32,
+}
+
+/// The push constants of every kernel: all of the 128 bytes that Vulkan promises.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct Frame {
+    /// With its shift, from the space in which the scene was encoded to the sheet's pixels; and back.
+    pub to_pixels_linear: [f32; 4],
+    pub from_pixels_linear: [f32; 4],
+    pub to_pixels_shift: [f32; 2],
+    pub from_pixels_shift: [f32; 2],
+    pub background: [f32; 4],
+    /// The part of the sheet that is drawn, in pixels. It starts at the corner of a tile.
+    pub piece_corner: [u16; 2],
+    pub piece_size: [u16; 2],
+    /// The index of the piece's first pixel in the bound part of the surface.
+    pub surface_start: u32,
+    pub surface_stride: u32,
+    pub item_count: u32,
+    pub curve_count: u32,
+    /// Places in the scene's buffer, in units of 8 bytes.
+    pub curves_at: u32,
+    pub points_at: u32,
+    /// A multiple of 4, up to [`GROUP`].
+    pub curves_per_group: u32,
+    pub chunk_capacity: u32,
+    pub segment_capacity: u32,
+    pub record_capacity: u32,
+    pub layer_depth: u32,
+    pub options: u32,
+    pub tolerance: f32,
+    /// One bit set for each turn of the loop that finds out whether a driver has capped loops.
+    pub probe_turns: u32,
+}
+
+/// The first of the kernels' counters: how the frames since the scratch was zeroed have gone.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct Status {
+    pub frames_drawn: u32,
+    pub halted: u32,
+    /// What the last frame that began asked for. One that lacks chunks does not get as far as to know the rest.
+    pub chunks_needed: u32,
+    pub segments_needed: u32,
+    pub records_needed: u32,
+    pub lacks_chunks: u32,
+    pub lacks_segments: u32,
+    pub lacks_records: u32,
+    pub capped_before_fine: u32,
+    pub capped_in_fine: u32,
+}
+
+/// A colour in 16 bits a channel, which holds every 8-bit value exactly.
+pub fn pack_color(channels: [f32; 4]) -> [u16; 4] {
+    channels.map(|channel| (channel * f32::from(u16::MAX) + 0.5) as u16)
+}
+
+pub fn pack_transform(transform: Affine) -> [f32; 6] {
+    transform.as_coeffs().map(|value| value as f32)
+}
+
+/// `flag` if `condition` holds.
+pub fn flag_if(condition: bool, flag: u32) -> u32 {
+    if condition { flag } else { 0 }
+}

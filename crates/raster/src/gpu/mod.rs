@@ -1,0 +1,171 @@
+//! The engine for GPUs: seven compute kernels, on any [`Device`].
+//!
+//! ```
+//! use drypoint_device::Device;
+//! use drypoint_raster::gpu::{DeviceSurface, Format, Renderer};
+//! use drypoint_scene::kurbo::{Affine, Rect};
+//! use drypoint_scene::{Color, Rgba8, Scene, View};
+//!
+//! let mut scene = Scene::new();
+//! scene.fill(&Rect::new(0.0, 0.0, 1.0, 1.0), Color::rgb8(255, 0, 0))?;
+//!
+//! let device = Device::open("auto")?;
+//! let mut renderer = Renderer::new(&device)?;
+//! let mut scene = renderer.upload(scene)?;
+//! let mut surface = DeviceSurface::new(&device, Format::Rgba8, 2, 1)?;
+//! for zoom in [1.0, 1.125, 1.25] {
+//!     renderer.draw_frame(&mut scene, &View::new(Affine::scale(zoom)), &mut surface)?;
+//! }
+//! assert_eq!(surface.read::<Rgba8>()?.pixels(), [[255, 0, 0, 255], [64, 0, 0, 64]]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! The host makes a `plan` of items and their `geometry`, and `encode`s both into one buffer for each of a surface's
+//! `sheets`. A `pass` runs the `kernels` on a piece of a sheet, and the `queue` sees that each pass is drawn in the end,
+//! with as much `scratch` as it turns out to need.
+//!
+//! - The same calls give the same bytes on every run on one device.
+//! - A surface shows whole frames or gives an error, never a blank or partial picture.
+
+mod area;
+mod encode;
+mod geometry;
+mod gradient;
+mod host;
+mod kernels;
+mod layout;
+mod pass;
+mod plan;
+mod queue;
+mod scratch;
+mod sheets;
+mod surface;
+mod textures;
+
+pub use kernels::programs;
+pub use sheets::DeviceScene;
+pub use surface::{DeviceSurface, Format};
+
+use crate::{Error, Limits, threads};
+use drypoint_device::Device;
+use drypoint_scene::{Scene, View};
+use encode::{Encoder, Reach};
+use queue::Queue;
+use sheets::Sheets;
+use std::fmt;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+/// Draws scenes on a device. It keeps its kernels and its working memory, so a steady loop allocates none there.
+pub struct Renderer {
+    device: Device,
+    limits: Limits,
+    encoder: Encoder,
+    queue: Arc<Mutex<Queue>>,
+    /// Bytes that were uploaded since it last waited.
+    unchecked_bytes: usize,
+    /// What the last picture for the host was drawn on.
+    host_surface: Option<DeviceSurface>,
+}
+
+impl Renderer {
+    /// Builds the kernels for `device`. If it is too small for them, the error names the limit that is short.
+    pub fn new(device: &Device) -> Result<Self, Error> {
+        Ok(Self {
+            device: device.clone(),
+            limits: Limits::default(),
+            encoder: Encoder::new(device),
+            queue: Arc::new(Mutex::new(Queue::new(device)?)),
+            unchecked_bytes: 0,
+            host_surface: None,
+        })
+    }
+
+    /// Uses at most this many of the host's threads, the caller's included; 0 means all.
+    pub fn with_threads(mut self, count: usize) -> Self {
+        self.encoder.threads = if count == 0 { threads::available() } else { count };
+        self
+    }
+
+    /// Sets the bounds on what a picture may cost.
+    pub fn with_limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    /// Draws a picture in pieces if it would need more than this many bytes of scratch memory. The pixels are the same.
+    /// The default is 512 MiB, or a quarter of the device's memory if that is less.
+    pub fn with_scratch_budget(self, bytes: u64) -> Self {
+        lock(&self.queue).allowance.budget = bytes;
+        self
+    }
+
+    /// The device that it draws on.
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
+    /// Makes `scene` resident on the device, for [`draw_frame`](Self::draw_frame).
+    pub fn upload(&self, scene: impl Into<Arc<Scene>>) -> Result<DeviceScene, Error> {
+        let scene = scene.into();
+        self.limits.admit(&scene)?;
+        Ok(DeviceScene { scene, device: self.device.clone(), sheets: Sheets::new(Reach::NearbyViews) })
+    }
+
+    /// Starts to draw a resident scene on `surface`, after all earlier work, and does not wait.
+    ///
+    /// Patterns and filters are the exception: they are drawn for each new view and read back.
+    pub fn draw_frame(
+        &mut self,
+        scene: &mut DeviceScene,
+        view: &View,
+        surface: &mut DeviceSurface,
+    ) -> Result<(), Error> {
+        self.check_owns(&scene.device, "scene")?;
+        self.start(&scene.scene, &mut scene.sheets, view, surface)
+    }
+
+    /// As [`draw_frame`](Self::draw_frame), for a scene that is drawn only once.
+    pub fn draw_once(&mut self, scene: &Scene, view: &View, surface: &mut DeviceSurface) -> Result<(), Error> {
+        self.start(scene, &mut Sheets::new(Reach::ThisView), view, surface)
+    }
+
+    /// Waits until every frame so far has been drawn.
+    pub fn wait(&mut self) -> Result<(), Error> {
+        self.unchecked_bytes = 0;
+        lock(&self.queue).finish()
+    }
+
+    fn start(
+        &mut self,
+        scene: &Scene,
+        sheets: &mut Sheets,
+        view: &View,
+        surface: &mut DeviceSurface,
+    ) -> Result<(), Error> {
+        view.validate()?;
+        self.limits.admit(scene)?;
+        self.check_owns(surface.target.tensor.buffer().device(), "surface")?;
+        if !surface.queue.as_ref().is_some_and(|queue| Arc::ptr_eq(queue, &self.queue)) {
+            surface.wait();
+            surface.queue = Some(self.queue.clone());
+        }
+        if view.background.is_some() {
+            *lock(&surface.target.failure) = None;
+        }
+        self.draw_sheets(scene, sheets, view, surface).inspect_err(|error| surface.target.spoil(error))
+    }
+
+    fn check_owns(&self, owner: &Device, what: &'static str) -> Result<(), Error> {
+        if *owner == self.device { Ok(()) } else { Err(drypoint_device::Error::WrongDevice(what).into()) }
+    }
+}
+
+impl fmt::Debug for Renderer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Renderer").field("device", &self.device).field("limits", &self.limits).finish_non_exhaustive()
+    }
+}
+
+/// No code of the caller's runs under this module's locks, so what they guard is whole whatever became of a holder.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

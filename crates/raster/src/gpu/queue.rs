@@ -1,0 +1,208 @@
+//! Passes on their way through the device.
+//!
+//! Nobody waits to learn whether a pass had room. One that had none draws nothing, and nor do those after it, so the
+//! surfaces stay as they were before it. The next check finds that out, makes room or cuts the pass into pieces, and
+//! starts them all again in order.
+
+use super::encode::Demand;
+use super::kernels::Kernels;
+use super::layout::{Status, TILE};
+use super::lock;
+use super::pass::{Launch, Pass};
+use super::scratch::{Allowance, Room, Scratch, Size};
+use crate::Error;
+use drypoint_device::{Argument, Buffer, Commands, Device, Grid};
+use std::any::Any;
+use std::collections::VecDeque;
+use std::sync::{Arc, Weak};
+
+/// Passes that may be started before one is checked. Each keeps its scene and its surface alive.
+const MOST_STARTED: usize = 256;
+/// Recorded commands that are kept: enough for a few scenes on a few surfaces.
+const MOST_RECORDINGS: usize = 8;
+
+pub struct Queue {
+    device: Device,
+    kernels: Kernels,
+    pub allowance: Allowance,
+    scratch: Option<Scratch>,
+    /// Every pass ends by copying its [`Status`] here.
+    status: Buffer,
+    /// The passes that were checked since the scratch was made.
+    checked: u32,
+    started: VecDeque<Pass>,
+    waiting: VecDeque<Pass>,
+    /// The one that was used last is at the back.
+    recordings: VecDeque<Recording>,
+}
+
+struct Recording {
+    launch: Launch,
+    /// What holds the buffers that it binds, other than the scratch.
+    owners: Vec<Weak<dyn Any + Send + Sync>>,
+    commands: Commands,
+}
+
+impl Queue {
+    pub fn new(device: &Device) -> Result<Self, Error> {
+        Ok(Self {
+            device: device.clone(),
+            kernels: Kernels::new(device)?,
+            allowance: Allowance::new(device),
+            scratch: None,
+            status: device.pinned(size_of::<Status>())?,
+            checked: 0,
+            started: VecDeque::new(),
+            waiting: VecDeque::new(),
+            recordings: VecDeque::new(),
+        })
+    }
+
+    /// Starts a pass. It waits for earlier ones only if the scratch must grow, or if very many are unchecked.
+    pub fn submit(&mut self, pass: Pass) -> Result<(), Error> {
+        self.waiting.push_back(pass);
+        self.start_all().inspect_err(|error| self.abandon(error))
+    }
+
+    /// Waits until every pass has been drawn.
+    pub fn finish(&mut self) -> Result<(), Error> {
+        while !self.started.is_empty() {
+            self.check().and_then(|()| self.start_all()).inspect_err(|error| self.abandon(error))?;
+        }
+        Ok(())
+    }
+
+    /// Gives up on all that is unchecked, and tells its surfaces why.
+    fn abandon(&mut self, error: &Error) {
+        self.started.drain(..).chain(self.waiting.drain(..)).for_each(|pass| pass.target.spoil(error));
+        self.drop_scratch();
+    }
+
+    fn drop_scratch(&mut self) {
+        self.recordings.clear();
+        (self.scratch, self.checked) = (None, 0);
+    }
+
+    fn start_all(&mut self) -> Result<(), Error> {
+        let loops_are_capped = self.kernels.loop_cap.is_some();
+        // A pass that meets a cap on loops does not halt those after it.
+        let most_started = if loops_are_capped { 1 } else { MOST_STARTED };
+        while let Some(pass) = self.waiting.front().cloned() {
+            let Demand { room, piece_tiles } = *lock(&pass.encoded.demand);
+            let launch = pass.launch(room, self.allowance, loops_are_capped);
+            let is_too_tall = launch.bound.len() as u64 > self.allowance.binding && pass.piece.height > TILE;
+            let pieces = pass.piece.tiles().div_ceil(piece_tiles).max(if is_too_tall { 2 } else { 1 });
+            if pieces > 1 {
+                self.waiting.pop_front();
+                let pieces: Vec<_> = pass.piece.cut(pieces).collect();
+                pieces.into_iter().rev().for_each(|piece| self.waiting.push_front(Pass { piece, ..pass.clone() }));
+                continue;
+            }
+            let size = pass.size(room, &launch);
+            let has_room = self.scratch.as_ref().is_some_and(|scratch| scratch.holds(size));
+            if self.started.len() >= if has_room { most_started } else { 1 } {
+                self.check()?;
+                continue;
+            }
+            if !has_room {
+                self.grow(size)?;
+            }
+            self.start(&pass, launch)?;
+            self.started.extend(self.waiting.pop_front());
+        }
+        Ok(())
+    }
+
+    /// Keeps the room that earlier scenes needed, if that is allowed, so that scenes in turn do not take turns to grow.
+    fn grow(&mut self, size: Size) -> Result<(), Error> {
+        let both = self.scratch.as_ref().map(|scratch| scratch.size.max(size));
+        self.drop_scratch();
+        self.scratch =
+            Some(Scratch::new(&self.device, both.filter(|&both| self.allowance.allows(both)).unwrap_or(size))?);
+        Ok(())
+    }
+
+    fn start(&mut self, pass: &Pass, launch: Launch) -> Result<(), Error> {
+        let Some(scratch) = &self.scratch else { unreachable!("a pass is started only once it has room") };
+        let (frame, scene) = (pass.frame(scratch.size.room, &launch), &pass.encoded.buffer);
+        // A scene with masks but no textures must still bind something to them.
+        let (placements, texels) =
+            pass.textures.as_ref().map_or((scene, scene), |bound| (&bound.placements, &bound.texels));
+        let owners: [Arc<dyn Any + Send + Sync>; 4] =
+            [scene.clone(), placements.clone(), texels.clone(), pass.target.clone()];
+        let owners: Vec<_> = owners.iter().map(Arc::downgrade).collect();
+
+        self.recordings.retain(|recording| recording.owners.iter().all(|owner| owner.strong_count() > 0));
+        let is_same = |recording: &Recording| {
+            recording.launch == launch && recording.owners.iter().zip(&owners).all(|(a, b)| a.ptr_eq(b))
+        };
+        let kept = self.recordings.iter().position(is_same).and_then(|index| self.recordings.remove(index));
+        let mut commands = match kept {
+            Some(Recording { mut commands, .. }) => {
+                commands.set("frame", Argument::bytes_of(&frame)).map(|()| commands)?
+            }
+            None => {
+                let surface = pass.target.tensor.buffer().slice(launch.bound.clone())?;
+                let own =
+                    [("geometry", &**scene), ("surface", &surface), ("placements", placements), ("texels", texels)];
+                let mut commands = self.device.commands();
+                for (kernel, groups) in self.kernels.in_order(launch.variant)?.zip(launch.groups) {
+                    let mut arguments =
+                        scratch.arguments().set("scene", &**scene).set("frame", Argument::bytes_of(&frame));
+                    for (name, buffer) in own.into_iter().filter(|(name, _)| {
+                        kernel.program().interface().parameters().iter().any(|own| own.name == *name)
+                    }) {
+                        arguments = arguments.set(name, buffer);
+                    }
+                    commands.dispatch(kernel, Grid::groups([groups as usize]), &arguments)?;
+                }
+                commands.copy(&scratch.status()?, &self.status)?;
+                commands
+            }
+        };
+        commands.submit()?;
+        self.recordings.drain(..self.recordings.len().saturating_sub(MOST_RECORDINGS - 1));
+        self.recordings.push_back(Recording { launch, owners, commands });
+        Ok(())
+    }
+
+    /// Waits for all that was started. What was not drawn goes back to wait, with what it needs to do better.
+    fn check(&mut self) -> Result<(), Error> {
+        let status: Status = self.status.map(bytemuck::pod_read_unaligned)?;
+        let drawn = if status.capped_in_fine != 0 { 0 } else { status.frames_drawn.wrapping_sub(self.checked) };
+        self.checked = status.frames_drawn;
+        self.started.drain(..self.started.len().min(drawn as usize));
+        if let Some(pass) = self.started.front() {
+            let demand = self.next_demand(pass, &status)?;
+            *lock(&pass.encoded.demand) = demand;
+            self.started.drain(..).rev().for_each(|pass| self.waiting.push_front(pass));
+            self.drop_scratch();
+        }
+        self.recordings.retain(|recording| recording.owners.iter().all(|owner| owner.strong_count() > 0));
+        Ok(())
+    }
+
+    /// More room for a pass that was not drawn, or else smaller pieces.
+    fn next_demand(&self, pass: &Pass, status: &Status) -> Result<Demand, Error> {
+        let (demand, tiles) = (*lock(&pass.encoded.demand), pass.piece.tiles());
+        let in_halves = Some(Demand { piece_tiles: tiles.div_ceil(2), ..demand }).filter(|_| tiles > 1);
+        if let Some(iterations) =
+            self.kernels.loop_cap.filter(|_| status.capped_before_fine | status.capped_in_fine != 0)
+        {
+            // What `fine` has painted over the surface's own pixels cannot be painted again.
+            let can_repeat = status.capped_in_fine == 0 || pass.view.background.is_some();
+            let driver = self.device.info().driver.clone();
+            return in_halves.filter(|_| can_repeat).ok_or(Error::LoopCap { driver, iterations });
+        }
+        let room = demand.room.max(Room::asked(status));
+        let size = pass.size(room, &pass.launch(room, self.allowance, self.kernels.loop_cap.is_some()));
+        // A count that has wrapped round asks for no more than there was.
+        let is_allowed =
+            room != demand.room && if tiles > 1 { self.allowance.allows(size) } else { self.allowance.can_bind(size) };
+        if is_allowed {
+            Ok(Demand { room, ..demand })
+        } else {
+            in_halves.ok_or(Error::Geometry { limit: self.allowance.binding })
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! The memory that the kernels work in. `kernels/common.glsl` says what each buffer holds.
+
+use super::layout::{GROUP, Status, Word};
+use crate::Error;
+use drypoint_device::{Arguments, Buffer, Device};
+
+const WORD: u64 = size_of::<Word>() as u64;
+/// Bytes of a cell, a placed segment or a sort key.
+const PAIR: u64 = 8;
+/// Bytes of the counters, before the chunks' owners.
+const COUNTERS: u64 = 64;
+
+/// Room for what depends on where the outlines fall, which only the kernels find out.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Room {
+    /// Of [`GROUP`] cells each.
+    pub chunks: u64,
+    pub segments: u64,
+    pub records: u64,
+}
+
+impl Room {
+    /// Enough for a small scene, so that a run of them does not grow the scratch bit by bit.
+    const LEAST: Self = Self { chunks: 16, segments: 4096, records: 1024 };
+
+    /// What a frame asked for, and a quarter more for the views that follow.
+    pub fn asked(status: &Status) -> Self {
+        let ample = |count: u32| u64::from(count) + u64::from(count / 4);
+        Self {
+            chunks: ample(status.chunks_needed),
+            segments: ample(status.segments_needed),
+            records: ample(status.records_needed),
+        }
+    }
+
+    pub fn max(self, other: Self) -> Self {
+        self.combine(other, u64::max)
+    }
+
+    pub fn combine(self, other: Self, combine: impl Fn(u64, u64) -> u64) -> Self {
+        Self {
+            chunks: combine(self.chunks, other.chunks),
+            segments: combine(self.segments, other.segments),
+            records: combine(self.records, other.records),
+        }
+    }
+
+    fn bytes(self) -> u64 {
+        Size { room: self, ..Size::default() }.buffers().iter().sum()
+    }
+}
+
+/// All that decides the sizes of the buffers.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Size {
+    pub room: Room,
+    pub items: u64,
+    pub tiles: u64,
+    /// Bytes of the layers that are open in all of `fine`'s workgroups.
+    pub stack: u64,
+}
+
+impl Size {
+    const NAMES: [&str; 6] = ["Counters", "Cells", "Tiles", "Loose", "Segments", "Work"];
+
+    /// The bytes of the buffers with those names.
+    fn buffers(self) -> [u64; 6] {
+        let Self { room: Room { chunks, segments, records }, items, tiles, stack } = self;
+        [
+            COUNTERS + chunks * size_of::<u32>() as u64,
+            chunks * u64::from(GROUP) * PAIR,
+            tiles * WORD,
+            stack.max(segments * WORD),
+            (segments + records) * PAIR,
+            (2 * records + items + tiles) * WORD,
+        ]
+    }
+
+    pub fn max(self, other: Self) -> Self {
+        Self {
+            room: self.room.max(other.room),
+            items: self.items.max(other.items),
+            tiles: self.tiles.max(other.tiles),
+            stack: self.stack.max(other.stack),
+        }
+    }
+}
+
+/// How large the scratch may be.
+#[derive(Clone, Copy)]
+pub struct Allowance {
+    /// Bytes of [`Room`], past which a picture is drawn in pieces.
+    pub budget: u64,
+    /// Bytes in one buffer.
+    pub binding: u64,
+}
+
+impl Allowance {
+    pub fn new(device: &Device) -> Self {
+        const DEFAULT_BUDGET: u64 = 512 << 20;
+        let info = device.info();
+        let budget = info.memory.map_or(DEFAULT_BUDGET, |memory| DEFAULT_BUDGET.min(memory / 4));
+        Self { budget, binding: info.limits.storage_binding_size.min(u32::MAX.into()) }
+    }
+
+    pub fn can_bind(self, size: Size) -> bool {
+        size.buffers().iter().all(|&bytes| bytes <= self.binding)
+    }
+
+    pub fn allows(self, size: Size) -> bool {
+        self.can_bind(size) && size.room.bytes() <= self.budget
+    }
+
+    /// Bytes that may be taken without knowing that they are needed.
+    pub fn share(self) -> u64 {
+        self.budget.min(self.binding) / 2
+    }
+
+    /// `room`, cut down to a [share](Self::share).
+    pub fn trim(self, room: Room) -> Room {
+        let divisor = room.bytes().div_ceil(self.share().max(1));
+        room.combine(Room::LEAST, |count, least| (count / divisor).max(least))
+    }
+}
+
+pub struct Scratch {
+    pub size: Size,
+    buffers: Vec<Buffer>,
+}
+
+impl Scratch {
+    /// Zeroed buffers.
+    pub fn new(device: &Device, size: Size) -> Result<Self, Error> {
+        let buffers = size.buffers().iter().map(|&bytes| device.buffer(bytes as usize)).collect::<Result<_, _>>()?;
+        Ok(Self { size, buffers })
+    }
+
+    pub fn holds(&self, size: Size) -> bool {
+        self.size.max(size) == self.size
+    }
+
+    pub fn arguments(&self) -> Arguments<'_> {
+        Size::NAMES
+            .iter()
+            .zip(&self.buffers)
+            .fold(Arguments::new(), |arguments, (name, buffer)| arguments.set(name, buffer))
+    }
+
+    pub fn status(&self) -> Result<Buffer, Error> {
+        Ok(self.buffers[0].slice(..size_of::<Status>())?)
+    }
+}

@@ -1,0 +1,147 @@
+//! Surfaces in device memory.
+
+use super::lock;
+use super::queue::Queue;
+use crate::Error;
+use drypoint_device::{Device, Element, Tensor};
+use drypoint_scene::{Pixel, Rgba8, RgbaF32, Surface};
+use std::fmt;
+use std::sync::{Arc, Mutex};
+
+/// What a [`DeviceSurface`] holds for each pixel.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// [`Rgba8`]: a `u8` tensor of shape (height, width, 4).
+    Rgba8,
+    /// [`RgbaF32`]: an `f32` tensor of shape (height, width, 4).
+    RgbaF32,
+    /// Alpha alone, which for one opaque shape is its coverage: an `f32` tensor of shape (height, width).
+    AlphaF32,
+}
+
+impl Format {
+    /// The format of `P`.
+    pub fn of<P: Pixel>() -> Self {
+        if size_of::<P>() == size_of::<Rgba8>() { Self::Rgba8 } else { Self::RgbaF32 }
+    }
+
+    pub(super) fn pixel_bytes(self) -> usize {
+        if self == Self::RgbaF32 { size_of::<RgbaF32>() } else { size_of::<Rgba8>() }
+    }
+
+    /// The element and the shape of a tensor of this format.
+    pub(super) fn layout(self, width: u32, height: u32) -> (Element, Vec<usize>) {
+        let (width, height) = (width as usize, height as usize);
+        match self {
+            Self::Rgba8 => (Element::U8, vec![height, width, 4]),
+            Self::RgbaF32 => (Element::F32, vec![height, width, 4]),
+            Self::AlphaF32 => (Element::F32, vec![height, width]),
+        }
+    }
+}
+
+/// Premultiplied pixels on a device, row after row with no padding.
+///
+/// Drawing on it does not wait. [`tensor`](Self::tensor) and [`read`](Self::read) do, so they never show a frame that
+/// is not whole.
+pub struct DeviceSurface {
+    pub(super) target: Arc<Target>,
+    /// The queue of the renderer that drew on it last.
+    pub(super) queue: Option<Arc<Mutex<Queue>>>,
+}
+
+/// What a pass needs of a surface.
+pub(super) struct Target {
+    pub tensor: Tensor,
+    pub format: Format,
+    pub width: u32,
+    pub height: u32,
+    /// Why a frame since it was last cleared could not be drawn.
+    pub failure: Mutex<Option<Error>>,
+}
+
+impl Target {
+    pub fn spoil(&self, error: &Error) {
+        *lock(&self.failure) = Some(error.clone());
+    }
+}
+
+impl DeviceSurface {
+    /// A transparent surface.
+    pub fn new(device: &Device, format: Format, width: u32, height: u32) -> Result<Self, Error> {
+        let (element, shape) = format.layout(width, height);
+        Self::from_tensor(device.zeros(element, &shape)?)
+    }
+
+    /// A copy of `surface`, to draw over.
+    pub fn upload<P: Pixel>(device: &Device, surface: &Surface<P>) -> Result<Self, Error> {
+        let (element, shape) = Format::of::<P>().layout(surface.width(), surface.height());
+        Self::from_tensor(Tensor::new(device.buffer_from(surface.pixels())?, element, &shape)?)
+    }
+
+    /// Draws on the memory of `tensor`, which has the element and shape of a [`Format`].
+    pub fn from_tensor(tensor: Tensor) -> Result<Self, Error> {
+        let side = |axis: usize| tensor.shape().get(axis).and_then(|&length| u32::try_from(length).ok()).unwrap_or(0);
+        let (width, height, layout) = (side(1), side(0), (tensor.element(), tensor.shape().to_vec()));
+        let format = [Format::Rgba8, Format::RgbaF32, Format::AlphaF32]
+            .into_iter()
+            .find(|format| format.layout(width, height) == layout);
+        let format = format.ok_or(Error::NotASurface { element: layout.0, shape: layout.1 })?;
+        Ok(Self { target: Arc::new(Target { tensor, format, width, height, failure: Mutex::default() }), queue: None })
+    }
+
+    /// What it holds for each pixel.
+    pub fn format(&self) -> Format {
+        self.target.format
+    }
+
+    /// Pixels in a row.
+    pub fn width(&self) -> u32 {
+        self.target.width
+    }
+
+    /// Rows.
+    pub fn height(&self) -> u32 {
+        self.target.height
+    }
+
+    /// Waits until all that was drawn on it is there, and gives its memory, which any kernel can read or write.
+    ///
+    /// If a frame could not be drawn, this gives that frame's error until the surface is next cleared.
+    pub fn tensor(&self) -> Result<&Tensor, Error> {
+        self.wait();
+        lock(&self.target.failure).clone().map_or(Ok(&self.target.tensor), Err)
+    }
+
+    /// Waits as [`tensor`](Self::tensor) does, and copies the pixels to the host.
+    pub fn read<P: Pixel>(&self) -> Result<Surface<P>, Error> {
+        let mut surface = Surface::new(self.width(), self.height())?;
+        self.read_into(surface.pixels_mut()).map(|()| surface)
+    }
+
+    /// As [`read`](Self::read), into exactly as many pixels as the surface has.
+    pub fn read_into<P: Pixel>(&self, pixels: &mut [P]) -> Result<(), Error> {
+        let (format, asked, width, height) = (self.format(), Format::of::<P>(), self.width(), self.height());
+        if asked != format {
+            return Err(Error::WrongFormat { format, asked });
+        }
+        if size_of_val(pixels) != self.target.tensor.buffer().size() {
+            return Err(
+                drypoint_scene::Error::Layout { length: pixels.len(), width, height, stride: width as usize }.into()
+            );
+        }
+        Ok(self.tensor()?.buffer().read(0, pixels)?)
+    }
+
+    pub(super) fn wait(&self) {
+        // A failure is noted on each surface that it touches, which this may not be.
+        self.queue.iter().for_each(|queue| drop(lock(queue).finish()));
+    }
+}
+
+impl fmt::Debug for DeviceSurface {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Target { format, width, height, tensor, .. } = &*self.target;
+        write!(f, "DeviceSurface({width} x {height} of {format:?} on {})", tensor.buffer().device())
+    }
+}
