@@ -52,7 +52,7 @@ void addEdge(Edge edge, bool isAliased, int plane, int split, int lane, int lane
     if (edge.leftChange != 0) {
         for (int row = max(edge.leftY >> PIXEL_BITS, 0) + lane; row < rows; row += lanes) {
             int height = min((row + 1) * PIXEL - edge.leftY, PIXEL);
-            if (isAliased) height = height >= PIXEL / 2 ? PIXEL : 0;
+            if (isAliased) height = height > PIXEL / 2 ? PIXEL : 0;
             atomicAdd(planes[start + row * ROW], height * SCALE * edge.leftChange);
         }
     }
@@ -63,7 +63,7 @@ void addEdge(Edge edge, bool isAliased, int plane, int split, int lane, int lane
         if (!isAliased) {
             vec2 x = clamp(vec2(crossing(edge, top), crossing(edge, bottom)) * (1.0 / float(PIXEL)), 0.0, float(TILE));
             addArea(start + row * ROW, min(x.x, x.y), max(x.x, x.y), (bottom - top) * SCALE * edge.change);
-        } else if (top <= centre && centre < bottom) {
+        } else if (top < centre && centre <= bottom) {
             atomicAdd(planes[start + row * ROW + firstCentreInside(edge, centre)], ONE * edge.change);
         }
     }

@@ -28,9 +28,9 @@ Edge unpackEdge(uvec2 segment, int firstRow) {
 
 float crossing(Edge edge, int y) { return edge.topX + float(y - edge.top) * edge.slope; }
 
-// The first column whose centre is on or to the right of the edge at `y`.
+// The first column whose centre is to the right of the edge at `y`. A sample on a right or bottom edge is inside.
 int firstCentreInside(Edge edge, int y) {
-    return clamp((int(roundEven(crossing(edge, y))) + PIXEL / 2 - 1) >> PIXEL_BITS, 0, TILE);
+    return clamp((int(roundEven(crossing(edge, y))) + PIXEL / 2) >> PIXEL_BITS, 0, TILE);
 }
 
 #if SEAMLESS

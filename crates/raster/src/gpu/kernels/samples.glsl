@@ -29,9 +29,9 @@ void addChange(int row, int column, int change) {
     atomicOr(wordsInUse[row], 1u << (column >> 1));
 }
 
-// The first row whose samples are at or below `y`. Those of an aliased item are all at the centres of pixels.
+// The first row whose samples are below `y`. Those of an aliased item are all at the centres of pixels.
 int firstRowFrom(int y, bool isAliased) {
-    int row = isAliased ? (y + PIXEL / 2 - 1) >> PIXEL_BITS << 2 : (y + PIXEL / 8 - 1) >> (PIXEL_BITS - 2);
+    int row = isAliased ? (y + PIXEL / 2) >> PIXEL_BITS << 2 : (y + PIXEL / 8) >> (PIXEL_BITS - 2);
     return clamp(row, 0, 16);
 }
 
@@ -47,7 +47,7 @@ void addEdge(Edge edge, bool isAliased, int plane, int split, int lane, int lane
     for (int row = firstRowFrom(edge.top, isAliased) + lane, end = firstRowFrom(edge.bottom, isAliased); row < end; row += lanes) {
         int firstX = (SHIFTS >> (row & 3) * 2 & 3) * (PIXEL / 16) + PIXEL / 32;
         int x = int(roundEven(crossing(edge, row * (PIXEL / 4) + PIXEL / 8)));
-        int column = max((x - firstX + PIXEL / 4 - 1) >> (PIXEL_BITS - 2), 0);
+        int column = max((x - firstX + PIXEL / 4) >> (PIXEL_BITS - 2), 0);
         if (isAliased) column = 4 * firstCentreInside(edge, (row >> 2) * PIXEL + PIXEL / 2);
         addChange(plane * 16 + row, column, edge.change);
     }
