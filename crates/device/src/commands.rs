@@ -99,15 +99,15 @@ impl Commands {
         let (mut resources, mut uniforms) = (Vec::with_capacity(interface.descriptors().len()), Vec::new());
         for (index, parameter) in interface.descriptors().iter().enumerate() {
             let object = interface.aliases(index).find_map(|alias| match given[alias] {
-                Given::Object(name, argument) => Some((name, argument)),
+                Given::Object(name, argument) => Some((name, argument, &interface.parameters()[alias])),
                 _ => None,
             });
             resources.push(match (parameter.kind, object, &mut pass) {
-                (ParameterKind::Sampled, Some((name, Argument::Tensor(tensor))), Some(pass)) => {
+                (ParameterKind::Sampled, Some((name, Argument::Tensor(tensor), _)), Some(pass)) => {
                     pass.input(parameter, name, tensor, arguments.sampling)?
                 }
-                (_, Some((name, argument)), _) => {
-                    bind::resource(device, parameter, name, argument, arguments.sampling)?
+                (_, Some((name, argument, named)), _) => {
+                    bind::resource(device, named, name, argument, arguments.sampling)?
                 }
                 (ParameterKind::Sampler, None, _) => Resource::Sampler(arguments.sampling),
                 (ParameterKind::Uniform, None, _) => {

@@ -220,6 +220,11 @@ impl<'a> Job<'a> {
         let mut add = |name: &'s str, fill: &dyn Fn(&mut Part<'s>) -> bool| {
             let mut place = interface.resolve(name)?;
             place.field = place.field.filter(|_| interface.parameters()[place.parameter].fields.len() > 1);
+            let is_alias =
+                |part: &Part<'_>| interface.aliases(place.parameter).skip(1).any(|it| it == part.place.parameter);
+            if parts.iter().any(is_alias) {
+                return Err(Fault::Repeated.of(name));
+            }
             let at = parts.iter().position(|part| part.place == place).unwrap_or_else(|| {
                 parts.push(Part { name, place, input: None, output: None, value: None });
                 parts.len() - 1

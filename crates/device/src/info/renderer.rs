@@ -60,7 +60,7 @@ pub struct Gpu {
 const MARKS: [(Vendor, &[&str]); 8] = [
     (Vendor::Software, &["llvmpipe", "lavapipe", "softpipe", "swiftshader", "swrast", "software", "basic"]),
     (Vendor::Qualcomm, &["adreno", "qualcomm"]),
-    (Vendor::Arm, &["mali", "immortalis"]),
+    (Vendor::Arm, &["mali", "mali400", "mali450", "immortalis"]),
     (Vendor::PowerVr, &["powervr"]),
     (Vendor::Nvidia, &["nvidia", "geforce", "quadro", "tesla", "tegra"]),
     (Vendor::Amd, &["amd", "radeon", "ati", "xclipse"]),
@@ -111,7 +111,7 @@ fn unwrapped(text: &str) -> &str {
     let is_layer = ["zink", "D3D12", "Microsoft Direct3D12", "virgl", "Virtio-GPU", "ANGLE", "Vulkan "];
     match text.split_once('(') {
         Some((layer, inner)) if is_layer.iter().any(|name| layer.starts_with(name)) => {
-            let inner = inner.strip_suffix(')').unwrap_or(inner);
+            let inner = inner.rsplit_once(')').map_or(inner, |(inner, _)| inner);
             let name = if layer.starts_with("ANGLE") { inner.split(", ").nth(1).unwrap_or(inner) } else { inner };
             unwrapped(name.trim_start_matches("ANGLE Metal Renderer: "))
         }
@@ -132,7 +132,7 @@ fn by_chip_name(text: &str) -> Vendor {
 /// The name before the driver's notes, without the maker.
 fn product(text: &str) -> Option<String> {
     let name = text.split(['(', '/', ',']).next()?.split_whitespace();
-    let words = name.take_while(|word| !word.starts_with("Direct3D") && *word != "on");
+    let words = name.take_while(|word| !word.starts_with("Direct3D"));
     let words: Vec<_> = words.filter(|word| !NOISE.iter().any(|noise| noise.eq_ignore_ascii_case(word))).collect();
     (!words.is_empty()).then(|| words.join(" "))
 }
@@ -152,14 +152,20 @@ fn adreno(words: &[&str]) -> Option<(String, String)> {
                 words[at..].iter().take(2).copied().filter(|word| designation(word).is_some()).collect();
             Some((format!("Adreno {}", model.join("-")), format!("Adreno X{series}")))
         }
-        (_, number @ 100..1000) => Some((format!("Adreno {number}"), format!("Adreno {}", number / 100 * 100))),
+        (letters, number @ 100..1000) => {
+            Some((format!("Adreno {}", &words[at][letters.len()..]), format!("Adreno {}", number / 100 * 100)))
+        }
         _ => None,
     }
 }
 
 /// The model and architecture of a Mali or an Immortalis.
 fn mali(words: &[&str]) -> Option<(String, String)> {
-    let &[brand, model, ..] = words else { return None };
+    let (brand, model) = match *words {
+        [joined, ..] if designation(joined).is_some() => joined.split_at(designation(joined)?.0.len()),
+        [brand, model, ..] => (brand, model),
+        _ => return None,
+    };
     let family = match designation(model)? {
         ("", _) => "Utgard",
         ("T", _) => "Midgard",

@@ -10,7 +10,7 @@ use drypoint_spirv::{
 use super::loose::Defaults;
 use super::usage::Usage;
 use super::{WIDTH_UNIFORM, packing};
-use crate::{Fault, Result, TextureFormat};
+use crate::{Element, Fault, Result, TextureFormat};
 
 /// What a [`Parameter`] takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -160,6 +160,15 @@ impl Parameter {
     /// Whether the compiler made it, to hold OpenGL's loose uniforms.
     fn is_implicit(&self) -> bool {
         self.names.iter().any(|name| name == "gl_DefaultUniformBlock")
+    }
+
+    /// Whether a picture should reach it as RGBA: it is sampled, an image of four channels, or `uint`s for pixels.
+    pub fn takes_colors(&self) -> bool {
+        match self.kind {
+            ParameterKind::Sampled => true,
+            ParameterKind::Image => TextureFormat::declared(self.image_format()).is_none_or(|it| it.channels == 4),
+            _ => packing::element(&self.layout) == Some(Element::U32),
+        }
     }
 
     pub(crate) fn takes_values(&self) -> bool {

@@ -6,8 +6,8 @@
 use std::collections::HashMap;
 
 use drypoint_shader::{Client, DecompileOptions, Diagnostic, Options, Source};
-use drypoint_spirv::spv::{Op, StorageClass};
-use drypoint_spirv::{Constant, DescriptorKind, Interface, Layout, Module, Shape, Type};
+use drypoint_spirv::spv::{Decoration, Op, StorageClass};
+use drypoint_spirv::{Constant, DescriptorKind, Instruction, Interface, Layout, Module, Shape, Type};
 
 use crate::Result;
 
@@ -95,8 +95,18 @@ pub(super) fn is_for_opengl(entry: &Interface) -> bool {
 
 /// Decompiles a module for OpenGL and compiles it again for Vulkan.
 pub(super) fn for_vulkan(module: &Module, entry: &Interface) -> Result<Module> {
-    let to_text = DecompileOptions { entry_point: Some(entry.name.clone()), ..DecompileOptions::default() };
-    let text = drypoint_shader::decompile(module, &to_text)?;
+    let to_text =
+        DecompileOptions { entry_point: Some(entry.name.clone()), for_opengl: true, ..DecompileOptions::default() };
+    // glslang gives a uniform struct a binding, and then refuses that in source text.
+    let is_stray_binding = |global: &Instruction<'_>| {
+        let is_binding = global.op == Op::Decorate && global.operands[1] == Decoration::Binding as u32;
+        is_binding && entry.uniforms.iter().any(|uniform| uniform.id == global.operands[0])
+    };
+    let mut words = module.words().to_vec();
+    for stray in module.globals().rev().filter(is_stray_binding) {
+        words.drain(stray.offset..=stray.offset + stray.operands.len());
+    }
+    let text = drypoint_shader::decompile(&Module::from_words(words)?, &to_text)?;
     let options = Options { stage: Some(entry.stage), relaxed_rules: true, ..Options::default() };
     Ok(drypoint_shader::compile(&Source::new("<decompiled>", text), &options)?.module)
 }

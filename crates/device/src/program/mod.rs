@@ -92,6 +92,11 @@ impl Program {
     fn new(module: Module, mut origin: Origin) -> Result<Self> {
         let refuse = |reason: String| Error::NotAKernel { name: origin.name.clone(), reason };
         drypoint_shader::validate(&module, None).map_err(|error| refuse(error.to_string()))?;
+        // The validator lets a specialisation constant give an array any length.
+        let lengths = module.globals().filter_map(|global| module.array_length(global.result?));
+        if let Some(length @ ..1) = lengths.map(u32::cast_signed).min() {
+            return Err(refuse(format!("an array's length is {length}, and must be at least 1")));
+        }
         let reflection = module.reflect()?;
         let entry = interface::entry_point(&reflection, &origin.entry_point).map_err(refuse)?;
         if loose::is_for_opengl(entry) {

@@ -10,12 +10,9 @@ uniform int drypoint_output_width;
 // The index of the output element that this invocation writes.
 int tensorIndex() { return int(gl_FragCoord.y) * drypoint_output_width + int(gl_FragCoord.x); }
 
+ivec2 drypointTexel(int index, ivec2 size) { return ivec2(index % size.x, index / size.x); }
+
 // The element of an input at an index, with missing channels as 0 and a missing fourth as 1.
-#define DRYPOINT_FETCH(TEXEL, SAMPLER) \
-    TEXEL tensorFetch(SAMPLER tensor, int index) { \
-        int width = textureSize(tensor, 0).x; \
-        return texelFetch(tensor, ivec2(index % width, index / width), 0); \
-    }
-DRYPOINT_FETCH(vec4, sampler2D)
-DRYPOINT_FETCH(ivec4, isampler2D)
-DRYPOINT_FETCH(uvec4, usampler2D)
+vec4 tensorFetch(sampler2D tensor, int i) { return texelFetch(tensor, drypointTexel(i, textureSize(tensor, 0)), 0); }
+ivec4 tensorFetch(isampler2D tensor, int i) { return texelFetch(tensor, drypointTexel(i, textureSize(tensor, 0)), 0); }
+uvec4 tensorFetch(usampler2D tensor, int i) { return texelFetch(tensor, drypointTexel(i, textureSize(tensor, 0)), 0); }

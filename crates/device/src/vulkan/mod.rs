@@ -28,7 +28,9 @@ const LARGEST_BLOCK: u64 = 64 << 20;
 /// Turns a failure of `call` into an error.
 fn failed(call: &'static str) -> impl Fn(vk::Result) -> Error {
     move |code| match code {
-        vk::Result::ERROR_OUT_OF_DEVICE_MEMORY | vk::Result::ERROR_OUT_OF_HOST_MEMORY if call.contains("Create") => {
+        vk::Result::ERROR_OUT_OF_DEVICE_MEMORY | vk::Result::ERROR_OUT_OF_HOST_MEMORY
+            if matches!(call, "vkCreateBuffer" | "vkCreateImage") =>
+        {
             Error::OutOfMemory { bytes: 0, memory: None }
         }
         _ => Error::Driver { call, code: format!("VK_{code:?}") },

@@ -1,0 +1,120 @@
+//! The runtime, through its public API. Each body runs on every device that can do what it needs, under Vulkan's
+//! validation layer or OpenGL's debug output, and once more with every transfer staged as on a discrete GPU.
+
+mod arguments;
+mod commands;
+mod fragment;
+mod jobs;
+mod kernels;
+mod lifetimes;
+mod memory;
+mod opengl;
+mod renderers;
+mod textures;
+
+use std::fmt::Debug;
+use std::io::Write;
+use std::path::Path;
+use std::process::Command;
+use std::sync::LazyLock;
+
+use drypoint_device::{Api, Device, DeviceInfo, Error, Kernel, Options, Program, Result, validation_messages};
+
+const SAXPY: &str = include_str!("../../../../examples/kernels/saxpy.comp");
+
+/// Set in a process that runs one test alone.
+const CHILD: &str = "DRYPOINT_TEST_CHILD";
+
+fn is_ci() -> bool {
+    std::env::var("CI").is_ok_and(|value| value == "true")
+}
+
+/// Says that the current test has left something out. It goes past the test harness's capture.
+fn skip(what: &str) {
+    let test = std::thread::current();
+    writeln!(std::io::stderr(), "{}: skipped {what}", test.name().unwrap_or_default()).unwrap();
+}
+
+static DEVICES: LazyLock<Vec<DeviceInfo>> = LazyLock::new(|| {
+    let inventory = Device::list();
+    for missing in inventory.unavailable {
+        let is_required = is_ci() && matches!(missing.api, Api::Vulkan | Api::Gl | Api::Gles);
+        assert!(!is_required, "CI needs {}: {}", missing.api, missing.reason);
+        writeln!(std::io::stderr(), "skipped {}: {}", missing.api, missing.reason).unwrap();
+    }
+    inventory.devices.into_iter().map(|listed| listed.info).collect()
+});
+
+fn open(info: &DeviceInfo, staged: bool) -> Device {
+    match Device::open_with(info.id, &Options { validate: true, staged, ..Options::default() }) {
+        Err(Error::Unavailable { reason, .. }) if !is_ci() => {
+            skip(&format!("validation on {}: {reason}", info.id));
+            Device::open_with(info.id, &Options { staged, ..Options::default() }).unwrap()
+        }
+        opened => opened.unwrap(),
+    }
+}
+
+/// Runs `body` on each device that `suits`.
+fn on_devices(suits: impl Fn(&DeviceInfo) -> bool, body: impl Fn(&Device) -> Result<()>) {
+    let chosen: Vec<_> = DEVICES.iter().filter(|info| suits(info)).collect();
+    if chosen.is_empty() {
+        skip("it all: no device suits");
+    }
+    for info in chosen {
+        let may_share_memory = !matches!(info.api, Api::Cpu | Api::Cuda);
+        for staged in [false].into_iter().chain(may_share_memory.then_some(true)) {
+            println!("on {}, staged: {staged}", info.id);
+            body(&open(info, staged)).unwrap_or_else(|error| panic!("{}: {error}", info.id));
+            assert_eq!(validation_messages(), [""; 0]);
+        }
+    }
+}
+
+fn on_every_device(body: impl Fn(&Device) -> Result<()>) {
+    on_devices(|_| true, body);
+}
+
+fn with_compute(body: impl Fn(&Device) -> Result<()>) {
+    on_devices(|info| info.compute, body);
+}
+
+fn with_textures(body: impl Fn(&Device) -> Result<()>) {
+    on_devices(|info| info.limits.texture_size > 0, body);
+}
+
+fn with_images(body: impl Fn(&Device) -> Result<()>) {
+    on_devices(|info| info.limits.image_bindings > 0, body);
+}
+
+fn kernel(device: &Device, glsl: &str) -> Result<Kernel> {
+    device.kernel(&Program::compute(glsl)?)
+}
+
+fn load(name: &str, contents: impl AsRef<[u8]>) -> Result<Program> {
+    Program::load(Path::new(name), contents.as_ref(), &Default::default(), None)
+}
+
+/// Checks that a call failed with a message that holds all of `parts`.
+#[track_caller]
+fn fails<T: Debug>(outcome: Result<T>, parts: &[&str]) -> Error {
+    let error = outcome.unwrap_err();
+    assert!(parts.iter().all(|part| error.to_string().contains(part)), "{parts:?} are not all in: {error}");
+    error
+}
+
+/// Runs the tests whose names match `filter` in a process of their own, with some environment variables.
+fn run_child(filter: &[&str], variables: &[(&str, &str)]) {
+    let mut command = Command::new(std::env::current_exe().unwrap());
+    let output = command.args(filter).env(CHILD, "1").envs(variables.iter().copied()).output().unwrap();
+    let (stdout, stderr) = (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+    assert!(output.status.success() && !stdout.contains(" 0 passed"), "{}\n{stdout}\n{stderr}", output.status);
+}
+
+/// Runs the current test's `body` in a process of its own.
+fn alone(variables: &[(&str, &str)], body: impl FnOnce()) {
+    match std::env::var_os(CHILD) {
+        Some(_) => body(),
+        None => run_child(&["--exact", std::thread::current().name().unwrap()], variables),
+    }
+}
