@@ -11,8 +11,12 @@
 #![warn(clippy::print_stdout, clippy::print_stderr)]
 
 mod bench;
+#[cfg(feature = "gpu")]
+mod devices;
 mod draw;
 pub mod exit;
+#[cfg(feature = "gpu")]
+mod run;
 #[cfg(feature = "gpu")]
 mod shader;
 pub mod table;
@@ -38,6 +42,12 @@ enum Command {
     Draw(Box<draw::Args>),
     /// Time each stage of drawing an SVG file
     Bench(Box<bench::Args>),
+    /// List the devices with their facts and limits, and say why any API is missing
+    #[cfg(feature = "gpu")]
+    Devices(devices::Args),
+    /// Run a compute or fragment kernel on arrays and pictures
+    #[cfg(feature = "gpu")]
+    Run(Box<run::Args>),
     /// Compile, assemble, validate and inspect shaders
     #[cfg(feature = "gpu")]
     #[command(subcommand)]
@@ -49,6 +59,10 @@ impl Command {
         match self {
             Self::Draw(args) => draw::run(*args, globals),
             Self::Bench(args) => bench::run(*args, globals),
+            #[cfg(feature = "gpu")]
+            Self::Devices(args) => devices::run(&args, globals),
+            #[cfg(feature = "gpu")]
+            Self::Run(args) => run::run(&args, globals),
             #[cfg(feature = "gpu")]
             Self::Shader(command) => shader::run(command, globals),
         }

@@ -20,8 +20,12 @@
 
 pub mod convert;
 #[cfg(feature = "gpu")]
+pub mod kernel_files;
+#[cfg(feature = "gpu")]
 pub mod shader_files;
 
+#[cfg(feature = "gpu")]
+pub use drypoint_device as device;
 pub use drypoint_formats::{self as formats, svg};
 pub use drypoint_raster as raster;
 pub use drypoint_raster::cpu::Renderer;

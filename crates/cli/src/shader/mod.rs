@@ -1,7 +1,7 @@
 //! `drypoint shader`: one file for each of its larger commands.
 
 mod compile;
-mod input;
+pub mod input;
 mod reflect;
 mod stats;
 mod text;

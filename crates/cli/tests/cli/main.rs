@@ -2,6 +2,8 @@
 
 mod draw;
 #[cfg(feature = "gpu")]
+mod run;
+#[cfg(feature = "gpu")]
 mod shader;
 
 use std::fs;
