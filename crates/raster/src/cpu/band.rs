@@ -145,9 +145,8 @@ impl<F: Format> Painting<'_, F> {
         match operation.action {
             Action::Solid(_) => unreachable!("solid paint has a faster way"),
             Action::Gradient { gradient, prepared } => {
-                let (gradient, prepared) =
-                    (&self.job.scene.gradients[gradient as usize], &self.chunk.gradients[prepared as usize]);
-                let shader = OnGrid(GradientField::new(s, gradient, prepared, grid), grid);
+                let gradient = &self.job.scene.gradients[gradient as usize];
+                let shader = OnGrid(GradientField::new(s, gradient, &self.chunk.gradients, prepared, grid), grid);
                 paint_with(s, &mut Shaded { plane, shader, weighting, scratch }, operation, deltas);
             }
             Action::Texture(index) => {

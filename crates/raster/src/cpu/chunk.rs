@@ -4,7 +4,7 @@ use super::bins::{Bins, ROWS};
 use super::blend::Operator;
 use super::coverage::Measure;
 use super::format::Swatch;
-use super::gradient::Prepared;
+use super::gradient::Gradients;
 use super::shelf::{Job, Layout};
 use super::sweep::{ORIGIN, Weighting};
 use crate::Error;
@@ -54,7 +54,7 @@ impl Operation {
 #[derive(Default)]
 pub struct Chunk {
     pub operations: Vec<Operation>,
-    pub gradients: Vec<Prepared>,
+    pub gradients: Gradients,
     pub points: Arrays<2>,
     pub bins: Bins,
 }
@@ -163,9 +163,11 @@ impl Builder<'_> {
                 let gradient = &self.job.scene.gradients[index as usize];
                 let view = self.layout.view.then_translate(-self.panel.origin().to_vec2());
                 let Some(ramp) = Ramp::new(gradient, view) else { return Ok(()) };
-                self.chunk.gradients.push(Prepared::new(gradient, ramp));
-                self.meter.add(size_of::<Prepared>())?;
-                (Action::Gradient { gradient: index, prepared: self.chunk.gradients.len() as u32 - 1 }, 1.0)
+                let gradients = &mut self.chunk.gradients;
+                let before = gradients.bytes();
+                let prepared = gradients.push(gradient, ramp, self.job.pixel_bytes / size_of::<u32>());
+                self.meter.add(gradients.bytes() - before)?;
+                (Action::Gradient { gradient: index, prepared }, 1.0)
             }
             Brush::Texture(index) if self.layout.textures[index as usize].is_some() => (Action::Texture(index), 1.0),
             Brush::Texture(_) => return Ok(()),

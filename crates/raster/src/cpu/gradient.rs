@@ -3,36 +3,69 @@
 //! There is no table of colours to build and no gather. A tile usually lies between two neighbouring stops, and is then
 //! a plain interpolation; elsewhere each pixel finds its stops by a permute, with one interval in each lane.
 
-use super::format::{Format, Swatch, each_channel};
+use super::format::{Format, Swatch};
 use super::plane::TILE;
 use super::shade::{Alpha, Field, Grid};
 use crate::ramp::{Circles, Ramp, RampKind};
 use crate::simd::*;
+use bytemuck::Zeroable;
 use drypoint_scene::{Gradient, Spread, Stop};
 
+/// Comparing with each of this many stops is as fast as a search.
+const FEW_STOPS: usize = 10;
+
 /// A gradient, made ready for one view.
-pub struct Prepared {
+struct Prepared {
     ramp: Ramp,
     alpha: Alpha,
-    /// For up to 16 intervals between stops: the start, 1 over the length, and the 8-bit colours at both ends.
-    starts: Block,
-    scales: Block,
-    from: Block,
-    to: Block,
+    /// The index of its first table.
+    tables: usize,
 }
 
-impl Prepared {
-    pub fn new(gradient: &Gradient, ramp: Ramp) -> Self {
-        let is_opaque =
-            !matches!(ramp.kind, RampKind::Cone(_)) && gradient.stops.iter().all(|stop| stop.color.a == 1.0);
-        let [mut starts, mut scales, mut from, mut to] = [Block::default(); 4];
-        for lane in 0..LANES.min(gradient.stops.len() - 1) {
-            let interval = Interval::new(&gradient.stops, lane + 1);
-            (starts.0[lane], scales.0[lane]) = (interval.start.to_bits(), interval.scale.to_bits());
-            (from.0[lane], to.0[lane]) = (interval.from.bytes, interval.to.bytes);
-        }
-        Self { ramp, alpha: if is_opaque { Alpha::Opaque } else { Alpha::Straight }, starts, scales, from, to }
+/// The gradients of one chunk.
+#[derive(Default)]
+pub struct Gradients {
+    prepared: Vec<Prepared>,
+    /// For every 16 intervals between stops, one in each lane: the start, 1 over the length, and a column each of the
+    /// colours at the start and at the end.
+    tables: Vec<Block>,
+}
+
+impl Gradients {
+    pub fn clear(&mut self) {
+        self.prepared.clear();
+        self.tables.clear();
     }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.prepared[..]) + size_of_val(&self.tables[..])
+    }
+
+    /// Adds a gradient for pixels of this many words, and returns its index.
+    pub fn push(&mut self, gradient: &Gradient, ramp: Ramp, words: usize) -> u32 {
+        let (stops, first) = (&gradient.stops[..], self.tables.len());
+        let is_opaque = !matches!(ramp.kind, RampKind::Cone(_)) && stops.iter().all(|stop| stop.color.a == 1.0);
+        for next in (1..stops.len()).step_by(LANES) {
+            let at = self.tables.len();
+            self.tables.resize(at + table_size(words), Block([f32::NAN.to_bits(); LANES]));
+            let table = &mut self.tables[at..];
+            for lane in 0..LANES.min(stops.len() - next) {
+                let Interval { start, scale, from, to, .. } = Interval::new(stops, next + lane);
+                (table[0].0[lane], table[1].0[lane]) = (start.to_bits(), scale.to_bits());
+                for word in 0..words {
+                    let bits = |color: &Swatch| if words == 1 { color.bytes } else { color.channels[word].to_bits() };
+                    (table[2 + word].0[lane], table[2 + words + word].0[lane]) = (bits(&from), bits(&to));
+                }
+            }
+        }
+        self.prepared.push(Prepared { ramp, alpha: if is_opaque { Alpha::Opaque } else { Alpha::Straight }, tables: first });
+        self.prepared.len() as u32 - 1
+    }
+}
+
+/// Blocks in a table.
+const fn table_size(words: usize) -> usize {
+    2 + 2 * words
 }
 
 /// The offsets between two stops, or beyond the first or the last.
@@ -76,6 +109,7 @@ impl Interval {
 pub struct GradientField<'a, S: Simd> {
     gradient: &'a Gradient,
     prepared: &'a Prepared,
+    tables: &'a [Block],
     /// Each row's point in the ramp's space at x = 0.
     origin: Pairs<S>,
     /// The interval in which the last tile ended.
@@ -84,10 +118,11 @@ pub struct GradientField<'a, S: Simd> {
 
 impl<'a, S: Simd> GradientField<'a, S> {
     #[inline(always)]
-    pub fn new(s: S, gradient: &'a Gradient, prepared: &'a Prepared, grid: Grid) -> Self {
+    pub fn new(s: S, gradient: &'a Gradient, gradients: &'a Gradients, index: u32, grid: Grid) -> Self {
+        let prepared = &gradients.prepared[index as usize];
         let ([_, _, c, d, e, f], y) = (prepared.ramp.from_pixels, grid.row_centres(s));
         let origin = Pairs { x: y.mul_add(c, e), y: y.mul_add(d, f) };
-        Self { gradient, prepared, origin, interval: Interval::new(&gradient.stops, 1) }
+        Self { gradient, prepared, tables: &gradients.tables[prepared.tables..], origin, interval: Interval::new(&gradient.stops, 1) }
     }
 
     /// Writes the offsets of the columns from `x`. They are NaN outside a cone.
@@ -126,25 +161,53 @@ impl<'a, S: Simd> GradientField<'a, S> {
         self.interval.holds(lowest, highest)
     }
 
-    /// The colours at any offsets.
+    /// The colours at any offsets. NaN is transparent.
     #[inline(always)]
     fn look_up<F: Format>(&self, t: Floats<S>) -> F::Pixels<S> {
-        let (s, table, stops) = (t.simd, self.prepared, &self.gradient.stops[..]);
-        if F::WORDS > 1 || stops.len() > LANES + 1 {
-            let colors = search(stops, t.to_array());
-            return F::from_channels(each_channel!(i => Floats::load_array(s, colors[i])));
+        let (s, stops, size) = (t.simd, &self.gradient.stops[..], table_size(F::WORDS));
+        let inner_stops = &stops[1..stops.len() - 1];
+        let mut unknown = !t.is_nan();
+        if inner_stops.len() < FEW_STOPS && unknown.all_true() {
+            let mut lane = Ints::splat(s, 0);
+            for stop in inner_stops {
+                lane = t.simd_ge(stop.offset).select(lane + 1, lane);
+            }
+            return interpolate::<S, F>(&self.tables[..size], lane, t);
         }
-        let mut index = Ints::splat(s, 0);
-        for stop in &stops[1..stops.len() - 1] {
-            index = t.simd_ge(stop.offset).select(index + 1, index);
+        let mut colors = F::Column::zeroed();
+        while unknown.any_true() {
+            // The table of one pixel nearly always serves its neighbours too.
+            let offset = t.to_array()[unknown.to_bitmask().trailing_zeros() as usize % LANES];
+            let index = inner_stops.partition_point(|stop| stop.offset <= offset) / LANES;
+            let table = &self.tables[index * size..][..size];
+            let start = if index == 0 { f32::NEG_INFINITY } else { stops[index * LANES].offset };
+            let end = inner_stops.get((index + 1) * LANES - 1).map_or(f32::NAN, |stop| stop.offset);
+            let is_here = unknown & t.simd_ge(start) & !t.simd_ge(end);
+            let mut lane = Ints::splat(s, 0);
+            for step in [8, 4, 2, 1] {
+                lane = t.simd_ge(permute(table[0].floats(s), lane | step)).select(lane | step, lane);
+            }
+            let mut found = F::Column::zeroed();
+            F::store(interpolate::<S, F>(table, lane, t), &mut found);
+            for (to, from) in colors.as_mut().iter_mut().zip(found.as_ref()) {
+                to.set_words(is_here.select(from.words(s), to.words(s)));
+            }
+            unknown &= !is_here;
         }
-        let along = (t - permute(table.starts.floats(s), index)) * permute(table.scales.floats(s), index);
-        let is_inside = !t.is_nan();
-        let from = is_inside.select(permute(table.from.floats(s), index), splat(s, 0.0));
-        let along = along.max_precise(0.0).min(1.0);
-        let to = permute(table.to.floats(s), index);
-        F::lerp(F::from_bytes(from.bitcast()), F::from_bytes(to.bitcast()), F::weight(along, 1.0, 0.0))
+        F::load(s, &colors)
     }
+}
+
+/// The colours at offsets `t`, each in the interval that has this `lane` of `table`.
+#[inline(always)]
+fn interpolate<S: Simd, F: Format>(table: &[Block], lane: Ints<S>, t: Floats<S>) -> F::Pixels<S> {
+    let (s, mut from, mut to) = (t.simd, F::Column::zeroed(), F::Column::zeroed());
+    for word in 0..F::WORDS {
+        from.as_mut()[word].set_floats(permute(table[2 + word].floats(s), lane));
+        to.as_mut()[word].set_floats(permute(table[2 + F::WORDS + word].floats(s), lane));
+    }
+    let along = (t - permute(table[0].floats(s), lane)) * permute(table[1].floats(s), lane);
+    F::lerp(F::load(s, &from), F::load(s, &to), F::weight(along.max(0.0).min(1.0), 1.0, 0.0))
 }
 
 impl<S: Simd, F: Format> Field<S, F> for GradientField<'_, S> {
@@ -230,20 +293,4 @@ fn cone_offset<S: Simd>(circles: &Circles, point: Pairs<S>) -> Floats<S> {
     (has_radius[0] & one.is_finite())
         .select(one, none)
         .max_precise((has_radius[1] & other.is_finite()).select(other, none))
-}
-
-/// The channels at each offset, in full precision and among any number of stops. NaN is transparent.
-#[inline(never)]
-fn search(stops: &[Stop], offsets: [f32; LANES]) -> [[f32; LANES]; 4] {
-    let mut channels = [[0.0; LANES]; 4];
-    for (lane, t) in offsets.into_iter().enumerate().filter(|(_, t)| !t.is_nan()) {
-        let next = stops.partition_point(|stop| stop.offset <= t);
-        let (before, after) = (stops[next.max(1) - 1], stops[next.min(stops.len() - 1)]);
-        let along =
-            if after.offset > before.offset { (t - before.offset) / (after.offset - before.offset) } else { 0.0 };
-        for ((channel, from), to) in channels.iter_mut().zip(before.color.to_array()).zip(after.color.to_array()) {
-            channel[lane] = from + (to - from) * along;
-        }
-    }
-    channels
 }

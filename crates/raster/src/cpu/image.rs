@@ -1,6 +1,6 @@
 //! The colours of textures.
 
-use super::format::{Format, Unorm8, each_channel};
+use super::format::{Channels, Format, Unorm8, each_channel};
 use super::shade::{Alpha, Field, Grid};
 use crate::simd::*;
 use crate::texture::Baked;
@@ -16,6 +16,10 @@ pub struct ImageField<'a, S: Simd> {
     /// Each row's point among the texels at x = 0, and the step from one column to the next.
     origin: Pairs<S>,
     step: Pairs<S>,
+    /// Columns of pixels lie along columns of texels, so neighbours can share the work on those.
+    is_upright: bool,
+    /// The last four columns of texels that were filtered: the x of each, and the result.
+    filtered: [(f32, Channels<S>); 4],
 }
 
 #[derive(Clone, Copy)]
@@ -52,6 +56,8 @@ impl<'a, S: Simd> ImageField<'a, S> {
             y: Axis { size: height as f32, repeats: baked.repeats[1], stride: width as i32 },
             origin: Pairs { x: y.mul_add(c, corner.x as f32), y: y.mul_add(d, corner.y as f32) },
             step: Pairs { x: splat(s, a), y: splat(s, b) },
+            is_upright: (b, c) == (0.0, 0.0),
+            filtered: [(f32::NAN, [splat(s, 0.0); 4]); 4],
         }
     }
 
@@ -76,21 +82,31 @@ impl<'a, S: Simd> ImageField<'a, S> {
     }
 
     #[inline(always)]
-    fn bicubic<F: Format>(&self, cell: Pairs<S>, within: Pairs<S>) -> F::Pixels<S> {
+    fn bicubic<F: Format>(&mut self, cell: Pairs<S>, within: Pairs<S>) -> F::Pixels<S> {
         let (across, down) = (cubic_weights(within.x), cubic_weights(within.y));
-        let columns = each_channel!(i => self.x.place(cell.x + (i as f32 - 1.0)));
         let mut sum = [splat(cell.x.simd, 0.0); 4];
-        for (row, &row_weight) in down.iter().enumerate() {
-            let start = self.y.place(cell.y + (row as f32 - 1.0));
-            for (&column, &column_weight) in columns.iter().zip(&across) {
-                let (texel, weight) =
-                    (Unorm8::channels(self.gather(start + column).bitcast()), row_weight * column_weight);
-                sum = each_channel!(i => texel[i].mul_add(weight, sum[i]));
+        for (tap, &weight) in across.iter().enumerate() {
+            let x = cell.x + (tap as f32 - 1.0);
+            let slot = x[0] as i32 as usize % 4;
+            if !(self.is_upright && self.filtered[slot].0 == x[0]) {
+                self.filtered[slot] = (x[0], self.filter_down(self.x.place(x), cell.y, &down));
             }
+            sum = each_channel!(i => self.filtered[slot].1[i].mul_add(weight, sum[i]));
         }
         // The cubic overshoots, and a premultiplied channel cannot pass alpha.
         let alpha = sum[3].min(1.0);
         F::from_channels(each_channel!(i => sum[i].min(alpha).max_precise(0.0)))
+    }
+
+    /// The weighted sum of the four texels round row `y` in one column.
+    #[inline(always)]
+    fn filter_down(&self, column: Ints<S>, y: Floats<S>, weights: &[Floats<S>; 4]) -> Channels<S> {
+        let mut sum = [splat(y.simd, 0.0); 4];
+        for (tap, &weight) in weights.iter().enumerate() {
+            let texel = Unorm8::channels(self.gather(self.y.place(y + (tap as f32 - 1.0)) + column).bitcast());
+            sum = each_channel!(i => texel[i].mul_add(weight, sum[i]));
+        }
+        sum
     }
 }
 

@@ -8,8 +8,10 @@ use kurbo::{CubicBez, ParamCurve, ParamCurveArclen, ParamCurveDeriv, PathSeg, Po
 
 /// How far along a curve, in pixels, the end of a dash may be from its place.
 const ACCURACY: f64 = 0.03;
+/// A pattern shorter than this many pixels is stretched to it. It looks the same, and `f32` can still hold its dashes.
+const SHORTEST_PERIOD: f64 = 1.0 / 32.0;
 /// Dashes are charged to the budget this many at a time.
-const INSTALMENT: u64 = 1024;
+const INSTALMENT: f64 = 1024.0;
 
 /// One dash: a contour of its own.
 #[derive(Default)]
@@ -42,20 +44,24 @@ pub struct Dasher {
     current_is_first: bool,
     has_first: bool,
     ruler: Ruler,
-    unpaid: u64,
+    /// How many of the stroke's own dashes each drawn one stands for, and how many have not been charged.
+    stretch: f64,
+    unpaid: f64,
 }
 
 impl Dasher {
     /// Takes the pattern of `stroke`, of which one unit is `scale` pixels.
     pub fn set_pattern(&mut self, stroke: &Stroke, scale: f64) {
-        let mut end = 0.0;
+        let period: f64 = stroke.dashes.iter().sum();
+        let stretched = scale.max(SHORTEST_PERIOD / period);
+        (self.stretch, self.unpaid) = (stretched / scale, 0.0);
+        let (scale, mut end) = (stretched, 0.0);
         self.ends.clear();
         self.ends.extend(stroke.dashes.iter().map(|length| {
             end += length * scale;
             end
         }));
-        self.offset = stroke.dash_offset * scale;
-        self.unpaid = 0;
+        self.offset = stroke.dash_offset.rem_euclid(period) * scale;
     }
 
     /// Calls `emit` on each dash of a contour that is in or near `window`.
@@ -138,9 +144,9 @@ impl Dasher {
                 self.phase = (self.phase + (length - from)).min(self.ends[self.index]);
                 return Ok(());
             }
-            self.unpaid += u64::from(self.is_on());
-            if self.unpaid == INSTALMENT {
-                budget.spend_dashes(std::mem::take(&mut self.unpaid))?;
+            self.unpaid += 0.5 * self.stretch;
+            if self.unpaid >= INSTALMENT {
+                self.settle(budget)?;
             }
             self.end_dash(emit)?;
             self.advance();
@@ -150,7 +156,7 @@ impl Dasher {
 
     /// Charges for the dashes that are not yet paid for.
     pub fn settle(&mut self, budget: &Budget) -> Result<(), Error> {
-        budget.spend_dashes(std::mem::take(&mut self.unpaid))
+        budget.spend_dashes(std::mem::take(&mut self.unpaid) as u64)
     }
 
     fn end_dash(&mut self, emit: &mut Emit<'_>) -> Result<(), Error> {

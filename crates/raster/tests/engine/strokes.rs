@@ -184,6 +184,12 @@ fn dashes_follow_their_pattern() {
 }
 
 #[test]
+fn dashes_much_finer_than_a_pixel_are_a_tint() {
+    let scene = stroked(&Line::new((0.0, 0.5), (12.0, 0.5)), Stroke::new(1.0).with_dashes(0.0, [0.0002, 0.0006]));
+    engines().for_each(|mut engine| assert_eq!(engine.alphas(&scene, 12, 1), [64; 12]));
+}
+
+#[test]
 fn dots_lie_at_equal_distances_along_a_curve() {
     let curve = CubicBez::new((-900.0, -300.0), (300.0, 200.0), (-60.0, 30.0), (60.0, 8.0));
     let count = (curve.arclen(1e-6) / 9.0) as u32;
