@@ -58,7 +58,11 @@ impl Gradients {
                 }
             }
         }
-        self.prepared.push(Prepared { ramp, alpha: if is_opaque { Alpha::Opaque } else { Alpha::Straight }, tables: first });
+        self.prepared.push(Prepared {
+            ramp,
+            alpha: if is_opaque { Alpha::Opaque } else { Alpha::Straight },
+            tables: first,
+        });
         self.prepared.len() as u32 - 1
     }
 }
@@ -122,7 +126,13 @@ impl<'a, S: Simd> GradientField<'a, S> {
         let prepared = &gradients.prepared[index as usize];
         let ([_, _, c, d, e, f], y) = (prepared.ramp.from_pixels, grid.row_centres(s));
         let origin = Pairs { x: y.mul_add(c, e), y: y.mul_add(d, f) };
-        Self { gradient, prepared, tables: &gradients.tables[prepared.tables..], origin, interval: Interval::new(&gradient.stops, 1) }
+        Self {
+            gradient,
+            prepared,
+            tables: &gradients.tables[prepared.tables..],
+            origin,
+            interval: Interval::new(&gradient.stops, 1),
+        }
     }
 
     /// Writes the offsets of the columns from `x`. They are NaN outside a cone.
