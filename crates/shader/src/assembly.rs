@@ -66,8 +66,8 @@ fn assembly_error(source: &Source, error: spirv_tools::Error) -> Error {
 
 /// Disassembles words, which need not be a valid module.
 ///
-/// An instruction that SPIRV-Tools cannot write (it is newer than that library, or holds text that is not UTF-8) becomes
-/// `OpUnknown` with its words, which assembles again, and a comment that names it. All ids are then raw.
+/// An instruction that SPIRV-Tools cannot write (it is newer than that library, or holds text that is not UTF-8)
+/// becomes `OpUnknown` with its words, which assembles again, and a comment that names it. All ids are then raw.
 pub fn disassemble(words: &[u32], ids: Ids) -> Result<String, Error> {
     let text = disassemble_known(words, ids);
     let module = Module::from_words(words.to_vec()).ok();

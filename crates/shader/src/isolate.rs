@@ -38,7 +38,7 @@ mod unix {
 
     pub fn in_child(cpu_seconds: u32, work: impl FnOnce() -> Answer) -> io::Result<Answer> {
         let (mut reader, mut writer) = io::pipe()?;
-        // SAFETY: the child has this thread alone. It only computes, allocates (the C library makes that safe after a
+        // SAFETY: the child has this thread alone. It only computes, allocates (allocators provide for that after a
         // fork) and writes to the pipe, and it ends without returning or running any destructor of the parent's.
         let child = unsafe { libc::fork() };
         if child < 0 {

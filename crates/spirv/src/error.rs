@@ -23,7 +23,7 @@ pub enum Error {
     Truncated { offset: usize, length: usize, left: usize },
     #[error("Op{op:?} at word {offset} has {length} words, and needs at least {needed}")]
     MissingOperands { op: Op, offset: usize, length: usize, needed: usize },
-    #[error("Op{op:?} at word {offset} defines id {id}, outside the header's range of 1 to {}", bound.saturating_sub(1))]
+    #[error("Op{op:?} at word {offset} defines id {id}, but ids lie between 0 and the header's bound of {bound}")]
     IdOutOfRange { op: Op, offset: usize, id: Id, bound: u32 },
     #[error("Op{op:?} at word {offset} defines id {id} a second time")]
     Redefined { op: Op, offset: usize, id: Id },

@@ -57,8 +57,8 @@ impl Settings {
         })
     }
 
-    /// glslang refuses ESSL before 3.10 when told that the target is SPIR-V, yet generates it well enough when not told.
-    /// (Old desktop GLSL crashes it that way.)
+    /// glslang refuses ESSL before 3.10 when told that the target is SPIR-V, yet generates it well enough when not
+    /// told. (Old desktop GLSL crashes it that way.)
     fn hides_target(&self) -> bool {
         !self.vulkan && self.version.es && self.version.number < 310
     }
@@ -256,7 +256,8 @@ unsafe extern "C" fn include(
     _: *const c_char,
     depth: usize,
 ) -> *mut glsl_include_result_t {
-    // SAFETY: `preprocess` made the context from an `Includer` that nothing else uses meanwhile; the name is a C string.
+    // SAFETY: `preprocess` made the context from an `Includer` that nothing else uses meanwhile; the name is a C
+    // string.
     let (includer, name) = unsafe { (&mut *context.cast::<Includer<'_>>(), copy_text(name)) };
     let Some(text) = includer(&name, depth) else { return ptr::null_mut() };
     let result = glsl_include_result_t {

@@ -1,8 +1,8 @@
 //! Which texts make up a shader.
 //!
 //! Only a preprocessor knows which `#include` directives are active, so glslang's is run over the texts with each
-//! header's name replaced by the directive's index. Its callback then tells exactly which directive was reached, and how
-//! deep.
+//! header's name replaced by the directive's index. Its callback then tells exactly which directive was reached, and
+//! how deep.
 
 use std::collections::HashMap;
 use std::fmt::Write;

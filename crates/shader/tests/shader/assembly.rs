@@ -59,7 +59,8 @@ fn instructions_newer_than_spirv_tools_disassemble_and_survive_a_round_trip() {
 
 #[test]
 fn a_bfloat16_constant_survives_a_round_trip() {
-    let text = "#version 450\n#extension GL_EXT_bfloat16 : require\nbuffer B { bfloat16_t x; }; void main() { x = bfloat16_t(1.5); }";
+    let text = "#version 450\n#extension GL_EXT_bfloat16 : require\n\
+        buffer B { bfloat16_t x; }; void main() { x = bfloat16_t(1.5); }";
     assert_round_trips(compiled("a.comp", text, &options()).words());
 }
 

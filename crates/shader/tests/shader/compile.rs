@@ -88,7 +88,8 @@ fn opengl_es_300_blocks_have_offsets() {
 
 #[test]
 fn opengl_defaults_to_330_core() {
-    let text = "#if __VERSION__ != 330 || GL_SPIRV != 100 || !GL_core_profile\n#error\n#endif\nvoid main() { gl_Position = vec4(gl_VertexID); }";
+    let text = "#if __VERSION__ != 330 || GL_SPIRV != 100 || !GL_core_profile\n#error\n#endif\n\
+        void main() { gl_Position = vec4(gl_VertexID); }";
     assert_eq!(compiled("a.vert", text, &Options { client: Client::OpenGl, ..options() }).entry_points().len(), 1);
 }
 

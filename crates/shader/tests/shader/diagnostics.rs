@@ -68,7 +68,8 @@ fn missing_and_cyclic_includes() {
 
 #[test]
 fn the_sources_own_line_directives_are_followed() {
-    let text = "#version 450\n#extension GL_GOOGLE_cpp_style_line_directive : enable\n#line 70 \"model.py\"\nvoid main() {\n  oops;\n}\n";
+    let text = "#version 450\n#extension GL_GOOGLE_cpp_style_line_directive : enable\n#line 70 \"model.py\"\n\
+        void main() {\n  oops;\n}\n";
     assert_snapshot("line_directive", compile_error("generated.comp", text, &options()));
 }
 

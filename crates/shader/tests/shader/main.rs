@@ -62,6 +62,7 @@ const BUSY_FRAGMENT: &str = "#version 450
     void main() {
         vec4 sum = vec4(0);
         for (int i = 0; i < TAPS; i++) sum += texture(images[i], uv) * history[i];
-        switch (scene.mode) { case 1: sum.xyz += shade(scene.lights[0], uv); case 7: atomicAdd(hits, 1); break; default: discard; }
+        switch (scene.mode) { case 1: sum.xyz += shade(scene.lights[0], uv); case 7: atomicAdd(hits, 1); break;
+        default: discard; }
         color = sum;
     }";

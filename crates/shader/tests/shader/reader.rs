@@ -93,8 +93,10 @@ fn operations_on_composite_constants_are_folded() {
         "{START}%int = OpTypeInt 32 1\n%ivec2 = OpTypeVector %int 2\n%pair = OpTypeStruct %int %ivec2
         %minus_seven = OpSpecConstant %int -7\n%three = OpConstant %int 3\n%zero = OpConstantNull %pair
         %inserted = OpSpecConstantOp %pair CompositeInsert %minus_seven %zero 1 0
-        %1 = OpSpecConstantOp %int CompositeExtract %inserted 1 0\n%2 = OpSpecConstantOp %int CompositeExtract %inserted 1 1
-        %3 = OpSpecConstantOp %int SMod %1 %three\n%4 = OpSpecConstantOp %int SRem %1 %three\n%5 = OpSpecConstantOp %int SDiv %1 %2"
+        %1 = OpSpecConstantOp %int CompositeExtract %inserted 1 0\n\
+        %2 = OpSpecConstantOp %int CompositeExtract %inserted 1 1
+        %3 = OpSpecConstantOp %int SMod %1 %three\n%4 = OpSpecConstantOp %int SRem %1 %three\n\
+        %5 = OpSpecConstantOp %int SDiv %1 %2"
     ));
     assert_eq!([1, 2, 3, 4, 5].map(|id| module.as_ref().unwrap().constant_u32(id).unwrap() as i32), [-7, 0, 2, -1, 0]);
 }

@@ -70,17 +70,20 @@ fn operations_on_specialisation_constants_agree_with_glslangs_own_folding() {
 #[test]
 fn every_descriptor_type_has_vulkans_name() {
     let text = "#version 460\n#extension GL_EXT_ray_query : require
-        layout(binding = 0) uniform sampler a; layout(binding = 1) uniform sampler2D b; layout(binding = 2) uniform texture2D c;
+        layout(binding = 0) uniform sampler a; layout(binding = 1) uniform sampler2D b;
+        layout(binding = 2) uniform texture2D c;
         layout(binding = 3, r32f) uniform image2D d; layout(binding = 4) uniform samplerBuffer e;
         layout(binding = 5, r32f) uniform imageBuffer f; layout(binding = 6) uniform G { vec4 g; };
-        layout(binding = 7) buffer H { vec4 h; }; layout(binding = 8, input_attachment_index = 2) uniform subpassInput i;
+        layout(binding = 7) buffer H { vec4 h; };
+        layout(binding = 8, input_attachment_index = 2) uniform subpassInput i;
         layout(binding = 9) uniform accelerationStructureEXT j; layout(binding = 10) uniform textureBuffer k;
         void main() {
             h = texture(sampler2D(c, a), g.xy) + texture(b, g.xy) + imageLoad(d, ivec2(0)) + texelFetch(e, 0)
                 + imageLoad(f, 0) + subpassLoad(i) + texelFetch(k, 0);
             rayQueryEXT query; rayQueryInitializeEXT(query, j, 0, 0, g.xyz, 0, g.xyz, 1);
         }";
-    let expected = "sampler combined_image_sampler sampled_image storage_image uniform_texel_buffer storage_texel_buffer \
+    let expected = "sampler combined_image_sampler sampled_image storage_image uniform_texel_buffer \
+        storage_texel_buffer \
         uniform_buffer storage_buffer input_attachment acceleration_structure uniform_texel_buffer";
     // Vulkan 1.0 marks a storage buffer with a decoration, and later versions with a storage class.
     for target_env in [TargetEnv::Vulkan1_0, TargetEnv::Vulkan1_2] {
@@ -95,7 +98,8 @@ fn every_descriptor_type_has_vulkans_name() {
 #[test]
 fn bindings_are_sorted_and_counted_and_the_unused_are_set_apart() {
     let text = "#version 450\n#extension GL_EXT_nonuniform_qualifier : require
-        layout(set = 2, binding = 0) uniform sampler2D bindless[]; layout(set = 0, binding = 5) uniform sampler2D unused;
+        layout(set = 2, binding = 0) uniform sampler2D bindless[];
+        layout(set = 0, binding = 5) uniform sampler2D unused;
         layout(set = 0, binding = 9) buffer Out { vec4 value; uint at; } outs[3];
         void main() { outs[1].value = textureLod(bindless[outs[0].at], vec2(0), 0); }";
     let reflection = compiled("a.comp", text, &options()).reflect().unwrap();
@@ -111,16 +115,21 @@ fn bindings_are_sorted_and_counted_and_the_unused_are_set_apart() {
 fn each_entry_point_has_what_its_own_calls_reach() {
     let module = assembled(
         "OpCapability Shader\nOpMemoryModel Logical GLSL450
-        OpEntryPoint Vertex %first \"first\"\nOpEntryPoint GLCompute %second \"second\"\nOpExecutionMode %second LocalSize 2 3 4
+        OpEntryPoint Vertex %first \"first\"\nOpEntryPoint GLCompute %second \"second\"\n\
+        OpExecutionMode %second LocalSize 2 3 4
         OpDecorate %group DescriptorSet 3\n%group = OpDecorationGroup\nOpGroupDecorate %group %a %b
         OpDecorate %a Binding 1\nOpDecorate %b Binding 0
         %void = OpTypeVoid\n%signature = OpTypeFunction %void\n%uint = OpTypeInt 32 0
         %two = OpConstant %uint 2\n%three = OpConstant %uint 3\n%sampler = OpTypeSampler
-        %row = OpTypeArray %sampler %two\n%grid = OpTypeArray %row %three\n%pointer = OpTypePointer UniformConstant %grid
+        %row = OpTypeArray %sampler %two\n%grid = OpTypeArray %row %three\n\
+        %pointer = OpTypePointer UniformConstant %grid
         %a = OpVariable %pointer UniformConstant\n%b = OpVariable %pointer UniformConstant
-        %first = OpFunction %void None %signature\n%1 = OpLabel\n%2 = OpFunctionCall %void %leaf\nOpReturn\nOpFunctionEnd
-        %second = OpFunction %void None %signature\n%3 = OpLabel\n%4 = OpFunctionCall %void %middle\nOpReturn\nOpFunctionEnd
-        %middle = OpFunction %void None %signature\n%5 = OpLabel\n%6 = OpLoad %grid %b\n%7 = OpFunctionCall %void %leaf\nOpReturn\nOpFunctionEnd
+        %first = OpFunction %void None %signature\n%1 = OpLabel\n%2 = OpFunctionCall %void %leaf\nOpReturn\n\
+        OpFunctionEnd
+        %second = OpFunction %void None %signature\n%3 = OpLabel\n%4 = OpFunctionCall %void %middle\nOpReturn\n\
+        OpFunctionEnd
+        %middle = OpFunction %void None %signature\n%5 = OpLabel\n%6 = OpLoad %grid %b\n\
+        %7 = OpFunctionCall %void %leaf\nOpReturn\nOpFunctionEnd
         %leaf = OpFunction %void None %signature\n%8 = OpLabel\n%9 = OpLoad %grid %a\nOpReturn\nOpFunctionEnd",
     );
     let entry_points = module.reflect().unwrap().entry_points;
@@ -135,11 +144,14 @@ fn each_entry_point_has_what_its_own_calls_reach() {
 #[test]
 fn access_is_what_the_code_does() {
     let text = "#version 450
-        layout(binding = 0) buffer A { float a; }; layout(binding = 1) buffer B { float b; }; layout(binding = 2) buffer C { uint c; };
-        layout(binding = 3) buffer D { float d[]; }; layout(binding = 4, r32f) uniform image2D e; layout(binding = 5, r32ui) uniform uimage2D f;
+        layout(binding = 0) buffer A { float a; }; layout(binding = 1) buffer B { float b; };
+        layout(binding = 2) buffer C { uint c; };
+        layout(binding = 3) buffer D { float d[]; }; layout(binding = 4, r32f) uniform image2D e;
+        layout(binding = 5, r32ui) uniform uimage2D f;
         layout(binding = 6) uniform sampler2D g;
         vec4 fetch(sampler2D image) { return texelFetch(image, ivec2(0), 0); }
-        void main() { b = a; atomicAdd(c, d.length()); imageStore(e, imageSize(e), fetch(g)); imageAtomicAdd(f, ivec2(0), 1); }";
+        void main() { b = a; atomicAdd(c, d.length()); imageStore(e, imageSize(e), fetch(g));
+        imageAtomicAdd(f, ivec2(0), 1); }";
     let access: Vec<_> = interface("a.comp", text).bindings.iter().map(|binding| binding.access).collect();
     assert_eq!(
         access,
@@ -158,9 +170,12 @@ fn access_is_what_the_code_does() {
 #[test]
 fn block_layouts_are_nested_with_their_strides() {
     let block = |rules| {
-        let text = format!("#version 450\nstruct Inner {{ vec2 p; float q[2]; }};
-            layout({rules}) buffer B {{ float a; vec3 b; mat2x3 c; layout(row_major) mat2x3 d; Inner e[2]; vec3 rest[]; }};
-            void main() {{ a = 1; }}");
+        let text = format!(
+            "#version 450\nstruct Inner {{ vec2 p; float q[2]; }};
+            layout({rules}) buffer B {{ float a; vec3 b; mat2x3 c; layout(row_major) mat2x3 d; Inner e[2];
+            vec3 rest[]; }};
+            void main() {{ a = 1; }}"
+        );
         interface("a.comp", &text).bindings.remove(0).layout
     };
     let (std140, std430) = (block("std140"), block("std430"));
@@ -193,7 +208,8 @@ fn a_block_that_points_to_itself_has_a_finite_layout() {
 
 #[test]
 fn inputs_and_outputs_are_sorted_with_built_ins_last() {
-    let text = "#version 450\nlayout(location = 3) in ivec2 b; layout(location = 1) in mat2 a; layout(location = 2, component = 1) out float c;
+    let text = "#version 450\nlayout(location = 3) in ivec2 b; layout(location = 1) in mat2 a;
+        layout(location = 2, component = 1) out float c;
         void main() { c = a[0].x + b.x + gl_VertexIndex; gl_Position = vec4(0); }";
     let Interface { inputs, outputs, .. } = interface("a.vert", text);
     let inputs: Vec<_> =

@@ -6,13 +6,16 @@ use drypoint_shader::{
 
 use crate::{BUSY_FRAGMENT, assembled, compiled, options};
 
-const PLAIN: &str = "uniform highp sampler2D image; in highp vec2 uv; out highp vec4 color; void main() { color = texture(image, uv); }";
+const PLAIN: &str = "uniform highp sampler2D image; in highp vec2 uv; out highp vec4 color;
+        void main() { color = texture(image, uv); }";
 
 /// An empty compute shader, with `debug` among its debug instructions and `declarations` after its types.
 fn empty_with(debug: &str, declarations: &str) -> String {
     format!(
-        "OpCapability Shader\nOpExtension \"SPV_KHR_non_semantic_info\"\n%info = OpExtInstImport \"NonSemantic.Shader.DebugInfo.100\"
-        OpMemoryModel Logical GLSL450\nOpEntryPoint GLCompute %main \"main\"\nOpExecutionMode %main LocalSize 1 1 1\n{debug}
+        "OpCapability Shader\nOpExtension \"SPV_KHR_non_semantic_info\"\n\
+        %info = OpExtInstImport \"NonSemantic.Shader.DebugInfo.100\"
+        OpMemoryModel Logical GLSL450\nOpEntryPoint GLCompute %main \"main\"\n\
+        OpExecutionMode %main LocalSize 1 1 1\n{debug}
         %void = OpTypeVoid\n%signature = OpTypeFunction %void\n{declarations}
         %main = OpFunction %void None %signature\n%entry = OpLabel\nOpReturn\nOpFunctionEnd"
     )
@@ -40,13 +43,15 @@ fn embedded_source_is_the_exact_text_however_long() {
 
 #[test]
 fn glslangs_own_comments_are_not_part_of_the_source() {
-    let debug = "%name = OpString \"a\"\nOpSource GLSL 450 %name \"// OpModuleProcessed client vulkan100\n#line 1\n#version 450\n\"";
+    let debug = "%name = OpString \"a\"\nOpSource GLSL 450 %name \"// OpModuleProcessed client vulkan100\n#line 1\n\
+        #version 450\n\"";
     assert_eq!(recover_source(&assembled(&empty_with(debug, "")), None, None).unwrap().source, "#version 450\n");
 }
 
 #[test]
 fn non_semantic_debug_information_gives_the_main_file_first() {
-    let strings = "%a = OpString \"a.h\"\n%b = OpString \"b.hlsl\"\n%first = OpString \"void \"\n%second = OpString \"main() {}\"";
+    let strings = "%a = OpString \"a.h\"\n%b = OpString \"b.hlsl\"\n%first = OpString \"void \"\n\
+        %second = OpString \"main() {}\"";
     let declarations = "%uint = OpTypeInt 32 0\n%five = OpConstant %uint 5
         %header = OpExtInst %void %info DebugSource %a %first\n%source = OpExtInst %void %info DebugSource %b %first
         %more = OpExtInst %void %info DebugSourceContinued %second
@@ -98,7 +103,8 @@ fn another_language_is_decompiled_even_if_source_is_embedded() {
 
 #[test]
 fn text_for_opengl_compiles_under_opengls_rules_with_the_new_bindings() {
-    let text = "#version 450\nlayout(set = 1, binding = 0) uniform texture2D image; layout(set = 1, binding = 1) uniform sampler near;
+    let text = "#version 450\nlayout(set = 1, binding = 0) uniform texture2D image;
+        layout(set = 1, binding = 1) uniform sampler near;
         layout(push_constant) uniform Push { vec2 at; }; layout(location = 0) out vec4 color;
         void main() { color = texture(sampler2D(image, near), at); }";
     let module = compiled("a.frag", text, &options());

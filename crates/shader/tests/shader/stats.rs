@@ -73,7 +73,8 @@ fn debug_information_changes_nothing() {
 fn a_non_semantic_instruction_neither_counts_nor_keeps_a_value_alive() {
     let shader = |print| {
         let text = format!(
-            "#version 450\n#extension GL_EXT_debug_printf : require\nbuffer B {{ int a; }}; void main() {{ a = a + 1; {print} }}"
+            "#version 450\n#extension GL_EXT_debug_printf : require\n\
+            buffer B {{ int a; }}; void main() {{ a = a + 1; {print} }}"
         );
         compiled("a.comp", &text, &options()).stats().unwrap().module
     };
@@ -84,14 +85,16 @@ fn a_non_semantic_instruction_neither_counts_nor_keeps_a_value_alive() {
 fn a_literal_is_not_taken_for_an_id() {
     // The index 3, and the alignment 4, are also the ids of values that are dead by then.
     let body = format!(
-        "%3 = OpLoad %ivec4 %v\n%4 = OpLoad %ivec4 %v\n{BURST}\n%c = OpLoad %ivec4 %v Aligned 4\n%d = OpCompositeExtract %int %c 3\nOpReturn"
+        "%3 = OpLoad %ivec4 %v\n%4 = OpLoad %ivec4 %v\n{BURST}\n%c = OpLoad %ivec4 %v Aligned 4\n\
+        %d = OpCompositeExtract %int %c 3\nOpReturn"
     );
     assert_eq!(counts(&body).temp_registers, 5);
 }
 
 #[test]
 fn a_pointer_is_not_taken_for_a_value() {
-    let body = "%p = OpAccessChain %ivec4_pointer %v\n%q = OpAccessChain %int_pointer %p %one\n%a = OpLoad %int %q\nOpStore %q %a\nOpReturn";
+    let body = "%p = OpAccessChain %ivec4_pointer %v\n%q = OpAccessChain %int_pointer %p %one\n%a = OpLoad %int %q\n\
+        OpStore %q %a\nOpReturn";
     assert_eq!(counts(body).temp_registers, 1);
 }
 
@@ -134,7 +137,8 @@ fn a_branch_uses_its_condition() {
 #[test]
 fn a_return_uses_its_value() {
     let body = format!(
-        "OpReturn\nOpFunctionEnd\n%f = OpFunction %ivec4 None %returns_ivec4\n%top = OpLabel\n%a = OpLoad %ivec4 %v\n{BURST}\nOpReturnValue %a"
+        "OpReturn\nOpFunctionEnd\n%f = OpFunction %ivec4 None %returns_ivec4\n%top = OpLabel\n\
+        %a = OpLoad %ivec4 %v\n{BURST}\nOpReturnValue %a"
     );
     assert_eq!(counts(&body).temp_registers, 8);
 }
@@ -169,7 +173,8 @@ fn a_value_used_in_a_loop_lives_through_all_of_it() {
 fn an_entry_point_counts_each_function_that_it_reaches_once() {
     let text = "#version 450\nbuffer B { float a; uint n; }; shared vec3 tile[4]; shared float spare[100];
         float twice(float x) { return x + x; }
-        void main() { tile[1].x = twice(twice(a)); barrier(); a = sqrt(tile[0].x); atomicAdd(n, 1); atomicExchange(n, 2); }";
+        void main() { tile[1].x = twice(twice(a)); barrier(); a = sqrt(tile[0].x); atomicAdd(n, 1);
+        atomicExchange(n, 2); }";
     let stats = compiled("a.comp", text, &options()).stats().unwrap();
     let by_function: Vec<_> =
         stats.functions.iter().map(|function| (function.name.as_str(), function.counts.alu)).collect();

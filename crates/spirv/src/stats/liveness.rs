@@ -1,8 +1,8 @@
 //! The peak number of live scalar components in a function.
 //!
 //! Most values die in the block that defines them, and cost nothing more than finding their last use. The others are
-//! taken 64 at a time, a bit each, and followed backwards from their uses to their definitions, so that only the blocks in
-//! which they are live are visited. One forward pass then adds each result and subtracts what dies.
+//! taken 64 at a time, a bit each, and followed backwards from their uses to their definitions, so that only the blocks
+//! in which they are live are visited. One forward pass then adds each result and subtracts what dies.
 //!
 //! A position is the index of an instruction in its function. A phi's operand is used at the end of the block that it
 //! comes from.
