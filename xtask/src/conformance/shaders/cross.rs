@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use drypoint::shader::Module;
 use drypoint::shader::spirv::spv::Op;
-use drypoint::shader::spirv::{DescriptorKind, Id, Interface, Layout, Reflection, Shape, Type};
+use drypoint::shader::spirv::{DescriptorKind, Id, Interface, Layout, Reflection, Shape};
 use spirv_cross2::handle::{Handle, TypeId};
 use spirv_cross2::reflect::{ArrayDimension, ExecutionModeArguments, ResourceType, TypeInner};
 use spirv_cross2::spirv::{Decoration, ExecutionMode};
@@ -67,10 +67,11 @@ pub fn compare(module: &Module, reflection: &Reflection) -> Result<Option<String
     Ok(None)
 }
 
-/// The wrapper crashes on a tensor, and on an array whose length is computed.
+/// The wrapper crashes on a tensor, on an 8-bit float, and on an array whose length is computed.
 fn can_describe_types(module: &Module) -> bool {
     !module.globals().any(|global| match global.op {
         Op::TypeArray => module.definition(global.operands[1]).is_some_and(|length| length.op == Op::SpecConstantOp),
+        Op::TypeFloat => global.operands[0] == 8,
         op => op == Op::TypeTensorARM,
     })
 }
@@ -148,17 +149,21 @@ fn their_members(
     type_id: Handle<TypeId>,
     facts: &mut Facts,
 ) -> Result<(), SpirvCrossError> {
-    let is_pointer = |id| matches!(module.ty(id), Some(Type::Pointer { .. }));
-    match cross.type_description(type_id)?.inner {
-        TypeInner::Struct(parent) => parent.members.iter().try_for_each(|member| {
-            // A pointer's stride belongs to what it points to.
-            let array_stride = member.array_stride.filter(|_| !is_pointer(member.id.id()));
-            facts
-                .members
-                .push([member.offset, array_stride.unwrap_or(0), member.matrix_stride.unwrap_or(0)].map(u64::from));
-            their_members(cross, module, member.id, facts)
-        }),
-        TypeInner::Array { base, .. } if !is_pointer(type_id.id()) => their_members(cross, module, base, facts),
-        _ => Ok(()),
+    let TypeInner::Struct(parent) = cross.type_description(type_id)?.inner else { return Ok(()) };
+    for member in parent.members {
+        let layout = module.layout(member.id.id()).ok();
+        // SPIRV-Cross gives a pointer the stride and the members of what it points to.
+        let array_stride = member.array_stride.filter(|_| layout.as_ref().is_some_and(|it| it.shape != Shape::Pointer));
+        facts
+            .members
+            .push([member.offset, array_stride.unwrap_or(0), member.matrix_stride.unwrap_or(0)].map(u64::from));
+        if layout.is_some_and(|layout| !layout.innermost().members().is_empty()) {
+            let mut element = member.id;
+            while let TypeInner::Array { base, .. } = cross.type_description(element)?.inner {
+                element = base;
+            }
+            their_members(cross, module, element, facts)?;
+        }
     }
+    Ok(())
 }
