@@ -31,11 +31,10 @@ pub struct Args {
 pub fn run(Args { input, repeats, json, options }: Args, globals: &Globals) -> anyhow::Result<()> {
     let format = options.format.unwrap_or_default();
     let (loader, mut converter) = options.build(globals)?;
-    let Timings { canvas, bytes, warnings, parse, draw, encode, stream } =
+    let Timings { canvas, device, bytes, warnings, parse, draw, encode, stream } =
         converter.time(&loader, &input, format, repeats).map_err(|error| draw::name_input(error, &input))?;
     warnings.iter().for_each(|text| exit::message(draw::warning(&input, text)));
 
-    let device = "cpu";
     let stages = [("parse", parse), ("draw", draw), ("encode", encode), ("stream", stream)];
     let milliseconds = |time: Duration| time.as_nanos() as f64 / 1e6;
     let mut out = io::stdout().lock();

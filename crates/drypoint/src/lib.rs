@@ -19,6 +19,7 @@
 #![forbid(unsafe_code)]
 
 pub mod convert;
+pub mod engine;
 #[cfg(feature = "gpu")]
 pub mod kernel_files;
 #[cfg(feature = "gpu")]
@@ -29,13 +30,20 @@ pub use drypoint_device as device;
 pub use drypoint_formats::{self as formats, svg};
 pub use drypoint_raster as raster;
 pub use drypoint_raster::cpu::Renderer;
+#[cfg(feature = "gpu")]
+pub use drypoint_raster::gpu;
 pub use drypoint_scene::{
     self as scene, Antialias, Blend, Cap, Color, Fill, Gradient, Image, Join, Layer, Mask, Paint, Pattern, Rgba8,
     RgbaF32, Sampling, Scene, Spread, Stroke, Surface, SurfaceMut, View, kurbo,
 };
 #[cfg(feature = "gpu")]
 pub use drypoint_shader as shader;
+pub use engine::Engine;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/drawing.md")]
 mod drawing_manual {}
+
+#[cfg(all(doctest, feature = "gpu"))]
+#[doc = include_str!("../../../docs/gpu-drawing.md")]
+mod gpu_drawing_manual {}

@@ -122,11 +122,11 @@ struct Voice {
 }
 
 impl Voice {
-    fn lines(self, job: &Job, Converted { canvas, warnings }: &Converted) -> Vec<String> {
+    fn lines(self, job: &Job, Converted { canvas, device, warnings }: &Converted) -> Vec<String> {
         let mut lines: Vec<_> = warnings.iter().filter(|_| !self.quiet).map(|text| warning(&job.input, text)).collect();
         if self.verbose {
             lines.push(format!(
-                "{}: {} x {} pixels, on cpu",
+                "{}: {} x {} pixels, on {device}",
                 printable(job.output.display()),
                 canvas.width,
                 canvas.height

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::Context;
 use clap::{ArgAction, Args, ValueEnum, value_parser};
 use drypoint::convert::{Converter, Fit, Settings};
+use drypoint::engine::Choice;
 use drypoint::formats::file;
 use drypoint::formats::picture::{Encoder, Format};
 use drypoint::svg::{self, Area, FontOptions, Loader, Strictness};
@@ -33,6 +34,9 @@ pub struct Options {
     /// How edges are smoothed
     #[arg(long, value_enum, value_name = "MODE", default_value = "area")]
     antialias: AntialiasMode,
+    /// auto, cpu, cuda, vulkan, gl or gles, with an optional :INDEX
+    #[arg(long, env = "DRYPOINT_DEVICE", default_value = "auto")]
+    device: Choice,
     /// png, tga, npy, jpg or webp [default: the output's extension, or png]
     #[arg(short, long)]
     pub format: Option<Format>,
@@ -174,6 +178,7 @@ impl Options {
                 AntialiasMode::None => Antialias::None,
             },
             quality: self.quality,
+            device: self.device,
             threads: globals.threads,
             max_pixels: limits.max_pixels,
             limits: raster::Limits {
@@ -214,7 +219,7 @@ impl Options {
             },
         };
         svg::capture_parser_log();
-        Ok((Loader::new(options)?, Converter::new(settings)))
+        Ok((Loader::new(options)?, Converter::open(settings)?))
     }
 }
 

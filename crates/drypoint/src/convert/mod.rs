@@ -23,10 +23,12 @@ use drypoint_formats::batch::Job;
 use drypoint_formats::file;
 use drypoint_formats::picture::{self, Encoder, Format};
 use drypoint_formats::svg::{self, Document, Loader};
-use drypoint_raster::cpu::{Renderer, Strip, Strips};
+use drypoint_raster::cpu::{Strip, Strips};
 use drypoint_raster::{Limits, threads};
 use drypoint_scene::{Antialias, Color, Rgba8, Surface, View};
 pub use timing::{Spread, Timings};
+
+use crate::engine::{Choice, Engine};
 
 /// Why a picture could not be made.
 #[derive(Debug, thiserror::Error)]
@@ -62,6 +64,8 @@ pub struct Settings {
     pub antialias: Antialias,
     /// The JPEG quality, from 1 to 100.
     pub quality: u8,
+    /// Where to draw.
+    pub device: Choice,
     /// The most threads to use; all, if `None`.
     pub threads: Option<NonZeroUsize>,
     /// The most pixels that a picture may have.
@@ -86,6 +90,7 @@ impl Default for Settings {
             background: Color::TRANSPARENT,
             antialias: Antialias::Area,
             quality: Encoder::DEFAULT_QUALITY,
+            device: Choice::Auto,
             threads: None,
             max_pixels: Self::DEFAULT_MAX_PIXELS,
             limits: Limits::default(),
@@ -98,6 +103,8 @@ impl Default for Settings {
 pub struct Converted {
     /// The size of its picture.
     pub canvas: Canvas,
+    /// The name of the device that drew it.
+    pub device: String,
     /// What was passed over or substituted, one line each.
     pub warnings: Vec<String>,
 }
@@ -105,14 +112,20 @@ pub struct Converted {
 /// Draws documents, and keeps its buffers from one to the next.
 pub struct Converter {
     settings: Settings,
-    renderer: Renderer,
+    engine: Engine,
 }
 
 impl Converter {
     /// A converter with these settings.
     pub fn new(settings: Settings) -> Self {
-        let renderer = Renderer::new().with_threads(settings.thread_count()).with_limits(settings.limits);
-        Self { settings, renderer }
+        Self { engine: Engine::with_settings(settings.device, settings.thread_count(), settings.limits), settings }
+    }
+
+    /// As [`new`](Self::new), and opens a device that the settings name now rather than for the first picture.
+    pub fn open(settings: Settings) -> Result<Self, Error> {
+        let mut converter = Self::new(settings);
+        converter.engine.open()?;
+        Ok(converter)
     }
 
     /// The size of the picture of `document`, and the view that fills it. [`View::window`] gives any part of that.
@@ -125,7 +138,7 @@ impl Converter {
     /// Draws `document` into a new surface of premultiplied pixels.
     pub fn render(&mut self, document: &Document) -> Result<Surface, Error> {
         let (canvas, view) = self.layout(document)?;
-        Ok(self.renderer.render(&document.scene, &view, canvas.width, canvas.height)?)
+        Ok(self.engine.render(&document.scene, &view, canvas.width, canvas.height)?)
     }
 
     /// Draws `document` and writes it as a picture file. Strips are encoded as they are drawn, so memory follows the
@@ -136,7 +149,7 @@ impl Converter {
         let mut writer = encoder.start(writer)?;
         let strips = Strips { width, height, rows: encoder.strip_rows() };
         let encode = |(): &mut (), strip: Strip<Rgba8>| encoder.encode_strip(strip.pixels.as_flattened());
-        self.renderer.stream(&document.scene, &view, strips, encode, |strip| Ok::<_, Error>(writer.push(strip?)?))?;
+        self.engine.stream(&document.scene, &view, strips, encode, |strip| Ok::<_, Error>(writer.push(strip?)?))?;
         writer.finish()?;
         Ok(canvas)
     }
@@ -179,7 +192,8 @@ impl Converter {
         }
         // A file to each thread: parsing, which one file does on one thread, then runs on all of them too.
         let alone = Settings { threads: Some(NonZeroUsize::MIN), ..self.settings.clone() };
-        let mut workers: Vec<_> = (0..threads).map(|_| Self::new(alone.clone())).collect();
+        let mut workers: Vec<_> =
+            self.engine.workers().map(|engine| Self { settings: alone.clone(), engine }).collect();
         threads::for_each(&mut workers, jobs.iter(), |worker, job| done(job, convert(worker, job)));
     }
 
@@ -190,6 +204,6 @@ impl Converter {
             other => other,
         })?;
         output.commit()?;
-        Ok(Converted { canvas, warnings: document.warnings })
+        Ok(Converted { canvas, device: self.engine.last_device(), warnings: document.warnings })
     }
 }

@@ -28,6 +28,8 @@ pub struct Spread {
 pub struct Timings {
     /// The size of the picture.
     pub canvas: Canvas,
+    /// The name of the device that drew it.
+    pub device: String,
     /// The size of the picture's file in bytes.
     pub bytes: usize,
     /// What was passed over or substituted, one line each.
@@ -56,14 +58,23 @@ impl Converter {
         let document = loader.parse_file(&source, input)?;
         let (canvas, view) = self.layout(&document)?;
         let mut surface = self.render(&document)?;
-        let draw = repeat(repeats, || Ok(self.renderer.draw(&document.scene, &view, &mut surface)?))?;
+        let draw = repeat(repeats, || Ok(self.engine.draw(&document.scene, &view, &mut surface)?))?;
         let mut file = Vec::new();
         let encode = repeat(repeats, || {
             file.clear();
             self.encode(&surface, format, &mut file)
         })?;
         let stream = repeat(repeats, || self.write(&document, format, io::sink()).map(drop))?;
-        Ok(Timings { canvas, bytes: file.len(), warnings: document.warnings, parse, draw, encode, stream })
+        Ok(Timings {
+            canvas,
+            device: self.engine.last_device(),
+            bytes: file.len(),
+            warnings: document.warnings,
+            parse,
+            draw,
+            encode,
+            stream,
+        })
     }
 }
 

@@ -103,6 +103,11 @@ impl Renderer {
         &self.device
     }
 
+    /// The bytes of scratch memory that it holds on the device.
+    pub fn scratch_bytes(&self) -> u64 {
+        lock(&self.queue).scratch_bytes()
+    }
+
     /// Makes `scene` resident on the device, for [`draw_frame`](Self::draw_frame).
     pub fn upload(&self, scene: impl Into<Arc<Scene>>) -> Result<DeviceScene, Error> {
         let scene = scene.into();

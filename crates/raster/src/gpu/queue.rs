@@ -58,6 +58,10 @@ impl Queue {
         })
     }
 
+    pub fn scratch_bytes(&self) -> u64 {
+        self.scratch.as_ref().map_or(0, |scratch| scratch.size.bytes())
+    }
+
     /// Starts a pass. It waits for earlier ones only if the scratch must grow, or if very many are unchecked.
     pub fn submit(&mut self, pass: Pass) -> Result<(), Error> {
         self.waiting.push_back(pass);

@@ -46,7 +46,7 @@ impl Room {
     }
 
     fn bytes(self) -> u64 {
-        Size { room: self, ..Size::default() }.buffers().iter().sum()
+        Size { room: self, ..Size::default() }.bytes()
     }
 }
 
@@ -74,6 +74,10 @@ impl Size {
             (segments + records) * PAIR,
             (2 * records + items + tiles) * WORD,
         ]
+    }
+
+    pub fn bytes(self) -> u64 {
+        self.buffers().iter().sum()
     }
 
     pub fn max(self, other: Self) -> Self {

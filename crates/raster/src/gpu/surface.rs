@@ -139,6 +139,15 @@ impl DeviceSurface {
     }
 }
 
+/// Whoever shares its tensor must find whole frames there.
+impl Drop for DeviceSurface {
+    fn drop(&mut self) {
+        if Arc::strong_count(&self.target) > 1 {
+            self.wait();
+        }
+    }
+}
+
 impl fmt::Debug for DeviceSurface {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Target { format, width, height, tensor, .. } = &*self.target;

@@ -116,6 +116,7 @@ fn a_picture_drawn_in_pieces_has_the_same_bytes() {
         let whole = renderer.render::<Rgba8>(&scene, &view, 200, 100).unwrap();
         let mut frugal = Renderer::new(renderer.device()).unwrap().with_scratch_budget(64 << 10);
         assert_eq!(frugal.render(&scene, &view, 200, 100).unwrap(), whole);
+        assert!(frugal.scratch_bytes() < renderer.scratch_bytes() / 2);
     }
 }
 
@@ -259,5 +260,24 @@ fn the_kernels_pass_ptxas() {
         let mut command = std::process::Command::new(&ptxas);
         let output = command.current_dir(&folder).args(["-arch=sm_90", "-O0", "kernel.ptx"]).output().unwrap();
         assert!(output.status.success(), "{}: {}", program.name(), String::from_utf8_lossy(&output.stderr));
+    }
+}
+
+#[test]
+fn a_surface_too_large_to_bind_is_drawn_in_bands() {
+    let (mut scene, side) = (Scene::new(), 3001);
+    let triangle = [(0.3, 0.0), (3000.0, 2999.5), (2990.0, 3001.0)].map(Point::from);
+    scene.fill(&polyline(&triangle), Color::WHITE).unwrap();
+    let bytes = u64::from(side * side) * size_of::<RgbaF32>() as u64;
+    let Some(mut renderer) = renderers().find(|renderer| renderer.device().info().limits.storage_binding_size < bytes)
+    else {
+        return eprintln!("skipped: every device can bind {bytes} bytes");
+    };
+    let mut surface = DeviceSurface::new(renderer.device(), Format::RgbaF32, side, side).unwrap();
+    renderer.draw_once(&scene, &View::default(), &mut surface).unwrap();
+    let picture = surface.read::<RgbaF32>().unwrap();
+    for (centre, pixel) in centres(side, side).zip(picture.pixels()) {
+        let exact = if (centre.x - centre.y).abs() < 16.0 { exact_coverage(&triangle, centre) } else { 0.0 };
+        assert!((f64::from(pixel[3]) - exact).abs() < 0.001, "{pixel:?}, not {exact}, at {centre:?}");
     }
 }

@@ -4,6 +4,8 @@ mod batch;
 mod cases;
 mod command;
 mod content;
+#[cfg(feature = "gpu")]
+mod devices;
 
 use drypoint::formats::png::Pixels;
 

@@ -1,0 +1,170 @@
+//! Drawing on whichever engine is named, or on the one that ends the job sooner.
+//!
+//! ```
+//! use drypoint::kurbo::Rect;
+//! use drypoint::{Color, Engine, Scene, Surface, View};
+//!
+//! let mut scene = Scene::new();
+//! scene.fill(&Rect::new(0.0, 0.0, 1.0, 1.0), Color::WHITE)?;
+//!
+//! let mut engine = Engine::new("auto".parse()?);
+//! let picture: Surface = engine.render(&scene, &View::default(), 2, 1)?;
+//! assert_eq!(picture.pixels(), [[255; 4], [0; 4]]);
+//! assert_eq!(engine.last_device(), "cpu");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#[cfg(feature = "gpu")]
+mod cost;
+#[cfg(feature = "gpu")]
+mod gpu;
+
+use std::str::FromStr;
+
+use drypoint_raster::cpu::{self, Strip, Strips};
+use drypoint_raster::{Error, Limits};
+use drypoint_scene::{Pixel, Scene, Surface, SurfaceMut, View};
+
+/// Where to draw. It is read from `auto`, `cpu`, or a device's name such as `cuda` or `vulkan:1`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Choice {
+    /// A GPU for a picture that takes so long on the CPU that opening one pays; else the CPU.
+    #[default]
+    Auto,
+    /// The engine for CPU vector units.
+    Cpu,
+    /// The compute engine on this device and no other.
+    #[cfg(feature = "gpu")]
+    Device(drypoint_device::DeviceId),
+}
+
+/// A name that is no [`Choice`].
+#[derive(Debug, thiserror::Error)]
+#[cfg_attr(
+    feature = "gpu",
+    error("`{0}` is not a device: give auto, cpu, cuda, vulkan, gl or gles, with an optional :INDEX")
+)]
+#[cfg_attr(
+    not(feature = "gpu"),
+    error("`{0}` is not a device of this build, which has no `gpu` feature: give auto or cpu")
+)]
+pub struct UnknownDevice(String);
+
+impl FromStr for Choice {
+    type Err = UnknownDevice;
+
+    fn from_str(name: &str) -> Result<Self, UnknownDevice> {
+        match name.to_ascii_lowercase().as_str() {
+            "auto" => Ok(Self::Auto),
+            "cpu" | "cpu:0" => Ok(Self::Cpu),
+            #[cfg(feature = "gpu")]
+            _ if let Ok(drypoint_device::Selector::Device(id)) = name.parse() => Ok(Self::Device(id)),
+            _ => Err(UnknownDevice(name.into())),
+        }
+    }
+}
+
+/// Draws pictures for host memory, each on the engine that its [`Choice`] picks. A device is opened on first use.
+pub struct Engine {
+    choice: Choice,
+    threads: usize,
+    limits: Limits,
+    cpu: cpu::Renderer,
+    #[cfg(feature = "gpu")]
+    gpu: gpu::Slot,
+}
+
+/// Evaluates `$call` with `$renderer` bound to the renderer for a picture. The two have the same methods.
+macro_rules! on_chosen {
+    ($engine:ident, $picture:expr, |$renderer:ident| $call:expr) => {{
+        #[cfg(feature = "gpu")]
+        if let Some($renderer) = $engine.gpu_for($picture)? {
+            return $call;
+        }
+        let $renderer = &mut $engine.cpu;
+        $call
+    }};
+}
+
+impl Engine {
+    /// An engine that uses all threads, and the default limits.
+    pub fn new(choice: Choice) -> Self {
+        Self::with_settings(choice, drypoint_raster::threads::available(), Limits::default())
+    }
+
+    /// An engine that uses at most `threads` of the host's.
+    pub fn with_settings(choice: Choice, threads: usize, limits: Limits) -> Self {
+        Self {
+            choice,
+            threads: threads.max(1),
+            limits,
+            cpu: cpu::Renderer::new().with_threads(threads.max(1)).with_limits(limits),
+            #[cfg(feature = "gpu")]
+            gpu: gpu::Slot::default(),
+        }
+    }
+
+    /// Engines like this one that share out its threads, one each. They share its device too.
+    pub fn workers(&self) -> impl Iterator<Item = Self> {
+        (0..self.threads).map(|_| Self {
+            #[cfg(feature = "gpu")]
+            gpu: self.gpu.sibling(),
+            ..Self::with_settings(self.choice, 1, self.limits)
+        })
+    }
+
+    /// Opens a device that was named, so that a fault in it is found before any work is done.
+    pub fn open(&mut self) -> Result<(), Error> {
+        #[cfg(feature = "gpu")]
+        if let Choice::Device(_) = self.choice {
+            self.gpu.device(self.choice)?;
+        }
+        Ok(())
+    }
+
+    /// The name of the device that drew the last picture: `cpu`, or one such as `vulkan:0`.
+    pub fn last_device(&self) -> String {
+        #[cfg(feature = "gpu")]
+        if let Some(id) = self.gpu.last_used {
+            return id.to_string();
+        }
+        "cpu".into()
+    }
+
+    /// Draws `scene` on a new surface.
+    pub fn render<P: Pixel>(
+        &mut self,
+        scene: &Scene,
+        view: &View,
+        width: u32,
+        height: u32,
+    ) -> Result<Surface<P>, Error> {
+        on_chosen!(self, (scene, view, [width, height]), |renderer| renderer.render(scene, view, width, height))
+    }
+
+    /// Draws `scene` on `target`.
+    pub fn draw<'a, P: Pixel>(
+        &mut self,
+        scene: &Scene,
+        view: &View,
+        target: impl Into<SurfaceMut<'a, P>>,
+    ) -> Result<(), Error> {
+        let target = target.into();
+        on_chosen!(self, (scene, view, [target.width(), target.height()]), |renderer| renderer
+            .draw(scene, view, target))
+    }
+
+    /// Draws a picture of any size in strips, as [`cpu::Renderer::stream`] does.
+    pub fn stream<P: Pixel, W: Default + Send, T: Send, E: From<Error>>(
+        &mut self,
+        scene: &Scene,
+        view: &View,
+        strips: Strips,
+        encode: impl Fn(&mut W, Strip<'_, P>) -> T + Sync,
+        write: impl FnMut(T) -> Result<(), E>,
+    ) -> Result<(), E> {
+        on_chosen!(self, (scene, view, [strips.width, strips.height]), |renderer| renderer
+            .stream(scene, view, strips, encode, write))
+    }
+}
