@@ -11,6 +11,13 @@ pub enum Suite {
         /// A folder of SVG files
         folder: std::path::PathBuf,
     },
+    /// Resident and new scenes on the GPU, beside Vello
+    GpuDraw {
+        /// A folder of SVG files
+        folder: std::ffi::OsString,
+        /// Devices to draw on [default: the first GPU by each API]
+        devices: Vec<std::ffi::OsString>,
+    },
     /// SVG file to PNG file, a process for each, beside resvg
     Convert(convert::Args),
     /// A folder of SVG files to PNG files, beside resvg on all cores
@@ -23,6 +30,9 @@ impl Suite {
     pub fn run(self) -> anyhow::Result<()> {
         match self {
             Self::Draw { folder } => crate::cargo::run_peer("bench-draw", [folder]),
+            Self::GpuDraw { folder, devices } => {
+                crate::cargo::run_peer("bench-gpu-draw", [folder].into_iter().chain(devices))
+            }
             Self::Convert(args) => convert::run(args),
             Self::Batch(args) => batch::run(args),
             Self::Shader(args) => shader::run(args),
