@@ -1,7 +1,8 @@
 //! Premultiplied pixels to PNG's filtered rows, which have straight alpha.
 //!
 //! A drawing compresses best with no filter: prediction turns each pixel of an edge into two or three residuals and
-//! hides its repeats. Photographs, blurs and layered gradients, whose colours seldom repeat, take Paeth's filter.
+//! hides its repeats. Photographs, blurs and layered gradients, whose colours seldom repeat, take Paeth's filter, and a
+//! row that nearly repeats the one above is their difference.
 
 use fearless_simd::Simd;
 
@@ -29,31 +30,51 @@ impl RowFilter {
     #[inline(always)]
     pub fn run<S: Simd>(&mut self, simd: S, pixels: &[u8], row_bytes: usize, filtered: &mut [u8]) {
         let predict = is_smooth(pixels.as_chunks().0, row_bytes / PIXEL);
-        if predict {
-            for row in [&mut self.current, &mut self.above] {
-                row.clear();
-                row.resize(PIXEL + row_bytes, 0);
-            }
+        for row in [&mut self.current, &mut self.above] {
+            row.clear();
+            row.resize(PIXEL + row_bytes, 0);
         }
         let mut previous: &[u8] = &[];
         for (row, filtered) in pixels.chunks_exact(row_bytes).zip(filtered.chunks_exact_mut(1 + row_bytes)) {
             let (kind, bytes) = filtered.split_at_mut(1);
-            kind[0] = if row == previous {
+            let is_first = previous.is_empty();
+            if row == std::mem::replace(&mut previous, row) {
+                kind[0] = UP;
                 bytes.fill(0);
+                continue;
+            }
+            unpremultiply_with(simd, row, &mut self.current[PIXEL..]);
+            let (current, above) = (&self.current[PIXEL..], &self.above[PIXEL..]);
+            kind[0] = if !is_first && is_nearly_repeated(current, above) {
+                bytes
+                    .iter_mut()
+                    .zip(current.iter().zip(above))
+                    .for_each(|(byte, (value, up))| *byte = value.wrapping_sub(*up));
                 UP
             } else if predict {
-                unpremultiply_with(simd, row, &mut self.current[PIXEL..]);
                 subtract_prediction(&self.current, &self.above, bytes);
-                std::mem::swap(&mut self.current, &mut self.above);
                 // Under a row of zeros, Paeth's prediction is the pixel to the left.
-                if previous.is_empty() { SUB } else { PAETH }
+                if is_first { SUB } else { PAETH }
             } else {
-                unpremultiply_with(simd, row, bytes);
+                bytes.copy_from_slice(current);
                 NONE
             };
-            previous = row;
+            std::mem::swap(&mut self.current, &mut self.above);
         }
     }
+}
+
+/// Whether a row is so close to the one above, for the edges that it has, that their difference is cheaper to write.
+#[inline(always)]
+fn is_nearly_repeated(current: &[u8], above: &[u8]) -> bool {
+    const DIFFERENCE_AN_EDGE: u32 = 32;
+    let pixels = current.as_chunks::<PIXEL>().0;
+    let differ = |(left, pixel): (&[u8; PIXEL], &[u8; PIXEL])| u32::from_ne_bytes(*left) != u32::from_ne_bytes(*pixel);
+    let edges: u32 = pixels.iter().zip(&pixels[1..]).map(|pair| u32::from(differ(pair))).sum();
+    // The sum is wrong if it wraps, in a row of millions of pixels, but then only the file's size suffers.
+    let difference =
+        current.iter().zip(above).fold(0u32, |sum, (value, up)| sum.wrapping_add(value.abs_diff(*up).into()));
+    difference <= DIFFERENCE_AN_EDGE * edges
 }
 
 /// Whether, in a sample of the rows, many of the pixels that differ from their neighbours are colours not seen
