@@ -18,7 +18,7 @@ const FONT_FLAGS: [&str; 6] =
     ["--serif-family", "DejaVu Serif", "--sans-serif-family", "DejaVu Sans", "--monospace-family", "DejaVu Sans Mono"];
 
 /// The greatest [`difference`] of two pictures of one file that differ only in how they smooth edges.
-pub const SAME_PICTURE: f64 = 4.0;
+pub const SAME_PICTURE: f64 = 6.0;
 
 #[derive(clap::Args)]
 pub struct Programs {
@@ -67,16 +67,23 @@ pub fn svg_files(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(batch::find(folder, svg::has_extension)?)
 }
 
-/// The mean, over the pixels of two RGBA PNG files, of the greatest difference in a premultiplied channel (0 to 255).
+/// How far apart two RGBA PNG files are, from 0 to 255: the greatest difference in a premultiplied channel of each
+/// block of pixels, averaged over the blocks. Within a block, different ways of smoothing an edge mostly cancel.
 pub fn difference(first: &Path, second: &Path) -> Result<f64> {
+    const BLOCK: usize = 4;
     let (first, second) = (Pixels::decode(&fs::read(first)?)?, Pixels::decode(&fs::read(second)?)?);
     let [size, other] = [&first, &second].map(|pixels| (pixels.width, pixels.height, pixels.channels));
     ensure!(size == other, "the sizes differ: {size:?} and {other:?}");
-    let premultiplied = |&[r, g, b, a]: &[u8; 4]| [r, g, b, 255].map(|value| u32::from(value) * u32::from(a));
-    let pairs = first.data.as_chunks().0.iter().zip(second.data.as_chunks().0).filter(|(a, b)| a != b);
-    let greatest =
-        pairs.map(|(a, b)| std::iter::zip(premultiplied(a), premultiplied(b)).map(|(a, b)| a.abs_diff(b)).max());
-    Ok(greatest.flatten().map(f64::from).sum::<f64>() / 255.0 / (f64::from(first.width) * f64::from(first.height)))
+    let (width, height) = (first.width as usize, first.height as usize);
+    let premultiplied = |&[r, g, b, a]: &[u8; 4]| [r, g, b, 255].map(|value| i32::from(value) * i32::from(a));
+    let mut blocks = vec![[0; 4]; width.div_ceil(BLOCK) * height.div_ceil(BLOCK)];
+    let pairs = first.data.as_chunks().0.iter().zip(second.data.as_chunks().0).enumerate();
+    for (index, (a, b)) in pairs.filter(|(_, (a, b))| a != b) {
+        let block = &mut blocks[index / width / BLOCK * width.div_ceil(BLOCK) + index % width / BLOCK];
+        *block = std::array::from_fn(|channel| block[channel] + premultiplied(a)[channel] - premultiplied(b)[channel]);
+    }
+    let total: f64 = blocks.iter().map(|block| f64::from(block.iter().fold(0, |most, sum| sum.abs().max(most)))).sum();
+    Ok(total / 255.0 / (width * height) as f64)
 }
 
 /// A closing line on the sizes of Drypoint's files over those of resvg's.

@@ -14,6 +14,8 @@ pub enum Error {
     File(#[from] crate::file::Error),
     #[error("cannot use {}", path.display())]
     Setup { path: PathBuf, source: io::Error },
+    #[error("{} is not a TrueType or OpenType font", .0.display())]
+    NotAFont(PathBuf),
     #[error("not a valid SVGZ file")]
     Gzip(#[source] io::Error),
     #[error("not an SVG file in UTF-8")]

@@ -4,6 +4,7 @@
 //! lines can thus ask for a large path a million times, or for markers whose markers have markers. Here each element
 //! is measured once and the counts are multiplied, so such a file is refused before usvg sees it.
 
+use std::collections::HashMap;
 use std::num::Saturating;
 
 use svgtypes::{PointsParser, SimplifyingPathParser};
@@ -39,6 +40,7 @@ pub(super) fn measure(
         has_markers: document.descendants().any(|node| node.has_tag_name("marker")),
         states: vec![[State::New; 2]; document.descendants().count()],
         sizes: Vec::new(),
+        by_id: HashMap::new(),
         shared_bytes: Saturating(0),
         steps: 0,
         cycles: 0,
@@ -97,6 +99,7 @@ struct Survey<'a> {
     /// For each node and [`Context`].
     states: Vec<[State; 2]>,
     sizes: Vec<Size>,
+    by_id: HashMap<&'a str, Size>,
     /// The bytes of definitions that usvg converts once for all their users.
     shared_bytes: Count,
     steps: u64,
@@ -150,11 +153,7 @@ impl<'a> Survey<'a> {
                 ("use", Some(&target)) => size.add_child(self.size(target, Context::InPlace, depth + 1)?),
                 ("tref", Some(&target)) => size.bytes += Saturating(text_bytes(target.descendants())) * ELEMENT_BYTES,
                 ("pattern" | "filter" | "feImage" | "textPath" | "linearGradient" | "radialGradient", _) => {
-                    self.follow(
-                        Reference { target: Target::Element(id), repetition: Repetition::Once },
-                        &mut size,
-                        depth,
-                    )?;
+                    size.add_copies(self.size_of_id(id, depth + 1)?, Saturating(1));
                 }
                 _ => {}
             }
@@ -194,28 +193,35 @@ impl<'a> Survey<'a> {
         Ok(Size { bytes: copied_bytes, ..size })
     }
 
-    fn follow(&mut self, reference: Reference, size: &mut Size, depth: u32) -> Result<(), LimitError> {
+    fn follow(&mut self, reference: Reference<'a>, size: &mut Size, depth: u32) -> Result<(), LimitError> {
         let copies = match reference.repetition {
             Repetition::Once => Saturating(1),
             Repetition::EachShape => size.shapes,
             Repetition::EachVertex => size.vertices,
         };
-        let id = match reference.target {
-            Target::Element(id) => id,
-            Target::Value(length) => {
-                size.bytes += Saturating(length as u64) * copies.max(Saturating(1));
-                return Ok(());
-            }
-        };
-        let mut largest = Size::default();
-        for &target in self.references.targets(id) {
-            let Size { bytes, visits, depth, .. } = self.size(target, Context::Referenced, depth + 1)?;
-            largest.bytes = largest.bytes.max(bytes);
-            largest.visits = largest.visits.max(visits);
-            largest.depth = largest.depth.max(depth);
+        match reference.target {
+            Target::Element(id) => size.add_copies(self.size_of_id(id, depth + 1)?, copies),
+            Target::Value(length) => size.bytes += Saturating(length as u64) * copies.max(Saturating(1)),
         }
-        size.add_copies(largest, copies);
         Ok(())
+    }
+
+    /// A bound on the size of whichever element with this id usvg takes.
+    fn size_of_id(&mut self, id: &'a str, depth: u32) -> Result<Size, LimitError> {
+        if let Some(&known) = self.by_id.get(id) {
+            return Ok(known);
+        }
+        let (mut largest, cycles) = (Size::default(), self.cycles);
+        for &target in self.references.targets(id) {
+            let size = self.size(target, Context::Referenced, depth)?;
+            largest.bytes = largest.bytes.max(size.bytes);
+            largest.visits = largest.visits.max(size.visits);
+            largest.depth = largest.depth.max(size.depth);
+        }
+        if self.cycles == cycles {
+            self.by_id.insert(id, largest);
+        }
+        Ok(largest)
     }
 
     fn own_size(&self, node: Node, name: &str) -> Size {

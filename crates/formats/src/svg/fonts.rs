@@ -3,6 +3,7 @@
 //! While there is any font at all, every piece of text gets one.
 
 use std::collections::HashMap;
+use std::path::Path;
 use std::sync::{Mutex, OnceLock};
 
 use skrifa::{FontRef, MetadataProvider};
@@ -19,6 +20,10 @@ const MONOSPACE: &[&str] =
     &["Courier New", "Liberation Mono", "Menlo", "Noto Sans Mono", "DejaVu Sans Mono", "FreeMono"];
 const CURSIVE: &[&str] = &["Comic Sans MS", "Comic Neue", "Apple Chancery", "Z003"];
 const FANTASY: &[&str] = &["Impact", "Papyrus"];
+
+pub(super) fn is_font_file(path: &Path) -> bool {
+    !Database::new().load_font_source(fontdb::Source::File(path.into())).is_empty()
+}
 
 /// The fonts that a [`Loader`](super::Loader) can use.
 pub(super) struct Library {

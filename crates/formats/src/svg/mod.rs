@@ -72,6 +72,9 @@ impl Loader {
         {
             *path = path.canonicalize().map_err(|source| Error::Setup { path: path.clone(), source })?;
         }
+        if let Some(path) = fonts.files.iter().find(|path| !fonts::is_font_file(path)) {
+            return Err(Error::NotAFont(path.clone()));
+        }
         Ok(Self { options, fonts: OnceLock::new() })
     }
 

@@ -1,9 +1,19 @@
 //! Naming the content that usvg would pass over without a word.
 
+use memchr::memmem;
 use usvg::roxmltree::{Document, Node};
 
 use super::report::Report;
 use super::xml::svg_name;
+
+/// Properties that change a picture and that usvg ignores, each after the word that gives it away in a value.
+const IGNORED_PROPERTIES: [(&str, &str); 5] = [
+    ("non-scaling-stroke", "vector-effect"),
+    ("fill-box", "transform-box"),
+    ("bidi-override", "unicode-bidi"),
+    ("rtl", "direction"),
+    ("rect(", "clip"),
+];
 
 pub(super) fn report(document: &Document, report: &Report) {
     // Finding a line takes a pass over the text, so only the first few are named.
@@ -15,6 +25,20 @@ pub(super) fn report(document: &Document, report: &Report) {
             Finding::Extra(what) => report.warn(&format!("line {line}: {what} is left out")),
         }
     }
+    for (word, property) in IGNORED_PROPERTIES {
+        let is_in_text = memmem::find(document.input_text().as_bytes(), word.as_bytes()).is_some();
+        if is_in_text && document.descendants().any(|node| sets(node, property, word)) {
+            report.warn(&format!("the property '{property}' is ignored"));
+        }
+    }
+}
+
+/// Whether an attribute, the `style` or the style sheet of `node` gives `property` a value that starts with `word`.
+fn sets(node: Node, property: &str, word: &str) -> bool {
+    let css = if node.has_tag_name("style") { node.text() } else { node.attribute("style") }.unwrap_or_default();
+    let mut values = css.split(property).skip(1).filter_map(|rest| rest.trim_start().strip_prefix(':'));
+    values.any(|value| value.trim_start().starts_with(word))
+        || node.attribute(property).is_some_and(|value| value.starts_with(word))
 }
 
 enum Finding {

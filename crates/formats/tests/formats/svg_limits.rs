@@ -93,6 +93,12 @@ fn references_that_multiply_are_refused() {
 }
 
 #[test]
+fn an_id_that_a_file_repeats_is_no_expansion() {
+    let clipped = "<clipPath id='c'><path d='M0 0h5v5'/></clipPath><path d='M0 0h9v9' clip-path='url(#c)'/>";
+    assert!(parse(Limits::DEFAULT, svg(&clipped.repeat(4000))).is_ok());
+}
+
+#[test]
 fn a_large_path_cannot_be_used_without_bound() {
     let path = format!(r#"<path id="p" d="M0 0{}"/>"#, "l1 1".repeat(100_000));
     assert_eq!(refusal(Limits::DEFAULT, svg(&(path + &r##"<use href="#p"/>"##.repeat(1000)))), EXPANSION);

@@ -66,6 +66,7 @@ fn a_bad_file_is_named_and_the_old_output_survives() {
         (&svg(9, 9, "<foreignObject><p>words</p></foreignObject>"), "", "line 1: <foreignObject> cannot be drawn"),
         (&svg(9, 9, r#"<image href="data:image/bmp,BM"/>"#), "", "image of type image/bmp is not a valid PNG"),
         (&svg(9, 9, r#"<image href="gone.png"/>"#), "--strict", "the image 'gone.png' is left out"),
+        (&svg(9, 9, "<g style='vector-effect : non-scaling-stroke'/>"), "--strict", "'vector-effect' is ignored"),
         (&svg(9, 9, "<text>a</text>"), "--skip-system-fonts", "pass --use-font-file or --use-fonts-dir"),
         (&svg(9, 9, ""), "--export-id ghost", "the id 'ghost'"),
     ];
@@ -85,6 +86,7 @@ fn files_that_cannot_be_read_or_written_are_named() {
     sandbox.run("draw gone.svg -o out.png").fails(1, "cannot read gone.svg");
     sandbox.run("draw in.svg -o gone/out.png").fails(1, "cannot write gone/out.png");
     sandbox.run("draw in.svg -o out.png --use-fonts-dir gone").fails(1, "cannot use gone");
+    sandbox.run("draw in.svg -o out.png --use-font-file in.svg").fails(1, "in.svg is not a TrueType or OpenType font");
 }
 
 #[test]
