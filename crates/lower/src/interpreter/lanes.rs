@@ -1,7 +1,5 @@
 //! A register's values in the 32 lanes of a subgroup, and operations on all of them at once.
 
-use std::array::from_fn;
-
 use fearless_simd::{Level, Simd, dispatch};
 
 use crate::ir::{Evaluator, Lane, Op, SUBGROUP_SIZE, Type};
@@ -19,16 +17,32 @@ impl Row {
         Self([word; LANES])
     }
 
+    /// Unlike the array's own, this is always inlined, and so uses its caller's vector instructions.
+    #[inline(always)]
+    pub fn from_fn(word: impl Fn(usize) -> u32) -> Self {
+        let mut row = Self::default();
+        for (lane, slot) in row.0.iter_mut().enumerate() {
+            *slot = word(lane);
+        }
+        row
+    }
+
     /// All ones in the lanes of `mask`, and zero in the rest.
     #[inline(always)]
     pub fn of_mask(mask: u32) -> Self {
-        Self(from_fn(|lane| if mask & (1 << lane) != 0 { u32::MAX } else { 0 }))
+        Self::from_fn(|lane| if mask & (1 << lane) != 0 { u32::MAX } else { 0 })
     }
 
     /// The lanes in which this boolean holds. Inactive lanes may hold any word.
     #[inline(always)]
     pub fn mask(&self) -> u32 {
-        (0..LANES).fold(0, |mask, lane| mask | (self.0[lane] & 1) << lane)
+        union(|lane| (self.0[lane] & 1) << lane)
+    }
+
+    /// Whether each lane's word is `step` more than the one before.
+    #[inline(always)]
+    pub fn rises_by(&self, step: u32) -> bool {
+        union(|lane| self.0[lane] ^ self.0[0].wrapping_add(lane as u32 * step)) == 0
     }
 
     /// Takes `new` in the lanes that are `active`.
@@ -38,6 +52,16 @@ impl Row {
             self.0[lane] = (new.0[lane] & active.0[lane]) | (self.0[lane] & !active.0[lane]);
         }
     }
+}
+
+/// The bits that are set in any lane's word. A `fold` may not be inlined, and would lose the caller's vector instructions.
+#[inline(always)]
+pub(super) fn union(word: impl Fn(usize) -> u32) -> u32 {
+    let mut bits = 0;
+    for lane in 0..LANES {
+        bits |= word(lane);
+    }
+    bits
 }
 
 /// The lanes of a mask, in order.

@@ -45,19 +45,42 @@ pub(crate) struct Request<'a> {
     pub offsets: Row,
     /// The active lanes whose guard holds.
     pub lanes: u32,
+    pattern: Pattern,
+}
+
+/// The shapes of access that have quicker loops than the last.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Pattern {
+    /// All lanes take one word.
+    Same,
+    /// Each lane takes the word after the last one's.
+    Consecutive,
+    AllLanes,
+    SomeLanes,
 }
 
 impl<'a> Request<'a> {
     /// Each lane's copy of a local variable lies `lane_stride` bytes after the last one's.
     #[inline(always)]
     pub(super) fn new(address: &'a Address, rows: &[Row], active: u32, lane_stride: u32) -> Self {
-        let mut offsets = Row(std::array::from_fn(|lane| address.offset + lane as u32 * lane_stride));
+        let mut offsets = Row::from_fn(|lane| address.offset + lane as u32 * lane_stride);
         for &(index, stride) in &address.terms {
             let index = &rows[index];
-            (0..LANES)
-                .for_each(|lane| offsets.0[lane] = offsets.0[lane].wrapping_add(index.0[lane].wrapping_mul(stride)));
+            for (offset, index) in offsets.0.iter_mut().zip(&index.0) {
+                *offset = offset.wrapping_add(index.wrapping_mul(stride));
+            }
         }
-        Self { address, offsets, lanes: address.guard.map_or(active, |guard| active & rows[guard].mask()) }
+        let lanes = match address.guard {
+            Some(guard) => active & rows[guard].mask(),
+            None => active,
+        };
+        let pattern = match () {
+            () if lanes != u32::MAX => Pattern::SomeLanes,
+            () if offsets.rises_by(WORD) => Pattern::Consecutive,
+            () if offsets.rises_by(0) => Pattern::Same,
+            () => Pattern::AllLanes,
+        };
+        Self { address, offsets, lanes, pattern }
     }
 
     /// Reads the scalar at `place` in the access into `out`, which is two rows if it is wide.
@@ -68,7 +91,7 @@ impl<'a> Request<'a> {
             let mut row = self.gather(words, place * width + half * WORD);
             if width < WORD {
                 let shift = |lane: usize| self.offsets.0[lane].wrapping_add(place * width) % WORD * 8;
-                row = Row(std::array::from_fn(|lane| row.0[lane] >> shift(lane) & low_bytes(width)));
+                row = Row::from_fn(|lane| row.0[lane] >> shift(lane) & low_bytes(width));
             }
             out.blend(&row, active);
         }
@@ -77,14 +100,25 @@ impl<'a> Request<'a> {
     /// The word that holds the byte `skip` bytes past each lane's offset; zero for the lanes that take no part.
     #[inline(always)]
     fn gather(&self, words: &[AtomicU32], skip: u32) -> Row {
-        let word = |lane: usize| words[((self.offsets.0[lane] + skip) / WORD) as usize].load(Relaxed);
+        let place = |lane: usize| ((self.offsets.0[lane] + skip) / WORD) as usize;
         let mut row = Row::default();
-        if self.lanes != u32::MAX {
-            lanes_of(self.lanes).for_each(|lane| row.0[lane] = word(lane));
-        } else if self.offsets.0 == [self.offsets.0[0]; LANES] {
-            row = Row::splat(word(0));
-        } else {
-            (0..LANES).for_each(|lane| row.0[lane] = word(lane));
+        match self.pattern {
+            Pattern::Same => row = Row::splat(words[place(0)].load(Relaxed)),
+            Pattern::Consecutive => {
+                for (out, word) in row.0.iter_mut().zip(&words[place(0)..][..LANES]) {
+                    *out = word.load(Relaxed);
+                }
+            }
+            Pattern::AllLanes => {
+                for (lane, out) in row.0.iter_mut().enumerate() {
+                    *out = words[place(lane)].load(Relaxed);
+                }
+            }
+            Pattern::SomeLanes => {
+                for lane in lanes_of(self.lanes) {
+                    row.0[lane] = words[place(lane)].load(Relaxed);
+                }
+            }
         }
         row
     }
@@ -102,6 +136,9 @@ impl<'a> Request<'a> {
                     let change = (word(lane).load(Relaxed) ^ values.0[lane] << shift) & low_bytes(width) << shift;
                     word(lane).fetch_xor(change, Relaxed);
                 }
+            } else if self.pattern == Pattern::Consecutive {
+                let run = &words[(offset(0) / WORD) as usize..][..LANES];
+                run.iter().zip(values.0).for_each(|(word, value)| word.store(value, Relaxed));
             } else {
                 lanes_of(self.lanes).for_each(|lane| word(lane).store(values.0[lane], Relaxed));
             }

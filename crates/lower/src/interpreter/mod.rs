@@ -60,8 +60,8 @@ pub enum RunError {
     BufferCount { needed: usize, given: usize },
     #[error(transparent)]
     Launch(#[from] LaunchError),
-    #[error("the dispatch is too large to check: {reason}")]
-    TooLargeToCheck { reason: &'static str },
+    #[error("the dispatch has {workgroups} workgroups, too many for the sanitiser to tell apart; check a smaller one")]
+    TooLargeToCheck { workgroups: u64 },
     #[error("{0}")]
     Faults(Report),
     #[error(

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU32, Ordering, fence};
 
 use super::code::{Address, Code, Step};
-use super::lanes::{LANES, Row, lanes_of};
+use super::lanes::{LANES, Row, lanes_of, union};
 use super::memory::Request;
 use super::registers::input_row;
 use super::{Launch, Program};
@@ -53,7 +53,7 @@ impl Subgroup {
         let mut rows = code.rows.initial.clone();
         for axis in 0..3 {
             let local_id = |lane| kernel.local_id(first_invocation + lane as u32)[axis];
-            rows[input_row(Input::LocalId(axis))] = Row(std::array::from_fn(local_id));
+            rows[input_row(Input::LocalId(axis))] = Row::from_fn(local_id);
             rows[input_row(Input::WorkgroupCount(axis))] = Row::splat(launch.dispatch.groups[axis]);
         }
         for (buffer, &length) in launch.array_lengths.iter().enumerate() {
@@ -69,7 +69,9 @@ impl Subgroup {
     #[inline(always)]
     pub fn start(&mut self, workgroup: [u32; 3]) {
         (self.state, self.next_step, self.active) = (State::Ready, 0, self.lanes);
-        (0..3).for_each(|axis| self.rows[input_row(Input::WorkgroupId(axis))] = Row::splat(workgroup[axis]));
+        for (axis, id) in workgroup.into_iter().enumerate() {
+            self.rows[input_row(Input::WorkgroupId(axis))] = Row::splat(id);
+        }
         self.locals.iter_mut().flatten().for_each(|word| *word.get_mut() = 0);
     }
 
@@ -147,7 +149,9 @@ impl Subgroup {
         match step {
             Step::Load { results, .. } => {
                 for (place, result) in (0..).zip(results) {
-                    result.inspect(|&row| request.load(words, place, &mut self.rows[row..], active));
+                    if let Some(row) = *result {
+                        request.load(words, place, &mut self.rows[row..], active);
+                    }
                 }
             }
             Step::Store { values, .. } => {
@@ -175,7 +179,7 @@ impl Subgroup {
                 self.verify_mask(lanes, active);
                 let own = |lane: usize| if mode == ShuffleMode::Xor { lane } else { 0 };
                 let (values, sources) = (&self.rows[value], &self.rows[source]);
-                let moved = Row(std::array::from_fn(|lane| values.0[(sources.0[lane] as usize ^ own(lane)) % LANES]));
+                let moved = Row::from_fn(|lane| values.0[(sources.0[lane] as usize ^ own(lane)) % LANES]);
                 self.rows[result].blend(&moved, active);
             }
             (&Step::SubgroupBarrier { lanes }, watcher) => {
@@ -188,7 +192,7 @@ impl Subgroup {
             }
             (&Step::CheckIndex { index, length, site }, Some(watcher)) => {
                 let (indices, lengths) = (&self.rows[index].0, &self.rows[length].0);
-                let outside = Row(std::array::from_fn(|lane| (indices[lane] >= lengths[lane]).into())).mask();
+                let outside = Row::from_fn(|lane| (indices[lane] >= lengths[lane]).into()).mask();
                 for lane in lanes_of(outside & self.active) {
                     watcher.out_of_range(self.first_invocation + lane as u32, site, indices[lane], lengths[lane]);
                 }
@@ -200,7 +204,7 @@ impl Subgroup {
     /// On a GPU a wrong mask hangs or gives wrong sums. Here the true one is known, so every run tests `passes::masks`.
     #[inline(always)]
     fn verify_mask(&self, lanes: usize, active: &Row) {
-        let wrong = (0..LANES).fold(0, |wrong, lane| wrong | (self.rows[lanes].0[lane] ^ self.active) & active.0[lane]);
+        let wrong = union(|lane| (self.rows[lanes].0[lane] ^ self.active) & active.0[lane]);
         assert!(wrong == 0, "the lowering gave a subgroup operation the wrong mask of lanes");
     }
 }

@@ -2,22 +2,35 @@
 //! interpreter runs.
 
 mod fault;
+mod order;
 mod shadow;
+mod stamp;
 mod watcher;
 
 use std::collections::BTreeMap;
 use std::sync::atomic::AtomicU64;
 use std::sync::{Mutex, PoisonError};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use fault::{Fault, FaultKind, Invocation, MemoryAccess, Report};
-pub(crate) use watcher::{Effect, Watcher};
+pub(crate) use watcher::Watcher;
 
-use crate::interpreter::{Dispatch, RunError, coordinates};
+use crate::interpreter::{Dispatch, Memory, RunError, coordinates};
 use crate::ir::{Region, Scope, Statement, visit};
 use crate::kernel::{Kernel, MemoryUse, SiteId};
-use shadow::{Format, Shadow};
+use shadow::{BufferShadow, Grain};
+use stamp::Format;
+
+/// What an access does to memory.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Effect {
+    Read,
+    Write,
+    /// An atomic whose new value does not depend on the old.
+    Exchange,
+    Update,
+}
 
 /// Tells one fault from another: a report has one example of each.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -34,56 +47,64 @@ pub(crate) struct Sanitiser<'a> {
     kernel: &'a Kernel,
     groups: [u32; 3],
     format: Format,
-    /// Bytes in the narrowest scalar that the kernel accesses in each region.
-    narrowest: FxHashMap<Region, u32>,
-    shadows: Vec<Shadow>,
+    grains: FxHashMap<Region, Grain>,
+    shadows: Vec<BufferShadow>,
     /// For each buffer, its place in `shadows`. Bindings of one buffer share it, and one that nothing writes has none.
     shadow_of: Vec<Option<usize>>,
-    /// For each workgroup, the time before which its accesses are published to others. Empty without fences.
+    /// See [`order::Order`].
     published: Box<[AtomicU64]>,
     faults: Mutex<BTreeMap<(SiteId, Cause), Fault>>,
 }
 
 impl<'a> Sanitiser<'a> {
     pub fn new(kernel: &'a Kernel, dispatch: &Dispatch<'_>, group_count: u64) -> Result<Self, RunError> {
-        const NO_MEMORY: RunError = RunError::TooLargeToCheck { reason: "there is no memory for its buffers' history" };
-        let format = Format::new(kernel.invocations(), group_count, kernel.sites.len())
-            .ok_or(RunError::TooLargeToCheck { reason: "it has too many workgroups" })?;
-        let (mut narrowest, mut written, mut has_fence) = (FxHashMap::default(), Vec::new(), false);
+        let (mut grains, mut written, mut has_fence) = (FxHashMap::default(), FxHashSet::default(), false);
         visit(&kernel.body, &mut |statement| {
-            has_fence |= matches!(statement, Statement::Fence(Scope::Device));
-            if let Some(access) = statement.access() {
-                narrowest
-                    .entry(access.region)
-                    .and_modify(|width| *width = access.width.min(*width))
-                    .or_insert(access.width);
-                written.extend(Some(access.region).filter(|_| !matches!(statement, Statement::Load { .. })));
+            let (access, scalars) = match statement {
+                Statement::Load { access, results } => (access, results.len()),
+                Statement::Store { access, values } => (access, values.len()),
+                Statement::Atomic { access, .. } => (access, 1),
+                _ => return has_fence |= matches!(statement, Statement::Fence(Scope::Device)),
+            };
+            let grain: &mut Grain = grains.entry(access.region).or_insert(Grain::COARSEST);
+            *grain = grain.finer(Grain { scalar: access.width, element: access.width * scalars as u32 });
+            if !matches!(statement, Statement::Load { .. }) {
+                written.insert(access.region);
             }
         });
-        let (mut shadows, mut shadow_of) = (Vec::new(), vec![None; kernel.buffers.len()]);
-        for (buffer, memory) in dispatch.buffers.iter().enumerate() {
-            if shadow_of[buffer].is_none() && written.contains(&Region::Buffer(buffer)) {
-                let (mut size, mut width) = (0, u32::MAX);
-                for (alias, same) in dispatch.buffers.iter().enumerate().filter(|(_, other)| other.is_same(memory)) {
-                    shadow_of[alias] = Some(shadows.len());
-                    (size, width) =
-                        (same.size.max(size), width.min(*narrowest.get(&Region::Buffer(alias)).unwrap_or(&width)));
-                }
-                shadows.push(Shadow::new(size, width).ok_or(NO_MEMORY)?);
-            }
-        }
-        let published =
-            bytemuck::try_zeroed_slice_box(if has_fence { group_count as usize } else { 0 }).or(Err(NO_MEMORY))?;
-        Ok(Self {
+        let too_many = || RunError::TooLargeToCheck { workgroups: group_count };
+        let format = Format::new(group_count, kernel.sites.len()).ok_or_else(too_many)?;
+        let published = bytemuck::try_zeroed_slice_box(if has_fence { group_count as usize } else { 0 });
+        let mut sanitiser = Self {
             kernel,
             groups: dispatch.groups,
             format,
-            narrowest,
-            shadows,
-            shadow_of,
-            published,
+            grains,
+            shadows: Vec::new(),
+            shadow_of: vec![None; kernel.buffers.len()],
+            published: published.map_err(|()| too_many())?,
             faults: Mutex::default(),
-        })
+        };
+        for buffer in (0..kernel.buffers.len()).filter(|&buffer| written.contains(&Region::Buffer(buffer))) {
+            sanitiser.add_shadow(dispatch.buffers, buffer);
+        }
+        Ok(sanitiser)
+    }
+
+    /// Gives one shadow to a buffer and to every other binding of the same memory, unless they have it already.
+    fn add_shadow(&mut self, buffers: &[Memory<'_>], buffer: usize) {
+        if self.shadow_of[buffer].is_none() {
+            let (mut size, mut grain) = (0, Grain::COARSEST);
+            for (alias, memory) in buffers.iter().enumerate().filter(|(_, other)| other.is_same(&buffers[buffer])) {
+                self.shadow_of[alias] = Some(self.shadows.len());
+                (size, grain) = (size.max(memory.size), grain.finer(self.grain(Region::Buffer(alias))));
+            }
+            self.shadows.push(BufferShadow::new(size, grain));
+        }
+    }
+
+    fn grain(&self, region: Region) -> Grain {
+        self.grains.get(&region).copied().unwrap_or(Grain::COARSEST)
     }
 
     pub fn watcher(&self) -> Watcher<'_> {

@@ -1,120 +1,114 @@
 //! Shadow memory: for each scalar, who last wrote it and who last read it.
+//!
+//! Most accesses take 32 consecutive elements, one for each lane. A *block* of that size which has seen no other kind
+//! needs only the history of lane 0, which makes it 32 to 128 times smaller and quicker to check.
 
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
-use crate::kernel::SiteId;
+use super::stamp::Stamp;
+use crate::ir::SUBGROUP_SIZE;
 
-/// One access in 64 bits; zero for none. From the top: two flags, the site, the workgroup's clock, the workgroup, and
-/// the invocation within it. The widths depend on the dispatch, and the clock takes all the bits that are left.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Stamp(pub u64);
+/// A buffer's blocks are made this many at a time, when one is first touched.
+const PAGE_BLOCKS: usize = 512;
 
-impl Stamp {
-    pub const ATOMIC: u64 = 1 << 62;
-    /// On a first stamp: its cell has a second one.
-    const HAS_SECOND: u64 = 1 << 63;
-    const FIELD_BITS: u32 = 62;
-
-    pub fn is_atomic(self) -> bool {
-        self.0 & Self::ATOMIC != 0
-    }
+/// Two stamps of each kind are kept, so that one of them is not the next accessor's own.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Cell {
+    pub reads: [Stamp; 2],
+    pub writes: [Stamp; 2],
 }
 
-/// Where the fields of a stamp start.
+/// The smallest pieces in which a kernel accesses a region. Both are powers of two, in bytes.
 #[derive(Clone, Copy)]
-pub(super) struct Format {
-    group_shift: u32,
-    clock_shift: u32,
-    site_shift: u32,
+pub(super) struct Grain {
+    pub scalar: u32,
+    pub element: u32,
 }
 
-impl Format {
-    const MIN_CLOCK_BITS: u32 = 8;
+impl Grain {
+    /// For a region that is never accessed.
+    pub const COARSEST: Self = Self { scalar: 8, element: 16 };
 
-    pub fn new(invocations: u32, groups: u64, sites: usize) -> Option<Self> {
-        let bits = |count: u64| u64::BITS - count.leading_zeros();
-        let group_shift = bits(invocations.into());
-        let (clock_shift, site_shift) = (group_shift + bits(groups), Stamp::FIELD_BITS - bits(sites as u64));
-        (clock_shift + Self::MIN_CLOCK_BITS <= site_shift).then_some(Self { group_shift, clock_shift, site_shift })
+    pub fn finer(self, other: Self) -> Self {
+        Self { scalar: self.scalar.min(other.scalar), element: self.element.min(other.element) }
     }
 
-    /// A clock stops here, and then nothing in its workgroup is taken for a race.
-    pub fn last_tick(self) -> u64 {
-        (1 << (self.site_shift - self.clock_shift)) - 1
-    }
-
-    /// The stamp of invocation 0: add an invocation's index to get its own. The clock is never zero.
-    pub fn stamp(self, site: SiteId, clock: u64, group: u64) -> u64 {
-        u64::from(site) << self.site_shift | clock << self.clock_shift | group << self.group_shift
-    }
-
-    pub fn site(self, stamp: Stamp) -> SiteId {
-        field(stamp, self.site_shift, Stamp::FIELD_BITS) as SiteId
-    }
-
-    pub fn clock(self, stamp: Stamp) -> u64 {
-        field(stamp, self.clock_shift, self.site_shift)
-    }
-
-    pub fn group(self, stamp: Stamp) -> u64 {
-        field(stamp, self.group_shift, self.clock_shift)
-    }
-
-    pub fn invocation(self, stamp: Stamp) -> u32 {
-        field(stamp, 0, self.group_shift) as u32
+    /// The block that holds a byte, and the place of that byte's cell in it.
+    #[inline(always)]
+    pub fn locate(self, address: u32) -> (usize, usize) {
+        let block = self.element * SUBGROUP_SIZE;
+        (
+            (address >> block.trailing_zeros()) as usize,
+            ((address & (block - 1)) >> self.scalar.trailing_zeros()) as usize,
+        )
     }
 }
 
-fn field(stamp: Stamp, start: u32, end: u32) -> u64 {
-    (stamp.0 & ((1 << end) - 1)) >> start
+#[derive(Clone)]
+pub(super) enum Block {
+    /// Each lane has done to its own element what lane 0 did to the first.
+    Alike(Cell),
+    /// One cell for each scalar.
+    Apart(Box<[Cell]>),
 }
 
-/// The history of one region. Two stamps of each kind are kept for a cell, so that one of them is not the next
-/// accessor's own; most cells never need the second, whose pages are then never touched.
-pub(super) struct Shadow {
-    /// A cell is `1 << cell_shift` bytes: the region's narrowest scalar.
-    pub cell_shift: u32,
-    /// For each cell, a read and a write.
-    first: Box<[[AtomicU64; 2]]>,
-    second: Box<[[AtomicU64; 2]]>,
+impl Default for Block {
+    fn default() -> Self {
+        Self::Alike(Cell::default())
+    }
 }
 
-impl Shadow {
-    pub fn new(size: u32, narrowest: u32) -> Option<Self> {
-        let cells = || bytemuck::try_zeroed_slice_box(size.div_ceil(narrowest) as usize).ok();
-        Some(Self { cell_shift: narrowest.ilog2(), first: cells()?, second: cells()? })
+impl Block {
+    #[inline(always)]
+    pub fn cells(&mut self, grain: Grain) -> &mut [Cell] {
+        if let Self::Alike(first) = *self {
+            *self = Self::Apart(spread(first, grain));
+        }
+        match self {
+            Self::Apart(cells) => cells,
+            Self::Alike(cell) => std::slice::from_mut(cell),
+        }
+    }
+}
+
+#[inline(never)]
+fn spread(first: Cell, grain: Grain) -> Box<[Cell]> {
+    let per_lane = (grain.element / grain.scalar) as usize;
+    let cell = |place: usize| {
+        let [reads, writes] =
+            [first.reads, first.writes].map(|stamps| stamps.map(|stamp| stamp.across(place / per_lane)));
+        Cell { reads, writes }
+    };
+    (0..per_lane * SUBGROUP_SIZE as usize).map(cell).collect()
+}
+
+/// The history of a shared variable, which one thread has to itself.
+pub(super) struct SharedShadow {
+    pub grain: Grain,
+    pub blocks: Vec<Block>,
+}
+
+impl SharedShadow {
+    pub fn new(size: u32, grain: Grain) -> Self {
+        Self { grain, blocks: vec![Block::default(); grain.locate(size).0 + 1] }
+    }
+}
+
+/// The history of a buffer.
+pub(super) struct BufferShadow {
+    pub grain: Grain,
+    pages: Vec<OnceLock<Box<[Mutex<Block>]>>>,
+}
+
+impl BufferShadow {
+    pub fn new(size: u32, grain: Grain) -> Self {
+        Self { grain, pages: (0..=grain.locate(size).0 / PAGE_BLOCKS).map(|_| OnceLock::new()).collect() }
     }
 
     #[inline(always)]
-    pub fn history(&self, cell: usize, writes: bool) -> History<'_> {
-        History { first: &self.first[cell][usize::from(writes)], second: &self.second[cell][usize::from(writes)] }
-    }
-}
-
-/// The reads, or the writes, of one cell.
-#[derive(Clone, Copy)]
-pub(super) struct History<'a> {
-    first: &'a AtomicU64,
-    second: &'a AtomicU64,
-}
-
-impl History<'_> {
-    #[inline(always)]
-    pub fn stamps(self) -> [Option<Stamp>; 2] {
-        let first = self.first.load(Relaxed);
-        let second = (first & Stamp::HAS_SECOND != 0).then(|| Stamp(self.second.load(Relaxed)));
-        [(first != 0).then_some(Stamp(first)), second.filter(|second| second.0 != 0)]
-    }
-
-    #[inline(always)]
-    pub fn set_first(self, stamp: Stamp) {
-        self.first.store(stamp.0 | self.first.load(Relaxed) & Stamp::HAS_SECOND, Relaxed);
-    }
-
-    #[inline(always)]
-    pub fn set_second(self, stamp: Stamp) {
-        self.second.store(stamp.0, Relaxed);
-        self.first.store(self.first.load(Relaxed) | Stamp::HAS_SECOND, Relaxed);
+    pub fn block(&self, number: usize) -> MutexGuard<'_, Block> {
+        let page =
+            self.pages[number / PAGE_BLOCKS].get_or_init(|| (0..PAGE_BLOCKS).map(|_| Mutex::default()).collect());
+        page[number % PAGE_BLOCKS].lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
