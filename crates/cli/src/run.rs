@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use drypoint::device::{
-    self, Argument, Arguments, Filter, Grid, Job, Number, Options, Outcome, Sampling, Selector, Wrap,
+    self, Api, Argument, Arguments, Filter, Grid, Job, Number, Options, Outcome, Sampling, Selector, Wrap,
 };
 use drypoint::formats::file;
 use drypoint::kernel_files;
@@ -51,6 +51,12 @@ pub struct Args {
     /// Report the time of each stage; the kernel's is by the device's clock
     #[arg(long)]
     time: bool,
+    /// Run on the cpu device, and fail on indices out of range, data races, unwritten shared memory or divergent barriers
+    #[arg(long)]
+    check: bool,
+    /// On cpu, the steps after which a workgroup counts as endless [default: 10000000000; with --check 1000000000]
+    #[arg(long, value_name = "N")]
+    max_steps: Option<u64>,
     /// Run under Vulkan's validation layer or OpenGL's debug output, and fail if it reports anything
     #[arg(long)]
     validate: bool,
@@ -113,6 +119,18 @@ impl Args {
         }
     }
 
+    /// `--check` implies the interpreter whatever the environment says, and contradicts any other `--device`.
+    fn selector(&self) -> Result<Selector, UsageError> {
+        let is_default = || std::env::var("DRYPOINT_DEVICE").is_ok_and(|name| name.parse().ok() == Some(self.device));
+        match self.device {
+            Selector::Device(id) if self.check && id.api != Api::Cpu && !is_default() => {
+                Err(UsageError(format!("--check runs on cpu, and cannot run on {}", id.api)))
+            }
+            _ if self.check => Ok(Api::Cpu.into()),
+            named => Ok(named),
+        }
+    }
+
     fn arguments(&self) -> Arguments<'_> {
         let filter = if self.filter == "nearest" { Filter::Nearest } else { Filter::Linear };
         let wrap = match self.wrap.as_str() {
@@ -127,13 +145,11 @@ impl Args {
 
 pub fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
     args.check_files()?;
-    let program = match kernel_files::load(&args.kernel, &args.flags.options()?, args.entry.as_deref()) {
-        Err(kernel_files::Error::Device(device::Error::Shader(error))) => {
-            return Err(input::report(&error.into()).into());
-        }
-        loaded => loaded?,
-    };
-    input::print_diagnostics(program.warnings());
+    // Faults are reported by line, and the optimiser would delete some of them.
+    let mut compiling = args.flags.options()?;
+    compiling.optimize &= !args.check;
+    compiling.debug_info |= !compiling.optimize;
+    let program = input::load_kernel(&args.kernel, &compiling, args.entry.as_deref())?;
 
     let grid = args.size.or(args.groups).expect("clap requires a grid");
     let mut job = Job::new(&program, grid).arguments(args.arguments()).timed(args.time);
@@ -143,8 +159,20 @@ pub fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
     for Output { name, shape, .. } in &args.outputs {
         job = job.output(name, shape.clone());
     }
-    let options = Options { threads: globals.threads, validate: args.validate, ..Options::default() };
-    let Outcome { device, outputs, timings } = job.run(args.device, &options)?;
+    let options = Options {
+        threads: globals.threads,
+        validate: args.validate,
+        check: args.check,
+        step_limit: args.max_steps,
+        ..Options::default()
+    };
+    let Outcome { device, outputs, timings } = match job.run(args.selector()?, &options) {
+        Err(device::Error::Run(faults)) => {
+            faults.to_string().lines().for_each(|fault| exit::message(format_args!("error: {fault}")));
+            return Err(exit::AlreadyReported.into());
+        }
+        outcome => outcome?,
+    };
 
     if globals.verbose || args.time {
         exit::message(format_args!("device: {device}"));

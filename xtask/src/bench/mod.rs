@@ -2,6 +2,7 @@
 
 mod batch;
 mod convert;
+pub mod lower;
 mod shader;
 
 #[derive(clap::Subcommand)]
@@ -22,6 +23,8 @@ pub enum Suite {
     Convert(convert::Args),
     /// A folder of SVG files to PNG files, beside resvg on all cores
     Batch(batch::Args),
+    /// Lowered kernels beside CUDA C++, and on the interpreter
+    Lower(lower::Args),
     /// The shader tools beside glslc and SPIRV-Tools
     Shader(shader::Args),
 }
@@ -35,6 +38,7 @@ impl Suite {
             }
             Self::Convert(args) => convert::run(args),
             Self::Batch(args) => batch::run(args),
+            Self::Lower(args) => lower::run(args),
             Self::Shader(args) => shader::run(args),
         }
     }

@@ -1,5 +1,6 @@
 //! Conformance runs: Drypoint against test suites and collections of files from elsewhere.
 
+pub mod compute;
 mod shaders;
 mod svg;
 
@@ -7,6 +8,8 @@ mod svg;
 pub enum Suite {
     /// `drypoint draw` against the pictures of the resvg test suite
     Svg(svg::Args),
+    /// The cpu and cuda devices over piglit's compute tests
+    Compute(compute::Args),
     /// The shader tools over real shaders
     Shaders(shaders::Args),
 }
@@ -15,6 +18,7 @@ impl Suite {
     pub fn run(self) -> anyhow::Result<()> {
         match self {
             Self::Svg(args) => svg::run(args),
+            Self::Compute(args) => compute::run(args),
             Self::Shaders(args) => shaders::run(args),
         }
     }

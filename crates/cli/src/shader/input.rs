@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::{convert::Infallible, env};
 
 use anyhow::Context;
+use drypoint::device::{self, Program};
 use drypoint::formats::file;
 use drypoint::shader::{self, Cache, Client, Compiled, Diagnostic, Module, Options, Stage, TargetEnv, parse_stage};
-use drypoint::shader_files;
+use drypoint::{kernel_files, shader_files};
 
 use crate::exit::{self, AlreadyReported, UsageError};
 
@@ -100,6 +101,16 @@ where
     let Compiled { module, warnings, .. } = shader_files::load(path, options).map_err(|error| naming(path, error))?;
     print_diagnostics(&warnings);
     work(&module).with_context(|| file::input_name(path))
+}
+
+/// Loads a kernel, and prints its warnings.
+pub fn load_kernel(path: &Path, options: &Options, entry_point: Option<&str>) -> anyhow::Result<Program> {
+    let program = match kernel_files::load(path, options, entry_point) {
+        Err(kernel_files::Error::Device(device::Error::Shader(error))) => return Err(report(&error.into()).into()),
+        loaded => loaded?,
+    };
+    print_diagnostics(program.warnings());
+    Ok(program)
 }
 
 /// Adds the input's name to an error that lacks it.

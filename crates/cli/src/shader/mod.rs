@@ -2,6 +2,7 @@
 
 mod compile;
 pub mod input;
+mod ptx;
 mod reflect;
 mod stats;
 mod text;
@@ -33,6 +34,8 @@ pub enum Command {
     Stats(stats::Args),
     /// Print a module's embedded source, or else decompile it
     Source(text::SourceArgs),
+    /// Print the PTX that the cuda device runs for a compute kernel
+    Ptx(ptx::Args),
 }
 
 pub fn run(command: Command, globals: &Globals) -> anyhow::Result<()> {
@@ -44,6 +47,7 @@ pub fn run(command: Command, globals: &Globals) -> anyhow::Result<()> {
         Command::Validate(args) => validate::run(&args, globals),
         Command::Reflect(args) => reflect::run(&args),
         Command::Stats(args) => stats::run(&args, globals),
+        Command::Ptx(args) => ptx::run(&args),
         Command::Source(args) => text::source(&args),
     }
 }

@@ -1,5 +1,7 @@
 //! The `drypoint` command, run as a user runs it.
 
+#[cfg(feature = "gpu")]
+mod check;
 mod draw;
 #[cfg(feature = "gpu")]
 mod run;

@@ -18,11 +18,19 @@ pub(super) type Defaults = HashMap<String, Vec<u64>>;
 const DROPPED_INITIALISER: &str = "Ignoring initializer for uniform";
 const DROPPED_LOCATION: &str = "ignoring layout qualifier for uniform";
 
-/// Vulkan's GLSL starts at ES 3.10, which has all that 3.00 has.
+/// Raises the version where glslang needs a later one that has all that the source's has. Vulkan's GLSL starts at
+/// ES 3.10; and before 4.50 glslang lacks the functions of 64-bit integers, and silently calls those of doubles.
 pub(super) fn with_version_for_vulkan(source: &Source) -> Source {
-    let is_es_300 = |line: &&str| line.replace('#', "# ").split_whitespace().take(4).eq(["#", "version", "300", "es"]);
-    match source.text().lines().find(is_es_300) {
-        Some(line) => Source::new(source.path(), source.text().replacen(line, &line.replacen("300", "310", 1), 1)),
+    let text = source.text();
+    let raise = |line: &str| match line.replace('#', "# ").split_whitespace().collect::<Vec<_>>()[..] {
+        ["#", "version", "300", "es", ..] => Some(line.replacen("300", "310", 1)),
+        ["#", "version", old @ ("400" | "410" | "420" | "430" | "440"), ..] if text.contains("_int64") => {
+            Some(line.replacen(old, "450", 1))
+        }
+        _ => None,
+    };
+    match text.lines().find_map(|line| Some((line, raise(line)?))) {
+        Some((line, raised)) => Source::new(source.path(), text.replacen(line, &raised, 1)),
         None => source.clone(),
     }
 }

@@ -7,6 +7,7 @@ mod fragment;
 mod jobs;
 mod kernels;
 mod lifetimes;
+mod lowering;
 mod memory;
 mod opengl;
 mod renderers;

@@ -40,7 +40,7 @@ pub fn files(folder: &Path, scratch: &Path) -> Result<Vec<PathBuf>> {
 }
 
 /// The `[compute shader]` section of a piglit test, under the `#version` that its `[require]` section implies.
-fn compute_shader(test: &str) -> Option<String> {
+pub fn compute_shader(test: &str) -> Option<String> {
     let (_, rest) = test.split_once("[compute shader]\n")?;
     let shader = rest.split("\n[").next()?;
     if shader.contains("#version") {

@@ -3,7 +3,7 @@
 //! The checks run in worker processes, so that a crash in a C++ library is counted and named like any other failure.
 
 mod check;
-mod corpus;
+pub mod corpus;
 mod cross;
 mod reference;
 

@@ -1,0 +1,130 @@
+//! Subgroup operations, with every lane and under divergence.
+
+use std::collections::BTreeMap;
+
+use drypoint_device::Program;
+
+use super::Case;
+
+macro_rules! sources {
+    ($($name:literal),*) => { [$(($name, include_str!(concat!("divergence/", $name, ".comp")))),*] };
+}
+
+/// The right values follow from maximal reconvergence. CUDA's `activemask` gets several of them wrong.
+#[test]
+fn lanes_reconverge_where_the_source_says() {
+    let expected: BTreeMap<String, Vec<[u32; 4]>> =
+        serde_json::from_str(include_str!("divergence/expected.json")).unwrap();
+    let inputs: Vec<u32> = (0..40).collect();
+    let programs = sources![
+        "after_loop",
+        "early_return",
+        "function_return",
+        "if_else",
+        "loop_break",
+        "loop_continue",
+        "loop_trip",
+        "op_then_break",
+        "random_12",
+        "random_44",
+        "random_89",
+        "return_in_loop",
+        "switch_in_loop"
+    ];
+    assert_eq!(programs.len(), expected.len());
+    for (name, glsl) in programs {
+        let case = Case { program: Program::compute(glsl).unwrap(), groups: 1, inputs: &inputs, outputs: inputs.len() };
+        case.judge(|found: &[[u32; 4]]| assert_eq!(found, expected[name], "{name}"));
+    }
+}
+
+/// One invocation's view: its lane, and the value of each lane that is active with it.
+struct View {
+    lane: u32,
+    active: Vec<(u32, i64)>,
+}
+
+impl View {
+    fn values(&self, wanted: impl Fn(u32) -> bool) -> impl Iterator<Item = i64> {
+        self.active.iter().filter(move |(lane, _)| wanted(*lane)).map(|(_, value)| *value)
+    }
+
+    fn all(&self) -> impl Iterator<Item = i64> {
+        self.values(|_| true)
+    }
+
+    fn before(&self) -> impl Iterator<Item = i64> {
+        self.values(|lane| lane < self.lane)
+    }
+
+    /// `None` where that lane is not active, which leaves the result undefined.
+    fn of(&self, source: u32) -> Option<i64> {
+        self.values(|lane| lane == source).next()
+    }
+
+    fn mask(&self) -> i64 {
+        self.active.iter().map(|(lane, _)| 1 << lane).sum()
+    }
+}
+
+type Truth = fn(&View) -> Option<i64>;
+
+const OPERATIONS: &[(&str, Truth)] = &[
+    ("subgroupAdd(x)", |view| Some(view.all().sum())),
+    ("subgroupAdd(int64_t(x) << 30)", |view| Some(view.all().sum::<i64>() << 30)),
+    ("subgroupInclusiveAdd(float(x))", |view| Some(view.values(|lane| lane <= view.lane).sum())),
+    ("subgroupExclusiveAdd(double(x))", |view| Some(view.before().sum())),
+    ("subgroupMul(x | 1)", |view| Some(view.all().fold(1, |all: i32, x| all.wrapping_mul(x as i32 | 1)).into())),
+    ("subgroupExclusiveMin(x)", |view| Some(view.before().min().unwrap_or(i32::MAX.into()))),
+    ("subgroupExclusiveMax(x)", |view| Some(view.before().max().unwrap_or(i32::MIN.into()))),
+    ("subgroupMin(uint(x))", |view| view.all().map(|x| i64::from(x as u32)).min()),
+    ("subgroupMax(float(x))", |view| view.all().max()),
+    ("subgroupExclusiveAnd(x)", |view| Some(view.before().fold(-1, |all, x| all & x))),
+    ("subgroupOr(x > 900)", |view| Some(view.all().any(|x| x > 900).into())),
+    ("subgroupXor(x)", |view| view.all().reduce(|all, x| all ^ x)),
+    ("subgroupClusteredAdd(x, 4)", |view| Some(view.values(|lane| lane / 4 == view.lane / 4).sum())),
+    ("subgroupClusteredMax(x, 1)", |view| view.of(view.lane)),
+    ("subgroupElect()", |view| Some((view.active[0].0 == view.lane).into())),
+    ("subgroupAll(x > -900)", |view| Some(view.all().all(|x| x > -900).into())),
+    ("subgroupAny(x > 900)", |view| Some(view.all().any(|x| x > 900).into())),
+    ("subgroupAllEqual(ivec2(x, 0))", |view| Some((view.all().min() == view.all().max()).into())),
+    ("subgroupAllEqual(gl_SubgroupID)", |_| Some(1)),
+    ("subgroupBallot(true).x", |view| Some(view.mask())),
+    ("subgroupBallotExclusiveBitCount(subgroupBallot(true))", |view| Some(view.before().count() as i64)),
+    ("subgroupBallotFindMSB(subgroupBallot(true))", |view| Some(view.mask().ilog2().into())),
+    ("subgroupBallotBitExtract(subgroupBallot(true), 3)", |view| Some(view.mask() >> 3 & 1)),
+    ("subgroupInverseBallot(uvec4(6))", |view| Some(6 >> view.lane & 1)),
+    ("gl_SubgroupGtMask.x", |view| Some(i64::from(u32::MAX << view.lane << 1))),
+    ("subgroupBroadcastFirst(x)", |view| view.all().next()),
+    ("subgroupBroadcast(int64_t(x), 5)", |view| view.of(5)),
+    ("subgroupShuffle(x, 31 - gl_SubgroupInvocationID)", |view| view.of(31 - view.lane)),
+    ("subgroupShuffleXor(float(x), 6)", |view| view.of(view.lane ^ 6)),
+    ("subgroupShuffleUp(x, 2)", |view| view.of(view.lane.wrapping_sub(2))),
+    ("subgroupShuffleDown(x, 3)", |view| view.of(view.lane + 3)),
+    ("subgroupQuadBroadcast(x, 2)", |view| view.of(view.lane & !3 | 2)),
+    ("subgroupQuadSwapDiagonal(x)", |view| view.of(view.lane ^ 3)),
+];
+
+/// Subgroup 0 is whole, 1 has scattered lanes, 2 has one lane, and 3 is short.
+#[test]
+fn every_operation_sees_exactly_the_active_lanes() {
+    const SIZE: u32 = 107;
+    let is_active = |i: u32| [true, i * 7 % 5 < 3, i == 70, true][i as usize / 32];
+    let mut random = fastrand::Rng::with_seed(32);
+    let inputs: Vec<i32> = (0..SIZE).map(|_| random.i32(-1000..1000)).collect();
+    let setup = "if (i / 32 == 1 && i * 7 % 5 >= 3 || i / 32 == 2 && i != 70) return;";
+    let expressions: Vec<_> = OPERATIONS.iter().map(|operation| operation.0).collect();
+    let glsl = super::table("int", "int64_t", SIZE as usize, setup, &expressions);
+    Case::new(&glsl, &inputs, inputs.len() * OPERATIONS.len()).judge(|outputs: &[i64]| {
+        for (i, found) in (0..).zip(outputs.chunks(OPERATIONS.len())).filter(|&(i, _)| is_active(i)) {
+            let together = (0..SIZE).filter(|&other| other / 32 == i / 32 && is_active(other));
+            let view = View {
+                lane: i % 32,
+                active: together.map(|other| (other % 32, inputs[other as usize].into())).collect(),
+            };
+            for (&found, (expression, truth)) in found.iter().zip(OPERATIONS) {
+                assert_eq!(found, truth(&view).unwrap_or(found), "{expression} in invocation {i}");
+            }
+        }
+    });
+}

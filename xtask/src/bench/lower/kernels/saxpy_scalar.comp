@@ -1,0 +1,11 @@
+#version 450
+// y = a x + y, one float a thread: the form that costs an interpreter most. Grid: n / 256, rounded up.
+layout(local_size_x = 256) in;
+layout(binding = 0) readonly buffer X { float x[]; };
+layout(binding = 1) buffer Y { float y[]; };
+layout(push_constant) uniform P { uint n; float a; };
+
+void main() {
+    uint i = gl_GlobalInvocationID.x;
+    if (i < n) y[i] = a * x[i] + y[i];
+}
