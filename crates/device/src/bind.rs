@@ -85,7 +85,7 @@ pub(crate) fn set_value(
         Argument::Numbers(numbers) if numbers.len() == packing::scalar_count(layout) => {
             packing::encode(layout, numbers, bytes)
         }
-        _ => Err(Fault::wrong_type(layout, value.describe())),
+        _ => Err(Fault::wrong_type(packing::unwrapped(layout), value.describe())),
     }
 }
 

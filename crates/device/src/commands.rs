@@ -189,14 +189,18 @@ impl Commands {
     /// Gives a uniform or push constant a new value in every dispatch that has one of that name. Submissions so far
     /// keep the old value.
     pub fn set<'a>(&mut self, name: &str, value: impl Into<Argument<'a>>) -> Result<()> {
-        let (value, mut outcome) = (value.into(), Err(Fault::Unknown { known: Vec::new() }.of(name)));
+        let (value, mut is_known) = (value.into(), false);
         for step in 0..self.steps.len() {
             if self.steps[step].program.interface().has(name) {
                 self.set_value(step, name, &value)?;
-                outcome = Ok(());
+                is_known = true;
             }
         }
-        outcome.or_else(|unknown| self.steps.first().ok_or(unknown)?.program.interface().resolve(name).map(drop))
+        match self.steps.first() {
+            _ if is_known => Ok(()),
+            Some(first) => Err(first.program.interface().unknown(name).of(name)),
+            None => Err(Fault::Unknown { known: Vec::new() }.of(name)),
+        }
     }
 
     /// As [`set`](Self::set), for one dispatch.

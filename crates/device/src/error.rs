@@ -31,10 +31,10 @@ pub enum Error {
     #[error("the device does not support {feature}: {remedy}")]
     Unsupported { feature: String, remedy: String },
     #[error(
-        "{device} silently ends a kernel's loops after {iterations} iterations in all, and this kernel has loops: \
+        "the driver, {driver}, silently ends a kernel's loops after {iterations} iterations in all, and this kernel has loops: \
          upgrade Mesa, or name the device to run it there all the same"
     )]
-    LoopCap { device: String, iterations: u32 },
+    LoopCap { driver: String, iterations: u32 },
     #[error("{what} is {asked}, past the device's limit of {limit}")]
     Limit { what: String, asked: u64, limit: u64 },
     #[error("out of memory: cannot allocate {bytes} bytes{}", .memory.map_or(String::new(), |memory| format!(" on a device with {memory} bytes")))]

@@ -1,8 +1,8 @@
 //! Fragment kernels: tensors as textures, and one triangle over the output.
 //!
-//! A tensor's last axis counts channels if it is at most 4 long and the tensor has three axes or more, or has two and
-//! the kernel's output has as many channels. Of the other axes the last is the width and the rest make the height. A
-//! tensor that is too wide or too high for a texture folds into rows of the greatest width, in the same order.
+//! Of a tensor's axes the last may count channels (see [`Pass::split_channels`]). Of the others the last is the width
+//! and the rest make the height. A tensor that is too wide or too high for a texture folds into rows of the greatest
+//! width, in the same order.
 
 use std::sync::Arc;
 
@@ -18,15 +18,6 @@ use crate::{
     Argument, Channel, Device, Error, Fault, Grid, Parameter, ParameterKind, Program, Region, Result, Sampling, Tensor,
     TextureFormat,
 };
-
-/// The axes of a tensor that count texels, and the channels of each texel.
-pub(crate) fn split_channels(shape: &[usize], output_channels: usize) -> (&[usize], usize) {
-    match shape {
-        [texels @ .., channels @ 1..=4] if texels.len() > 1 => (texels, *channels),
-        [_, channels] if *channels == output_channels && output_channels > 1 => (&shape[..1], *channels),
-        _ => (shape, 1),
-    }
-}
 
 /// A tensor, and the texture that stands for it.
 struct Staged {
@@ -72,6 +63,7 @@ impl Staged {
 pub(crate) struct Pass<'a> {
     device: &'a Device,
     program: &'a Program,
+    output_texels: usize,
     output_channels: usize,
     target: Arc<Image>,
     uploads: Vec<TexelCopy>,
@@ -124,7 +116,18 @@ impl<'a> Pass<'a> {
             let (block, width) = (&interface.parameters()[place.parameter], target.size[0].into());
             bind::give(block, place, &mut given[place.parameter], &width).map_err(|fault| fault.of(WIDTH_UNIFORM))?;
         }
-        Ok(Self { device, program, output_channels, target, uploads, downloads })
+        Ok(Self { device, program, output_texels: texels, output_channels, target, uploads, downloads })
+    }
+
+    /// The axes of an input that count texels, and the channels of each texel.
+    fn split_channels<'t>(&self, parameter: &Parameter, tensor: &'t Tensor) -> (&'t [usize], usize) {
+        let is_indexed = !self.program.usage().bypasses_fetch(parameter.id);
+        let is_elementwise = is_indexed && self.output_channels == 1 && tensor.len() == self.output_texels;
+        match tensor.shape() {
+            [texels @ .., channels @ 1..=4] if texels.len() > 1 && !is_elementwise => (texels, *channels),
+            shape @ &[_, channels @ 2..=4] if channels == self.output_channels => (&shape[..1], channels),
+            shape => (shape, 1),
+        }
     }
 
     /// The texture that a sampler reads a tensor through.
@@ -135,7 +138,7 @@ impl<'a> Pass<'a> {
         tensor: &Tensor,
         sampling: Sampling,
     ) -> Result<Resource> {
-        let (axes, channels) = split_channels(tensor.shape(), self.output_channels);
+        let (axes, channels) = self.split_channels(parameter, tensor);
         let format = TextureFormat::new(channel(parameter, name, tensor)?, channels);
         let staged = Staged::new(self.device, name, tensor, format, axes)?;
         if self.program.usage().bypasses_fetch(parameter.id) {

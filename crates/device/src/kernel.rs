@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::backend::Handle;
 use crate::error::within;
-use crate::{Arguments, Device, Error, Limits, ParameterKind, Program, Result};
+use crate::{Arguments, Device, DeviceInfo, Error, Limits, ParameterKind, Program, Result};
 
 const AXES: [&str; 3] = ["x", "y", "z"];
 
@@ -77,34 +77,34 @@ pub struct Kernel {
 impl Device {
     /// Builds a program for this device. The driver's work is cached on disk.
     pub fn kernel(&self, program: &Program) -> Result<Kernel> {
+        check_fits(program, self.info())?;
         if self.0.automatic
             && program.has_loops()
             && let Some(iterations) = self.loop_cap()?
         {
-            return Err(Error::LoopCap { device: self.info().driver.clone(), iterations });
+            return Err(Error::LoopCap { driver: self.info().driver.clone(), iterations });
         }
         self.build(program)
     }
 
+    /// Builds a program that is within the device's limits, whatever its loops.
     pub(crate) fn build(&self, program: &Program) -> Result<Kernel> {
-        let info = self.info();
-        if program.is_fragment() && !info.fragment {
-            return Err(Error::unsupported("fragment kernels", "use gl or gles"));
-        }
-        if !program.is_fragment() && !info.compute {
-            let remedy = "they need OpenGL 4.3 or ES 3.1 with robust buffer access; write a fragment kernel";
-            return Err(Error::unsupported("compute kernels", remedy));
-        }
-        check_limits(program, &info.limits)?;
         let pipeline = self.queue()?.backend.pipeline(program)?;
         Ok(Kernel { pipeline, program: program.clone(), device: self.clone() })
     }
 }
 
-fn check_limits(program: &Program, limits: &Limits) -> Result<()> {
+fn check_fits(program: &Program, info: &DeviceInfo) -> Result<()> {
     use ParameterKind::*;
-    let interface = program.interface();
+    let (interface, limits) = (program.interface(), &info.limits);
+    if program.is_fragment() && !info.fragment {
+        return Err(Error::unsupported("fragment kernels", "use gl or gles"));
+    }
     if !program.is_fragment() {
+        if !info.compute {
+            let remedy = "they need OpenGL 4.3 or ES 3.1 with robust buffer access; write a fragment kernel";
+            return Err(Error::unsupported("compute kernels", remedy));
+        }
         let size @ [x, y, z] = interface.workgroup_size;
         let invocations = size.iter().fold(1_u64, |all, &axis| all.saturating_mul(axis.into()));
         let what = format_args!("the number of invocations in a workgroup of {x} x {y} x {z}");

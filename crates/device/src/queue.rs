@@ -19,8 +19,8 @@ pub(crate) const GRANULE: usize = 16;
 /// How long a wait polls before it sleeps. Waking costs about 25 us, more than a small kernel takes.
 const SPIN: Duration = Duration::from_micros(200);
 
-/// Polls `ready` for a short while, and says whether it became true. Other threads run meanwhile, since a software
-/// driver needs the same cores.
+/// Polls `ready` for a short while, and says whether it became true. It is for GPUs alone: a software driver needs
+/// the core, and its threads crowd onto the others if this one looks busy.
 pub(crate) fn spin<E>(mut ready: impl FnMut() -> Result<bool, E>) -> Result<bool, E> {
     let start = Instant::now();
     while !ready()? {

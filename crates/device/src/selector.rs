@@ -71,7 +71,7 @@ impl Serialize for DeviceId {
     }
 }
 
-/// Which device to use. It is read from `auto`, `vulkan` or `vulkan:1`.
+/// Which device to use. It is read from `vulkan`, `vulkan:1`, or `auto`, which an empty name also means.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Selector {
     /// Whichever suits the job.
@@ -98,7 +98,7 @@ impl FromStr for Selector {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        if text.eq_ignore_ascii_case("auto") {
+        if text.is_empty() || text.eq_ignore_ascii_case("auto") {
             return Ok(Self::Auto);
         }
         let (name, index) = text.split_once(':').unwrap_or((text, "0"));

@@ -32,7 +32,8 @@ fn devices_with(sandbox: &Sandbox, pointer: &str) -> Vec<String> {
         .collect();
     if ids.is_empty() {
         assert!(std::env::var("CI").as_deref() != Ok("true"), "CI needs a device with {pointer}");
-        writeln!(std::io::stderr(), "skipped: no device has {pointer}").unwrap();
+        // This goes past the test harness's capture.
+        let _ = writeln!(std::io::stderr(), "skipped: no device has {pointer}");
     }
     ids
 }

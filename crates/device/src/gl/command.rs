@@ -85,7 +85,9 @@ impl Context {
     }
 
     pub fn wait(&mut self, ticket: Ticket) -> Result<()> {
-        spin(|| self.finished().map(|finished| finished >= ticket))?;
+        if !self.info.software {
+            spin(|| self.finished().map(|finished| finished >= ticket))?;
+        }
         while self.state.finished < ticket && !self.state.fences.is_empty() {
             self.retire_oldest(Duration::from_secs(1))?;
         }

@@ -115,6 +115,9 @@ fn inner<T: Send + Sync + 'static>(handle: &Handle) -> &T {
 struct Gl {
     thread: Arc<Thread>,
     has_pinned_memory: bool,
+    /// What is known to have finished, which often saves a trip to the thread.
+    finished: Ticket,
+    latest: Ticket,
 }
 
 /// Opens each of an API's devices in turn. It fails only if there is none.
@@ -127,7 +130,7 @@ fn devices(api: Api, options: &Options, mut wants_more: impl FnMut(Gl, DeviceInf
         let (id, options) = (DeviceId { api, index: count }, options.clone());
         let opened = Thread::start(move || Context::new(candidate.display()?, id, &options)).and_then(|thread| {
             let (info, has_pinned_memory) = thread.run(|it| Ok((it.info.clone(), it.abilities.persistent_maps)))?;
-            Ok((Gl { thread: Arc::new(thread), has_pinned_memory }, info))
+            Ok((Gl { thread: Arc::new(thread), has_pinned_memory, finished: 0, latest: 0 }, info))
         });
         match opened {
             Ok((backend, info)) => {
@@ -196,18 +199,44 @@ impl Backend for Gl {
     }
 
     fn submit(&mut self, submission: Submission<'_>) -> Result<()> {
-        self.thread.run(|context| context.submit(&submission))
+        self.latest = submission.ticket;
+        self.finished = self.thread.run(|context| context.submit(&submission).and_then(|()| context.finished()))?;
+        Ok(())
     }
 
     fn finished(&mut self) -> Result<Ticket> {
-        self.thread.run(Context::finished)
+        if self.finished < self.latest {
+            self.finished = self.thread.run(Context::finished)?;
+        }
+        Ok(self.finished)
     }
 
     fn wait(&mut self, ticket: Ticket) -> Result<()> {
-        self.thread.run(|context| context.wait(ticket))
+        if ticket <= self.finished { Ok(()) } else { self.thread.run(|context| context.wait(ticket)) }
     }
 
     fn elapsed(&mut self) -> Result<Option<Duration>> {
         self.thread.run(|context| context.elapsed())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_error_names_the_call_and_the_code_and_reaches_debug_output() {
+        let provoke = |backend: Gl, _| {
+            // SAFETY: the call takes no pointer.
+            let outcome =
+                backend.thread.run(|Context { gl, .. }| unsafe { call!(glBindTexture: gl.bind_texture(0, None)) });
+            assert_eq!(outcome.unwrap_err().to_string(), "glBindTexture failed with GL_INVALID_ENUM");
+            assert_eq!(driver::validation_messages().len(), 1);
+            true
+        };
+        if let Err(error) = devices(Api::Gl, &Options { validate: true, ..Options::default() }, provoke) {
+            assert!(std::env::var("CI").as_deref() != Ok("true"), "{error}");
+            eprintln!("skipped: {error}");
+        }
     }
 }

@@ -16,23 +16,24 @@ type Task<'a> = &'a mut (dyn FnMut(&mut Context) + Send);
 
 struct Channel {
     tasks: Sender<Task<'static>>,
-    done: Receiver<Result<()>>,
+    done: Receiver<()>,
 }
 
 /// Runs closures with a context, one at a time. The thread ends on drop, and the context with it.
 pub(super) struct Thread {
     /// `None` only while it is dropped.
     running: Option<(Mutex<Channel>, JoinHandle<()>)>,
+    polls: bool,
 }
 
-/// Both sides poll before they sleep, so that calls in quick succession cost about a microsecond each.
-fn receive<T>(receiver: &Receiver<T>) -> Option<T> {
+/// For a GPU both sides poll before they sleep, so that calls in quick succession wake no thread.
+fn receive<T>(receiver: &Receiver<T>, polls: bool) -> Option<T> {
     let mut received = None;
-    let polled = spin(|| match receiver.try_recv() {
+    let poll = || match receiver.try_recv() {
         Err(TryRecvError::Empty) => Ok(false),
         outcome => outcome.map(|value| received.replace(value).is_none()),
-    });
-    if polled == Ok(false) { receiver.recv().ok() } else { received }
+    };
+    if polls && spin(poll) != Ok(false) { received } else { receiver.recv().ok() }
 }
 
 fn ended() -> Error {
@@ -42,19 +43,24 @@ fn ended() -> Error {
 impl Thread {
     pub fn start(create: impl FnOnce() -> Result<Context> + Send + 'static) -> Result<Self> {
         let ((tasks, next_tasks), (reply, done)) = (mpsc::channel::<Task<'static>>(), mpsc::channel());
-        let serve = move || match create() {
-            Err(error) => drop(reply.send(Err(error))),
-            Ok(mut context) => {
-                while let Some(task) = reply.send(Ok(())).ok().and_then(|()| receive(&next_tasks)) {
-                    task(&mut context);
-                }
+        let (announce, started) = mpsc::channel();
+        let serve = move || {
+            let mut context = match create() {
+                Ok(context) => context,
+                Err(error) => return drop(announce.send(Err(error))),
+            };
+            let polls = !context.info.software;
+            let mut is_wanted = announce.send(Ok(polls)).is_ok();
+            while is_wanted && let Some(task) = receive(&next_tasks, polls) {
+                task(&mut context);
+                is_wanted = reply.send(()).is_ok();
             }
         };
         let spawned = std::thread::Builder::new().name("drypoint-gl".into()).stack_size(STACK_BYTES).spawn(serve);
         let handle = spawned.map_err(|error| Error::Driver { call: "starting a thread", code: error.to_string() })?;
-        let started = done.recv().map_err(|_| ended());
-        let thread = Self { running: Some((Mutex::new(Channel { tasks, done }), handle)) };
-        started?.map(|()| thread)
+        let mut thread = Self { running: Some((Mutex::new(Channel { tasks, done }), handle)), polls: false };
+        thread.polls = started.recv().map_err(|_| ended())??;
+        Ok(thread)
     }
 
     /// Runs `work` on the thread, and waits for it. `work` must drop no GL object, since that would wait for itself.
@@ -65,7 +71,7 @@ impl Thread {
         // SAFETY: the task outlives its use, since this returns only once the thread has answered it or has ended.
         let task = unsafe { std::mem::transmute::<Task<'_>, Task<'static>>(&mut task) };
         if channel.tasks.send(task).is_ok() {
-            receive(&channel.done);
+            receive(&channel.done, self.polls);
         }
         outcome.ok_or_else(ended)?
     }

@@ -41,6 +41,9 @@ impl Fit {
     fn new(layout: &Layout, element: Element, shape: &[usize], is_whole: bool) -> Result<Self, Fault> {
         bind::check_element(layout, element, shape)?;
         let size = byte_size(element, shape);
+        if size == usize::MAX {
+            return Err(Fault::wrong_type("one that fits in memory", format!("an array of shape {shape:?}")));
+        }
         let is_padded =
             packing::padded_stride(layout).is_some_and(|stride| packing::has_rows_of(stride, element, shape));
         let is_verbatim = packing::element(layout) != Some(element) || packing::is_dense(layout) || is_padded;

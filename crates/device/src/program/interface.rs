@@ -10,7 +10,7 @@ use drypoint_spirv::{
 use super::loose::Defaults;
 use super::usage::Usage;
 use super::{WIDTH_UNIFORM, packing};
-use crate::{Element, Fault, Result, TextureFormat};
+use crate::{Channel, Element, Fault, Result, TextureFormat};
 
 /// What a [`Parameter`] takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -208,7 +208,11 @@ impl Parameter {
         let layout = packing::unwrapped(&self.layout);
         match (self.kind, TextureFormat::declared(self.image_format())) {
             (_, Some(format)) => format!("a texture of {format}"),
-            (ParameterKind::Sampled | ParameterKind::Image, _) => format!("a texture for a {layout}"),
+            (ParameterKind::Sampled | ParameterKind::Image, _) => {
+                let suited = Channel::ALL.into_iter().filter(|channel| Some(channel.kind()) == self.texel_kind());
+                let elements: Vec<_> = suited.map(|channel| channel.element().to_string()).collect();
+                format!("texels of {} for a {layout}", elements.join(" or "))
+            }
             (ParameterKind::Sampler, _) => "nothing for a sampler".into(),
             (ParameterKind::PushConstants, _) => format!("numbers for {layout}"),
             (ParameterKind::Output, _) => format!("an output of {layout}"),
@@ -335,7 +339,8 @@ impl Interface {
         Ok(*best)
     }
 
-    fn unknown(&self, name: &str) -> Fault {
+    /// Why a name that it does not have is no argument.
+    pub(crate) fn unknown(&self, name: &str) -> Fault {
         if self.constant(name).is_some() {
             return Fault::wrong_type("it as a specialisation constant, before it is built", "an argument");
         }

@@ -144,7 +144,9 @@ impl Submitter {
     }
 
     pub fn wait(&mut self, ticket: Ticket) -> Result<()> {
-        if !spin(|| self.finished().map(|finished| finished >= ticket))? {
+        let is_software = self.core.physical.info.software;
+        let mut is_done = || self.finished().map(|finished| finished >= ticket);
+        if !(if is_software { is_done() } else { spin(is_done) })? {
             let fences: Vec<_> = self.in_flight.iter().filter(|it| it.ticket <= ticket).map(|it| it.fence).collect();
             // SAFETY: the fences were submitted.
             unsafe { self.core.device.wait_for_fences(&fences, true, u64::MAX) }.map_err(failed("vkWaitForFences"))?;

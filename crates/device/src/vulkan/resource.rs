@@ -78,6 +78,10 @@ impl Buffer {
             let is_mapped = is_unified || place == Place::Pinned;
             let location = if is_mapped { MemoryLocation::GpuToCpu } else { MemoryLocation::GpuOnly };
             buffer.memory = core.allocate(requirements, location, true)?;
+            // Mesa 25's software driver takes a failed `mmap` for memory.
+            if buffer.memory.mapped_ptr().is_some_and(|start| start.addr().get() == usize::MAX) {
+                return Err(allocator_failed(AllocationError::OutOfMemory));
+            }
             let bound = device.bind_buffer_memory(buffer.raw, buffer.memory.memory(), buffer.memory.offset());
             bound.map_err(failed("vkBindBufferMemory"))?;
             let host = buffer.memory.mapped_ptr().filter(|_| is_mapped).map(|start| HostPointer::new(start.cast()));

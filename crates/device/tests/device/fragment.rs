@@ -88,6 +88,19 @@ fn the_last_axis_counts_channels() {
 }
 
 #[test]
+fn an_elementwise_kernel_sees_scalars_whatever_the_shape() {
+    with_fragment(|device| {
+        for shape in [&[2, 3, 4][..], &[6, 4], &[2, 4, 3], &[1, 24, 1]] {
+            let x = device.tensor(&ramp(24))?.reshape(shape)?;
+            let arguments = Arguments::new().set("a", -2).set("x", &x).set("y", &x).set("result", &x);
+            kernel(device, SAXPY)?.run(Grid::size([24]), &arguments)?;
+            assert!(x.to_vec::<f32>()?.into_iter().map(|value| -value).eq(ramp(24)), "{shape:?}");
+        }
+        Ok(())
+    });
+}
+
+#[test]
 fn textures_discards_and_replays_work() {
     const SOURCE: &str = "uniform sampler2D x; out float y; layout(push_constant) uniform Push { int skipped; };
         void main() { if (tensorIndex() == skipped) discard; y = tensorFetch(x, tensorIndex()).r + 1.0; }";

@@ -139,8 +139,9 @@ fn a_device_that_is_missing_says_why() {
 
 #[test]
 fn a_container_without_graphics_is_told_what_to_set() {
-    let hidden = [("VK_ICD_FILENAMES", "/nonexistent"), ("__EGL_VENDOR_LIBRARY_FILENAMES", "/nonexistent")];
-    alone(&[hidden[0], hidden[1], ("NVIDIA_DRIVER_CAPABILITIES", "compute,utility")], || {
+    let hidden =
+        ["VK_DRIVER_FILES", "VK_ICD_FILENAMES", "__EGL_VENDOR_LIBRARY_FILENAMES"].map(|it| (it, "/nonexistent"));
+    alone(&[&hidden[..], &[("NVIDIA_DRIVER_CAPABILITIES", "compute,utility")]].concat(), || {
         for api in [Api::Vulkan, Api::Gl, Api::Gles] {
             let error =
                 fails(Device::open(api.name()), &[api.name(), "`graphics` to NVIDIA_DRIVER_CAPABILITIES", "Mesa"]);

@@ -33,7 +33,7 @@ fn is_ci() -> bool {
 /// Says that the current test has left something out. It goes past the test harness's capture.
 fn skip(what: &str) {
     let test = std::thread::current();
-    writeln!(std::io::stderr(), "{}: skipped {what}", test.name().unwrap_or_default()).unwrap();
+    let _ = writeln!(std::io::stderr(), "{}: skipped {what}", test.name().unwrap_or_default());
 }
 
 static DEVICES: LazyLock<Vec<DeviceInfo>> = LazyLock::new(|| {
@@ -41,7 +41,7 @@ static DEVICES: LazyLock<Vec<DeviceInfo>> = LazyLock::new(|| {
     for missing in inventory.unavailable {
         let is_required = is_ci() && matches!(missing.api, Api::Vulkan | Api::Gl | Api::Gles);
         assert!(!is_required, "CI needs {}: {}", missing.api, missing.reason);
-        writeln!(std::io::stderr(), "skipped {}: {}", missing.api, missing.reason).unwrap();
+        let _ = writeln!(std::io::stderr(), "skipped {}: {}", missing.api, missing.reason);
     }
     inventory.devices.into_iter().map(|listed| listed.info).collect()
 });
