@@ -3,7 +3,7 @@
 use std::env;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
@@ -27,6 +27,18 @@ pub fn run(command: &mut Command) -> Result<()> {
 /// Builds the `drypoint` command and returns its path.
 pub fn build_drypoint() -> Result<PathBuf> {
     build(root(), "drypoint-cli", "drypoint")
+}
+
+/// Builds the integration test `name` of a package and returns the path of its program.
+pub fn build_test(package: &str, name: &str) -> Result<PathBuf> {
+    let mut command = cargo("test");
+    command.current_dir(root()).args(["--release", "--no-run", "--package", package, "--test", name]);
+    let output = command.arg("--message-format=json-render-diagnostics").stderr(Stdio::inherit()).output()?;
+    let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<serde_json::Value>().flatten();
+    let mut programs = messages.filter(|message| message["target"]["kind"][0] == "test");
+    programs
+        .find_map(|message| Some(message["executable"].as_str()?.into()))
+        .with_context(|| format!("cannot build {name}"))
 }
 
 /// Builds the package `name` of the workspace `xtask/peers` and returns the path of its program, of the same name.

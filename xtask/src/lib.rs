@@ -3,6 +3,7 @@
 mod bench;
 pub mod cargo;
 mod conformance;
+mod gpu_bundle;
 mod resvg;
 
 use clap::Parser;
@@ -17,6 +18,8 @@ enum Task {
     /// Check Drypoint against an outside test suite
     #[command(subcommand)]
     Conformance(conformance::Suite),
+    /// Make a folder that runs the GPU tests and benchmarks on a machine with no Rust toolchain
+    GpuBundle(gpu_bundle::Args),
 }
 
 impl Task {
@@ -24,6 +27,7 @@ impl Task {
         match self {
             Self::Bench(suite) => suite.run(),
             Self::Conformance(suite) => suite.run(),
+            Self::GpuBundle(args) => gpu_bundle::run(args),
         }
     }
 }

@@ -3,6 +3,7 @@
 mod batch;
 mod convert;
 pub mod lower;
+mod runtime;
 mod shader;
 
 #[derive(clap::Subcommand)]
@@ -25,6 +26,8 @@ pub enum Suite {
     Batch(batch::Args),
     /// Lowered kernels beside CUDA C++, and on the interpreter
     Lower(lower::Args),
+    /// The device runtime beside wgpu
+    Runtime(runtime::Args),
     /// The shader tools beside glslc and SPIRV-Tools
     Shader(shader::Args),
 }
@@ -39,6 +42,7 @@ impl Suite {
             Self::Convert(args) => convert::run(args),
             Self::Batch(args) => batch::run(args),
             Self::Lower(args) => lower::run(args),
+            Self::Runtime(args) => runtime::run(args),
             Self::Shader(args) => shader::run(args),
         }
     }

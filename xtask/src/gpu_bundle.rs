@@ -1,0 +1,59 @@
+//! `cargo xtask gpu-bundle`: one folder that runs the GPU tests and benchmarks on a machine with only a driver.
+//!
+//! To add to it, put a line in [`TESTS`] or [`BENCHMARKS`].
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+
+use crate::cargo;
+
+const LIMIT_MIB: u64 = 60;
+const SCRIPT: &str = include_str!("gpu_bundle.sh");
+
+/// Integration tests that use devices, each by its package and name. They must read no files of the repository.
+const TESTS: &[(&str, &str)] = &[("drypoint-device", "device")];
+
+/// Packages of `xtask/peers`. The script gives each of them its own arguments if it needs any.
+const BENCHMARKS: &[&str] = &["bench-runtime"];
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The folder to fill [default: gpu-bundle in the target folder]
+    #[arg(short, long, value_name = "DIR")]
+    output: Option<PathBuf>,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let folder = args.output.map_or_else(|| cargo::target_folder().map(|target| target.join("gpu-bundle")), Ok)?;
+    let examples = folder.join("examples");
+    fs::create_dir_all(&examples)?;
+
+    let mut size = strip(&cargo::build_drypoint()?, &folder.join("drypoint"))?;
+    for (package, name) in TESTS {
+        size += strip(&cargo::build_test(package, name)?, &folder.join(format!("test-{name}")))?;
+    }
+    for name in BENCHMARKS {
+        size += strip(&cargo::build_peer(name)?, &folder.join(name))?;
+    }
+    for entry in fs::read_dir(cargo::root().join("examples/kernels"))? {
+        let entry = entry?;
+        size += fs::copy(entry.path(), examples.join(entry.file_name()))?;
+    }
+    let script = folder.join("run");
+    fs::write(&script, SCRIPT)?;
+    cargo::run(Command::new("chmod").arg("+x").arg(&script))?;
+
+    let mebibytes = size as f64 / f64::from(1 << 20);
+    ensure!(size < LIMIT_MIB << 20, "the bundle takes {mebibytes:.1} MiB, past its limit of {LIMIT_MIB}");
+    println!("{}: {mebibytes:.1} MiB. Copy it to the machine and start ./run", folder.display());
+    Ok(())
+}
+
+/// Copies a program without its symbols, and returns the copy's size.
+fn strip(program: &Path, copy: &Path) -> Result<u64> {
+    cargo::run(Command::new("strip").arg("-o").arg(copy).arg(program))?;
+    Ok(fs::metadata(copy)?.len())
+}

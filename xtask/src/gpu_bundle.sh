@@ -1,0 +1,38 @@
+#!/usr/bin/env bash
+# Runs every GPU test, example and benchmark in this folder, and prints a line for each.
+#
+#     ./run [LOGS]    the full output of each step goes to the folder LOGS (default: ./logs)
+set -uo pipefail
+mkdir -p "${1:-logs}" && logs=$(realpath "${1:-logs}") && cd "$(dirname "$0")" || exit 2
+bundle=$PWD
+status=0
+
+# step NAME PATTERN COMMAND...: runs the command, and shows the lines of its output that match the pattern.
+step() {
+    local name=$1 pattern=$2 result=ok start=$SECONDS
+    shift 2
+    "$@" >"$logs/$name.log" 2>&1 || { result=FAILED status=1; }
+    printf '%-16s %-6s %4d s  ' "$name" "$result" $((SECONDS - start))
+    { grep -E "$pattern" "$logs/$name.log" || tail -n 1 "$logs/$name.log"; } | sed '2,$s/^/                                /'
+}
+
+# Runs the command in each example's header, on a copy of the examples.
+examples() (
+    cp -r examples "$logs" && cd "$logs/examples" || exit
+    for kernel in *.comp *.frag; do
+        read -ra words < <(sed -n 's|^//     drypoint ||p' "$kernel")
+        "$bundle/drypoint" "${words[@]}" --verbose || exit
+    done
+    echo "all ran"
+)
+
+step devices '^[a-z]+:[0-9]+  ' ./drypoint devices
+step examples '^all ran|^error' examples
+for test in test-*; do
+    step "$test" '^test result|\.\.\. FAILED$' "./$test"
+done
+for benchmark in bench-*; do
+    step "$benchmark" 'geomean|^Error' "./$benchmark"
+done
+echo "The full output is in $logs"
+exit $status
