@@ -51,7 +51,7 @@ pub struct Args {
     /// Report the time of each stage; the kernel's is by the device's clock
     #[arg(long)]
     time: bool,
-    /// Run on the cpu device, and fail on indices out of range, data races, unwritten shared memory or divergent barriers
+    /// Run on cpu, and fail on indices out of range, data races, unwritten shared memory or divergent barriers
     #[arg(long)]
     check: bool,
     /// On cpu, the steps after which a workgroup counts as endless [default: 10000000000; with --check 1000000000]

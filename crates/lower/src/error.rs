@@ -8,7 +8,10 @@ use drypoint_spirv::Id;
 pub enum Error {
     #[error(transparent)]
     Module(#[from] drypoint_spirv::Error),
-    #[error("the module has no compute entry point{}", name.as_ref().map_or(String::new(), |name| format!(" named `{name}`")))]
+    #[error(
+        "the module has no compute entry point{}",
+        name.as_ref().map_or(String::new(), |name| format!(" named `{name}`"))
+    )]
     NoEntryPoint { name: Option<String> },
     #[error("the kernel uses {feature}, which the cuda and cpu devices do not have; a vulkan device may run it")]
     Unsupported { feature: String },

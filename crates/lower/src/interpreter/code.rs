@@ -135,7 +135,7 @@ impl Code {
         Step::Park { slot, condition: self.rows.of(condition), when, skip_to: 0 }
     }
 
-    /// Appends a statement that steers lanes, ending in a step that may leave none running. Returns false for any other.
+    /// Appends a statement that steers lanes, whose last step may leave none running. Returns false for any other.
     fn construct(&mut self, statement: &Statement) -> bool {
         let last = match statement {
             Statement::Exit(label) => self.park(self.labels[label], Operand::TRUE, true),

@@ -54,7 +54,7 @@ impl Row {
     }
 }
 
-/// The bits that are set in any lane's word. A `fold` may not be inlined, and would lose the caller's vector instructions.
+/// The bits that are set in any lane's word. Unlike `fold` it is always inlined, into the caller's instruction set.
 #[inline(always)]
 pub(super) fn union(word: impl Fn(usize) -> u32) -> u32 {
     let mut bits = 0;

@@ -1,6 +1,6 @@
 //! Computes which lanes reach each subgroup operation together.
 //!
-//! CUDA's `activemask` only tells which lanes happen to be converged, so the program keeps the exact mask in a register.
+//! CUDA's `activemask` only tells which lanes happen to be converged, so the exact mask is kept in a register.
 //! A *frame* is an `If`, `Block` or `Loop`. It is *live* if it contains a subgroup operation, and *tracked* if it is
 //! live, or if its parent is live and an exit escapes past its end.
 //!

@@ -15,7 +15,7 @@ use crate::kernel::SiteId;
 
 pub(crate) struct Watcher<'a> {
     sanitiser: &'a Sanitiser<'a>,
-    /// A thread takes its workgroups in order, and stamps of earlier ones count for nothing, so these are never cleared.
+    /// Never cleared: a thread takes its workgroups in order, and the stamps of earlier ones count for nothing.
     shared: Vec<SharedShadow>,
     order: Order<'a>,
     findings: Findings<'a>,

@@ -125,6 +125,7 @@ fn sound_kernels_pass() {
             "shared uvec4 rows[64];",
             "rows[t].x = t; rows[t].y = t; barrier(); uvec4 row = rows[63 - t]; b[i] = row.x + row.y;",
         ),
+        ("shared uvec4 rows[64];", "rows[t] = uvec4(t); uvec4 own = rows[t]; b[i] = own.y;"),
         // The last workgroup to finish reads what the others have published.
         (
             "",

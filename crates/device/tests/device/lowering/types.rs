@@ -2,7 +2,7 @@
 
 use drypoint_device::{Program, f16};
 
-use super::{Case, compare};
+use super::{Case, Rows, compare};
 
 /// One test for each integer type, against Rust's wrapping arithmetic.
 macro_rules! integers {
@@ -61,7 +61,7 @@ fn functions_of_64_bit_integers_stay_exact_in_glsl_430() {
 
 #[test]
 fn halves_round_after_every_operation() {
-    let rows: &[(&str, &dyn Fn([f16; 2]) -> f16)] = &[
+    let rows: Rows<'_, [f16; 2], f16> = &[
         ("x.x + x.y", &|[a, b]| a + b),
         ("product - x.y", &|[a, b]| a * b - b),
         ("max(x.x, -x.y)", &|[a, b]| a.max(-b)),
