@@ -11,7 +11,10 @@ use usvg::{ClipPath, Group, ImageKind, Node, PaintOrder, Tree};
 use super::paint::{self, affine};
 use super::path_data::PathData;
 use super::report::Report;
-use super::{Area, Error, Limits, Options, filter, lift, raster, with_stack_for};
+use super::{Area, Error, LimitError, Limits, Options, filter, lift, raster, with_stack_for};
+
+/// How deep filters and patterns may nest. The engines draw each level in a renderer of its own, by recursion.
+const MAX_SCENE_DEPTH: u32 = 64;
 
 type Result<T = ()> = std::result::Result<T, Error>;
 
@@ -32,8 +35,15 @@ pub(super) fn scene(tree: &Tree, lifted_paths: &[&str], options: &Options, repor
             bounds.filter(|bounds| !bounds.is_zero_area()).ok_or(Error::NoBounds)?
         }
     };
-    let mut shared =
-        Shared { lifted_paths, report, limits: &options.limits, images: HashMap::new(), tiles: HashMap::new() };
+    let mut shared = Shared {
+        lifted_paths,
+        report,
+        limits: &options.limits,
+        images: HashMap::new(),
+        tiles: HashMap::new(),
+        depth: 0,
+        deepest: 0,
+    };
     Ok((shared.scene(nodes, transform)?, area))
 }
 
@@ -67,26 +77,48 @@ struct Shared<'a> {
     report: &'a Report,
     limits: &'a Limits,
     images: HashMap<*const Vec<u8>, Option<Arc<Surface>>>,
-    tiles: HashMap<*const usvg::Pattern, Arc<Scene>>,
+    tiles: HashMap<*const usvg::Pattern, Tile>,
+    /// How many scenes are being built, one inside another, and the greatest depth of any in the tile in hand.
+    depth: u32,
+    deepest: u32,
+}
+
+struct Tile {
+    scene: Arc<Scene>,
+    /// The depth of its innermost scene, where it counts as 1 itself.
+    levels: u32,
 }
 
 impl Shared<'_> {
     fn scene(&mut self, nodes: &[Node], transform: Affine) -> Result<Scene> {
+        self.reach(1)?;
+        self.depth += 1;
         let lifted = vec![None; self.lifted_paths.len()];
         let mut builder =
             Builder { scene: Scene::new(), paths: HashMap::new(), lifted, in_definition: false, shared: self };
         builder.nodes(nodes, transform)?;
+        builder.shared.depth -= 1;
         Ok(builder.scene)
+    }
+
+    /// Notes that there will be a scene this many levels inside the one in hand.
+    fn reach(&mut self, levels: u32) -> Result {
+        self.deepest = self.deepest.max(self.depth + levels);
+        // The document's own scene is not a level.
+        if self.deepest > 1 + MAX_SCENE_DEPTH { Err(LimitError::SceneDepth(MAX_SCENE_DEPTH).into()) } else { Ok(()) }
     }
 
     fn pattern(&mut self, pattern: &usvg::Pattern) -> Result<Pattern> {
         if !self.tiles.contains_key(&ptr::from_ref(pattern)) {
-            let tile = self.scene(pattern.root().children(), Affine::IDENTITY)?;
-            self.tiles.insert(pattern, tile.into());
+            let outer = std::mem::take(&mut self.deepest);
+            let scene = self.scene(pattern.root().children(), Affine::IDENTITY)?.into();
+            let levels = std::mem::replace(&mut self.deepest, outer) - self.depth;
+            self.tiles.insert(pattern, Tile { scene, levels });
         }
+        self.reach(self.tiles[&ptr::from_ref(pattern)].levels)?;
         let tile = paint::rect(pattern.rect().to_rect());
         let transform = affine(pattern.transform()).pre_translate(tile.origin().to_vec2());
-        Ok(Pattern::new(self.tiles[&ptr::from_ref(pattern)].clone(), tile.size()).with_transform(transform))
+        Ok(Pattern::new(self.tiles[&ptr::from_ref(pattern)].scene.clone(), tile.size()).with_transform(transform))
     }
 
     fn pixels(&mut self, bytes: &Arc<Vec<u8>>, size: usvg::Size) -> Option<Arc<Surface>> {

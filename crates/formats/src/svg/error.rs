@@ -68,6 +68,8 @@ pub enum LimitError {
     TextBytes(u64),
     #[error("a filter has more than the limit of {0} primitives and weights (--max-filter-steps)")]
     FilterSteps(u64),
+    #[error("filters and patterns nest deeper than the limit of {0} levels")]
+    SceneDepth(u32),
     #[error("SVG images nest deeper than the limit of {0} levels")]
     ImageDepth(u32),
     #[error("its images have more than the limit of {0} pixels (--max-image-pixels)")]

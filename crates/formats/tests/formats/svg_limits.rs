@@ -161,6 +161,24 @@ fn nesting_is_read_up_to_the_limit_on_a_small_stack() {
 }
 
 #[test]
+fn filters_and_patterns_nest_only_as_deep_as_the_engines_can_follow() {
+    let filters =
+        |depth| svg(&format!("{}<path d='M0 0h5v5'/>{}", "<g filter='blur(1px)'>".repeat(depth), "</g>".repeat(depth)));
+    // Each tile is first used on its own, so that none is built inside another.
+    let patterns = |depth| {
+        svg(&tower(depth, |this, below| {
+            let tile = format!("<path d='M0 0h5v5' fill='url(#p{below}) red'/>");
+            let size = "width='5' height='5' patternUnits='userSpaceOnUse'";
+            format!("<pattern id='p{this}' {size}>{tile}</pattern><path d='M0 0h5v5' fill='url(#p{this})'/>")
+        }))
+    };
+    for nested in [filters, patterns] {
+        assert!(parse(Limits::DEFAULT, nested(64)).is_ok());
+        assert_eq!(refusal(Limits::DEFAULT, nested(65)), LimitError::SceneDepth(64));
+    }
+}
+
+#[test]
 fn more_than_a_million_elements_are_refused() {
     assert_eq!(refusal(Limits::DEFAULT, svg(&"<g/>".repeat(1_000_100))), LimitError::Elements(1024));
 }
