@@ -1,12 +1,18 @@
 //! The `drypoint` command.
 
-use std::process::ExitCode;
+use std::io::Write;
 
 /// A short process spends much of its time on page faults, and this allocator takes its memory in huge pages.
 #[cfg(feature = "mimalloc")]
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-fn main() -> ExitCode {
-    ExitCode::from(drypoint_cli::run(std::env::args_os()))
+fn main() {
+    let status = drypoint_cli::run(std::env::args_os()).into();
+    let _ = std::io::stdout().flush();
+    // Every file and device is closed by now. Exit handlers would only free memory, which is a tenth of a small job.
+    #[cfg(unix)]
+    signal_hook::low_level::exit(status);
+    #[cfg(not(unix))]
+    std::process::exit(status);
 }
