@@ -1,7 +1,8 @@
-//! `cargo xtask bench runtime [DEVICE]...`: the device runtime beside wgpu, on the same driver.
+//! `cargo xtask bench runtime [DEVICE]...`: the device runtime beside wgpu on the same driver, and on CUDA beside CuPy.
 //!
 //! Every row is timed on the host, from the first call to the end of the wait, and every result is checked.
 
+mod cupy;
 mod ours;
 mod peer;
 
@@ -63,6 +64,7 @@ trait Contender {
 struct Goals {
     all: Goal,
     dispatch: Goal,
+    chain: Goal,
     transfers: Goal,
     copy_rate: Goal,
 }
@@ -133,6 +135,9 @@ fn bench(info: &DeviceInfo, goals: &mut Goals) -> Result<()> {
     row("bind, dispatch and wait", times);
     let (times, chains) = compare(&mut sides, 1, |side, _| side.chain())?;
     row("chain of 1,000, each", times.map(|time| time / CHAIN as f64));
+    if info.api == Api::Cuda {
+        goals.chain.add(times[0], times[1]);
+    }
     let (times, saxpys) = compare(&mut sides, 1, |side, _| side.saxpy())?;
     row(&format!("saxpy, {} Mi", saxpy.length >> 20), times.map(|time| time / saxpy.repeats as f64));
     let right = ((dispatches + bound_dispatches + chains * CHAIN) as u32, (saxpys * saxpy.repeats) as f32);
@@ -186,12 +191,19 @@ fn main() -> Result<()> {
     {
         return open_only(side, id, api, name);
     }
-    let labels = ["runtime", "dispatch and wait", "large transfers", "saxpy over copy rate"];
-    let [all, dispatch, transfers, copy_rate] = labels.map(Goal::new);
-    let mut goals = Goals { all, dispatch, transfers, copy_rate };
+    let labels = ["runtime", "dispatch and wait", "chain on cuda", "large transfers", "saxpy over copy rate"];
+    let [all, dispatch, chain, transfers, copy_rate] = labels.map(Goal::new);
+    let mut goals = Goals { all, dispatch, chain, transfers, copy_rate };
     for info in devices(&arguments)? {
+        if info.api == Api::Cuda {
+            cupy::bench(&info).context("beside CuPy")?;
+            if !Device::open("vulkan").is_ok_and(|vulkan| !vulkan.info().software) {
+                eprintln!("skipped wgpu beside {}: it needs the GPU's Vulkan driver", info.id);
+                continue;
+            }
+        }
         bench(&info, &mut goals).with_context(|| format!("on {}", info.id))?;
     }
-    println!("{}\n{}\n{}\n{}", goals.all, goals.dispatch, goals.transfers, goals.copy_rate);
+    println!("{}\n{}\n{}\n{}\n{}", goals.all, goals.dispatch, goals.chain, goals.transfers, goals.copy_rate);
     Ok(())
 }
