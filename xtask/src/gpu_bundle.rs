@@ -1,6 +1,7 @@
 //! `cargo xtask gpu-bundle`: one folder that runs the GPU tests and benchmarks on a machine with only a driver.
 //!
-//! To add to it, put a line in [`TESTS`] or [`BENCHMARKS`].
+//! Every program holds its own copy of the shader compiler, so all but `drypoint` are compressed to keep the folder
+//! small. To add one, put it in [`TESTS`], or in [`BENCHMARKS`] and the script.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -16,7 +17,7 @@ const SCRIPT: &str = include_str!("gpu_bundle.sh");
 /// Integration tests that use devices, each by its package and name. They must read no files of the repository.
 const TESTS: &[(&str, &str)] = &[("drypoint-device", "device")];
 
-/// Packages of `xtask/peers`. The script gives each of them its own arguments if it needs any.
+/// Packages of `xtask/peers`.
 const BENCHMARKS: &[&str] = &["bench-runtime"];
 
 #[derive(clap::Args)]
@@ -33,10 +34,10 @@ pub fn run(args: Args) -> Result<()> {
 
     let mut size = strip(&cargo::build_drypoint()?, &folder.join("drypoint"))?;
     for (package, name) in TESTS {
-        size += strip(&cargo::build_test(package, name)?, &folder.join(format!("test-{name}")))?;
+        size += pack(&cargo::build_test(package, name)?, &folder.join(format!("test-{name}")))?;
     }
     for name in BENCHMARKS {
-        size += strip(&cargo::build_peer(name)?, &folder.join(name))?;
+        size += pack(&cargo::build_peer(name)?, &folder.join(name))?;
     }
     for entry in fs::read_dir(cargo::root().join("examples/kernels"))? {
         let entry = entry?;
@@ -56,4 +57,11 @@ pub fn run(args: Args) -> Result<()> {
 fn strip(program: &Path, copy: &Path) -> Result<u64> {
     cargo::run(Command::new("strip").arg("-o").arg(copy).arg(program))?;
     Ok(fs::metadata(copy)?.len())
+}
+
+/// As [`strip`], and compresses the copy.
+fn pack(program: &Path, copy: &Path) -> Result<u64> {
+    strip(program, copy)?;
+    cargo::run(Command::new("gzip").args(["--best", "--force"]).arg(copy))?;
+    Ok(fs::metadata(copy.with_added_extension("gz"))?.len())
 }

@@ -7,6 +7,12 @@ mkdir -p "${1:-logs}" && logs=$(realpath "${1:-logs}") && cd "$(dirname "$0")" |
 bundle=$PWD
 status=0
 
+programs=$(mktemp -d "$logs/programs.XXXXXX") || exit 2
+trap 'rm -r "$programs"' EXIT
+for packed in *.gz; do
+    gzip -dc "$packed" >"$programs/${packed%.gz}" && chmod +x "$programs/${packed%.gz}" || exit 2
+done
+
 # step NAME PATTERN COMMAND...: runs the command, and shows the lines of its output that match the pattern.
 step() {
     local name=$1 pattern=$2 result=ok start=$SECONDS
@@ -18,7 +24,7 @@ step() {
 
 # Runs the command in each example's header, on a copy of the examples.
 examples() (
-    cp -r examples "$logs" && cd "$logs/examples" || exit
+    cp -r examples "$programs" && cd "$programs/examples" || exit
     for kernel in *.comp *.frag; do
         read -ra words < <(sed -n 's|^//     drypoint ||p' "$kernel")
         "$bundle/drypoint" "${words[@]}" --verbose || exit
@@ -28,11 +34,10 @@ examples() (
 
 step devices '^[a-z]+:[0-9]+  ' ./drypoint devices
 step examples '^all ran|^error' examples
-for test in test-*; do
-    step "$test" '^test result|\.\.\. FAILED$' "./$test"
+for test in "$programs"/test-*; do
+    step "${test##*/}" '^test result|\.\.\. FAILED$' "$test"
 done
-for benchmark in bench-*; do
-    step "$benchmark" 'geomean|^Error' "./$benchmark"
-done
+goals='geomean|^Error'
+step bench-runtime "$goals" "$programs/bench-runtime"
 echo "The full output is in $logs"
 exit $status

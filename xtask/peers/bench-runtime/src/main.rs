@@ -18,7 +18,7 @@ use crate::peer::Wgpu;
 
 /// The argument that makes this program open one device, print how long that took, and end.
 const OPEN_ONLY: &str = "--open-only";
-const OPENINGS: usize = 7;
+const OPENINGS: usize = 31;
 const BUDGET: Duration = Duration::from_millis(700);
 
 const CHAIN: usize = 1000;
