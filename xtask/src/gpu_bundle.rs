@@ -9,7 +9,9 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 
+use crate::bench::lower::twin;
 use crate::cargo;
+use crate::conformance::compute;
 
 const LIMIT_MIB: u64 = 60;
 const SCRIPT: &str = include_str!("gpu_bundle.sh");
@@ -39,6 +41,7 @@ pub fn run(args: Args) -> Result<()> {
     for name in BENCHMARKS {
         size += pack(&cargo::build_peer(name)?, &folder.join(name))?;
     }
+    size += add_lowering(&folder)?;
     for entry in fs::read_dir(cargo::root().join("examples/kernels"))? {
         let entry = entry?;
         size += fs::copy(entry.path(), examples.join(entry.file_name()))?;
@@ -51,6 +54,25 @@ pub fn run(args: Args) -> Result<()> {
     ensure!(size < LIMIT_MIB << 20, "the bundle takes {mebibytes:.1} MiB, past its limit of {LIMIT_MIB}");
     println!("{}: {mebibytes:.1} MiB. Copy it to the machine and start ./run", folder.display());
     Ok(())
+}
+
+/// Adds this program for `bench lower` and `conformance compute`, with what they need where this machine can provide
+/// it. Returns the size of it all.
+fn add_lowering(folder: &Path) -> Result<u64> {
+    let mut size = pack(&std::env::current_exe()?, &folder.join("xtask"))?;
+    match twin::build_all(&folder.join("twins")) {
+        Ok(twins) => size += twins,
+        Err(error) => eprintln!("left out the CUDA C++ twins, so `bench lower` will need nvcc: {error:#}"),
+    }
+    match compute::fetch() {
+        Ok(tests) => {
+            let archive = folder.join("piglit.tgz");
+            cargo::run(Command::new("tar").arg("-czf").arg(&archive).arg("-C").arg(tests).arg("."))?;
+            size += fs::metadata(archive)?.len();
+        }
+        Err(error) => eprintln!("left out piglit's compute tests: {error:#}"),
+    }
+    Ok(size)
 }
 
 /// Copies a program without its symbols, and returns the copy's size.

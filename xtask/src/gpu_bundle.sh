@@ -39,5 +39,11 @@ for test in "$programs"/test-*; do
 done
 goals='geomean|^Error'
 step bench-runtime "$goals" "$programs/bench-runtime"
+twins=()
+[[ -f twins/saxpy.fatbin ]] && twins=(--twins twins)
+step bench-lower "$goals|^lower|^interpreter" "$programs/xtask" bench lower "${twins[@]}"
+if [[ -f piglit.tgz ]] && tar -xzf piglit.tgz -C "$programs"; then
+    step conformance '%|^Error' "$programs/xtask" conformance compute "$programs"
+fi
 echo "The full output is in $logs"
 exit $status

@@ -18,19 +18,18 @@ fn path(folder: &Path, kernel: &Twins) -> PathBuf {
     folder.join(kernel.name).with_extension("fatbin")
 }
 
-/// Builds every twin into `folder`, for every generation of GPU. It needs `nvcc`, and no GPU.
-pub fn build_all(folder: &Path) -> Result<()> {
+/// Builds every twin into `folder`, for every generation of GPU, and returns their size. It needs `nvcc`, and no GPU.
+pub fn build_all(folder: &Path) -> Result<u64> {
+    const FLAGS: [&str; 5] = ["-O3", "-fatbin", "-arch=all-major", "-Wno-deprecated-gpu-targets", "-o"];
+    let (sources, mut size) = (tempfile::tempdir()?, 0);
     fs::create_dir_all(folder)?;
-    KERNELS.iter().try_for_each(|kernel| {
-        let source = path(folder, kernel).with_extension("cu");
+    for kernel in &KERNELS {
+        let (source, built) = (sources.path().join("twin.cu"), path(folder, kernel));
         fs::write(&source, kernel.cuda)?;
-        let mut nvcc = Command::new("nvcc");
-        cargo::run(
-            nvcc.args(["-O3", "-fatbin", "-arch=all-major", "-Wno-deprecated-gpu-targets", "-o"])
-                .arg(path(folder, kernel))
-                .arg(source),
-        )
-    })
+        cargo::run(Command::new("nvcc").args(FLAGS).arg(&built).arg(source))?;
+        size += fs::metadata(built)?.len();
+    }
+    Ok(size)
 }
 
 pub struct Twin {
