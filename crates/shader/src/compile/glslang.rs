@@ -80,7 +80,11 @@ impl Settings {
             5 => (Spirv::SPIRV1_5, ClientVersion::Vulkan1_2),
             _ => (Spirv::SPIRV1_6, ClientVersion::Vulkan1_3),
         };
-        let mut messages = glslang_messages_t::CASCADING_ERRORS | glslang_messages_t::DISPLAY_ERROR_COLUMN;
+        let mut messages = glslang_messages_t::DISPLAY_ERROR_COLUMN;
+        // glslang crashes if it goes on after an error in a conversion to a bindless handle.
+        if !code.to_string_lossy().contains("GL_ARB_bindless_texture") {
+            messages |= glslang_messages_t::CASCADING_ERRORS;
+        }
         let mut target_language = glslang_target_language_t::None;
         if !self.hides_target() {
             messages |= glslang_messages_t::SPV_RULES;

@@ -284,3 +284,12 @@ fn threads_give_the_same_words() {
     let results = std::thread::scope(|scope| [(); 8].map(|()| scope.spawn(all)).map(|thread| thread.join().unwrap()));
     assert!(results.iter().all(|words| *words == all()));
 }
+
+#[test]
+fn a_faulty_conversion_to_a_bindless_handle_is_an_error() {
+    let text = "#version 330\n#extension GL_ARB_bindless_texture : require
+        uniform uvec2 handle; out vec4 color; void main() { color = texture(sampler2D(handle), vec2(0)); oops; }";
+    for client in [Client::Vulkan, Client::OpenGl] {
+        assert!(!compile_error("a.frag", text, &Options { client, ..options() }).diagnostics().is_empty());
+    }
+}
