@@ -126,6 +126,22 @@ fn vectors_move_through_slices_that_are_only_aligned_to_their_scalars() {
 }
 
 #[test]
+fn push_constants_are_indexed_at_run_time() {
+    let program = compile(
+        "layout(local_size_x = 4) in; layout(push_constant) uniform P { uint8_t skip; uvec2 pairs[3]; };
+        buffer Out { uvec2 outputs[]; };
+        void main() { outputs[gl_LocalInvocationIndex] = pairs[gl_LocalInvocationIndex + skip]; }",
+    );
+    super::assert_passes_ptxas(&program);
+    for device in unchecked() {
+        let outputs = device.buffer(32).unwrap();
+        let arguments = Arguments::new().set("skip", 1).set("pairs", [1, 2, 3, 4, 5, 6]).set("outputs", &outputs);
+        device.kernel(&program).unwrap().run(Grid::groups([1]), &arguments).unwrap();
+        assert_eq!(outputs.to_vec::<u32>().unwrap(), [3, 4, 5, 6, 5, 6, 5, 6]);
+    }
+}
+
+#[test]
 fn what_the_lowering_lacks_is_named_with_a_device_that_has_it() {
     let extension = |name: &str, rest: &str| format!("#version 450\n#extension {name} : require\n{rest}");
     let matrices = "#extension GL_KHR_memory_scope_semantics : require\nbuffer B { float b[]; };

@@ -1,5 +1,5 @@
 //! Random kernels, free of undefined behaviour. `DRYPOINT_SEEDS` sets how many are tried.
-//! Mesa 22.3 miscompiles about one in fifteen after the first ten, so try more on a newer driver.
+//! Mesa 22.3 miscompiles about one in twenty after the first ten, so try more on a newer driver.
 
 use drypoint_device::Api;
 use fastrand::Rng;
