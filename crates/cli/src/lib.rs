@@ -11,6 +11,7 @@
 #![warn(clippy::print_stdout, clippy::print_stderr)]
 
 mod bench;
+mod completions;
 #[cfg(feature = "gpu")]
 mod devices;
 mod draw;
@@ -24,7 +25,7 @@ pub mod table;
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 
 /// A headless GPU toolkit: draw SVG, run compute kernels, inspect shaders.
 #[derive(Parser)]
@@ -52,6 +53,8 @@ enum Command {
     #[cfg(feature = "gpu")]
     #[command(subcommand)]
     Shader(shader::Command),
+    /// Print a script that completes this command's arguments in a shell
+    Completions(completions::Args),
 }
 
 impl Command {
@@ -65,6 +68,7 @@ impl Command {
             Self::Run(args) => run::run(&args, globals),
             #[cfg(feature = "gpu")]
             Self::Shader(command) => shader::run(command, globals),
+            Self::Completions(args) => completions::run(&args, Cli::command()),
         }
     }
 }

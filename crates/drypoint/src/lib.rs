@@ -44,6 +44,14 @@ pub use engine::Engine;
 #[doc = include_str!("../../../docs/drawing.md")]
 mod drawing_manual {}
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/scenes.md")]
+mod scenes_manual {}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+mod readme {}
+
 #[cfg(all(doctest, feature = "gpu"))]
 #[doc = include_str!("../../../docs/gpu-drawing.md")]
 mod gpu_drawing_manual {}

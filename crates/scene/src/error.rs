@@ -24,7 +24,7 @@ pub enum Error {
         /// What was given.
         value: f64,
     },
-    /// A [`PathId`](crate::PathId) came from another scene.
+    /// A [`PathId`](crate::PathId) names no path of this scene.
     #[error("the path was not added to this scene")]
     UnknownPath,
     /// A call needs an open layer.
@@ -33,6 +33,9 @@ pub enum Error {
     /// A scene was used with layers still open.
     #[error("the scene has {0} open layer(s): call pop_layer for each")]
     OpenLayers(usize),
+    /// See [`Scene::MAX_NESTING`](crate::Scene::MAX_NESTING).
+    #[error("patterns and filters are nested past the limit of {} deep", crate::Scene::MAX_NESTING)]
+    Nesting,
     /// A scene's arrays outgrew their 32-bit indices.
     #[error("a scene holds at most {} points and as many commands", u32::MAX)]
     TooLarge,

@@ -17,6 +17,8 @@ pub struct Scene {
     /// Holds what has been drawn in the innermost open layer, or in the scene if none is open.
     content: Option<Rect>,
     open: Vec<OpenLayer>,
+    /// How deep scenes lie inside this one's patterns and filters.
+    nesting: usize,
 }
 
 #[derive(Clone, Debug)]
@@ -29,6 +31,9 @@ struct OpenLayer {
 }
 
 impl Scene {
+    /// How deep scenes may lie inside one another's patterns and filters. Drawing recurses once for each level.
+    pub const MAX_NESTING: usize = 100;
+
     /// An empty scene.
     pub fn new() -> Self {
         Self::default()
@@ -81,7 +86,7 @@ impl Scene {
         filters: Vec<Filter<Arc<Scene>>>,
     ) -> Result<(), Error> {
         let content = content.into();
-        content.encoding()?;
+        self.adopt(&content)?;
         let mut region: Option<Rect> = None;
         for filter in &filters {
             let [x, y, width, height] =
@@ -91,7 +96,7 @@ impl Scene {
             region = union(region, Some(Rect::new(x, y, x + width, y + height)));
             for node in filter.nodes() {
                 if let Primitive::Image(scene) = &node.primitive {
-                    scene.encoding()?;
+                    self.adopt(scene)?;
                 }
             }
         }
@@ -164,6 +169,16 @@ impl Scene {
         }
     }
 
+    /// Checks a scene that is to be part of this one's paint.
+    fn adopt(&mut self, inner: &Self) -> Result<(), Error> {
+        inner.encoding()?;
+        if inner.nesting == Self::MAX_NESTING {
+            return Err(Error::Nesting);
+        }
+        self.nesting = self.nesting.max(inner.nesting + 1);
+        Ok(())
+    }
+
     fn layer(&self) -> Option<u32> {
         self.open.last().map(|open| open.index)
     }
@@ -204,7 +219,8 @@ impl Scene {
             Paint::Pattern(pattern) => {
                 error::finite("a pattern's transform", pattern.transform.as_coeffs())?;
                 error::length("the size of a pattern's tile", [pattern.size.width, pattern.size.height])?;
-                if pattern.tile.encoding()?.commands.is_empty() || pattern.size.is_zero_area() {
+                self.adopt(&pattern.tile)?;
+                if pattern.tile.bounds().is_none() || pattern.size.is_zero_area() {
                     return Ok(());
                 }
                 let transform = self.transform * pattern.transform;

@@ -3,6 +3,8 @@
 #[cfg(feature = "gpu")]
 mod check;
 mod draw;
+#[cfg(all(unix, feature = "gpu"))]
+mod readme;
 #[cfg(feature = "gpu")]
 mod run;
 #[cfg(feature = "gpu")]

@@ -6,7 +6,7 @@ use crate::support::*;
 use drypoint_raster::cpu::{Renderer, Strip, Strips};
 use drypoint_raster::{Error, Limits};
 use drypoint_scene::filter::{self, Filter};
-use drypoint_scene::{Antialias, Color, Layer, Rgba8, RgbaF32, Scene, Stroke, Surface, View};
+use drypoint_scene::{Antialias, Color, Layer, Paint, Pattern, Rgba8, RgbaF32, Scene, Stroke, Surface, View};
 use kurbo::{Affine, Line, Rect};
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
@@ -109,6 +109,19 @@ fn a_picture_that_is_short_of_memory_is_drawn_in_parts() {
         draw_within(Limits { geometry_bytes: 1000, ..Limits::default() }, &medley(19, 16.0, 9000)),
         Err(Error::Geometry { limit: 1000 })
     );
+}
+
+#[test]
+fn patterns_nest_as_deep_as_a_scene_allows() {
+    let wrap = |paint: Paint| {
+        let mut scene = Scene::new();
+        scene.fill(&Rect::new(0.0, 0.0, 4.0, 4.0), paint).map(|()| scene)
+    };
+    let as_paint = |scene| Pattern::new(scene, (4.0, 4.0)).into();
+    let deepest =
+        (0..Scene::MAX_NESTING).try_fold(wrap(Color::WHITE.into()).unwrap(), |scene, _| wrap(as_paint(scene))).unwrap();
+    assert_eq!(Renderer::new().render::<Rgba8>(&deepest, &View::default(), 4, 4).unwrap().pixels(), [[255; 4]; 16]);
+    assert_eq!(wrap(as_paint(deepest)).unwrap_err(), drypoint_scene::Error::Nesting);
 }
 
 #[test]
