@@ -41,6 +41,11 @@ pub fn build_test(package: &str, name: &str) -> Result<PathBuf> {
         .with_context(|| format!("cannot build {name}"))
 }
 
+/// Builds the native module of the Python package, for `scripts/python-env` to install.
+pub fn build_python_module() -> Result<()> {
+    build(root(), "drypoint-py", "").map(drop)
+}
+
 /// Builds the package `name` of the workspace `xtask/peers` and returns the path of its program, of the same name.
 pub fn build_peer(name: &str) -> Result<PathBuf> {
     build(&root().join("xtask/peers"), name, name)

@@ -16,6 +16,7 @@ mod completions;
 mod devices;
 mod draw;
 pub mod exit;
+mod mask;
 #[cfg(feature = "gpu")]
 mod run;
 #[cfg(feature = "gpu")]
@@ -41,6 +42,8 @@ struct Cli {
 enum Command {
     /// Draw SVG files as PNG, TGA, NPY, JPEG or WebP
     Draw(Box<draw::Args>),
+    /// Turn GeoJSON or COCO polygons into exact masks
+    Mask(Box<mask::Args>),
     /// Time each stage of drawing an SVG file
     Bench(Box<bench::Args>),
     /// List the devices with their facts and limits, and say why any API is missing
@@ -61,6 +64,7 @@ impl Command {
     fn run(self, globals: &Globals) -> anyhow::Result<()> {
         match self {
             Self::Draw(args) => draw::run(*args, globals),
+            Self::Mask(args) => mask::run(*args, globals),
             Self::Bench(args) => bench::run(*args, globals),
             #[cfg(feature = "gpu")]
             Self::Devices(args) => devices::run(&args, globals),

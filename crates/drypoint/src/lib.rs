@@ -22,6 +22,7 @@ pub mod convert;
 pub mod engine;
 #[cfg(feature = "gpu")]
 pub mod kernel_files;
+pub mod mask;
 #[cfg(feature = "gpu")]
 pub mod shader_files;
 

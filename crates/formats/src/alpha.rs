@@ -3,6 +3,23 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x16, i32x16, u8x64, u32x16};
 
+/// Gives premultiplied pixels straight alpha, in place.
+pub fn straighten(pixels: &mut [[u8; 4]]) {
+    let mut copy = [0; 4096];
+    for bytes in pixels.as_flattened_mut().chunks_mut(copy.len()) {
+        let copy = &mut copy[..bytes.len()];
+        copy.copy_from_slice(bytes);
+        unpremultiply(copy, bytes);
+    }
+}
+
+/// As [`straighten`], for channels from 0 to 1.
+pub fn straighten_floats(pixels: &mut [[f32; 4]]) {
+    for [colour @ .., alpha] in pixels.iter_mut().filter(|pixel| pixel[3] > 0.0) {
+        *colour = colour.map(|channel| (channel / *alpha).min(1.0));
+    }
+}
+
 /// Divides the colours of RGBA8 pixels by their alpha, to the nearest value. The slices have the same length.
 pub(crate) fn unpremultiply(premultiplied: &[u8], straight: &mut [u8]) {
     dispatch!(Level::new(), simd => unpremultiply_with(simd, premultiplied, straight));

@@ -15,8 +15,9 @@
 
 #![forbid(unsafe_code)]
 
-mod alpha;
+pub mod alpha;
 pub mod batch;
+pub mod features;
 pub mod file;
 pub mod npy;
 pub mod picture;

@@ -27,6 +27,7 @@ mod extent;
 #[cfg(feature = "gpu")]
 pub mod gpu;
 mod limits;
+pub mod mask;
 mod outline;
 mod ramp;
 mod simd;

@@ -4,6 +4,7 @@ use crate::error::{self, Error};
 
 /// An sRGB colour with straight (not premultiplied) alpha. Each channel runs from 0 to 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Color {
     /// Red.
     pub r: f32,

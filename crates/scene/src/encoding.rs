@@ -11,6 +11,7 @@ pub const EVERYWHERE: Rect = Rect::new(-1e100, -1e100, 1e100, 1e100);
 
 /// All of a scene. [`Scene::encoding`] gives it once every layer is closed.
 #[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Encoding {
     /// What to do, in order.
     pub commands: Vec<Command>,
@@ -34,6 +35,7 @@ pub struct Encoding {
 
 /// One step of drawing.
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Command {
     /// Paints a shape over the innermost open layer.
     Draw(Draw),
@@ -47,6 +49,7 @@ pub enum Command {
 
 /// A painted shape.
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Draw {
     /// Where.
     pub shape: Shape,
@@ -60,6 +63,7 @@ pub struct Draw {
 
 /// An area of the plane.
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Shape {
     /// An index into [`Paths::records`].
     pub path: u32,
@@ -73,6 +77,7 @@ pub struct Shape {
 
 /// A paint, by reference.
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Brush {
     /// One colour.
     Solid(Color),
@@ -84,6 +89,7 @@ pub enum Brush {
 
 /// One use of a paint that is read from pixels.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Texture {
     /// Where the pixels come from. Its transform leads to the scene's space.
     pub source: Source,
@@ -95,6 +101,7 @@ pub struct Texture {
 
 /// What a [`Texture`] shows.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Source {
     /// An image that is not empty.
     Image(Image),
@@ -106,6 +113,7 @@ pub enum Source {
 
 /// A scene that is drawn apart at the resolution of the view, then filtered.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Filtered {
     /// The source graphic.
     pub content: Arc<Scene>,
@@ -119,6 +127,7 @@ pub struct Filtered {
 
 /// A layer, with what its content turned out to be.
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct LayerRecord {
     /// The layer that holds it.
     pub parent: Option<u32>,
@@ -132,6 +141,7 @@ pub struct LayerRecord {
 
 /// How a closed layer changes its parent.
 #[derive(Clone, Copy, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Composite {
     /// It is painted over the parent.
     Over {
@@ -148,6 +158,7 @@ pub enum Composite {
 
 /// The outlines of a scene.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Paths {
     /// One for each path.
     pub records: Vec<PathRecord>,
@@ -162,6 +173,7 @@ pub struct Paths {
 
 /// A path.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct PathRecord {
     /// Indices into [`Paths::contours`].
     pub contours: Range<u32>,
@@ -175,6 +187,7 @@ pub struct PathRecord {
 
 /// A [`Verb::Move`], at least one segment, and a last line back to the start that the stroke of an open contour skips.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Contour {
     /// Indices into [`Paths::verbs`].
     pub verbs: Range<u32>,
@@ -186,6 +199,7 @@ pub struct Contour {
 
 /// A kind of segment. Its number is its degree.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[repr(u8)]
 pub enum Verb {
     /// Starts a contour at one point.

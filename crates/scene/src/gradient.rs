@@ -6,6 +6,7 @@ use kurbo::{Affine, Circle, Point};
 
 /// What lies beyond the ends of a gradient.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Spread {
     /// The colour of the nearer end.
     #[default]
@@ -18,6 +19,7 @@ pub enum Spread {
 
 /// A colour at a place along a gradient. `(offset, color)` converts into it.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Stop {
     /// The place, from 0 to 1. One below an earlier stop's is raised to it, which makes a sharp step.
     pub offset: f32,
@@ -33,6 +35,7 @@ impl From<(f32, Color)> for Stop {
 
 /// Where a gradient's offsets 0 and 1 lie.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum GradientShape {
     /// On the lines through two points, square to the line between them.
     Linear {
@@ -54,6 +57,7 @@ pub enum GradientShape {
 ///
 /// A gradient with no stops is transparent. One whose start equals its end has the colour of its last stop.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Gradient {
     /// Where the offsets lie.
     pub shape: GradientShape,

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 /// How an image is read between its pixels. One that is scaled down is first averaged to size, unless `Nearest`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Sampling {
     /// The pixel that holds the point.
     Nearest,
@@ -18,6 +19,7 @@ pub enum Sampling {
 
 /// A paint from pixels. Each is a unit square, the first at the origin, and those at the edges go on for ever.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Image {
     /// The picture, premultiplied.
     pub pixels: Arc<Surface<Rgba8>>,
@@ -46,6 +48,7 @@ impl Image {
 
 /// A paint that tiles the plane with a scene, which is drawn at the resolution of each view.
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Pattern {
     /// What a tile shows. All outside the rectangle from the origin to `size` is cut off.
     pub tile: Arc<Scene>,

@@ -4,6 +4,7 @@ use crate::{Fill, PathId};
 
 /// How a layer's colours combine with those beneath it, as CSS Compositing and Blending defines it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Blend {
     /// The layer's colour.
     #[default]
@@ -44,6 +45,7 @@ pub enum Blend {
 
 /// Which part of a mask's pixels says how much shows through.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Mask {
     /// Alpha.
     Alpha,

@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 /// A list of things to draw, from the back to the front.
 #[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Scene {
     encoding: Encoding,
     transform: Affine,
@@ -22,6 +23,7 @@ pub struct Scene {
 }
 
 #[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 struct OpenLayer {
     index: u32,
     /// The place of its `Push` among the commands.

@@ -5,6 +5,7 @@ use kurbo::Cap;
 
 /// Which winding numbers count as inside.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum FillRule {
     /// All but zero.
     #[default]
@@ -15,6 +16,7 @@ pub enum FillRule {
 
 /// How to fill a path. Open contours are closed with a straight line.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Fill {
     /// What is inside the path.
     pub rule: FillRule,
@@ -49,6 +51,7 @@ impl Default for Fill {
 
 /// The shape of a stroke's corners.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Join {
     /// A point; a bevel where that would pass the miter limit.
     #[default]
@@ -63,6 +66,7 @@ pub enum Join {
 
 /// How to stroke a path, as SVG defines it. Lengths are in the path's own units, so the pen is transformed with it.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Stroke {
     /// The full width of the pen. Zero draws nothing.
     pub width: f64,

@@ -48,6 +48,7 @@ impl Pixel for RgbaF32 {
 
 /// A picture that owns its pixels: rows from the top, with no padding. It may be empty.
 #[derive(Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Surface<P = Rgba8> {
     pixels: Vec<P>,
     width: u32,

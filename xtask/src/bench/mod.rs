@@ -3,6 +3,7 @@
 mod batch;
 mod convert;
 pub mod lower;
+mod mask;
 mod runtime;
 mod shader;
 
@@ -28,6 +29,8 @@ pub enum Suite {
     Lower(lower::Args),
     /// The device runtime beside wgpu
     Runtime(runtime::Args),
+    /// Polygons to masks through Python, beside OpenCV, pycocotools, rasterio and exactextract
+    Mask,
     /// The shader tools beside glslc and SPIRV-Tools
     Shader(shader::Args),
 }
@@ -43,6 +46,7 @@ impl Suite {
             Self::Batch(args) => batch::run(args),
             Self::Lower(args) => lower::run(args),
             Self::Runtime(args) => runtime::run(args),
+            Self::Mask => mask::run(),
             Self::Shader(args) => shader::run(args),
         }
     }

@@ -3,6 +3,7 @@
 #[cfg(feature = "gpu")]
 mod check;
 mod draw;
+mod mask;
 #[cfg(all(unix, feature = "gpu"))]
 mod readme;
 #[cfg(feature = "gpu")]

@@ -11,6 +11,7 @@ mod lowering;
 mod memory;
 mod opengl;
 mod renderers;
+mod strided;
 mod textures;
 
 use std::fmt::Debug;

@@ -81,6 +81,19 @@ impl Deltas {
         lowest..highest + 2
     }
 
+    /// In place of [`Self::sweep`]: the deltas of every column of the extent, and of three more, which are zero.
+    /// The caller must leave them all zero.
+    #[inline(always)]
+    pub fn take_all(&mut self) -> &mut [Block] {
+        let extent = self.extent();
+        self.touched = UNTOUCHED;
+        if extent.is_empty() {
+            return &mut [];
+        }
+        self.dirty[extent.clone()].fill(0);
+        &mut self.columns[extent.start..extent.end + 3]
+    }
+
     /// Passes the shape to `brush`, from its first edge to its last, and leaves all zero.
     #[inline(always)]
     pub fn sweep<S: Simd>(&mut self, s: S, brush: &mut impl Brush<S>) {

@@ -9,6 +9,7 @@ mod fills;
 mod gpu;
 mod gradients;
 mod layers;
+mod masks;
 mod sampling;
 mod strokes;
 mod support;

@@ -1,0 +1,38 @@
+//! Polygons to exact masks, in memory or in files.
+//!
+//! ```
+//! use drypoint::mask::{Features, Grid, Job, Masker};
+//!
+//! let text = br#"{"type": "Polygon", "coordinates": [[[0, 0], [2, 0], [0, 2], [0, 0]]]}"#;
+//! let (polygons, grid) = (Features::decode(text)?.polygons, Grid::new(2, 2)?);
+//! assert_eq!(Masker::default().stack::<u8>(&Job::new(&polygons, &grid))?, [255, 128, 128, 0]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod files;
+
+pub use drypoint_formats::features::Features;
+pub use drypoint_raster::mask::*;
+pub use drypoint_scene::{FillRule, Polygons};
+pub use files::{Content, FileError, Label, is_png, write};
+
+use crate::engine::Choice;
+
+/// Maskers that share the device of `choice`, one for each entry of `threads`.
+///
+/// For masks in host memory `auto` is the CPU, which writes one in less time than it takes to come back from a GPU.
+pub fn maskers(choice: Choice, threads: impl IntoIterator<Item = usize>) -> Result<Vec<Masker>, Error> {
+    let maskers = threads.into_iter().map(Masker::new);
+    match choice {
+        #[cfg(feature = "gpu")]
+        Choice::Device(id) => {
+            let device = drypoint_device::Device::open_with(id, &Default::default())?;
+            maskers.map(|masker| masker.on_device(&device)).collect()
+        }
+        Choice::Auto | Choice::Cpu => Ok(maskers.collect()),
+    }
+}
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../../docs/masks.md")]
+mod manual {}

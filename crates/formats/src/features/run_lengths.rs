@@ -1,0 +1,87 @@
+//! COCO's run-length encoding of a bitmap: the lengths of runs of 0 and of 1 in turn, down the columns from the left.
+
+use drypoint_scene::kurbo::Rect;
+use serde::de::value::SeqAccessDeserializer;
+use serde::de::{Deserialize, Deserializer, Error, SeqAccess, Visitor};
+use std::fmt;
+
+#[derive(Debug)]
+pub struct Counts(Vec<u32>);
+
+impl Counts {
+    /// The runs of 1 in a bitmap of `[height, width]`, as rectangles that do not overlap.
+    pub fn rectangles(&self, [height, width]: [u32; 2]) -> Result<Vec<Rect>, String> {
+        let (total, rows) = (self.0.iter().copied().map(u64::from).sum::<u64>(), u64::from(height));
+        if total != rows * u64::from(width) {
+            return Err(format!(
+                "the run lengths add up to {total}, not to the {width} x {height} pixels of their size"
+            ));
+        }
+        let mut rectangles = Vec::new();
+        let mut end = 0;
+        for &[gap, run] in self.0.as_chunks().0 {
+            let mut at = end + u64::from(gap);
+            end = at + u64::from(run);
+            // The end of one column, then whole columns, then the start of one.
+            while at < end {
+                let (column, row) = (at / rows, at % rows);
+                let length = (end - at).min(rows - row);
+                let columns = if length == rows { (end - at) / rows } else { 1 };
+                rectangles.push(Rect::new(column as f64, row as f64, (column + columns) as f64, (row + length) as f64));
+                at += columns * length;
+            }
+        }
+        Ok(rectangles)
+    }
+
+    /// Each character, less `'0'`, holds five bits of a signed number, lowest first, and a flag that more follow. From
+    /// the fourth on, a number is the difference from the count two before it.
+    fn decompress(text: &[u8]) -> Option<Self> {
+        const DIGIT_BITS: u32 = 5;
+        const MORE: u8 = 1 << DIGIT_BITS;
+        const MOST_BITS: u32 = 40;
+
+        let mut counts: Vec<u32> = Vec::new();
+        let (mut number, mut bits) = (0i64, 0);
+        for character in text {
+            let digit = character.checked_sub(b'0').filter(|&digit| digit < 2 * MORE && bits < MOST_BITS)?;
+            number |= i64::from(digit % MORE) << bits;
+            bits += DIGIT_BITS;
+            if digit < MORE {
+                let signed = number << (i64::BITS - bits) >> (i64::BITS - bits);
+                let base = if counts.len() > 2 { counts[counts.len() - 2] } else { 0 };
+                counts.push((signed + i64::from(base)).try_into().ok()?);
+                (number, bits) = (0, 0);
+            }
+        }
+        (bits == 0).then_some(Self(counts))
+    }
+}
+
+impl<'de> Deserialize<'de> for Counts {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(CountsReader)
+    }
+}
+
+struct CountsReader;
+
+impl<'de> Visitor<'de> for CountsReader {
+    type Value = Counts;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("run lengths, as a list or as compressed text")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, counts: A) -> Result<Counts, A::Error> {
+        Deserialize::deserialize(SeqAccessDeserializer::new(counts)).map(Counts)
+    }
+
+    fn visit_bytes<E: Error>(self, text: &[u8]) -> Result<Counts, E> {
+        Counts::decompress(text).ok_or_else(|| E::custom("the compressed run lengths are damaged"))
+    }
+
+    fn visit_str<E: Error>(self, text: &str) -> Result<Counts, E> {
+        self.visit_bytes(text.as_bytes())
+    }
+}

@@ -1,0 +1,120 @@
+//! CUDA tensors to and from other libraries, with no copy and in stream order.
+
+#![allow(unsafe_code, reason = "it is beside DLPack")]
+
+use crate::device::Detached;
+use crate::error::{Result, argument};
+use crate::tensor::Tensor;
+use dlpark::ffi::{DLDataType, DLDevice, DLManagedTensor, DLManagedTensorVersioned};
+use dlpark::metadata::Dynamic;
+use dlpark::python::consumer::stream;
+use dlpark::python::{CudaStreamRequest, DlpackStream, ExportAbi, ExportRequest, StreamArg, from_dlpack};
+use dlpark::{DlpackFlags, Managed, ManagedTensorBase};
+use drypoint::device::{self, Device, Element, Strided};
+use pyo3::prelude::*;
+use std::ptr;
+
+/// CUDA's handles for the two default streams.
+const LEGACY_STREAM: usize = 1;
+const PER_THREAD_STREAM: usize = 2;
+
+const TYPES: [(Element, DLDataType); 12] = [
+    (Element::U8, DLDataType::U8),
+    (Element::U16, DLDataType::U16),
+    (Element::U32, DLDataType::U32),
+    (Element::U64, DLDataType::U64),
+    (Element::I8, DLDataType::I8),
+    (Element::I16, DLDataType::I16),
+    (Element::I32, DLDataType::I32),
+    (Element::I64, DLDataType::I64),
+    (Element::F16, DLDataType::F16),
+    (Element::F32, DLDataType::F32),
+    (Element::F64, DLDataType::F64),
+    (Element::U8, DLDataType::BOOL),
+];
+
+/// The device's stream, which a producer makes wait for its own.
+struct OwnStream(usize);
+
+// SAFETY: it is the live stream on which all later work with the tensor runs.
+unsafe impl DlpackStream for OwnStream {
+    fn as_python_arg(&self, _py: Python<'_>, _device: DLDevice) -> PyResult<StreamArg> {
+        Ok(stream::cuda(ptr::with_exposed_provenance_mut(self.0)))
+    }
+}
+
+pub fn import(device: &Device, foreign: &Bound<'_, PyAny>) -> Result<Tensor> {
+    let py = foreign.py();
+    let own_stream = py.detach(|| device.cuda().map(|cuda| cuda.stream()))?;
+    let imported = from_dlpack(foreign.as_borrowed(), Some(&OwnStream(own_stream)), None)?;
+    let (view, flags) = (imported.validate().map_err(argument)?, imported.flags());
+    let element = TYPES.iter().find(|(_, own)| own.matches(view.dtype())).map(|&(element, _)| element);
+    let element =
+        element.ok_or_else(|| argument("the tensor's type is not an integer, float16, float32 or float64"))?;
+    let shape: Vec<usize> = view.shape().iter().map(|&length| length as usize).collect();
+    let strides: Vec<isize> = view.strides_or_compact().map_err(argument)?.iter().map(|&step| step as isize).collect();
+    let first = view.data_ptr().addr() as u64 + view.byte_offset();
+    let owner = imported.into_deleter();
+    // Writing to a copy would be lost.
+    let is_read_only = flags.intersects(DlpackFlags::READ_ONLY | DlpackFlags::IS_COPIED);
+    py.detach(|| {
+        let (span, size) = (Strided::span(&shape, &strides)?, element.size());
+        let address = first.wrapping_add_signed((span.start * size as isize) as i64);
+        // SAFETY: DLPack promises every element, and so all between the lowest and the highest, until its deleter runs.
+        let buffer = unsafe { device.cuda()?.borrow(address, span.len() * size, owner) }?;
+        let strided = Strided::new(buffer, element, &shape, &strides)?;
+        let dense = strided.to_dense()?.into();
+        Ok(Tensor { dense, original: (!strided.is_dense()).then(|| strided.into()), is_read_only })
+    })
+}
+
+pub fn export(
+    py: Python<'_>,
+    tensor: &device::Tensor,
+    is_bool: bool,
+    request: &ExportRequest<'_>,
+) -> Result<Py<PyAny>> {
+    let consumer = match request.cuda_stream()? {
+        CudaStreamRequest::NoSync => None,
+        CudaStreamRequest::Omitted | CudaStreamRequest::LegacyDefault => Some(LEGACY_STREAM),
+        CudaStreamRequest::PerThreadDefault => Some(PER_THREAD_STREAM),
+        CudaStreamRequest::Pointer(stream) => Some(stream),
+    };
+    let (address, ordinal) = py.detach(|| -> Result<_> {
+        let (buffer, device) = (tensor.buffer(), tensor.buffer().device());
+        consumer.map_or(Ok(()), |stream| hand_to(device, stream))?;
+        let cuda = device.cuda()?;
+        Ok((cuda.export(buffer)?, cuda.ordinal() as i32))
+    })?;
+    let &(_, dtype) = TYPES.iter().find(|(element, _)| *element == tensor.element()).expect("DLPack has every type");
+    let dtype = if is_bool { DLDataType::BOOL } else { dtype };
+    Ok(match request.abi() {
+        ExportAbi::Versioned => {
+            describe::<DLManagedTensorVersioned>(tensor, dtype, address, ordinal)?.into_pyobject(py)?.unbind()
+        }
+        ExportAbi::Legacy => describe::<DLManagedTensor>(tensor, dtype, address, ordinal)?.into_pyobject(py)?.unbind(),
+    })
+}
+
+fn describe<M: ManagedTensorBase>(
+    tensor: &device::Tensor,
+    dtype: DLDataType,
+    address: u64,
+    ordinal: i32,
+) -> Result<Managed<M>> {
+    let shape: Vec<i64> = tensor.shape().iter().map(|&length| length as i64).collect();
+    let owner = Box::new(Detached::from(tensor.clone()));
+    let mut described = Dynamic::compact(shape).initialize_as::<M>(owner).map_err(argument)?;
+    described
+        .set_data(ptr::with_exposed_provenance_mut(address as usize))
+        .set_dtype(dtype)
+        .set_device(DLDevice::cuda(ordinal));
+    // SAFETY: the address is that of a dense tensor of this type and shape, which `owner` keeps alive.
+    Ok(unsafe { described.finish() })
+}
+
+/// Makes later work in `stream`, which Python's array libraries gave, wait for the device's.
+pub fn hand_to(device: &Device, stream: usize) -> Result<()> {
+    // SAFETY: such a stream is a live one of the primary context, which all those libraries use.
+    Ok(unsafe { device.cuda()?.hand_to(stream) }?)
+}

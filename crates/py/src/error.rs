@@ -1,0 +1,113 @@
+//! Which Python exception each error becomes.
+
+use drypoint::formats::{features, file};
+use drypoint::{convert, device, mask, raster, scene, shader, svg};
+use pyo3::exceptions::{PyMemoryError, PyOSError};
+use pyo3::import_exception;
+use pyo3::prelude::*;
+use std::error::Error as StdError;
+use std::io;
+use std::path::Path;
+
+import_exception!(drypoint._errors, ArgumentError);
+import_exception!(drypoint._errors, DeviceError);
+import_exception!(drypoint._errors, DrawError);
+import_exception!(drypoint._errors, GeometryError);
+import_exception!(drypoint._errors, KernelError);
+import_exception!(drypoint._errors, ShaderError);
+import_exception!(drypoint._errors, SvgError);
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// An exception that can be made without the GIL, from any of the library's errors.
+pub struct Error(PyErr);
+
+impl From<Error> for PyErr {
+    fn from(error: Error) -> Self {
+        error.0
+    }
+}
+
+/// An error and its causes, on one line.
+fn text(error: &dyn StdError) -> String {
+    let causes = std::iter::successors(Some(error), |&error| error.source());
+    causes.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+}
+
+/// `OSError` picks its own subclass from the number.
+fn os_error(path: &Path, error: io::Error) -> PyErr {
+    match error.raw_os_error() {
+        Some(number) => PyOSError::new_err((number, error.kind().to_string(), path.as_os_str().to_owned())),
+        None => io::Error::new(error.kind(), format!("{}: {error}", path.display())).into(),
+    }
+}
+
+pub fn argument(message: impl ToString) -> Error {
+    Error(ArgumentError::new_err(message.to_string()))
+}
+
+macro_rules! exceptions {
+    ($($error:ident: $type:ty => $exception:expr;)*) => {$(
+        impl From<$type> for Error {
+            fn from($error: $type) -> Self {
+                Self($exception)
+            }
+        }
+    )*};
+}
+
+exceptions! {
+    error: PyErr => error;
+    error: io::Error => error.into();
+    error: pythonize::PythonizeError => ArgumentError::new_err(error.to_string());
+    error: shader::UnknownName => ArgumentError::new_err(error.to_string());
+    error: shader::spirv::Error => ShaderError::new_err(text(&error));
+    error: scene::PolygonError => GeometryError::new_err(text(&error));
+    error: features::Error => GeometryError::new_err(text(&error));
+    error: drypoint::formats::picture::Error => ArgumentError::new_err(text(&error));
+    error: scene::Error => DrawError::new_err(text(&error));
+    error: file::Error => match error {
+        file::Error::Read { path, source } | file::Error::Write { path, source } => os_error(&path, source),
+    };
+    error: svg::Error => match error {
+        svg::Error::File(error) => Self::from(error).0,
+        svg::Error::Setup { path, source } => os_error(&path, source),
+        _ => SvgError::new_err(text(&error)),
+    };
+    error: raster::Error => match error {
+        raster::Error::Device(_) | raster::Error::LoopCap { .. } => DeviceError::new_err(text(&error)),
+        _ => DrawError::new_err(text(&error)),
+    };
+    error: convert::Error => match error {
+        convert::Error::Draw(error) => Self::from(error).0,
+        convert::Error::File(error) => Self::from(error).0,
+        convert::Error::Write(error) => error.into(),
+        _ => DrawError::new_err(text(&error)),
+    };
+    error: mask::Error => match error {
+        mask::Error::Engine(error) => Self::from(error).0,
+        mask::Error::Memory(_) => PyMemoryError::new_err(text(&error)),
+        mask::Error::Box { .. } | mask::Error::TooFar { .. } | mask::Error::Tangled { .. } | mask::Error::TangledUnion => {
+            GeometryError::new_err(text(&error))
+        }
+        _ => ArgumentError::new_err(text(&error)),
+    };
+    error: shader::Error => ShaderError::new_err((text(&error), json(&error.diagnostics())));
+    error: device::Error => {
+        use device::Error::*;
+        match error {
+            Shader(error) => Self::from(error).0,
+            Spirv(_) | NotAKernel { .. } => ShaderError::new_err(text(&error)),
+            Run(_) => KernelError::new_err(text(&error)),
+            Selector(_) | Argument { .. } | EmptyGrid(_) | OutOfRange { .. } | Mismatch { .. } | WrongDevice(_) => {
+                ArgumentError::new_err(text(&error))
+            }
+            _ => DeviceError::new_err(text(&error)),
+        }
+    };
+}
+
+/// What the command prints for `--json`.
+pub fn json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).expect("these types have only text as keys")
+}

@@ -1,0 +1,140 @@
+//! What masks to make.
+
+use super::fill::NOISE;
+use super::grid::Window;
+use super::{Error, Grid};
+use bytemuck::Zeroable;
+use drypoint_scene::{FillRule, Polygons};
+use kurbo::{Point, Rect};
+use std::str::FromStr;
+
+/// What a mask says of a pixel.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Rule {
+    /// How much of its area is covered.
+    #[default]
+    Coverage,
+    /// 1 if at least this much of its area is covered.
+    Threshold(f32),
+    /// 1 if its centre is covered. A centre on an edge belongs to the shape on its right, or below it.
+    Centre,
+    /// 1 if any of its inside is covered. A shape that only meets its border does not count.
+    Touch,
+}
+
+/// Reads a binary rule: `centre`, `touch` or a threshold.
+impl FromStr for Rule {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        match text {
+            "centre" | "center" => Ok(Self::Centre),
+            "touch" => Ok(Self::Touch),
+            _ => text.parse().map(Self::Threshold).map_err(|_| Error::Rule(text.into()))?.checked(),
+        }
+    }
+}
+
+impl Rule {
+    fn checked(self) -> Result<Self, Error> {
+        match self {
+            Self::Threshold(level) if !(level > 0.0 && level <= 1.0) => Err(Error::Rule(level.to_string())),
+            _ => Ok(self),
+        }
+    }
+}
+
+/// Polygons, and how they become pixels.
+#[derive(Clone, Copy, Debug)]
+pub struct Job<'a> {
+    /// The items.
+    pub polygons: &'a Polygons,
+    /// The pixels.
+    pub grid: &'a Grid,
+    /// What a mask says of a pixel.
+    pub rule: Rule,
+    /// What is inside a ring that crosses itself. Other rings mean the same under both rules.
+    pub fill_rule: FillRule,
+}
+
+/// Items that reach into some rows of the grid.
+pub(super) struct Strip {
+    pub window: Window,
+    pub items: Vec<usize>,
+}
+
+impl<'a> Job<'a> {
+    /// Coverage, with the even-odd rule for rings that cross themselves, as in GEOS, GDAL and COCO.
+    pub fn new(polygons: &'a Polygons, grid: &'a Grid) -> Self {
+        Self { polygons, grid, rule: Rule::Coverage, fill_rule: FillRule::EvenOdd }
+    }
+
+    /// Sets what a mask says of a pixel.
+    pub fn with_rule(self, rule: Rule) -> Self {
+        Self { rule, ..self }
+    }
+
+    /// Checks the rule, and that there is a box for each item if there are boxes.
+    pub fn check(&self) -> Result<(), Error> {
+        self.rule.checked()?;
+        self.grid.check(self.polygons.len())
+    }
+
+    /// Zeros for `planes` masks. The system provides their pages only when they are written.
+    pub fn zeros<T: Zeroable>(&self, planes: usize) -> Result<Vec<T>, Error> {
+        let count = self.element_count(planes);
+        let zeros = usize::try_from(count).ok().and_then(|count| bytemuck::try_zeroed_vec(count).ok());
+        zeros.ok_or(Error::Memory(count.saturating_mul(size_of::<T>() as u128)))
+    }
+
+    /// A box that holds an item, in pixels of the whole grid; `None` if the item is empty.
+    pub fn pixel_bounds(&self, item: usize) -> Option<Rect> {
+        let Rect { x0, y0, x1, y1 } = self.polygons.bounds(item)?;
+        let [a, b, c, d] =
+            [(x0, y0), (x1, y1), (x0, y1), (x1, y0)].map(|p| self.grid.frame(item).apply(Point::from(p)));
+        Some(Rect::from_points(a, b).union_pt(c).union_pt(d))
+    }
+
+    fn element_count(&self, planes: usize) -> u128 {
+        planes as u128 * self.grid.pixel_count() as u128
+    }
+
+    /// As [`Self::check`], for an output of `found` elements that is to hold `planes` masks.
+    pub(super) fn check_output(&self, planes: usize, found: usize) -> Result<(), Error> {
+        let needed = self.element_count(planes);
+        if found as u128 == needed { self.check() } else { Err(Error::Output { found, needed }) }
+    }
+
+    /// The job for an image of `values` values, in which a pixel belongs to an item or does not.
+    pub(super) fn for_labels(&self, values: usize) -> Result<Self, Error> {
+        if values != self.polygons.len() {
+            return Err(Error::Count { what: "values", found: values, items: self.polygons.len() });
+        }
+        Ok(if self.rule == Rule::Coverage { self.with_rule(Rule::Centre) } else { *self })
+    }
+
+    /// The coverage of a tile from which a binary mask is 1. One that is reached but for rounding counts.
+    pub(super) fn threshold(&self) -> Option<f32> {
+        match self.rule {
+            Rule::Coverage => None,
+            Rule::Threshold(level) => Some((level - NOISE).max(NOISE)),
+            Rule::Centre | Rule::Touch => Some(0.5),
+        }
+    }
+
+    /// The grid in strips of `rows` rows, each with its items in order.
+    pub(super) fn strips(&self, rows: u32) -> Result<Vec<Strip>, Error> {
+        let whole = self.grid.window();
+        let mut strips: Vec<Strip> = whole.strips(rows).map(|window| Strip { window, items: Vec::new() }).collect();
+        for item in 0..self.polygons.len() {
+            let Some(bounds) = self.pixel_bounds(item) else { continue };
+            if !bounds.is_finite() {
+                return Err(Error::TooFar { item });
+            }
+            let Some(window) = whole.meet(bounds) else { continue };
+            let (first, last) = ((window.top - whole.top) / rows, (window.top + window.height - 1 - whole.top) / rows);
+            strips[first as usize..=last as usize].iter_mut().for_each(|strip| strip.items.push(item));
+        }
+        Ok(strips)
+    }
+}

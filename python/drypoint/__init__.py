@@ -1,0 +1,57 @@
+"""A headless GPU toolkit: draw paths and SVG, make exact polygon masks, run compute kernels, inspect shaders.
+
+>>> import drypoint
+>>> drypoint.masks([[(0, 0), (2, 0), (0, 2)]], 2, 2).tolist()
+[[[1.0, 0.5], [0.5, 0.0]]]
+
+Arrays go in and out as NumPy's, or through DLPack. All work is done with the GIL released. `drypoint.shader` holds the
+shader tools, and `drypoint.dask`, which must be imported by name, makes chunked arrays of any size.
+"""
+
+from . import _native, shader
+from ._device import Device, Tensor, devices
+from ._errors import (
+    ArgumentError,
+    DeviceError,
+    DrawError,
+    Error,
+    GeometryError,
+    KernelError,
+    ShaderError,
+    SvgError,
+)
+from ._kernel import Kernel
+from ._masks import SparseMasks, masks, sparse_masks
+from ._paint import LinearGradient, RadialGradient
+from ._picture import Picture
+from ._polygons import Polygons
+from ._scene import Scene, circle, draw, rectangle
+
+__version__: str = _native.VERSION
+
+__all__ = [
+    "ArgumentError",
+    "Device",
+    "DeviceError",
+    "DrawError",
+    "Error",
+    "GeometryError",
+    "Kernel",
+    "KernelError",
+    "LinearGradient",
+    "Picture",
+    "Polygons",
+    "RadialGradient",
+    "Scene",
+    "ShaderError",
+    "SparseMasks",
+    "SvgError",
+    "Tensor",
+    "circle",
+    "devices",
+    "draw",
+    "masks",
+    "rectangle",
+    "shader",
+    "sparse_masks",
+]

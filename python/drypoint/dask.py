@@ -1,0 +1,96 @@
+"""Pictures and masks of any size, as chunked Dask arrays. It needs `drypoint[dask]`.
+
+Each chunk is drawn apart by the worker that computes it, on one thread unless `threads` says otherwise. The scene or
+the polygons are copied when the array is made, and are sent to each worker once.
+"""
+
+import copy
+from typing import Any, Unpack
+
+import dask
+import dask.array
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _masks, _scene
+from ._arguments import host_array
+from ._errors import ArgumentError, GeometryError
+from ._masks import MaskOptions
+from ._polygons import Polygons
+from ._scene import DrawOptions, Look, Scene, Svg
+
+__all__ = ["draw", "masks"]
+
+
+def draw(source: Scene | Svg, *, chunks: Any = 2048, **options: Unpack[DrawOptions]) -> Any:
+    """As `drypoint.draw`, but lazily, as a `dask.array.Array` of shape (H, W, 4).
+
+    Args:
+        source: A `Scene`, or the text, bytes or path of an SVG file.
+        chunks: The height and width of a chunk, in any form that Dask takes.
+        options: The keywords of `drypoint.draw`, but for `window`: slice the array instead.
+    """
+    scene = copy.deepcopy(source) if isinstance(source, Scene) else Scene.from_svg(source)
+    keywords = _for_chunks(options)
+    look = {name: value for name, value in keywords.items() if name in Look.__optional_keys__}
+    width, height = scene._native.measure(_scene.native_look(**look))
+    dtype = _scene.draw(scene, **{**keywords, "window": (0, 0, 1, 1), "device": "cpu"}).dtype
+    plane = dask.array.core.normalize_chunks(chunks, (height, width), dtype=np.dtype((np.void, 4 * dtype.itemsize)))
+    return _blocks(_draw_chunk, (scene, keywords), (*plane, (4,)), dtype)
+
+
+def masks(polygons: Any, width: int, height: int, *, chunks: Any = "auto", **options: Unpack[MaskOptions]) -> Any:
+    """As `drypoint.masks`, but lazily, as a `dask.array.Array`.
+
+    Args:
+        polygons: Anything that `Polygons` takes.
+        width: Pixels in a row.
+        height: Rows.
+        chunks: The shape of a chunk, in any form that Dask takes. A stack has three axes.
+        options: The keywords of `drypoint.masks`, but for `window`: slice the array instead.
+    """
+    batch, keywords = Polygons(polygons), _for_chunks(options)
+    corner = _masks.masks(batch, width, height, **{**keywords, "window": (0, 0, 1, 1), "device": "cpu"})
+    shape = (*corner.shape[:-2], height, width)
+    blocks = dask.array.core.normalize_chunks(chunks, shape, dtype=corner.dtype)
+    return _blocks(_mask_chunk, (batch, width, height, keywords), blocks, corner.dtype)
+
+
+def _for_chunks(options: DrawOptions | MaskOptions) -> dict[str, Any]:
+    if refused := options.keys() & {"window", "out", "as_tensor"}:
+        raise ArgumentError(f"{min(refused)} does not apply to a Dask array")
+    return {"threads": 1, **copy.deepcopy(options)}
+
+
+class _Job:
+    """Hides a job's parts from Dask, which would otherwise search and hash them."""
+
+    def __init__(self, parts: tuple[Any, ...]) -> None:
+        self.parts = parts
+
+
+def _blocks(function: Any, parts: tuple[Any, ...], chunks: Any, dtype: np.dtype[Any]) -> Any:
+    job = dask.delayed(_Job(parts), traverse=False, pure=False)
+    meta = np.empty((0,) * len(chunks), dtype)
+    return dask.array.map_blocks(function, job, chunks=chunks, dtype=dtype, meta=meta)
+
+
+def _draw_chunk(job: _Job, block_info: Any = None) -> NDArray[Any]:
+    scene, keywords = job.parts
+    (top, bottom), (left, right), _ = block_info[None]["array-location"]
+    return np.asarray(_scene.draw(scene, window=(left, top, right - left, bottom - top), **keywords))
+
+
+def _mask_chunk(job: _Job, block_info: Any = None) -> NDArray[Any]:
+    batch, width, height, keywords = job.parts
+    *items, (top, bottom), (left, right) = block_info[None]["array-location"]
+    chosen = slice(*items[0]) if items else slice(0, None)
+    if keywords.get("boxes") is not None:
+        keywords = {**keywords, "boxes": host_array(keywords["boxes"])[chosen]}
+    window = (left, top, right - left, bottom - top)
+    try:
+        return np.asarray(_masks.masks(batch[chosen] if items else batch, width, height, window=window, **keywords))
+    except GeometryError as error:
+        if error.index is None:
+            raise
+        raise GeometryError(str(error).replace(str(error.index), str(chosen.start + error.index), 1)) from None
