@@ -3,7 +3,7 @@
 //! Reading the scene, stroking, filtering and encoding the file cost the same on both, so they are left out. What a GPU
 //! saves is the painting; what it adds is opening it, and bringing the pixels back.
 
-use drypoint_scene::encoding::{Brush, Command, Encoding, Shape};
+use drypoint_scene::encoding::{Brush, Command, Contour, Encoding, Shape};
 use drypoint_scene::kurbo::{Affine, Rect};
 use drypoint_scene::{Antialias, View};
 
@@ -15,10 +15,9 @@ const READ_BACK: f64 = 0.5e-9;
 const GPU_THREADS: f64 = 32.0;
 
 // Seconds on one CPU thread for a pixel of an outline's length, and for one of a shape's bounds by its paint.
-const EDGE: f64 = 1.0e-9;
-const OPAQUE: f64 = 0.01e-9;
-const TRANSLUCENT: f64 = 0.03e-9;
-const SHADED: f64 = 0.2e-9;
+const EDGE: f64 = 3.0e-9;
+const SOLID: f64 = 0.01e-9;
+const SHADED: f64 = 0.25e-9;
 /// What `seamless` multiplies these by.
 const SEAMLESS: f64 = 3.0;
 
@@ -34,8 +33,7 @@ fn seconds(scene: &Encoding, command: &Command, view: Affine, canvas: Rect) -> f
     let bounds = view.transform_rect_bbox(scene.bounds(&draw.shape));
     let seen = bounds.intersect(canvas);
     let per_pixel = match draw.brush {
-        Brush::Solid(color) if color.a * draw.opacity == 1.0 => OPAQUE,
-        Brush::Solid(_) => TRANSLUCENT,
+        Brush::Solid(_) => SOLID,
         Brush::Gradient(_) | Brush::Texture(_) => SHADED,
     };
     let sides = if draw.shape.stroke.is_some() { 2.0 } else { 1.0 };
@@ -45,7 +43,7 @@ fn seconds(scene: &Encoding, command: &Command, view: Affine, canvas: Rect) -> f
 
 /// The length in pixels of the lines through a shape's control points, going along the axes.
 fn outline_length(scene: &Encoding, shape: &Shape, view: Affine) -> f64 {
-    let contour_length = |contour: &drypoint_scene::encoding::Contour| -> f64 {
+    let contour_length = |contour: &Contour| -> f64 {
         let count = scene.paths.verbs(contour).iter().map(|verb| verb.points()).sum();
         let points = &scene.paths.points[contour.first_point as usize..][..count];
         points.array_windows().map(|[from, to]| (to[0] - from[0]).abs() + (to[1] - from[1]).abs()).sum()

@@ -30,8 +30,9 @@ const HEADERS: [(&str, &str); 8] = sources![
 ];
 
 /// The values of the enumerations that the kernels take.
-const CHOICES: [(&str, u32); 26] = [
+const CHOICES: &[(&str, u32)] = &[
     ("TILE_BITS", TILE_BITS),
+    ("LEVEL_GRADIENTS", Level::Gradients as u32),
     ("LEVEL_LAYERS", Level::Layers as u32),
     ("LEVEL_FULL", Level::Full as u32),
     ("FORMAT_RGBA8", Format::Rgba8 as u32),
@@ -68,7 +69,9 @@ pub enum Level {
     /// Anti-aliased shapes of one colour.
     #[default]
     Solid,
-    /// Gradients, clips and groups, and inverted and aliased fills.
+    /// Gradients.
+    Gradients,
+    /// Clips and groups, and inverted and aliased fills.
     Layers,
     /// Textures, masks and blend modes.
     Full,
@@ -90,7 +93,7 @@ impl Variant {
     }
 
     fn all() -> impl Iterator<Item = Self> {
-        [Level::Solid, Level::Layers, Level::Full].into_iter().flat_map(|level| {
+        [Level::Solid, Level::Gradients, Level::Layers, Level::Full].into_iter().flat_map(|level| {
             (0..=RGBA8_FOURS)
                 .flat_map(move |format| [false, true].map(|is_seamless| Self { level, is_seamless, format }))
         })

@@ -135,6 +135,7 @@ impl Planner<'_> {
     fn add(&mut self, pixels: Rect, color: [f32; 4], flags: u32, link: u32) -> Option<()> {
         let level = match flags & KIND {
             SOLID if flags & (INVERTED | ALIASED) == 0 => Level::Solid,
+            GRADIENT if flags & (INVERTED | ALIASED) == 0 => Level::Gradients,
             TEXTURE | POP_BLEND | POP_MASK => Level::Full,
             _ => Level::Layers,
         };

@@ -4,9 +4,11 @@ use drypoint::device::{Api, Device};
 
 use super::*;
 
-const CONTENT: &str = r#"<linearGradient id="g"><stop stop-color="red"/><stop offset="1" stop-color="blue"/></linearGradient>
+const CONTENT: &str = r#"
+    <linearGradient id="g"><stop stop-color="red"/><stop offset="1" stop-color="blue"/></linearGradient>
     <filter id="f"><feGaussianBlur stdDeviation="2"/></filter>
-    <circle cx="20" cy="20" r="15" fill="url(#g)" stroke="black"/><rect x="30" y="5" width="20" height="20" filter="url(#f)"/>"#;
+    <circle cx="20" cy="20" r="15" fill="url(#g)" stroke="black"/>
+    <rect x="30" y="5" width="20" height="20" filter="url(#f)"/>"#;
 
 #[test]
 fn every_device_draws_the_picture_that_the_cpu_draws() {

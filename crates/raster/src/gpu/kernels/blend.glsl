@@ -28,7 +28,8 @@ vec3 withLuminosity(vec3 colour, float wanted) {
 vec3 withSaturation(vec3 colour, float wanted) {
     // Less than this is the rounding of a grey.
     const float LEAST_SATURATION = 1e-5;
-    return saturation(colour) > LEAST_SATURATION ? (colour - lowest(colour)) * (wanted / saturation(colour)) : vec3(0.0);
+    float own = saturation(colour);
+    return own > LEAST_SATURATION ? (colour - lowest(colour)) * (wanted / own) : vec3(0.0);
 }
 
 vec3 hardLight(vec3 under, vec3 over) {
@@ -60,7 +61,9 @@ vec3 mixedColour(uint mode, vec3 under, vec3 over) {
     if (mode == BLEND_EXCLUSION) return under + over - 2.0 * under * over;
 
     vec3 colour = mode == BLEND_HUE || mode == BLEND_COLOR ? over : under;
-    if (mode == BLEND_HUE || mode == BLEND_SATURATION) colour = withSaturation(colour, saturation(mode == BLEND_HUE ? under : over));
+    if (mode == BLEND_HUE || mode == BLEND_SATURATION) {
+        colour = withSaturation(colour, saturation(mode == BLEND_HUE ? under : over));
+    }
     return withLuminosity(colour, luminosity(mode == BLEND_LUMINOSITY ? over : under));
 }
 

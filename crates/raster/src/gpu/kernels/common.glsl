@@ -47,8 +47,8 @@ layout(std430, binding = 0) readonly restrict buffer Scene { uvec4 scene[]; };
 // (red and green, blue and alpha, flags, link)
 #define ITEM_PAINT(item) scene[2u * (item) + 1u]
 
-// Counters, Cells and the entries' tiles in Work start as zeros. After that each frame cleans up for the next, unless it
-// runs out of room: then it and all later frames draw nothing, until the host has made room and zeroed them again.
+// Counters, Cells and the entries' tiles in Work start as zeros. After that each frame cleans up for the next, unless
+// it runs out of room: then it and all later frames draw nothing, until the host has made room and zeroed them again.
 layout(std430, binding = 1) restrict buffer Counters {
     // See `Status` in layout.rs.
     uint framesDrawn, halted;
@@ -66,7 +66,7 @@ layout(std430, binding = 1) restrict buffer Counters {
 struct Cell { uint segments; int winding; };
 layout(std430, binding = 2) restrict buffer Cells { Cell cells[]; };
 
-// Items before `top` are hidden. `deep` has nothing to do with its own tile: it is a place in the list of deep tiles.
+// Items before `top` are hidden. The `deep` fields of the first `deepTiles` tiles hold the list of deep tiles.
 struct Tile { uint count, top, first, deep; };
 layout(std430, binding = 3) restrict buffer Tiles { Tile tiles[]; };
 
@@ -118,7 +118,9 @@ vec2 toPixels(vec2 point) {
 
 // A segment's end runs from 0 to 65536 on each axis of its tile, and may be a crossing of the left edge. To fit 32
 // bits, 1 is taken as 0 and 65535 as 65536, which frees an x of 0 to mark the crossing.
-uint packEnd(ivec2 point, bool crossesLeft) { return joined(clamp(point, ivec2(crossesLeft ? 0 : 1, 0), ivec2(0xffff))); }
+uint packEnd(ivec2 point, bool crossesLeft) {
+    return joined(clamp(point, ivec2(crossesLeft ? 0 : 1, 0), ivec2(0xffff)));
+}
 bool crossesLeftEdge(uint end) { return (end & 0xffffu) == 0u; }
 ivec2 unpackEnd(uint end) {
     ivec2 point = halves(end);

@@ -18,7 +18,7 @@ layout(local_size_x = LANES) in;
 struct Edge { int top, bottom, change, leftY, leftChange; float topX, slope; };
 
 Edge unpackEdge(uvec2 segment, int firstRow) {
-    ivec2 from = unpackEnd(segment.x) - ivec2(0, firstRow * PIXEL), to = unpackEnd(segment.y) - ivec2(0, firstRow * PIXEL);
+    ivec2 corner = ivec2(0, firstRow * PIXEL), from = unpackEnd(segment.x) - corner, to = unpackEnd(segment.y) - corner;
     bool enters = crossesLeftEdge(segment.x), goesDown = from.y < to.y;
     ivec2 top = goesDown ? from : to, bottom = goesDown ? to : from;
     float slope = float(bottom.x - top.x) / float(max(bottom.y - top.y, 1));
@@ -63,7 +63,8 @@ bool showsSurface(uint top) { return top == 0u && hasOption(OVER_EXISTING); }
 
 // Where this invocation keeps a colour of the layer beneath the innermost.
 uint stackPlace(int slot) {
-    return ((gl_WorkGroupID.x * frame.layerDepth + openLayers) * uint(SLOTS) + uint(slot)) * uint(LANES) + gl_LocalInvocationID.x;
+    uint layer = gl_WorkGroupID.x * frame.layerDepth + openLayers;
+    return (layer * uint(SLOTS) + uint(slot)) * uint(LANES) + gl_LocalInvocationID.x;
 }
 
 void pushLayer(int split) {
@@ -87,20 +88,21 @@ void popLayer(uvec4 paint, float coverage[SLOTS], int split) {
     // This loop is too large to unroll. Turning the array round keeps its indices constant, and so it in registers.
     for (int slot = 0; slot < slotCount(split); slot++) {
         vec4 under = uintBitsToFloat(loose[stackPlace(slot)]);
-        vec4 result = (paint.z & KIND) == POP_MASK ? under * maskValue(paint.w, colours[0]) : blended(paint.w, under, colours[0]);
+        bool isMask = (paint.z & KIND) == POP_MASK;
+        vec4 result = isMask ? under * maskValue(paint.w, colours[0]) : blended(paint.w, under, colours[0]);
         for (int next = 1; next < slotCount(split); next++) colours[next - 1] = colours[next];
         colours[slotCount(split) - 1] = result;
     }
 }
 
 void applyStep(uvec4 paint, float coverage[SLOTS], ivec2 place, int split) {
-    uint kind = LEVEL >= LEVEL_LAYERS ? paint.z & KIND : SOLID;
+    uint kind = LEVEL >= LEVEL_GRADIENTS ? paint.z & KIND : SOLID;
     if (kind == SOLID) {
         vec4 colour = unpackColour(paint.xy);
         for (int slot = 0; slot < slotCount(split); slot++) colours[slot] = over(colours[slot], colour, coverage[slot]);
-    } else if (kind == PUSH) {
+    } else if (LEVEL >= LEVEL_LAYERS && kind == PUSH) {
         pushLayer(split);
-    } else if (kind >= POP) {
+    } else if (LEVEL >= LEVEL_LAYERS && kind >= POP) {
         popLayer(paint, coverage, split);
     } else {
         vec2 centre = vec2(place + halves(frame.pieceCorner)) + 0.5;
@@ -109,7 +111,9 @@ void applyStep(uvec4 paint, float coverage[SLOTS], ivec2 place, int split) {
         for (int x = pixelCount(split) - 1; x >= 0; x--) {
             shades = vec4[](paintAt(paint, centre + vec2(x, 0)), shades[0], shades[1], shades[2]);
         }
-        for (int slot = 0; slot < slotCount(split); slot++) colours[slot] = over(colours[slot], shades[slot / SAMPLES], coverage[slot]);
+        for (int slot = 0; slot < slotCount(split); slot++) {
+            colours[slot] = over(colours[slot], shades[slot / SAMPLES], coverage[slot]);
+        }
     }
 }
 
@@ -161,8 +165,10 @@ void drawTile(uvec4 job, int firstRow, int split) {
             segment = end;
             for (int plane = 0; plane < count; plane++) {
                 uint flags = steps[first + plane].w;
-                float coverage[SLOTS], whole = float(LEVEL < LEVEL_LAYERS || isInside(int(flags) >> WINDING_SHIFT, flags));
-                for (int slot = 0; slot < SLOTS; slot++) coverage[slot] = whole;
+                // Only the end of a layer can have a step in a tile that it does not cover.
+                bool isCovered = LEVEL < LEVEL_LAYERS || isInside(int(flags) >> WINDING_SHIFT, flags);
+                float coverage[SLOTS];
+                for (int slot = 0; slot < SLOTS; slot++) coverage[slot] = float(isCovered);
                 if ((flags & HAS_EDGES) != 0u) takeCoverage(plane, inPlane, flags, split, coverage);
                 applyStep(paints[first + plane], coverage, place, split);
             }

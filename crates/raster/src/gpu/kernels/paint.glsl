@@ -35,7 +35,8 @@ vec4 gradientAt(uint link, vec2 pixel) {
     float t = point.x;
     if ((header.z & RADIAL) != 0u) {
         vec4 circles = uintBitsToFloat(scene[at + 2u]);
-        if (!radialOffset(point, circles, uintBitsToFloat(scene[at + 3u].x), (header.z & CONE) != 0u, t)) return vec4(0.0);
+        float a = uintBitsToFloat(scene[at + 3u].x);
+        if (!radialOffset(point, circles, a, (header.z & CONE) != 0u, t)) return vec4(0.0);
     }
     if ((header.z & REPEAT) != 0u) t = fract(t);
     if ((header.z & REFLECT) != 0u) t = 1.0 - abs(2.0 * fract(0.5 * t) - 1.0);
@@ -65,7 +66,7 @@ vec4 textureAt(uint link, vec2 pixel) {
     uvec4 header = placements[3u * link + 2u];
     uint taps = header.y, flags = header.z;
     vec2 point = transformed(uintBitsToFloat(placements[3u * link]), shiftAndSize.xy, pixel), size = shiftAndSize.zw;
-    vec2 first = floor(point - 0.5 * float(taps) + 0.5);
+    vec2 first = floor(point - 0.5 * (float(taps) - 1.0));
     vec4 sum = vec4(0.0);
     for (uint tap = 0u; tap < taps * taps; tap++) {
         vec2 texel = first + vec2(tap & (taps - 1u), tap >> (taps >> 1)), distance = abs(texel + 0.5 - point);

@@ -44,7 +44,8 @@ void addEdge(Edge edge, bool isAliased, int plane, int split, int lane, int lane
             addChange(plane * 16 + row, 0, edge.leftChange);
         }
     }
-    for (int row = firstRowFrom(edge.top, isAliased) + lane, end = firstRowFrom(edge.bottom, isAliased); row < end; row += lanes) {
+    int end = firstRowFrom(edge.bottom, isAliased);
+    for (int row = firstRowFrom(edge.top, isAliased) + lane; row < end; row += lanes) {
         int firstX = (SHIFTS >> (row & 3) * 2 & 3) * (PIXEL / 16) + PIXEL / 32;
         int x = int(roundEven(crossing(edge, row * (PIXEL / 4) + PIXEL / 8)));
         int column = max((x - firstX + PIXEL / 4) >> (PIXEL_BITS - 2), 0);

@@ -84,8 +84,8 @@ uint bitsInWords(uint lane, uint end) {
 void sortDeepList(uint index) {
     uint lane = gl_LocalInvocationID.x;
     Tile tile = tiles[index];
-    uint end = tile.first + tile.count;
-    for (uint firstItem = tile.top, next = tile.first; next < end && firstItem < frame.itemCount; firstItem += BITMAP_ITEMS) {
+    uint end = tile.first + tile.count, next = tile.first;
+    for (uint firstItem = tile.top; next < end && firstItem < frame.itemCount; firstItem += BITMAP_ITEMS) {
         for (uint word = 0u; word < WORDS_A_LANE; word++) bitmap[word * GROUP + lane] = 0u;
         SYNC();
         for (uint at = tile.first + lane; at < end; at += GROUP) {
@@ -99,8 +99,9 @@ void sortDeepList(uint index) {
             uint bit = key.x - firstItem, word = bit >> 5, owner = word / WORDS_A_LANE;
             if (bit >= BITMAP_ITEMS) continue;
             uint inWord = uint(bitCount(bitmap[word] & ((1u << (bit & 31u)) - 1u)));
+            uint rank = sumBefore(owner) + bitsInWords(owner, word) + inWord;
             // Another workgroup may be zeroing the entry's tile.
-            STEP(next + sumBefore(owner) + bitsInWords(owner, word) + inWord) = uvec4(ENTRY(at).x, key.y, key.x, ENTRY(at).w);
+            STEP(next + rank) = uvec4(ENTRY(at).x, key.y, key.x, ENTRY(at).w);
         }
         next += sumOfAll();
         SYNC();
