@@ -1,6 +1,6 @@
 //! The seven kernels: their sources, their variants, and building them on first use.
 
-use super::layout::{SHARED, TILE_BITS};
+use super::layout::{Frame, SHARED, Status, TILE_BITS};
 use super::surface::Format;
 use crate::Error;
 use crate::outline::flatten::ERROR_SHARE;
@@ -142,11 +142,25 @@ fn compile((name, text): (&str, &str), variant: Option<Variant>, loops_are_cappe
     }
     let signed = CHOICES.iter().chain(&choices).map(|&(name, value)| (name, value.to_string()));
     let unsigned = SHARED.iter().map(|&(name, value)| (name, format!("{value}u")));
-    let defines = signed.chain(unsigned).chain([("ERROR_SHARE", format!("{ERROR_SHARE:?}"))]);
+    let defines = signed.chain(unsigned).chain([
+        ("ERROR_SHARE", format!("{ERROR_SHARE:?}")),
+        ("FRAME_FIELDS", declarations(Frame::FIELDS)),
+        ("STATUS_FIELDS", declarations(Status::FIELDS)),
+    ]);
     let options = Options {
         defines: defines.map(|(name, value)| (name.to_owned(), value)).collect(),
         headers: HEADERS.map(|(name, text)| Source::new(name, text)).into(),
         ..Options::default()
     };
     Ok(Program::compile(&Source::new(name, text), &options)?)
+}
+
+/// The members of a block, with their names in camel case.
+fn declarations(fields: &[(&str, &str)]) -> String {
+    let join = |name: String, word: &str| name + &word[..1].to_uppercase() + &word[1..];
+    let camel_case = |name: &str| {
+        let (first, rest) = name.split_once('_').unwrap_or((name, ""));
+        rest.split_terminator('_').fold(first.to_owned(), join)
+    };
+    fields.iter().map(|(kind, name)| format!("{kind} {}; ", camel_case(name))).collect()
 }

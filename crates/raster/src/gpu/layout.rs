@@ -11,6 +11,31 @@ macro_rules! shared {
     };
 }
 
+/// Defines a struct here, and lists its fields for a block of the kernels. Their order must need no padding.
+macro_rules! shared_struct {
+    ($(#[$doc:meta])* $name:ident { $($(#[$field_doc:meta])* $field:ident: $type:ty,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Pod, Zeroable)]
+        #[repr(C)]
+        pub struct $name { $($(#[$field_doc])* pub $field: $type,)* }
+
+        impl $name {
+            /// The type in GLSL and the name of each field.
+            pub const FIELDS: &[(&str, &str)] = &[$((<$type>::GLSL, stringify!($field))),*];
+        }
+    };
+}
+
+trait Field {
+    const GLSL: &str;
+}
+
+macro_rules! fields {
+    ($($type:ty => $glsl:literal),*) => { $(impl Field for $type { const GLSL: &str = $glsl; })* };
+}
+
+fields!(u32 => "uint", [u16; 2] => "uint", f32 => "float", [f32; 2] => "vec2", [f32; 4] => "vec4");
+
 pub const TILE_BITS: u32 = 4;
 /// Pixels along the side of a tile.
 pub const TILE: u32 = 1 << TILE_BITS;
@@ -126,54 +151,54 @@ pub struct Placement {
     pub padding: u32,
 }
 
-/// The push constants of every kernel: all of the 128 bytes that Vulkan promises.
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
-#[repr(C)]
-pub struct Frame {
-    /// With its shift, from the space in which the scene was encoded to the sheet's pixels; and back.
-    pub to_pixels_linear: [f32; 4],
-    pub from_pixels_linear: [f32; 4],
-    pub to_pixels_shift: [f32; 2],
-    pub from_pixels_shift: [f32; 2],
-    pub background: [f32; 4],
-    /// The part of the sheet that is drawn, in pixels. It starts at the corner of a tile.
-    pub piece_corner: [u16; 2],
-    pub piece_size: [u16; 2],
-    /// The index of the piece's first pixel in the bound part of the surface.
-    pub surface_start: u32,
-    pub surface_stride: u32,
-    pub item_count: u32,
-    pub curve_count: u32,
-    /// Places in the scene's buffer, in units of 8 bytes.
-    pub curves_at: u32,
-    pub points_at: u32,
-    /// A multiple of 4, up to [`GROUP`].
-    pub curves_per_group: u32,
-    pub chunk_capacity: u32,
-    pub segment_capacity: u32,
-    pub record_capacity: u32,
-    pub layer_depth: u32,
-    pub options: u32,
-    pub tolerance: f32,
-    /// One bit set for each turn of the loop that finds out whether a driver has capped loops.
-    pub probe_turns: u32,
+shared_struct! {
+    /// The push constants of every kernel: all of the 128 bytes that Vulkan promises.
+    Frame {
+        /// With its shift, from the space in which the scene was encoded to the sheet's pixels; and back.
+        to_pixels_linear: [f32; 4],
+        from_pixels_linear: [f32; 4],
+        to_pixels_shift: [f32; 2],
+        from_pixels_shift: [f32; 2],
+        background: [f32; 4],
+        /// The part of the sheet that is drawn, in pixels. It starts at the corner of a tile.
+        piece_corner: [u16; 2],
+        piece_size: [u16; 2],
+        /// The index of the piece's first pixel in the bound part of the surface.
+        surface_start: u32,
+        surface_stride: u32,
+        item_count: u32,
+        curve_count: u32,
+        /// Places in the scene's buffer, in units of 8 bytes.
+        curves_at: u32,
+        points_at: u32,
+        /// A multiple of 4, up to [`GROUP`].
+        curves_per_group: u32,
+        chunk_capacity: u32,
+        segment_capacity: u32,
+        record_capacity: u32,
+        layer_depth: u32,
+        options: u32,
+        tolerance: f32,
+        /// One bit set for each turn of the loop that finds out whether a driver has capped loops.
+        probe_turns: u32,
+    }
 }
 
-/// The first of the kernels' counters: how the frames since the scratch was zeroed have gone.
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
-#[repr(C)]
-pub struct Status {
-    pub frames_drawn: u32,
-    pub halted: u32,
-    /// What the last frame that began asked for. One that lacks chunks does not get as far as to know the rest.
-    pub chunks_needed: u32,
-    pub segments_needed: u32,
-    pub records_needed: u32,
-    pub lacks_chunks: u32,
-    pub lacks_segments: u32,
-    pub lacks_records: u32,
-    pub capped_before_fine: u32,
-    pub capped_in_fine: u32,
+shared_struct! {
+    /// The first of the kernels' counters: how the frames since the scratch was zeroed have gone.
+    Status {
+        frames_drawn: u32,
+        halted: u32,
+        /// What the last frame that began asked for. One that lacks chunks does not get as far as to know the rest.
+        chunks_needed: u32,
+        segments_needed: u32,
+        records_needed: u32,
+        lacks_chunks: u32,
+        lacks_segments: u32,
+        lacks_records: u32,
+        capped_before_fine: u32,
+        capped_in_fine: u32,
+    }
 }
 
 /// A colour in 16 bits a channel, which holds every 8-bit value exactly.

@@ -16,30 +16,8 @@ const uint NONE = 0xffffffffu;
 const uint HAS_EDGES = 1u << 7;
 const int WINDING_SHIFT = 8;
 
-// See `Frame` in layout.rs.
-layout(push_constant, std430) uniform Frame {
-    vec4 toPixelsLinear;
-    vec4 fromPixelsLinear;
-    vec2 toPixelsShift;
-    vec2 fromPixelsShift;
-    vec4 background;
-    uint pieceCorner;
-    uint pieceSize;
-    uint surfaceStart;
-    uint surfaceStride;
-    uint itemCount;
-    uint curveCount;
-    uint curvesAt;
-    uint pointsAt;
-    uint curvesPerGroup;
-    uint chunkCapacity;
-    uint segmentCapacity;
-    uint recordCapacity;
-    uint layerDepth;
-    uint options;
-    float tolerance;
-    uint probeTurns;
-} frame;
+// The fields of `Frame` in layout.rs, in camel case.
+layout(push_constant, std430) uniform Frame { FRAME_FIELDS } frame;
 
 // Two words of 16 bytes for each `Item`, then the gradients.
 layout(std430, binding = 0) readonly restrict buffer Scene { uvec4 scene[]; };
@@ -50,12 +28,8 @@ layout(std430, binding = 0) readonly restrict buffer Scene { uvec4 scene[]; };
 // Counters, Cells and the entries' tiles in Work start as zeros. After that each frame cleans up for the next, unless
 // it runs out of room: then it and all later frames draw nothing, until the host has made room and zeroed them again.
 layout(std430, binding = 1) restrict buffer Counters {
-    // See `Status` in layout.rs.
-    uint framesDrawn, halted;
-    uint chunksNeeded, segmentsNeeded, recordsNeeded;
-    uint lacksChunks, lacksSegments, lacksRecords;
-    uint cappedBeforeFine, cappedInFine;
-
+    // Those of `Status` in layout.rs.
+    STATUS_FIELDS
     uint chunkTop, segmentTop, listTop, heavyJobs, lightJobs, deepTiles;
     // For each chunk of GROUP cells, the group of GROUP items that owns it.
     uint chunkOwners[];
