@@ -32,7 +32,7 @@ pub fn build_drypoint() -> Result<PathBuf> {
 /// Builds the integration test `name` of a package and returns the path of its program.
 pub fn build_test(package: &str, name: &str) -> Result<PathBuf> {
     let mut command = cargo("test");
-    command.current_dir(root()).args(["--release", "--no-run", "--package", package, "--test", name]);
+    command.current_dir(root()).args(["--release", "--no-run", "--all-features", "--package", package, "--test", name]);
     let output = command.arg("--message-format=json-render-diagnostics").stderr(Stdio::inherit()).output()?;
     let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<serde_json::Value>().flatten();
     let mut programs = messages.filter(|message| message["target"]["kind"][0] == "test");

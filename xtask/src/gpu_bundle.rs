@@ -17,10 +17,10 @@ const LIMIT_MIB: u64 = 60;
 const SCRIPT: &str = include_str!("gpu_bundle.sh");
 
 /// Integration tests that use devices, each by its package and name. They must read no files of the repository.
-const TESTS: &[(&str, &str)] = &[("drypoint-device", "device")];
+const TESTS: &[(&str, &str)] = &[("drypoint-device", "device"), ("drypoint-raster", "engine")];
 
 /// Packages of `xtask/peers`.
-const BENCHMARKS: &[&str] = &["bench-runtime"];
+const BENCHMARKS: &[&str] = &["bench-runtime", "bench-gpu-draw"];
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -46,6 +46,7 @@ pub fn run(args: Args) -> Result<()> {
         let entry = entry?;
         size += fs::copy(entry.path(), examples.join(entry.file_name()))?;
     }
+    size += fs::copy(cargo::root().join("examples/mesh.svg"), examples.join("mesh.svg"))?;
     let script = folder.join("run");
     fs::write(&script, SCRIPT)?;
     cargo::run(Command::new("chmod").arg("+x").arg(&script))?;

@@ -1,8 +1,12 @@
 #!/usr/bin/env bash
 # Runs every GPU test, example and benchmark in this folder, and prints a line for each.
 #
-#     ./run [LOGS]    the full output of each step goes to the folder LOGS (default: ./logs)
+#     ./run [LOGS [SCENES]]
+#
+# The full output of each step goes to the folder LOGS (default: ./logs). bench-gpu-draw draws the SVG files in the
+# folder SCENES (default: one small example).
 set -uo pipefail
+scenes=$(realpath "${2:-$(dirname "$0")/examples}") || exit 2
 mkdir -p "${1:-logs}" && logs=$(realpath "${1:-logs}") && cd "$(dirname "$0")" || exit 2
 bundle=$PWD
 status=0
@@ -39,6 +43,7 @@ for test in "$programs"/test-*; do
 done
 goals='geomean|^Error'
 step bench-runtime "$goals" "$programs/bench-runtime"
+step bench-gpu-draw "$goals" "$programs/bench-gpu-draw" "$scenes"
 twins=()
 [[ -f twins/saxpy.fatbin ]] && twins=(--twins twins)
 step bench-lower "$goals|^lower|^interpreter" "$programs/xtask" bench lower "${twins[@]}"

@@ -120,6 +120,23 @@ fn a_picture_drawn_in_pieces_has_the_same_bytes() {
     }
 }
 
+/// With room for the layers of only one workgroup, that one draws every tile, and so meets any cap on loops.
+#[test]
+fn a_piece_that_meets_a_cap_on_loops_harms_no_other() {
+    let mut scene = Scene::new();
+    for depth in 0..128 {
+        scene.push_clip(&Rect::new(0.5, 32.0 + f64::from(depth) / 8.0, 47.5, 511.5), Fill::NON_ZERO).unwrap();
+    }
+    scene.fill(&Rect::new(0.0, 0.0, 48.0, 512.0), Color::WHITE).unwrap();
+    while scene.pop_layer().is_ok() {}
+    scene.fill(&Rect::new(0.0, 0.0, 48.0, 512.0), Color::rgba8(0, 0, 255, 128)).unwrap();
+    for mut renderer in renderers() {
+        let whole = renderer.render::<Rgba8>(&scene, &View::default(), 48, 512).unwrap();
+        let mut frugal = Renderer::new(renderer.device()).unwrap().with_scratch_budget(1 << 20);
+        assert_eq!(frugal.render(&scene, &View::default(), 48, 512).unwrap(), whole);
+    }
+}
+
 #[test]
 fn a_scene_too_large_for_one_buffer_is_drawn_in_sheets() {
     let mut scene = Scene::new();

@@ -76,10 +76,9 @@ fn main() -> Result<()> {
         };
         for width in WIDTHS {
             let canvas = canvas(&picture, width);
-            let expected = [canvas.views.len() - 1, 0].map(|view| {
+            let [last, first] = [canvas.views.len() - 1, 0].map(|view| {
                 cpu::Renderer::new().render::<Rgba8>(&picture.scene, &view_of(canvas.views[view]), width, canvas.height)
             });
-            let [last, first] = expected;
             let expected = [last?, first?];
             let difference = |outcome: &Outcome| {
                 let pairs = outcome.pictures.iter().zip(&expected);

@@ -15,7 +15,8 @@ layout(std430, binding = 7) restrict buffer Surface { float surface[]; };
 vec4 loadPixel(uint at) { return vec4(surface[at]); }
 #endif
 
-bool isInPiece(ivec2 place) { return all(lessThan(place, halves(frame.pieceSize))); }
+// Unsigned, since a driver that ends a loop early can send an invocation anywhere, and only the piece is drawn again.
+bool isInPiece(ivec2 place) { return all(lessThan(uvec2(place), uvec2(halves(frame.pieceSize)))); }
 uint pixelIndex(ivec2 place) { return frame.surfaceStart + uint(place.y) * frame.surfaceStride + uint(place.x); }
 
 // packUnorm4x8 leaves the rounding of a half to the driver.
