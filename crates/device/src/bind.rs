@@ -134,6 +134,13 @@ pub(crate) fn resource(
     }
 }
 
+/// A sampler apart from its textures blends only if one of the kernel's textures can be blended.
+pub(crate) fn sampler(interface: &Interface, sampling: Sampling) -> Resource {
+    let can_blend = |it: &Parameter| it.kind == ParameterKind::Sampled && it.texel_kind() == Some(ScalarKind::Float);
+    let filter = if interface.descriptors().iter().any(can_blend) { sampling.filter } else { Filter::Nearest };
+    Resource::Sampler(Sampling { filter, ..sampling })
+}
+
 /// Integers cannot be blended.
 pub(crate) fn sampling_for(format: TextureFormat, sampling: Sampling) -> Sampling {
     if format.channel.kind() == ScalarKind::Float { sampling } else { Sampling { filter: Filter::Nearest, ..sampling } }

@@ -109,7 +109,7 @@ impl Commands {
                 (_, Some((name, argument, named)), _) => {
                     bind::resource(device, named, name, argument, arguments.sampling)?
                 }
-                (ParameterKind::Sampler, None, _) => Resource::Sampler(arguments.sampling),
+                (ParameterKind::Sampler, None, _) => bind::sampler(interface, arguments.sampling),
                 (ParameterKind::Uniform, None, _) => {
                     let bytes = bind::complete(parameter, std::mem::replace(&mut given[index], Given::Nothing))?;
                     let span = device.workspace().buffer(bytes.len().next_multiple_of(GRANULE))?.span;

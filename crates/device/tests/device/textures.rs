@@ -150,6 +150,19 @@ fn sampling_is_the_same_for_combined_and_separate_samplers() {
 }
 
 #[test]
+fn a_separate_sampler_does_not_blend_integers() {
+    const SOURCE: &str = "uniform utexture2D ramp; uniform sampler how; buffer B { uint found; };
+        void main() { found = textureLod(usampler2D(ramp, how), vec2(0.625, 0.5), 0.0).r; }";
+    with_images(|device| {
+        let ramp = device.texture_from(TextureFormat::new(Channel::U8, 1), [2, 1], &[0_u8, 8])?;
+        let found = device.zeros(Element::U32, &[1])?;
+        kernel(device, SOURCE)?.run(Grid::size([1]), &Arguments::new().set("ramp", &ramp).set("found", &found))?;
+        assert_eq!(found.to_vec::<u32>()?, [8]);
+        Ok(())
+    });
+}
+
+#[test]
 fn storage_images_are_ordered_checked_and_safe_out_of_range() {
     const SOURCE: &str = "layout(local_size_x = 4, local_size_y = 4) in;
         layout(r32i) uniform iimage2D counts;
