@@ -111,12 +111,12 @@ fn frames_that_overflow_are_drawn_again_in_order() {
 
 #[test]
 fn a_picture_drawn_in_pieces_has_the_same_bytes() {
-    let (scene, view) = (zigzags(20, 200.0), View::default());
+    let (scene, view) = (zigzags(150, 200.0), View::default());
     for mut renderer in renderers() {
         let whole = renderer.render::<Rgba8>(&scene, &view, 200, 100).unwrap();
-        let mut frugal = Renderer::new(renderer.device()).unwrap().with_scratch_budget(64 << 10);
+        let mut frugal = Renderer::new(renderer.device()).unwrap().with_scratch_budget(400 << 10);
         assert_eq!(frugal.render(&scene, &view, 200, 100).unwrap(), whole);
-        assert!(frugal.scratch_bytes() < renderer.scratch_bytes() / 2);
+        assert!(frugal.scratch_bytes() < 450 << 10 && renderer.scratch_bytes() > 900 << 10);
     }
 }
 
