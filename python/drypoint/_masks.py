@@ -1,5 +1,6 @@
 """Polygons to masks."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias, TypedDict, Unpack, overload
 
@@ -17,6 +18,8 @@ Binary: TypeAlias = Literal["centre", "center", "touch"] | float
 FillRule: TypeAlias = Literal["evenodd", "nonzero"]
 
 _COVERAGE_TYPES = frozenset(map(np.dtype, (np.float32, np.uint8, np.bool_)))
+# From this size, the allocator takes new pages, which are zeros already. Below it, zeros cost a pass over the array.
+_FRESH_BYTES = 32 << 20
 
 
 class GridOptions(TypedDict, total=False):
@@ -119,8 +122,12 @@ def masks(
         return output.finish(image)
     if output.engine and output.is_tensor:
         return output.finish(job.cover_on_device(mode == "stack", dtype.itemsize, output.engine), dtype)
-    result = output.host(shape, dtype, fill=0)
-    job.cover(mode == "stack", result, output.engine)
+    if mode == "stack" and (out is not None or math.prod(shape) * dtype.itemsize < _FRESH_BYTES):
+        result = output.host(shape, dtype)
+        job.overwrite(result, output.engine)
+    else:
+        result = output.host(shape, dtype, fill=0)
+        job.cover(mode == "stack", result, output.engine)
     return output.finish(result)
 
 

@@ -170,7 +170,7 @@ class Scene:
             self._native.transform = outer
 
     def save(self, path: FilePath, *, quality: int = 90, **look: Unpack[Look]) -> None:
-        """Draw on the CPU to a `.png`, `.jpg`, `.webp`, `.tga` or `.npy` file of any size, with the keywords of `draw`.
+        """Draw to a `.png`, `.jpg`, `.webp`, `.tga` or `.npy` file of any size, with the keywords of `draw`.
 
         The file appears whole or not at all. `quality` is JPEG's, from 1 to 100.
         """

@@ -122,6 +122,16 @@ impl MaskJob {
         Ok(made)
     }
 
+    /// Writes a stack of elements of one byte or of four, over whatever `out` holds.
+    fn overwrite(&self, py: Python<'_>, mut out: Dense, device: Option<&Device>) -> Result<()> {
+        self.run(py, device, |masker, job| {
+            Ok(match out.element_size() {
+                1 => masker.stack_into::<u8>(job, out.elements_mut()?),
+                _ => masker.stack_into::<f32>(job, out.elements_mut()?),
+            }?)
+        })
+    }
+
     /// Writes a stack or a union onto zeros of one byte or of four.
     fn cover(&self, py: Python<'_>, is_stack: bool, mut out: Dense, device: Option<&Device>) -> Result<()> {
         self.run(py, device, |masker, job| {

@@ -104,6 +104,29 @@ impl Coverage {
             }
         }
     }
+
+    /// The most lines that [`Self::add_polyline`] takes.
+    pub const POLYLINE: usize = u64::BITS as usize;
+
+    /// Adds to the deltas the area of what lies in the band from row `top` of the lines between consecutive points.
+    ///
+    /// For one shape, trying each line against each band is faster than sorting them into bins. The lines fill whole
+    /// vectors, and one that ends in NaN is left out.
+    #[inline(always)]
+    pub fn add_polyline<S: Simd>(&mut self, s: S, [xs, ys]: [&[f32]; 2], top: f32) {
+        let slopes = at_least(&mut self.slopes, xs.len() / LANES);
+        set_up_slopes(s, [xs, ys, &xs[1..], &ys[1..]], top, self.deltas.width() as f32, slopes);
+        let mut live = 0;
+        for (block, slopes) in slopes.iter().enumerate() {
+            live |= Ints::load_array(s, slopes.columns).simd_ne(0).to_bitmask() << (block * LANES);
+        }
+        let lines = std::iter::from_fn(move || {
+            let line = (live != 0).then(|| live.trailing_zeros() as usize)?;
+            live &= live - 1;
+            Some(line)
+        });
+        add_areas(s, slopes, lines, &mut self.deltas);
+    }
 }
 
 /// A batch of gathered lines, and where the next one starts.
@@ -235,7 +258,7 @@ impl<S: Simd> Walk<S> {
 
 #[simd]
 #[inline(never)]
-fn add_areas<S: Simd>(s: S, slopes: &[Slopes], lines: Range<usize>, deltas: &mut Deltas) {
+fn add_areas<S: Simd>(s: S, slopes: &[Slopes], lines: impl Iterator<Item = usize>, deltas: &mut Deltas) {
     let (mut lowest, mut highest) = deltas.touched;
     let columns = &mut deltas.columns[..];
     let dirty = &mut deltas.dirty[..columns.len()];

@@ -1,16 +1,12 @@
 //! Filling a tile with the CPU engine's coverage stage.
 
 use super::tiles::Tile;
-use crate::Limits;
-use crate::cpu::bins::{Bins, ROWS};
-use crate::cpu::coverage::{Coverage, Measure, Shapes};
+use crate::cpu::bins::ROWS;
+use crate::cpu::coverage::Coverage;
 use crate::cpu::sweep::{Deltas, ORIGIN, inside, padded};
-use crate::limits::{Budget, Meter};
-use crate::outline::Chain;
 use crate::simd::*;
 use bytemuck::{Pod, cast_slice};
 use drypoint_scene::FillRule;
-use std::marker::PhantomData;
 use std::ops::Range;
 
 /// Coverage this near to 0 or 1 is rounding error, and is made exact.
@@ -54,9 +50,13 @@ impl Lanes for f32 {
 /// One thread's scratch for filling tiles.
 #[derive(Default)]
 pub struct Filler {
-    points: Arrays<2>,
-    bins: Bins,
+    /// The rings' points from the tile's corner, with NaN after each ring.
+    xs: Vec<f32>,
+    ys: Vec<f32>,
+    /// The heights that each polyline spans.
+    spans: Vec<Range<f32>>,
     coverage: Coverage,
+    /// Sixteen rows of samples, of equal length.
     rows: Vec<Block>,
 }
 
@@ -72,68 +72,67 @@ impl Filler {
         threshold: Option<f32>,
         mut take: impl FnMut(u32, u32, &[T]),
     ) {
-        let Tile { window, rings } = *tile;
-        let [xs, ys] = self.points.reserve(rings.x.len());
-        for (to, from, origin) in [(xs, &rings.x, window.left), (ys, &rings.y, window.top)] {
-            to.iter_mut().zip(from).for_each(|(to, from)| *to = (from - f64::from(origin)) as f32);
-        }
-        let (width, bands) = (window.width as usize, (window.height as usize).div_ceil(ROWS));
-        self.bins.reset(bands);
-        // A tile has so few bands that its bins are never much larger than its points.
-        let budget = Budget::new(Limits { geometry_bytes: u64::MAX, ..Limits::default() });
-        for ring in &rings.list {
-            let chain = Chain { points: ring.points.start as u32..ring.points.end as u32, is_reversed: false, tag: 0 };
-            let added = self.bins.add(s, &chain, self.points.get()[1], 0..bands, &mut Meter::new(&budget));
-            added.expect("the budget has no limit");
-        }
-
+        self.load(s, tile);
+        let (window, width) = (tile.window, tile.window.width as usize);
         self.coverage.deltas.set_width(width);
         let row_blocks = (padded(width) * size_of::<T>()).div_ceil(size_of::<Block>());
         let rows = at_least(&mut self.rows, ROWS * row_blocks);
-        for band in 0..bands {
-            let mut painter = Painter::<T> { rows, threshold, extent: 0..0, sample: PhantomData };
-            self.coverage.measure(s, self.bins.band(band), self.points.get(), (band * ROWS) as f32, &mut painter);
-            let Range { start, end } = painter.extent;
+        for first_row in (0..window.height).step_by(ROWS) {
+            let top = first_row as f32;
+            for (index, span) in self.spans.iter().enumerate() {
+                if span.start < top + ROWS as f32 && span.end > top {
+                    let points = index * Coverage::POLYLINE..self.xs.len().min((index + 1) * Coverage::POLYLINE + 1);
+                    self.coverage.add_polyline(s, [&self.xs[points.clone()], &self.ys[points]], top);
+                }
+            }
+            let Range { start, end } = sweep::<S, T>(s, &mut self.coverage.deltas, threshold, rows);
             let length = end.min(width).saturating_sub(start);
-            let band_rows = (band * ROWS) as u32..if length > 0 { window.height } else { 0 };
-            for (row, blocks) in band_rows.zip(rows.chunks_exact(row_blocks)) {
-                take(window.top + row, window.left + start as u32, &cast_slice(blocks)[..length]);
+            if length > 0 {
+                for (row, blocks) in (first_row..window.height).zip(rows.chunks_exact(row_blocks)) {
+                    take(window.top + row, window.left + start as u32, &cast_slice(blocks)[..length]);
+                }
             }
         }
     }
+
+    #[inline(always)]
+    fn load<S: Simd>(&mut self, s: S, Tile { window, rings }: &Tile) {
+        for (to, from, origin) in [(&mut self.xs, &rings.x, window.left), (&mut self.ys, &rings.y, window.top)] {
+            to.clear();
+            for ring in &rings.list {
+                to.extend(from[ring.points.clone()].iter().map(|&at| (at - f64::from(origin)) as f32));
+                to.push(f32::NAN);
+            }
+            // The last NaN ends no line that is needed.
+            to.resize(to.len().saturating_sub(2).next_multiple_of(LANES) + 1, f32::NAN);
+        }
+        self.spans.clear();
+        for first in (0..self.ys.len() - 1).step_by(Coverage::POLYLINE) {
+            let (mut least, mut most) = (splat(s, f32::INFINITY), splat(s, f32::NEG_INFINITY));
+            for at in (first..self.ys.len() - 1).step_by(LANES).take(Coverage::POLYLINE / LANES) {
+                let (from, to) = (load(s, &self.ys, at), load(s, &self.ys, at + 1));
+                (least, most) = (least.min_precise(from).min_precise(to), most.max_precise(from).max_precise(to));
+            }
+            self.spans.push(least.reduce_min()..most.reduce_max());
+        }
+    }
 }
 
-/// Turns a band's deltas into rows of samples.
+/// Turns a band's deltas into rows of samples, and returns the columns of the tile that the rows hold.
 ///
-/// It adds up every column from the shape's first to its last. That is about two cycles for 16 pixels, and has none of
-/// the branches that it takes to skip the spans between edges.
-struct Painter<'a, T> {
-    /// Sixteen rows of equal length, which start at the first column of the extent.
-    rows: &'a mut [Block],
-    threshold: Option<f32>,
-    /// The columns of the tile that were stored.
-    extent: Range<usize>,
-    sample: PhantomData<T>,
-}
-
-impl<S: Simd, T: Sample> Shapes<S> for Painter<'_, T> {
-    #[inline(always)]
-    fn measure(&self, _tag: u32) -> Measure {
-        Measure::Area
+/// It adds up every column from the shape's first to its last. That is a few cycles for 16 pixels, and has none of the
+/// branches that it takes to skip the spans between edges.
+#[inline(always)]
+fn sweep<S: Simd, T: Sample>(s: S, deltas: &mut Deltas, threshold: Option<f32>, rows: &mut [Block]) -> Range<usize> {
+    let (extent, mut columns, mut winding) = (deltas.extent(), deltas.take_all(), splat(s, 0.0));
+    if let Some(gutter) = (extent.start < ORIGIN).then(|| columns.split_off_first_mut()).flatten() {
+        winding = std::mem::take(gutter).floats(s);
     }
-
-    #[inline(always)]
-    fn finish(&mut self, s: S, _tag: u32, deltas: &mut Deltas) {
-        let (extent, mut columns, mut winding) = (deltas.extent(), deltas.take_all(), splat(s, 0.0));
-        if let Some(gutter) = (extent.start < ORIGIN).then(|| columns.split_off_first_mut()).flatten() {
-            winding = std::mem::take(gutter).floats(s);
-        }
-        self.extent = extent.start.saturating_sub(ORIGIN)..extent.end.saturating_sub(ORIGIN);
-        match self.threshold {
-            Some(threshold) => paint::<S, T, true>(s, columns, winding, threshold, self.rows),
-            None => paint::<S, T, false>(s, columns, winding, 0.0, self.rows),
-        }
+    match threshold {
+        Some(threshold) => paint::<S, T, true>(s, columns, winding, threshold, rows),
+        None => paint::<S, T, false>(s, columns, winding, 0.0, rows),
     }
+    extent.start.saturating_sub(ORIGIN)..extent.end.saturating_sub(ORIGIN)
 }
 
 /// Packs the samples of neighbouring columns into words, and transposes those sixteen at a time.

@@ -80,19 +80,34 @@ impl Masker {
 
     /// As [`Self::stack`], into memory that holds zeros. Most of what stays zero is not written.
     pub fn stack_onto_zeros<T: Sample>(&mut self, job: &Job, masks: &mut [T]) -> Result<(), Error> {
+        self.fill_stack(job, masks, false)
+    }
+
+    /// As [`Self::stack`], into memory that holds anything. Each mask is cleared just before it is drawn, in the cache.
+    pub fn stack_into<T: Sample>(&mut self, job: &Job, masks: &mut [T]) -> Result<(), Error> {
+        self.fill_stack(job, masks, true)
+    }
+
+    fn fill_stack<T: Sample>(&mut self, job: &Job, masks: &mut [T], must_clear: bool) -> Result<(), Error> {
         job.check_output(job.polygons.len(), masks.len())?;
         #[cfg(feature = "gpu")]
         if let Some(device) = &mut self.device {
             return device.cover(job, Kind::Stack, self.workers.len(), masks);
         }
         let (whole, plane) = (job.grid.window(), job.grid.pixel_count());
+        let fill = |worker: &mut Worker, item: usize, window: Window, rows: &mut [T]| {
+            if must_clear {
+                bytemuck::fill_zeroes(rows);
+            }
+            worker.copy(job, &[item], window, rows)
+        };
         if whole.height > TILE_SIDE {
             let strips = masks.chunks_mut(plane).enumerate().flat_map(|(item, mask)| {
                 let rows = mask.chunks_mut(TILE_SIDE as usize * whole.width as usize);
                 whole.strips(TILE_SIDE).zip(rows).map(move |(window, rows)| (item, window, rows))
             });
             return threads::try_for_each(&mut self.workers, strips, |worker, (item, window, rows)| {
-                worker.copy(job, &[item], window, rows)
+                fill(worker, item, window, rows)
             });
         }
         let group = (GROUP_PIXELS / plane).clamp(1, GROUP_ITEMS);
@@ -101,7 +116,7 @@ impl Masker {
             masks.chunks_mut(group * plane).enumerate(),
             |worker, (index, masks)| {
                 let mut masks = (index * group..).zip(masks.chunks_mut(plane));
-                masks.try_for_each(|(item, mask)| worker.copy(job, &[item], whole, mask))
+                masks.try_for_each(|(item, mask)| fill(worker, item, whole, mask))
             },
         )
     }
