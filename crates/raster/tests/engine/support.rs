@@ -10,7 +10,7 @@ use kurbo::{BezPath, Point, Vec2};
 pub enum Engine {
     Cpu(Box<Renderer>),
     #[cfg(feature = "gpu")]
-    Gpu(crate::devices::Lent),
+    Gpu(Box<crate::devices::Lent>),
 }
 
 /// Every engine that this machine has.
@@ -20,7 +20,7 @@ pub fn engines() -> impl Iterator<Item = Engine> {
         Engine::Cpu(Box::new(Renderer::new().with_level(level)))
     });
     #[cfg(feature = "gpu")]
-    let engines = engines.chain(crate::devices::renderers().map(Engine::Gpu));
+    let engines = engines.chain(crate::devices::renderers().map(Box::new).map(Engine::Gpu));
     engines
 }
 
