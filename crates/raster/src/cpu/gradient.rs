@@ -245,7 +245,7 @@ impl<S: Simd, F: Format> Field<S, F> for GradientField<'_, S> {
                 }
                 let (from, to, mut along) = (F::splat(s, from), F::splat(s, to), (first - *start) * *scale);
                 for column in out {
-                    F::store(F::lerp(from, to, F::weight(along, 1.0 - 1e-5, 0.0)), column);
+                    F::store(F::lerp(from, to, F::weight(along.min(1.0), 1.0, 0.0)), column);
                     along += step * scale;
                 }
                 return None;
