@@ -31,7 +31,7 @@ struct Layers {
     /// The surface's own plane, then one for each open layer, then spares.
     planes: Vec<Storage>,
     open: usize,
-    /// Room for the colours of one tile.
+    /// Room for the colours of two tiles.
     scratch: Vec<Block>,
 }
 
@@ -54,7 +54,7 @@ impl Easel {
             return;
         }
         self.coverage.deltas.set_width(width);
-        at_least(&mut self.layers.scratch, TILE * F::WORDS);
+        at_least(&mut self.layers.scratch, 2 * TILE * F::WORDS);
         self.layers.open = 0;
         self.layers.reserve::<F>(tiles * TILE * cells);
         let background = job.view.background.map(|color| Swatch::new(color.premultiplied()));
@@ -139,19 +139,20 @@ impl<F: Format> Painting<'_, F> {
     #[inline(never)]
     fn paint_other<S: Simd>(&mut self, s: S, operation: &Operation, deltas: &mut Deltas) {
         let (Layers { planes, open, scratch }, weighting, grid) = (&mut *self.layers, operation.weighting, self.grid);
-        let scratch = bytemuck::cast_slice_mut(&mut scratch[..TILE * F::WORDS]);
+        let (scratch, kept) = bytemuck::cast_slice_mut(&mut scratch[..2 * TILE * F::WORDS]).split_at_mut(TILE);
         let (outer, innermost) = planes.split_at_mut(*open);
         let plane = innermost[0].plane::<F>();
         match operation.action {
             Action::Solid(_) => unreachable!("solid paint has a faster way"),
             Action::Gradient { gradient, prepared } => {
                 let gradient = &self.job.scene.gradients[gradient as usize];
-                let shader = OnGrid(GradientField::new(s, gradient, &self.chunk.gradients, prepared, grid), grid);
+                let shader =
+                    OnGrid::new(GradientField::new(s, gradient, &self.chunk.gradients, prepared, grid), grid, kept);
                 paint_with(s, &mut Shaded { plane, shader, weighting, scratch }, operation, deltas);
             }
             Action::Texture(index) => {
                 let baked = self.panel.textures[index as usize].as_ref().expect("only baked textures have operations");
-                let shader = OnGrid(ImageField::new(s, baked, self.panel.left as f64, grid), grid);
+                let shader = OnGrid::new(ImageField::new(s, baked, self.panel.left as f64, grid), grid, kept);
                 paint_with(s, &mut Shaded { plane, shader, weighting, scratch }, operation, deltas);
             }
             Action::Push => {

@@ -105,26 +105,50 @@ pub trait Field<S: Simd, F: Format> {
 }
 
 /// A [`Field`], read at the centre of each pixel of a band.
-pub struct OnGrid<T>(pub T, pub Grid);
+pub struct OnGrid<'a, F: Format, T> {
+    field: T,
+    is_sampled: bool,
+    /// In seamless drawing, a tile of pixels serves several tiles of samples: its index, and whether it is flat.
+    kept: Option<(usize, bool)>,
+    pixels: &'a mut [F::Column],
+}
 
-impl<S: Simd, F: Format, T: Field<S, F>> Shader<S, F> for OnGrid<T> {
+impl<'a, F: Format, T> OnGrid<'a, F, T> {
+    /// `pixels` is room for one tile.
+    #[inline(always)]
+    pub fn new(field: T, grid: Grid, pixels: &'a mut [F::Column]) -> Self {
+        Self { field, is_sampled: grid.is_sampled, kept: None, pixels }
+    }
+}
+
+impl<S: Simd, F: Format, T: Field<S, F>> Shader<S, F> for OnGrid<'_, F, T> {
     #[inline(always)]
     fn alpha(&self) -> Alpha {
-        self.0.alpha()
+        self.field.alpha()
     }
 
     #[inline(always)]
     fn colors(&mut self, s: S, first: usize, out: &mut [F::Column]) -> Colors<'_, F> {
-        let (shift, first) = (if self.1.is_sampled { SAMPLES.ilog2() } else { 0 }, first - ORIGIN);
-        let pixels = first >> shift..((first + out.len() - 1) >> shift) + 1;
-        if let Some(colors) = self.0.sample(s, pixels.start as i32 as f32 + 0.5, &mut out[..pixels.len()]) {
-            let mut column = bytemuck::Zeroable::zeroed();
-            F::store(colors, &mut column);
-            return Colors::Flat(column);
+        let (first, pixels) = (first - ORIGIN, &mut self.pixels[..TILE]);
+        let tile = first / (SAMPLES * TILE);
+        let is_flat = match self.kept {
+            Some((kept, is_flat)) if self.is_sampled && kept == tile => is_flat,
+            _ => {
+                let (x, target) = if self.is_sampled { (tile * TILE, &mut *pixels) } else { (first, &mut *out) };
+                let flat = self.field.sample(s, x as i32 as f32 + 0.5, target);
+                if let Some(colors) = flat {
+                    F::store(colors, &mut pixels[0]);
+                }
+                self.kept = Some((tile, flat.is_some()));
+                flat.is_some()
+            }
+        };
+        if is_flat {
+            return Colors::Flat(pixels[0]);
         }
-        if self.1.is_sampled {
-            for i in (1..out.len()).rev() {
-                F::store(F::load(s, &out[((first + i) >> shift) - pixels.start]), &mut out[i]);
+        if self.is_sampled {
+            for (x, column) in (first..).zip(out) {
+                F::store(F::load(s, &pixels[x / SAMPLES % TILE]), column);
             }
         }
         Colors::Written
