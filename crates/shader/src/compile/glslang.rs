@@ -226,8 +226,8 @@ unsafe fn generate(program: &Program, settings: &Settings, log: &mut String) -> 
 /// Gives the text of a header from its name and depth (one for the main text's includes), or `None` to fail.
 type Includer<'i> = &'i mut dyn FnMut(&str, usize) -> Option<String>;
 
-/// Runs the preprocessor only for its calls to `includer`. Any error in the text comes up again when it is parsed.
-pub(super) fn preprocess(text: &str, settings: &Settings, mut includer: Includer<'_>) {
+/// Runs the preprocessor, which calls `includer`, and returns its text. Any error in the text comes up again when it is parsed.
+pub(super) fn preprocess(text: &str, settings: &Settings, mut includer: Includer<'_>) -> String {
     let code = c_string(text);
     let mut input = settings.input(&code);
     input.callbacks = glsl_include_callbacks_t {
@@ -243,7 +243,8 @@ pub(super) fn preprocess(text: &str, settings: &Settings, mut includer: Includer
         let shader = Shader::new(&input);
         glslang_shader_set_preamble(shader.raw, c"#extension GL_GOOGLE_include_directive : enable\n".as_ptr());
         glslang_shader_preprocess(shader.raw, &with_default_version);
-    });
+        copy_text(glslang_shader_get_preprocessed_code(shader.raw))
+    })
 }
 
 /// A header on loan to glslang.

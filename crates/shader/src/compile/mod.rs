@@ -4,6 +4,7 @@
 //! preprocessor which directives are active, `splice` joins the texts with `#line` directives, `glslang` compiles the
 //! result, and `log` traces each message back to its file. `memo` keeps the outcome on disk.
 
+mod clash;
 mod directives;
 mod embed;
 #[allow(unsafe_code, reason = "it calls glslang")]
@@ -146,6 +147,9 @@ fn compile_afresh(source: &Source, options: &Options) -> Result<Outcome, Error> 
     if stack::has_too_many_operators(&spliced.text) {
         let message = format!("a statement has more operators than the limit of {}", stack::MAX_OPERATORS);
         return Err(failure(vec![Diagnostic::new(Severity::Error, message)]));
+    }
+    if let Some(diagnostic) = clash::check(&spliced, &settings) {
+        return Err(failure(vec![diagnostic]));
     }
     let output = glslang::compile(&spliced.text, &settings);
     let mut diagnostics = log::diagnostics(&output.log, &spliced);

@@ -286,6 +286,19 @@ fn threads_give_the_same_words() {
 }
 
 #[test]
+fn a_block_with_the_name_of_a_function_is_an_error_unless_one_is_left_out() {
+    let text = |condition| {
+        format!(
+            "#version 450\n#if {condition}\nvec4 twin() {{ return vec4(0); }}\n#endif\nout twin {{ vec4 a; }} it;\nvoid main() {{}}"
+        )
+    };
+    let error = compile_error("a.vert", &text(1), &options());
+    assert_eq!(error.diagnostics()[0].message, "`twin`: a block cannot have the name of a function");
+    assert!(error.diagnostics()[0].to_string().contains("a.vert:5"), "{}", error.diagnostics()[0]);
+    assert_eq!(compiled("a.vert", &text(0), &options()).reflect().unwrap().entry_points.len(), 1);
+}
+
+#[test]
 fn a_faulty_conversion_to_a_bindless_handle_is_an_error() {
     let text = "#version 330\n#extension GL_ARB_bindless_texture : require
         uniform uvec2 handle; out vec4 color; void main() { color = texture(sampler2D(handle), vec2(0)); oops; }";
