@@ -55,7 +55,9 @@ impl Sandbox {
         let mut command = Command::new(env!("CARGO_BIN_EXE_drypoint"));
         command.args(arguments).current_dir(self.0.path()).env("DRYPOINT_CACHE_DIR", self.path(".cache"));
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        child.stdin.take().unwrap().write_all(input).unwrap();
+        // A command that fails at once may end before it is given its input.
+        let written = child.stdin.take().unwrap().write_all(input);
+        assert!(written.err().is_none_or(|error| error.kind() == std::io::ErrorKind::BrokenPipe));
         let output = child.wait_with_output().unwrap();
         let status = output.status.code().expect("the command was killed by a signal");
         Outcome { status, stdout: output.stdout, stderr: String::from_utf8(output.stderr).unwrap() }
