@@ -92,32 +92,24 @@ pub fn run(args: Args, globals: &Globals) -> Result<()> {
 
 fn make(args: &Args, features: &Features, values: Option<&[f64]>, threads: usize) -> Result<()> {
     let usage = |text: &str| Err(UsageError(text.into()).into());
+    let write_one = |grid: &_| -> Result<()> {
+        let masker = &mut mask::maskers(args.device, [threads])?[0];
+        Ok(args.write(masker, &features.polygons, grid, values, &args.output)?)
+    };
     match (features.images.as_deref(), batch::is_folder(&args.output)) {
         (Some(_), _) if args.bounds.is_some() => usage("--bounds does not apply to a COCO file, which is in pixels"),
         (Some(images), true) => write_folder(args, features, images, values, threads),
         (Some([image]), false) => {
             features.by_image()?;
             let grid = args.image_grid(image, features.polygons.len())?;
-            Ok(args.write(
-                &mut mask::maskers(args.device, [threads])?[0],
-                &features.polygons,
-                &grid,
-                values,
-                &args.output,
-            )?)
+            write_one(&grid)
         }
         (Some(_), false) => usage("a COCO file gives a file for each image: name a folder, such as -o masks/"),
         (None, true) => usage("a file that lists no images gives one array: name a file, such as -o masks.npy"),
         (None, false) => {
             let Some(grid) = args.size.clone() else { return usage("--size is needed, as the file lists no images") };
             let grid = if let Some(bounds) = args.bounds { grid.with_bounds(bounds)? } else { grid };
-            Ok(args.write(
-                &mut mask::maskers(args.device, [threads])?[0],
-                &features.polygons,
-                &grid,
-                values,
-                &args.output,
-            )?)
+            write_one(&grid)
         }
     }
 }
