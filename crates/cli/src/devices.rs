@@ -1,10 +1,11 @@
 //! `drypoint devices`.
 
-use std::io::{self, Write};
+use std::fmt::Write;
 
 use drypoint::device::{Device, Inventory, Listed};
 
 use crate::Globals;
+use crate::shader::{print, print_json};
 use crate::table::{Table, printable};
 
 #[derive(clap::Args)]
@@ -15,9 +16,9 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
-    let (inventory, mut out) = (Device::list(), io::stdout().lock());
+    let (inventory, mut out) = (Device::list(), String::new());
     if args.json {
-        return Ok(writeln!(out, "{}", serde_json::to_string_pretty(&inventory)?)?);
+        return print_json(&inventory);
     }
     let Inventory { devices, unavailable } = &inventory;
     if !devices.is_empty() {
@@ -32,9 +33,8 @@ pub fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
             writeln!(out, "{} extensions: {}", info.id, printable(info.extensions.join(" ")))?;
         }
     }
-    Ok(unavailable
-        .iter()
-        .try_for_each(|missing| writeln!(out, "{}: not available: {}", missing.api, missing.reason))?)
+    unavailable.iter().try_for_each(|missing| writeln!(out, "{}: not available: {}", missing.api, missing.reason))?;
+    print(out)
 }
 
 fn summary(devices: &[Listed]) -> Table {

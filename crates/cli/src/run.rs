@@ -144,6 +144,12 @@ impl Args {
 }
 
 pub fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
+    let outcome = run_job(args, globals);
+    drypoint::shader::stop_workers();
+    outcome
+}
+
+fn run_job(args: &Args, globals: &Globals) -> anyhow::Result<()> {
     args.check_files()?;
     // Faults are reported by line, and the optimiser would delete some of them.
     let mut compiling = args.flags.options()?;

@@ -1,5 +1,6 @@
 //! The shader tools on files: reading a module in any form, and compiling many at once.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -8,7 +9,7 @@ use std::time::SystemTime;
 use drypoint_formats::batch::{self, Job};
 use drypoint_formats::file;
 use drypoint_raster::threads;
-use drypoint_shader::{Compiled, Diagnostic, InputKind, Options, depfile_rule, stage_of_path};
+use drypoint_shader::{Compiled, Diagnostic, InputKind, Options, Source, depfile_rule, glsl_version, stage_of_path};
 
 /// The largest file that the shader tools read.
 pub const MAX_FILE_BYTES: u64 = 256 << 20;
@@ -83,19 +84,44 @@ pub fn plan(inputs: &[PathBuf], output: &Path, options: &Options) -> Result<Vec<
     }
 }
 
-/// Does `work` on each item, on at most `limit` threads (by default, all), and returns the results in order.
+/// Does `work` on each item, on at most `limit` threads (by default, all), and returns the results in order. `path`
+/// gives the shader file that an item's work loads.
 pub fn in_parallel<T: Sync, R: Send>(
     items: &[T],
+    path: impl Fn(&T) -> &Path + Sync,
     limit: Option<NonZeroUsize>,
     work: impl Fn(&T) -> R + Sync,
 ) -> Vec<R> {
-    let mut results: Vec<Option<R>> = items.iter().map(|_| None).collect();
     let mut workers = vec![(); limit.map_or_else(threads::available, usize::from).min(items.len()).max(1)];
-    threads::for_each(&mut workers, items.iter().zip(&mut results), |(), (item, result)| *result = Some(work(item)));
+    let mut versions = vec![None; items.len()];
+    if items.len() > workers.len() && workers.len() > 1 {
+        let peek = |_: &mut (), (item, version): (&T, &mut _)| *version = peek_at_version(path(item));
+        threads::for_each(&mut workers, items.iter().zip(&mut versions), peek);
+    }
+    // The first shader of a version takes a hundred times as long as the rest, which wait for it. So the firsts go
+    // first, side by side, and then each version's others in the order in which they are likely to be ready.
+    let mut ranks = HashMap::new();
+    let mut results: Vec<Option<R>> = items.iter().map(|_| None).collect();
+    let mut queue: Vec<_> = (items.iter().zip(&mut results).zip(versions))
+        .map(|(job, version)| {
+            let (is_later, next_rank) = (ranks.contains_key(&version), ranks.len());
+            ((is_later, *ranks.entry(version).or_insert(next_rank)), job)
+        })
+        .collect();
+    queue.sort_by_key(|&(order, _)| order);
+    threads::for_each(&mut workers, queue.into_iter(), |(), (_, (item, result))| *result = Some(work(item)));
     results.into_iter().flatten().collect()
 }
 
-/// Replacing a file makes the file system flush it, which takes longer than all the rest of a cached compile. An output
+/// Only a regular file can be read twice.
+fn peek_at_version(path: &Path) -> Option<u32> {
+    const HEAD_BYTES: u64 = 4096;
+    let is_glsl_file = stage_of_path(path).is_some() && path.is_file();
+    let head = is_glsl_file.then(|| file::read_at_most(path, HEAD_BYTES))?.ok()?;
+    glsl_version(&Source::from_bytes(path, &head))
+}
+
+/// Replacing a file makes the file system flush it, which takes longer than compiling a usual shader. An output
 /// that is already right needs only a new time, for Make.
 fn touch_if_same(path: &Path, bytes: &[u8]) -> bool {
     let is_same = || path.is_file() && file::read_at_most(path, bytes.len() as u64 + 1).is_ok_and(|old| old == bytes);
@@ -105,17 +131,22 @@ fn touch_if_same(path: &Path, bytes: &[u8]) -> bool {
 
 /// Compiles each job's input to its output. A job that fails leaves its output as it was, and the others go on.
 pub fn compile_all(jobs: &[Job], options: &Options, threads: Option<NonZeroUsize>) -> Vec<Result<Built, Error>> {
-    in_parallel(jobs, threads, |job| {
-        let (name, bytes) = read(&job.input)?;
-        if job.overwrites_input() && InputKind::of(name, &bytes) != InputKind::Binary {
-            return Err(Error::ReplacesSource { path: job.input.clone() });
-        }
-        let Compiled { module, warnings, includes, from_cache } = drypoint_shader::load(name, &bytes, options)?;
-        let bytes = module.to_bytes();
-        if !(from_cache && touch_if_same(&job.output, &bytes)) {
-            job.write(&bytes)?;
-        }
-        let inputs = [&job.input].into_iter().filter(|input| !file::is_standard_stream(input)).chain(&includes);
-        Ok(Built { warnings, depfile_rule: depfile_rule(&job.output, inputs.map(PathBuf::as_path)), from_cache })
-    })
+    in_parallel(
+        jobs,
+        |job| &job.input,
+        threads,
+        |job| {
+            let (name, bytes) = read(&job.input)?;
+            if job.overwrites_input() && InputKind::of(name, &bytes) != InputKind::Binary {
+                return Err(Error::ReplacesSource { path: job.input.clone() });
+            }
+            let Compiled { module, warnings, includes, from_cache } = drypoint_shader::load(name, &bytes, options)?;
+            let bytes = module.to_bytes();
+            if !touch_if_same(&job.output, &bytes) {
+                job.write(&bytes)?;
+            }
+            let inputs = [&job.input].into_iter().filter(|input| !file::is_standard_stream(input)).chain(&includes);
+            Ok(Built { warnings, depfile_rule: depfile_rule(&job.output, inputs.map(PathBuf::as_path)), from_cache })
+        },
+    )
 }

@@ -5,6 +5,7 @@ use drypoint_spirv::{Instruction, MAX_ID_BOUND, Scalar, ScalarKind, header};
 use spirv_tools::assembler::{Assembler, AssemblerOptions, DisassembleOptions};
 
 use crate::diagnostic::word_at;
+use crate::isolate::{self, Budget, Terms};
 use crate::validate::{describe, validate_words};
 use crate::{Diagnostic, Error, Location, Module, Severity, Source, TargetEnv};
 
@@ -40,7 +41,8 @@ pub fn assemble(source: &Source, target_env: Option<TargetEnv>) -> Result<Vec<u3
     let stated = target_env.or_else(|| format!("spv{}", header_comment(source, "Version")?).parse().ok());
     for candidate in stated.as_ref().map_or(&TargetEnv::UNIVERSAL[..], std::slice::from_ref) {
         words[header::VERSION] = candidate.spirv_version().to_word();
-        if stated.is_some() || validate_words(&words, *candidate).is_ok() {
+        // A validator that crashes or stalls would do so under every version.
+        if stated.is_some() || !matches!(validate_words(&words, *candidate), Err(Error::Invalid { .. })) {
             break;
         }
     }
@@ -67,15 +69,23 @@ fn assembly_error(source: &Source, error: spirv_tools::Error) -> Error {
 /// Disassembles words, which need not be a valid module.
 ///
 /// An instruction that SPIRV-Tools cannot write (it is newer than that library, or holds text that is not UTF-8)
-/// becomes `OpUnknown` with its words, which assembles again, and a comment that names it. All ids are then raw.
+/// becomes `OpUnknown` with its words, which assembles again, and a comment that names it. All ids are then raw, as
+/// they are if their names would be too long or too many to write.
 pub fn disassemble(words: &[u32], ids: Ids) -> Result<String, Error> {
-    let text = disassemble_known(words, ids);
+    let friendly = (ids == Ids::Friendly).then(|| disassemble_with_names(words)).flatten();
+    let text = friendly.unwrap_or_else(|| disassemble_known(words, Ids::Raw).map_err(describe));
     let module = Module::from_words(words.to_vec()).ok();
     let needs_help = |module: &Module| text.is_err() || module.globals().any(|global| is_miswritten(module, &global));
     match module.filter(needs_help).and_then(|module| disassemble_with_unknown(&module)) {
         Some(text) => Ok(text),
-        None => text.map_err(|error| Error::Disassemble { message: describe(error) }),
+        None => text.map_err(|message| Error::Disassemble { message }),
     }
+}
+
+/// A type's name holds those of its parts, so names can double at each level. `None` if they pass the limits.
+fn disassemble_with_names(words: &[u32]) -> Option<Result<String, String>> {
+    let terms = Terms::new(Budget::TEXT, size_of_val(words));
+    isolate::run(terms, words.to_vec(), |words, _| disassemble_known(&words, Ids::Friendly).map_err(describe)).ok()
 }
 
 fn disassemble_known(words: &[u32], ids: Ids) -> Result<String, spirv_tools::Error> {

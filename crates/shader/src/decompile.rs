@@ -1,86 +1,30 @@
 //! SPIR-V back to a shading language, by SPIRV-Cross.
 
-use std::fmt;
-use std::str::FromStr;
-
-use drypoint_spirv::Id;
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 use spirv_cross2::compile::glsl::GlslVersion;
 use spirv_cross2::compile::hlsl::HlslShaderModel;
 use spirv_cross2::compile::msl::MslVersion;
 use spirv_cross2::compile::{CompilableTarget, glsl};
-use spirv_cross2::reflect::ResourceType;
 use spirv_cross2::spirv::Decoration;
 use spirv_cross2::targets::{Glsl, Hlsl, Msl};
 use spirv_cross2::{Compiler, SpirvCrossError};
 
-use crate::target::{look_up, name_in};
-use crate::{Error, Module, UnknownName, isolate, validate};
-
-/// A language that a module can be decompiled to.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Language {
-    /// Desktop GLSL.
-    #[default]
-    Glsl,
-    /// The GLSL of OpenGL ES.
-    Essl,
-    /// Direct3D's language.
-    Hlsl,
-    /// Metal's language.
-    Msl,
-}
-
-const LANGUAGES: [(&str, Language); 4] =
-    [("glsl", Language::Glsl), ("essl", Language::Essl), ("hlsl", Language::Hlsl), ("msl", Language::Msl)];
-
-impl FromStr for Language {
-    type Err = UnknownName;
-    fn from_str(name: &str) -> Result<Self, UnknownName> {
-        look_up(&LANGUAGES, name)
-    }
-}
-
-impl fmt::Display for Language {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.pad(name_in(&LANGUAGES, self))
-    }
-}
-
-impl Serialize for Language {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(self)
-    }
-}
+use crate::isolate::{self, Terms};
+use crate::{Error, Language, Module, validate};
 
 /// What to decompile to.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct DecompileOptions {
     /// The language.
     pub language: Language,
     /// In hundreds: 450 is GLSL 4.50, and 510 is shader model 5.1. One that does not exist is rounded up.
     /// By default GLSL 4.60, ESSL 3.20, shader model 6.2 or Metal 3.
     pub version: Option<u32>,
-    /// Write GLSL or ESSL for an OpenGL driver instead of for Vulkan: no sets, push constants as a std140 uniform
-    /// block or a uniform struct (see [`Remap::binding`]), each image combined with its samplers, only the variables
-    /// that the entry point uses, and high precision.
+    /// Write GLSL or ESSL for an OpenGL driver instead of for Vulkan: no sets, push constants as a uniform
+    /// struct, each image combined with its samplers, only the variables that the entry point uses, and high precision.
     pub for_opengl: bool,
     /// By default the module's first.
     pub entry_point: Option<String>,
-    /// Changes to the module's resources.
-    pub remaps: Vec<Remap>,
-}
-
-/// A new name or binding for a descriptor, a loose uniform, a push constant block, an input or an output.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Remap {
-    /// The variable, as reflection gives it.
-    pub id: Id,
-    /// Its name in the text.
-    pub name: Option<String>,
-    /// Its binding in the text. For OpenGL, push constants with a binding become a uniform block, and without one a
-    /// uniform struct.
-    pub binding: Option<u32>,
 }
 
 const GLSL_VERSIONS: [(u32, GlslVersion); 13] = [
@@ -131,15 +75,20 @@ fn at_least<T: Copy>(table: &[(u32, T)], wanted: u32) -> T {
 /// Validates a module and decompiles one entry point.
 pub fn decompile(module: &Module, options: &DecompileOptions) -> Result<String, Error> {
     validate(module, None)?;
-    let work = || match options.language {
-        Language::Glsl => to_glsl(module, options, at_least(&GLSL_VERSIONS, options.version.unwrap_or(460))),
-        Language::Essl => to_glsl(module, options, at_least(&ESSL_VERSIONS, options.version.unwrap_or(320))),
-        Language::Hlsl => to_hlsl(module, options, options.version.unwrap_or(620)),
-        Language::Msl => to_msl(module, options, options.version.unwrap_or(300)),
-    };
-    match isolate::run(size_of_val(module.words()), || work().map(String::into_bytes).map_err(describe)) {
-        Ok(text) => Ok(String::from_utf8_lossy(&text).into_owned()),
-        Err(message) => Err(Error::Decompile { language: options.language, message }),
+    let input = (module.words().to_vec(), options.clone());
+    let outcome = isolate::run(Terms::for_module(module.words()), input, |(words, options), _| {
+        to_text(&words, &options).map_err(describe)
+    });
+    let text = outcome.unwrap_or_else(|fault| Err(fault.of_the_library()));
+    text.map_err(|message| Error::Decompile { language: options.language, message })
+}
+
+fn to_text(words: &[u32], options: &DecompileOptions) -> CrossResult<String> {
+    match options.language {
+        Language::Glsl => to_glsl(words, options, at_least(&GLSL_VERSIONS, options.version.unwrap_or(460))),
+        Language::Essl => to_glsl(words, options, at_least(&ESSL_VERSIONS, options.version.unwrap_or(320))),
+        Language::Hlsl => to_hlsl(words, options, options.version.unwrap_or(620)),
+        Language::Msl => to_msl(words, options, options.version.unwrap_or(300)),
     }
 }
 
@@ -155,33 +104,18 @@ fn describe(error: SpirvCrossError) -> String {
 
 type CrossResult<T> = Result<T, SpirvCrossError>;
 
-fn open<T: CompilableTarget>(module: &Module, options: &DecompileOptions) -> CrossResult<Compiler<T>> {
-    use ResourceType::*;
-    let mut compiler = Compiler::<T>::new(spirv_cross2::Module::from_words(module.words()))?;
+fn open<T: CompilableTarget>(words: &[u32], options: &DecompileOptions) -> CrossResult<Compiler<T>> {
+    let mut compiler = Compiler::<T>::new(spirv_cross2::Module::from_words(words))?;
     if let Some(name) = options.entry_point.as_deref() {
         let found = compiler.entry_points()?.find(|entry_point| entry_point.name == name);
         let missing = || SpirvCrossError::InvalidArgument(format!("it has no entry point {name:?}"));
         compiler.set_entry_point(name, found.ok_or_else(missing)?.execution_model)?;
     }
-    let resources = compiler.shader_resources()?;
-    let buffers = [UniformBuffer, StorageBuffer, PushConstant, AtomicCounter, GlPlainUniform];
-    let images = [SampledImage, StorageImage, SeparateImage, SeparateSamplers];
-    for kind in buffers.into_iter().chain(images).chain([StageInput, StageOutput]) {
-        for resource in resources.resources_for_type(kind)? {
-            let Some(remap) = options.remaps.iter().find(|remap| remap.id == resource.id.id()) else { continue };
-            if let Some(name) = remap.name.as_deref() {
-                compiler.set_name(resource.id, name)?;
-            }
-            if let Some(binding) = remap.binding {
-                compiler.set_decoration(resource.id, Decoration::Binding, Some(binding))?;
-            }
-        }
-    }
     Ok(compiler)
 }
 
-fn to_glsl(module: &Module, options: &DecompileOptions, version: GlslVersion) -> CrossResult<String> {
-    let mut compiler = open::<Glsl>(module, options)?;
+fn to_glsl(words: &[u32], options: &DecompileOptions, version: GlslVersion) -> CrossResult<String> {
+    let mut compiler = open::<Glsl>(words, options)?;
     let mut settings = Glsl::options();
     settings.version = version;
     settings.vulkan_semantics = !options.for_opengl;
@@ -196,9 +130,6 @@ fn to_glsl(module: &Module, options: &DecompileOptions, version: GlslVersion) ->
 fn prepare_for_opengl(compiler: &mut Compiler<Glsl>, settings: &mut glsl::CompilerOptions) -> CrossResult<()> {
     settings.es_default_float_precision_highp = true;
     settings.support_nonzero_base_instance = false;
-    for block in compiler.shader_resources()?.resources_for_type(ResourceType::PushConstant)? {
-        settings.emit_push_constant_as_uniform_buffer |= compiler.decoration(block.id, Decoration::Binding)?.is_some();
-    }
     let proof = compiler.create_dummy_sampler_for_combined_images()?;
     compiler.set_enabled_interface_variables(compiler.active_interface_variables()?)?;
     compiler.build_combined_image_samplers(proof)?;
@@ -212,18 +143,18 @@ fn prepare_for_opengl(compiler: &mut Compiler<Glsl>, settings: &mut glsl::Compil
     Ok(())
 }
 
-fn to_hlsl(module: &Module, options: &DecompileOptions, version: u32) -> CrossResult<String> {
+fn to_hlsl(words: &[u32], options: &DecompileOptions, version: u32) -> CrossResult<String> {
     const FIRST_WITH_16_BIT_TYPES: u32 = 620;
     let mut settings = Hlsl::options();
     settings.shader_model = at_least(&SHADER_MODELS, version);
     settings.enable_16bit_types = version >= FIRST_WITH_16_BIT_TYPES;
     settings.point_size_compat = true;
     settings.point_coord_compat = true;
-    Ok(open::<Hlsl>(module, options)?.compile(&settings)?.to_string())
+    Ok(open::<Hlsl>(words, options)?.compile(&settings)?.to_string())
 }
 
-fn to_msl(module: &Module, options: &DecompileOptions, version: u32) -> CrossResult<String> {
+fn to_msl(words: &[u32], options: &DecompileOptions, version: u32) -> CrossResult<String> {
     let mut settings = Msl::options();
     settings.version = MslVersion::new(version / 100, version / 10 % 10, 0);
-    Ok(open::<Msl>(module, options)?.compile(&settings)?.to_string())
+    Ok(open::<Msl>(words, options)?.compile(&settings)?.to_string())
 }

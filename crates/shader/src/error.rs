@@ -4,7 +4,10 @@ use std::fmt::Write;
 
 use drypoint_spirv::spv::Capability;
 
-use crate::{Client, Diagnostic, Language, MAX_SOURCE_BYTES, Stage, TargetEnv};
+use crate::{Client, Diagnostic, Language, Stage, TargetEnv};
+
+/// The longest source text that is compiled, with all that it includes.
+pub const MAX_SOURCE_BYTES: usize = 16 << 20;
 
 /// Why a shader tool failed. `file` is a source's name.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -36,6 +39,8 @@ pub enum Error {
     Invalid { target_env: TargetEnv, message: String },
     #[error("cannot validate the module: its capability {capability:?} is newer than the built-in SPIRV-Tools")]
     TooNew { capability: Capability },
+    #[error("cannot validate the module: {message}")]
+    Validate { message: String },
     #[error("cannot disassemble the module: {message}")]
     Disassemble { message: String },
     #[error("cannot optimise the module: {message}")]

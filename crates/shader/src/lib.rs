@@ -1,8 +1,11 @@
 //! Compiles GLSL to SPIR-V, and assembles, disassembles, validates, optimises and decompiles SPIR-V.
 //!
 //! The work is done by glslang, SPIRV-Tools and SPIRV-Cross, which are built in. Every function may be called from
-//! many threads at once. Only the optimiser and the decompiler need a valid module: they validate first, and on Unix
-//! run in a child process. Reflection and statistics are methods of [`Module`].
+//! many threads at once. Only the optimiser and the decompiler need a valid module, and they validate first.
+//! Reflection and statistics are methods of [`Module`].
+//!
+//! On Unix the compiler, validator, optimiser and decompiler run in forked worker processes with limits on time and
+//! memory, so an input that crashes or stalls one is an error like any other.
 //!
 //! ```
 //! use drypoint_shader::{Options, Source, compile, validate};
@@ -35,16 +38,16 @@ mod validate;
 
 pub use assembly::{Ids, assemble, disassemble};
 pub use cache::{Cache, CacheKey};
-pub use compile::{Compiled, MAX_INCLUDE_DEPTH, MAX_INCLUDES, Options, compile};
-pub use decompile::{DecompileOptions, Language, Remap, decompile};
+pub use compile::{Compiled, MAX_INCLUDE_DEPTH, MAX_INCLUDES, Options, compile, glsl_version};
+pub use decompile::{DecompileOptions, decompile};
 pub use depfile::depfile_rule;
 pub use diagnostic::{Diagnostic, Excerpt, Location, Severity};
 pub use drypoint_spirv as spirv;
 pub use drypoint_spirv::{Module, Stage};
-pub use error::Error;
+pub use error::{Error, MAX_SOURCE_BYTES};
+pub use isolate::stop_workers;
 pub use load::{InputKind, load};
 pub use recover::{Recovered, recover_source};
-pub use source::{MAX_SOURCE_BYTES, Source};
-
-pub use target::{Client, TargetEnv, UnknownName, parse_stage, stage_of_path};
+pub use source::Source;
+pub use target::{Client, Language, TargetEnv, UnknownName, parse_stage, stage_of_path};
 pub use validate::{optimize, validate};

@@ -35,13 +35,7 @@ impl Recovered {
         // Vulkan's GLSL starts at 1.40 and its ESSL at 3.10.
         let oldest_for_vulkan = if language == Language::Essl { 310 } else { 140 };
         let for_opengl = version.is_some_and(|version| version < oldest_for_vulkan);
-        let options = DecompileOptions {
-            language,
-            version,
-            for_opengl,
-            entry_point: entry_point.map(Into::into),
-            remaps: Vec::new(),
-        };
+        let options = DecompileOptions { language, version, for_opengl, entry_point: entry_point.map(Into::into) };
         let source = decompile(module, &options)?;
         Ok(Self { source, language: language.to_string(), decompiled: true, file: None, includes: Vec::new() })
     }

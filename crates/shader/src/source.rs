@@ -4,9 +4,6 @@ use std::path::{Path, PathBuf};
 
 use crate::Error;
 
-/// The longest source text that is compiled, with all that it includes.
-pub const MAX_SOURCE_BYTES: usize = 16 << 20;
-
 /// GLSL or assembly text with a name, and without a byte order mark.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Source {

@@ -1,10 +1,11 @@
-//! Stages, clients and target environments, and their names.
+//! Stages, clients, languages and target environments, and their names.
 
 use std::fmt;
 use std::path::Path;
 use std::str::FromStr;
 
 use drypoint_spirv::Version;
+use serde::{Deserialize, Serialize};
 
 use crate::Stage;
 
@@ -16,13 +17,13 @@ pub struct UnknownName {
 }
 
 /// Finds `name` in a table, whatever its case.
-pub(crate) fn look_up<T: Copy>(table: &[(&'static str, T)], name: &str) -> Result<T, UnknownName> {
+fn look_up<T: Copy>(table: &[(&'static str, T)], name: &str) -> Result<T, UnknownName> {
     let found = table.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
     found.map(|&(_, value)| value).ok_or_else(|| UnknownName { choices: table.iter().map(|&(name, _)| name).collect() })
 }
 
 /// The first name that a table gives `value`.
-pub(crate) fn name_in<T: PartialEq>(table: &[(&'static str, T)], value: &T) -> &'static str {
+fn name_in<T: PartialEq>(table: &[(&'static str, T)], value: &T) -> &'static str {
     table.iter().find(|(_, known)| known == value).map_or("", |&(name, _)| name)
 }
 
@@ -92,8 +93,39 @@ impl fmt::Display for Client {
     }
 }
 
+/// A language that a module can be decompiled to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Language {
+    /// Desktop GLSL.
+    #[default]
+    Glsl,
+    /// The GLSL of OpenGL ES.
+    Essl,
+    /// Direct3D's language.
+    Hlsl,
+    /// Metal's language.
+    Msl,
+}
+
+const LANGUAGES: [(&str, Language); 4] =
+    [("glsl", Language::Glsl), ("essl", Language::Essl), ("hlsl", Language::Hlsl), ("msl", Language::Msl)];
+
+impl FromStr for Language {
+    type Err = UnknownName;
+    fn from_str(name: &str) -> Result<Self, UnknownName> {
+        look_up(&LANGUAGES, name)
+    }
+}
+
+impl fmt::Display for Language {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(name_in(&LANGUAGES, self))
+    }
+}
+
 /// Where a module is to run: a version of an API, or just a version of SPIR-V.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "the names are SPIRV-Tools'")]
 pub enum TargetEnv {
     Vulkan1_0,

@@ -4,7 +4,8 @@ use drypoint_spirv::spv::Capability;
 use spirv_tools::opt::Optimizer;
 use spirv_tools::val::{Validator, ValidatorOptions};
 
-use crate::{Error, Module, TargetEnv, isolate, stack};
+use crate::isolate::{self, Terms};
+use crate::{Error, Module, TargetEnv};
 
 /// Scalar block layout is a feature that a device may have, so only the device can refuse it.
 fn options() -> ValidatorOptions {
@@ -28,21 +29,25 @@ pub fn validate(module: &Module, target_env: Option<TargetEnv>) -> Result<(), Er
 }
 
 pub(crate) fn validate_words(words: &[u32], target_env: TargetEnv) -> Result<(), Error> {
-    let validator = spirv_tools::val::create(Some(target_env.for_spirv_tools()));
-    stack::with_room_for(size_of_val(words), || validator.validate(words, Some(options())))
-        .map_err(|error| Error::Invalid { target_env, message: describe(error) })
+    let outcome = isolate::run(Terms::for_module(words), (words.to_vec(), target_env), |(words, target_env), _| {
+        spirv_tools::val::create(Some(target_env.for_spirv_tools())).validate(words, Some(options())).map_err(describe)
+    });
+    let verdict = outcome.map_err(|fault| Error::Validate { message: fault.of_the_library() })?;
+    verdict.map_err(|message| Error::Invalid { target_env, message })
 }
 
 /// Validates a module and optimises it for speed, as `spirv-opt -O` does. Names and specialisation constants stay.
 pub fn optimize(module: &Module) -> Result<Module, Error> {
-    let bytes = isolate::run(size_of_val(module.words()), || run_optimizer(module));
-    let read = |bytes: Vec<u8>| Module::from_bytes(&bytes).map_err(|error| error.to_string());
+    let input = (module.words().to_vec(), TargetEnv::universal(module.version()));
+    let outcome = isolate::run(Terms::for_module(module.words()), input, |(words, env), _| run_optimizer(&words, env));
+    let words = outcome.unwrap_or_else(|fault| Err(fault.of_the_library()));
+    let read = |words| Module::from_words(words).map_err(|error| error.to_string());
     // The optimiser starts by validating, but does not say that it was that which failed.
-    bytes.and_then(read).map_err(|message| validate(module, None).err().unwrap_or(Error::Optimize { message }))
+    words.and_then(read).map_err(|message| validate(module, None).err().unwrap_or(Error::Optimize { message }))
 }
 
-fn run_optimizer(module: &Module) -> isolate::Answer {
-    let mut optimizer = spirv_tools::opt::create(Some(TargetEnv::universal(module.version()).for_spirv_tools()));
+fn run_optimizer(words: &[u32], target_env: TargetEnv) -> Result<Vec<u32>, String> {
+    let mut optimizer = spirv_tools::opt::create(Some(target_env.for_spirv_tools()));
     optimizer.register_performance_passes();
     let options = spirv_tools::opt::Options {
         validator_options: Some(options()),
@@ -51,8 +56,8 @@ fn run_optimizer(module: &Module) -> isolate::Answer {
     };
     let mut last_message = None;
     let mut listen = |message: spirv_tools::error::Message| last_message = Some(message.message);
-    match optimizer.optimize(module.words(), &mut listen, Some(options)) {
-        Ok(binary) => Ok(binary.as_bytes().to_vec()),
+    match optimizer.optimize(words, &mut listen, Some(options)) {
+        Ok(binary) => Ok(binary.as_words().to_vec()),
         Err(error) => Err(last_message.unwrap_or_else(|| describe(error))),
     }
 }

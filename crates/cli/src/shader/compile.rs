@@ -40,7 +40,7 @@ pub fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
     let jobs = shader_files::plan(&args.inputs, &args.output, &options)?;
     let names_file = args.output.is_file()
         || file::is_standard_stream(&args.output)
-        || args.output.extension() == Some("spv".as_ref());
+        || args.output.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("spv"));
     if names_file && !batch::is_folder(&args.output) && jobs.iter().any(|job| job.output != args.output) {
         bail!(UsageError(format!("several inputs need a folder as their output, not {}", args.output.display())));
     }
@@ -51,6 +51,12 @@ pub fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
                 input::print_diagnostics(&built.warnings);
                 rules.extend(built.depfile_rule);
                 cached += usize::from(built.from_cache);
+            }
+            // Only a single job writes there, and its reader may have stopped reading.
+            Err(error @ shader_files::Error::File(file::Error::Write { .. }))
+                if file::is_standard_stream(&job.output) =>
+            {
+                bail!(error)
             }
             Err(error) => {
                 input::report(&input::naming(&job.input, error));

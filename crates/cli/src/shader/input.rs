@@ -117,7 +117,10 @@ pub fn load_kernel(path: &Path, options: &Options, entry_point: Option<&str>) ->
 pub fn naming(path: &Path, error: shader_files::Error) -> anyhow::Error {
     match error {
         shader_files::Error::Shader(
-            error @ (shader::Error::Invalid { .. } | shader::Error::TooNew { .. } | shader::Error::Optimize { .. }),
+            error @ (shader::Error::Invalid { .. }
+            | shader::Error::TooNew { .. }
+            | shader::Error::Validate { .. }
+            | shader::Error::Optimize { .. }),
         ) => anyhow::Error::new(error).context(file::input_name(path)),
         shader_files::Error::Shader(error) => error.into(),
         other => other.into(),

@@ -1,8 +1,9 @@
 //! `drypoint shader reflect`.
 
 use std::fmt::Display;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 
+use drypoint::formats::file;
 use drypoint::shader::Module;
 use drypoint::shader::spirv::{Binding, Interface, Layout, Reflection, Shape};
 
@@ -29,9 +30,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     if args.json {
         return super::print_json(&reflection);
     }
-    let mut out = BufWriter::new(io::stdout().lock());
-    write_reflection(&mut out, &reflection)?;
-    Ok(out.flush()?)
+    Ok(file::write_with("-".as_ref(), |out| write_reflection(out, &reflection))?)
 }
 
 fn write_reflection(out: &mut impl Write, reflection: &Reflection) -> io::Result<()> {

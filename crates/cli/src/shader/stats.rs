@@ -1,6 +1,5 @@
 //! `drypoint shader stats`.
 
-use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::ensure;
@@ -60,7 +59,7 @@ pub fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
     let count = |path: &PathBuf| {
         Ok(Row { file: file::input_name(path), stats: input::with_module(path, &options, Module::stats)? })
     };
-    let outcomes = shader_files::in_parallel(&paths, globals.threads, count);
+    let outcomes = shader_files::in_parallel(&paths, |path| path, globals.threads, count);
     let rows: Vec<Row> =
         outcomes.into_iter().filter_map(|outcome| outcome.map_err(|error| input::report(&error)).ok()).collect();
 
@@ -69,8 +68,8 @@ pub fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
         [] if is_one_file || !args.json => Ok(()),
         [row] if is_one_file && args.json => super::print_json(row),
         rows if args.json => super::print_json(&rows),
-        [row] if is_one_file => print(&breakdown(&row.stats)),
-        rows => print(&table("file", rows.iter().map(|row| (row.file.clone(), &row.stats.module)))),
+        [row] if is_one_file => super::print(breakdown(&row.stats).to_string()),
+        rows => super::print(table("file", rows.iter().map(|row| (row.file.clone(), &row.stats.module))).to_string()),
     };
     let mut passed = rows.len() == paths.len();
     for (Row { file, stats }, &Budget { count, limit }) in
@@ -84,10 +83,6 @@ pub fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
     }
     ensure!(passed, AlreadyReported);
     printed
-}
-
-fn print(table: &Table) -> anyhow::Result<()> {
-    Ok(io::stdout().write_all(table.to_string().as_bytes())?)
 }
 
 fn breakdown(stats: &Stats) -> Table {

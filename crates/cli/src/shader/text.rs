@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
-use drypoint::formats::{batch::Job, file};
+use drypoint::formats::batch::Job;
 use drypoint::shader::spirv::{words_from_bytes, words_to_bytes};
 use drypoint::shader::{self, Ids, InputKind, Language, Recovered, Source, TargetEnv};
 use drypoint::shader_files;
@@ -95,5 +95,5 @@ pub fn source(args: &SourceArgs) -> anyhow::Result<()> {
     } else {
         format!("note: the original {language} source, as embedded")
     });
-    Ok(file::write("-".as_ref(), found.source.as_bytes())?)
+    super::print(found.source)
 }

@@ -1,6 +1,5 @@
 //! `drypoint shader validate`.
 
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
@@ -48,11 +47,12 @@ pub fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
         Some(device) => check_with_driver(device, path, &options),
         None => input::with_module(path, &options, |module| shader::validate(module, options.target_env)),
     };
-    let outcomes = shader_files::in_parallel(&paths, globals.threads, check);
+    let outcomes = shader_files::in_parallel(&paths, |path| path, globals.threads, check);
     // The failures come first, so that a closed pipe cannot hide one.
     let failures = outcomes.iter().filter_map(|outcome| outcome.as_ref().err()).map(input::report).count();
-    let mut valid = paths.iter().zip(&outcomes).filter(|(_, outcome)| outcome.is_ok());
-    let printed = valid.try_for_each(|(path, _)| writeln!(io::stdout(), "{}: valid", file::input_name(path)));
+    let valid = paths.iter().zip(&outcomes).filter(|(_, outcome)| outcome.is_ok());
+    let printed =
+        super::print(valid.map(|(path, _)| format!("{}: valid\n", file::input_name(path))).collect::<String>());
     ensure!(failures == 0, AlreadyReported);
-    Ok(printed?)
+    printed
 }

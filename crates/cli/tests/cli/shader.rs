@@ -1,6 +1,7 @@
 //! `drypoint shader`.
 
 use std::fs::File;
+use std::process::{Command, Stdio};
 use std::time::UNIX_EPOCH;
 
 use serde_json::json;
@@ -37,7 +38,7 @@ fn a_folder_is_mirrored_and_a_bad_file_stops_no_other() {
     assert_eq!(sandbox.read("out/a.comp.spv"), sandbox.read("out/sub/B.COMP.spv"));
     assert_eq!(sandbox.read("out/bad.frag.spv"), b"old");
     sandbox.run("shader compile in -o out -v").fails(1, "0 compiled, 2 from the cache");
-    sandbox.run("shader compile in -o all.spv").fails(2, "need a folder");
+    sandbox.run("shader compile in -o ALL.SPV").fails(2, "need a folder");
 }
 
 #[test]
@@ -155,4 +156,33 @@ fn every_command_names_a_broken_input_and_reads_a_byte_swapped_one() {
         }
         sandbox.run(&format!("shader {command} swapped.spv")).succeeds();
     }
+}
+
+#[test]
+fn a_closed_pipe_ends_every_command_quietly_and_a_full_disk_is_named() {
+    let sandbox = with_module();
+    let run = |line: &str, stdout: Stdio| {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_drypoint"));
+        command.arg("shader").args(line.split(' ')).arg(sandbox.path("scale.spv")).stdout(stdout);
+        let output = command.output().unwrap();
+        (output.status.code(), String::from_utf8(output.stderr).unwrap())
+    };
+    for line in ["compile -o -", "opt -o -", "dis", "validate", "reflect", "stats", "source --json", "ptx"] {
+        let (_, closed) = std::io::pipe().unwrap();
+        assert_eq!(run(line, closed.into()), (Some(0), String::new()), "{line}");
+        if let Ok(full) = File::options().write(true).open("/dev/full") {
+            let (status, message) = run(line, full.into());
+            assert!(status == Some(1) && message.starts_with("error: cannot write standard output: "), "{message}");
+        }
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_shader_that_crashes_the_compiler_stops_no_other() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in/a.comp", "#version 450\nvoid twin() {}\nbuffer twin { int a; } it;\nvoid main() {}");
+    sandbox.write("in/b.comp", SCALE).write("in/c.comp", SCALE);
+    sandbox.run("shader compile in -o out --threads 1").fails(1, "the compiler crashed\n --> in/a.comp:3:1");
+    assert_eq!(sandbox.run("shader validate out").succeeds().text().lines().count(), 2);
 }

@@ -3,10 +3,12 @@
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Client, Stage};
 
 /// What `#version` says.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) struct GlslVersion {
     pub number: u32,
     pub es: bool,
@@ -72,6 +74,18 @@ pub(super) struct Directive {
     pub lines: Range<usize>,
 }
 
+const INCLUSION_PREFIX: &str = "drypoint-inclusion-";
+
+/// What `#line` directives call an inclusion.
+pub(super) fn inclusion_name(inclusion: usize) -> String {
+    format!("{INCLUSION_PREFIX}{inclusion}")
+}
+
+/// The inverse of [`inclusion_name`].
+pub(super) fn inclusion_named(name: &str) -> Option<usize> {
+    name.strip_prefix(INCLUSION_PREFIX)?.parse().ok()
+}
+
 /// The first `#version`, and the directive that gives it.
 pub(super) fn version(directives: &[Directive]) -> Option<(GlslVersion, &Directive)> {
     directives.iter().find_map(|directive| match directive.kind {
@@ -85,20 +99,21 @@ pub(super) fn ends_with_its_line(line: &str) -> bool {
     read_line(format!("{line}\n\n").as_bytes(), 0, &mut Vec::new()).end == line.len() + 1
 }
 
-pub(super) fn scan(text: &str) -> Vec<Directive> {
+pub(super) fn scan(text: &str) -> impl Iterator<Item = Directive> {
     let newlines = |part: &str| part.bytes().filter(|&byte| byte == b'\n').count();
-    let (mut directives, mut code) = (Vec::new(), Vec::new());
-    let (mut at, mut counted_to, mut line) = (0, 0, 0);
-    while at < text.len() {
-        let bytes = read_line(text.as_bytes(), at, &mut code);
-        at = bytes.end;
-        if let Some(kind) = code.strip_prefix(b"#").and_then(|rest| parse(&String::from_utf8_lossy(rest))) {
-            line += newlines(&text[counted_to..bytes.start]);
-            counted_to = bytes.start;
-            directives.push(Directive { kind, lines: line..line + text[bytes.clone()].lines().count(), bytes });
+    let (mut code, mut at, mut counted_to, mut line) = (Vec::new(), 0, 0, 0);
+    std::iter::from_fn(move || {
+        while at < text.len() {
+            let bytes = read_line(text.as_bytes(), at, &mut code);
+            at = bytes.end;
+            if let Some(kind) = code.strip_prefix(b"#").and_then(|rest| parse(&String::from_utf8_lossy(rest))) {
+                line += newlines(&text[counted_to..bytes.start]);
+                counted_to = bytes.start;
+                return Some(Directive { kind, lines: line..line + text[bytes.clone()].lines().count(), bytes });
+            }
         }
-    }
-    directives
+        None
+    })
 }
 
 /// Reads a logical line into `code`, without comments, continuations or leading space. Returns where it lies, from its

@@ -7,8 +7,8 @@ use std::collections::BTreeSet;
 use drypoint_spirv::spv::Op;
 use drypoint_spirv::{Id, Module, header};
 
+use super::directives::inclusion_named;
 use super::includes::Tree;
-use super::splice::inclusion_named;
 
 /// What fits in an instruction of 65,535 words, with `OpSource`'s other operands and the closing NUL.
 const MAX_STRING_BYTES: usize = (u16::MAX as usize - 4) * size_of::<u32>() - 1;

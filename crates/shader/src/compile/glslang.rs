@@ -1,4 +1,4 @@
-//! glslang's C interface.
+//! glslang's C interface, which only workers call.
 
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::ptr;
@@ -6,21 +6,23 @@ use std::sync::Once;
 
 use drypoint_spirv::header;
 use glslang_sys::*;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
-use super::directives::GlslVersion;
+use super::directives::{GlslVersion, inclusion_name};
 use super::limits::LIMITS;
-use super::splice::inclusion_name;
-use crate::{Client, Error, Options, Stage, TargetEnv, stack};
+use crate::isolate::{self, Budget, Fault, Includer, Preparation, Terms};
+use crate::{Client, Error, Options, Stage, TargetEnv};
 
 /// The value of the macros `VULKAN` and `GL_SPIRV`.
 const DIALECT_VERSION: c_int = 100;
 
 /// What one compile is for.
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Settings {
     pub stage: Stage,
     pub version: GlslVersion,
     pub debug_info: bool,
-    glslang_stage: glslang_stage_t,
     vulkan: bool,
     target_env: TargetEnv,
     relaxed_rules: bool,
@@ -28,13 +30,21 @@ pub(super) struct Settings {
 
 impl Settings {
     pub fn new(stage: Stage, target_env: TargetEnv, version: GlslVersion, options: &Options) -> Result<Self, Error> {
-        let glslang_stage = match stage {
+        if stage == Stage::Kernel {
+            return Err(Error::UnsupportedStage { stage });
+        }
+        let &Options { client, relaxed_rules, debug_info, .. } = options;
+        Ok(Self { stage, version, vulkan: client == Client::Vulkan, target_env, relaxed_rules, debug_info })
+    }
+
+    fn glslang_stage(&self) -> glslang_stage_t {
+        match self.stage {
             Stage::Vertex => glslang_stage_t::Vertex,
             Stage::TessellationControl => glslang_stage_t::TesselationControl,
             Stage::TessellationEvaluation => glslang_stage_t::TesselationEvaluation,
             Stage::Geometry => glslang_stage_t::Geometry,
             Stage::Fragment => glslang_stage_t::Fragment,
-            Stage::Compute => glslang_stage_t::Compute,
+            Stage::Compute | Stage::Kernel => glslang_stage_t::Compute,
             Stage::Task => glslang_stage_t::Task,
             Stage::Mesh => glslang_stage_t::Mesh,
             Stage::RayGeneration => glslang_stage_t::RayGeneration,
@@ -43,18 +53,22 @@ impl Settings {
             Stage::ClosestHit => glslang_stage_t::ClosestHit,
             Stage::Miss => glslang_stage_t::Miss,
             Stage::Callable => glslang_stage_t::Callable,
-            Stage::Kernel => return Err(Error::UnsupportedStage { stage }),
-        };
-        let &Options { client, relaxed_rules, debug_info, .. } = options;
-        Ok(Self {
-            stage,
-            version,
-            glslang_stage,
-            vulkan: client == Client::Vulkan,
-            target_env,
-            relaxed_rules,
-            debug_info,
-        })
+        }
+    }
+
+    /// Does `work` in a worker that has glslang's tables of built-ins for these settings.
+    fn in_worker<I, O>(&self, terms: Terms<'_>, input: I, work: fn(I, Includer<'_>) -> O) -> Result<O, Fault>
+    where
+        I: Serialize + DeserializeOwned,
+        O: Serialize + DeserializeOwned,
+    {
+        let Self { version, vulkan, relaxed_rules, .. } = *self;
+        let profile = if version.es && version.number > 100 { "es" } else { "" };
+        let build_tables =
+            || _ = compile_here(&format!("#version {} {profile}\n", version.number), self, Errors::First);
+        let preparation = Some(Preparation::new(&(version, vulkan, vulkan && relaxed_rules), &build_tables));
+        let includer = terms.includer.map(|includer| includer as Includer<'_>);
+        isolate::run(Terms { preparation, includer, ..Terms::new(terms.budget, terms.input_bytes) }, input, work)
     }
 
     /// glslang refuses ESSL before 3.10 when told that the target is SPIR-V, yet generates it well enough when not
@@ -68,7 +82,7 @@ impl Settings {
         if self.hides_target() && self.version.number == 300 { "layout(std140) uniform;\n" } else { "" }
     }
 
-    fn input(&self, code: &CStr) -> glslang_input_t {
+    fn input(&self, code: &CStr, errors: Errors) -> glslang_input_t {
         use glslang_target_client_version_t as ClientVersion;
         use glslang_target_language_version_t as Spirv;
         let (language_version, oldest_vulkan) = match self.target_env.spirv_version().minor {
@@ -81,8 +95,7 @@ impl Settings {
             _ => (Spirv::SPIRV1_6, ClientVersion::Vulkan1_3),
         };
         let mut messages = glslang_messages_t::DISPLAY_ERROR_COLUMN;
-        // glslang crashes if it goes on after an error in a conversion to a bindless handle.
-        if !code.to_string_lossy().contains("GL_ARB_bindless_texture") {
+        if errors == Errors::All {
             messages |= glslang_messages_t::CASCADING_ERRORS;
         }
         let mut target_language = glslang_target_language_t::None;
@@ -100,7 +113,7 @@ impl Settings {
         }
         glslang_input_t {
             language: glslang_source_t::GLSL,
-            stage: self.glslang_stage,
+            stage: self.glslang_stage(),
             client,
             client_version,
             target_language,
@@ -168,6 +181,14 @@ unsafe fn copy_text(text: *const c_char) -> String {
     if text.is_null() { String::new() } else { unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned() }
 }
 
+/// Whether glslang goes on after an error.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) enum Errors {
+    All,
+    First,
+}
+
+#[derive(Serialize, Deserialize)]
 pub(super) struct Output {
     /// The module, unless a step failed.
     pub words: Option<Vec<u32>>,
@@ -175,16 +196,22 @@ pub(super) struct Output {
 }
 
 /// Parses, links and generates a text that has no active `#include`.
-pub(super) fn compile(text: &str, settings: &Settings) -> Output {
+pub(super) fn compile(text: String, settings: &Settings, errors: Errors, budget: Budget) -> Result<Output, Fault> {
+    settings.in_worker(Terms::new(budget, text.len()), (text, *settings, errors), |(text, settings, errors), _| {
+        compile_here(&text, &settings, errors)
+    })
+}
+
+fn compile_here(text: &str, settings: &Settings, errors: Errors) -> Output {
     let code = c_string(text);
-    let input = settings.input(&code);
+    let input = settings.input(&code, errors);
     let mut flags = glslang_shader_options_t::AUTO_MAP_BINDINGS.0 | glslang_shader_options_t::AUTO_MAP_LOCATIONS.0;
     if settings.vulkan && settings.relaxed_rules {
         flags |= glslang_shader_options_t::VULKAN_RULES_RELAXED.0;
     }
     // SAFETY: `code` and `input` outlive the shader, which outlives the program, and each step runs only if the one
     // before it succeeded.
-    stack::with_room_for(text.len(), || unsafe {
+    unsafe {
         let shader = Shader::new(&input);
         glslang_shader_set_options(shader.raw, flags);
         // The parser preprocesses as it goes. A pass of its own would cost as much again, and lose the columns.
@@ -200,7 +227,7 @@ pub(super) fn compile(text: &str, settings: &Settings) -> Output {
         log += &copy_text(glslang_program_get_info_log(program.0));
         let words = if linked { generate(&program, settings, &mut log) } else { None };
         Output { words, log }
-    })
+    }
 }
 
 /// # Safety
@@ -212,8 +239,8 @@ unsafe fn generate(program: &Program, settings: &Settings, log: &mut String) -> 
         glslang_spv_options_t { generate_debug_info: settings.debug_info, disable_optimizer: true, ..none };
     // SAFETY: the caller's promise, and `words` has the size that glslang asks for.
     let mut words = unsafe {
-        glslang_program_set_source_file(program.0, settings.glslang_stage, c_string(&inclusion_name(0)).as_ptr());
-        glslang_program_SPIRV_generate_with_options(program.0, settings.glslang_stage, &mut options);
+        glslang_program_set_source_file(program.0, settings.glslang_stage(), c_string(&inclusion_name(0)).as_ptr());
+        glslang_program_SPIRV_generate_with_options(program.0, settings.glslang_stage(), &mut options);
         *log += &copy_text(glslang_program_SPIRV_get_messages(program.0));
         let mut words = vec![0; glslang_program_SPIRV_get_size(program.0)];
         glslang_program_SPIRV_get(program.0, words.as_mut_ptr());
@@ -223,13 +250,16 @@ unsafe fn generate(program: &Program, settings: &Settings, log: &mut String) -> 
     Some(words)
 }
 
-/// Gives the text of a header from its name and depth (one for the main text's includes), or `None` to fail.
-type Includer<'i> = &'i mut dyn FnMut(&str, usize) -> Option<String>;
+/// Runs the preprocessor for its calls to `includer`. Any error in the text comes up again when it is parsed.
+pub(super) fn preprocess(text: String, settings: &Settings, includer: Includer<'_>) -> Result<(), Fault> {
+    let terms = Terms { includer: Some(includer), ..Terms::new(Budget::TEXT, text.len()) };
+    settings
+        .in_worker(terms, (text, *settings), |(text, settings), includer| preprocess_here(&text, &settings, includer))
+}
 
-/// Runs the preprocessor, which calls `includer`, and returns its text. Any error in the text comes up again when it is parsed.
-pub(super) fn preprocess(text: &str, settings: &Settings, mut includer: Includer<'_>) -> String {
+fn preprocess_here(text: &str, settings: &Settings, mut includer: Includer<'_>) {
     let code = c_string(text);
-    let mut input = settings.input(&code);
+    let mut input = settings.input(&code, Errors::All);
     input.callbacks = glsl_include_callbacks_t {
         include_system: Some(include),
         include_local: None,
@@ -239,12 +269,11 @@ pub(super) fn preprocess(text: &str, settings: &Settings, mut includer: Includer
     // This one field is the dialect's version when a shader is made, and the default `#version` after that.
     let with_default_version = glslang_input_t { default_version: settings.version.number as c_int, ..input };
     // SAFETY: `code`, `includer` and both inputs outlive the shader, and the context is what `include` takes it for.
-    stack::with_room_for(text.len(), || unsafe {
+    unsafe {
         let shader = Shader::new(&input);
         glslang_shader_set_preamble(shader.raw, c"#extension GL_GOOGLE_include_directive : enable\n".as_ptr());
         glslang_shader_preprocess(shader.raw, &with_default_version);
-        copy_text(glslang_shader_get_preprocessed_code(shader.raw))
-    })
+    }
 }
 
 /// A header on loan to glslang.
@@ -261,7 +290,7 @@ unsafe extern "C" fn include(
     _: *const c_char,
     depth: usize,
 ) -> *mut glsl_include_result_t {
-    // SAFETY: `preprocess` made the context from an `Includer` that nothing else uses meanwhile; the name is a C
+    // SAFETY: `preprocess_here` made the context from an `Includer` that nothing else uses meanwhile; the name is a C
     // string.
     let (includer, name) = unsafe { (&mut *context.cast::<Includer<'_>>(), copy_text(name)) };
     let Some(text) = includer(&name, depth) else { return ptr::null_mut() };

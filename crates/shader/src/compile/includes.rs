@@ -16,6 +16,7 @@ use super::Options;
 use super::directives::{self, Directive, Kind};
 use super::glslang::{self, Settings};
 use crate::diagnostic::whole_line;
+use crate::isolate::Fault;
 use crate::{CacheKey, Diagnostic, Error, Location, MAX_SOURCE_BYTES, Severity, Source};
 
 /// The deepest that includes may nest.
@@ -70,6 +71,12 @@ impl Probe {
     }
 }
 
+/// Why the includes were not followed to the end.
+pub(super) enum Unfinished {
+    Directive(Box<Diagnostic>),
+    Fault(Fault),
+}
+
 /// The texts of a shader and how they nest. Text and inclusion 0 are the main one, and the preludes follow.
 pub(super) struct Tree {
     pub texts: Vec<Text>,
@@ -103,7 +110,7 @@ impl Tree {
 
     fn add_text(&mut self, identity: PathBuf, source: Source) -> usize {
         let source = source.without_returns();
-        self.texts.push(Text { directives: directives::scan(source.text()), source, identity });
+        self.texts.push(Text { directives: directives::scan(source.text()).collect(), source, identity });
         self.texts.len() - 1
     }
 
@@ -134,7 +141,7 @@ impl Tree {
     }
 
     /// Finds and reads every file that an active directive includes.
-    pub fn follow_includes(&mut self, settings: &Settings, options: &Options) -> Result<(), Box<Diagnostic>> {
+    pub fn follow_includes(&mut self, settings: &Settings, options: &Options) -> Result<(), Unfinished> {
         let mut directives = self.texts.iter().flat_map(|text| &text.directives);
         if !directives.any(|directive| matches!(directive.kind, Kind::Include { .. })) {
             return Ok(());
@@ -145,7 +152,7 @@ impl Tree {
         // The inclusion that is open at each depth.
         let mut open = vec![0];
         let mut fault = None;
-        glslang::preprocess(&self.tagged(0), settings, &mut |tag, depth| {
+        let preprocessed = glslang::preprocess(self.tagged(0), settings, &mut |tag, depth| {
             open.truncate(depth);
             let inclusion = match Tag::parse(tag).filter(|_| fault.is_none())? {
                 Tag::Prelude(inclusion) => Some(inclusion).filter(|&inclusion| inclusion <= self.prelude_count)?,
@@ -165,10 +172,11 @@ impl Tree {
             open.push(inclusion);
             Some(self.tagged(inclusion))
         });
-        let Some((site, message)) = fault else { return Ok(()) };
+        let Some((site, message)) = fault else { return preprocessed.map_err(Unfinished::Fault) };
         let mut included_from = self.locate_chain(Some(site));
         let location = Some(included_from.remove(0));
-        Err(Box::new(Diagnostic { location, included_from, ..Diagnostic::new(Severity::Error, message) }))
+        let diagnostic = Diagnostic { location, included_from, ..Diagnostic::new(Severity::Error, message) };
+        Err(Unfinished::Directive(Box::new(diagnostic)))
     }
 
     /// An inclusion's text, with tags for the names of headers, and the preludes after the main text's `#version`.

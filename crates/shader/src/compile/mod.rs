@@ -2,96 +2,34 @@
 //!
 //! glslang's C interface parses one string and follows no `#include` while it does. So `includes` first learns from its
 //! preprocessor which directives are active, `splice` joins the texts with `#line` directives, `glslang` compiles the
-//! result, and `log` traces each message back to its file. `memo` keeps the outcome on disk.
+//! result, and `log` traces each message back to its file. `fault` finds the place of a crash, and `memo`
+//! keeps the outcome on disk.
 
-mod clash;
 mod directives;
 mod embed;
+mod fault;
 #[allow(unsafe_code, reason = "it calls glslang")]
 mod glslang;
 mod includes;
 mod limits;
 mod log;
 mod memo;
+mod options;
 mod splice;
 
 use std::path::PathBuf;
 
 use self::directives::{Directive, GlslVersion, Kind};
-use self::glslang::Settings;
+use self::glslang::{Errors, Settings};
 pub use self::includes::{MAX_INCLUDE_DEPTH, MAX_INCLUDES};
-use self::includes::{Probe, Text, Tree};
+use self::includes::{Probe, Text, Tree, Unfinished};
+pub use self::options::Options;
 use self::splice::Spliced;
+use crate::isolate::{Budget, Fault};
 use crate::{
-    Cache, Client, Diagnostic, Error, MAX_SOURCE_BYTES, Module, Severity, Source, Stage, TargetEnv, optimize,
-    parse_stage, stack, stage_of_path,
+    Client, Diagnostic, Error, MAX_SOURCE_BYTES, Module, Severity, Source, Stage, TargetEnv, optimize, parse_stage,
+    stack, stage_of_path,
 };
-
-/// How to compile. By default: for Vulkan, through the user's cache.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Options {
-    /// By default the source's extension gives it, or else `#pragma shader_stage(NAME)`.
-    pub stage: Option<Stage>,
-    /// The API whose rules the source follows.
-    pub client: Client,
-    /// By default Vulkan 1.1 (1.2 for mesh and ray tracing stages) or OpenGL 4.5.
-    pub target_env: Option<TargetEnv>,
-    /// Text to put after `#version` and the defines. It may hold declarations and any directive.
-    pub preamble: String,
-    /// Macros, each a name and a value.
-    pub defines: Vec<(String, String)>,
-    /// Where `#include <x>` looks, and `#include "x"` after the folders of the files that led to it.
-    pub include_dirs: Vec<PathBuf>,
-    /// Texts in memory that `#include` finds by their exact names, before any file.
-    pub headers: Vec<Source>,
-    /// For Vulkan, also take OpenGL's habits: loose uniforms go into a block named `gl_DefaultUniformBlock`.
-    pub relaxed_rules: bool,
-    /// Optimise for speed.
-    pub optimize: bool,
-    /// Embed the source text and line numbers.
-    pub debug_info: bool,
-    /// Where results are kept between runs.
-    pub cache: Option<Cache>,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self {
-            stage: None,
-            client: Client::default(),
-            target_env: None,
-            preamble: String::new(),
-            defines: Vec::new(),
-            include_dirs: Vec::new(),
-            headers: Vec::new(),
-            relaxed_rules: false,
-            optimize: false,
-            debug_info: false,
-            cache: Cache::user(),
-        }
-    }
-}
-
-impl Options {
-    /// Finds the faults that need no source: a client that does not fit the target, or a malformed define.
-    pub fn check(&self) -> Result<(), Error> {
-        let client = self.client;
-        let fits = |target_env: &TargetEnv| {
-            target_env.client().is_none_or(|own| (own == Client::Vulkan) == (client == Client::Vulkan))
-        };
-        if let Some(target_env) = self.target_env.filter(|target_env| !fits(target_env)) {
-            return Err(Error::TargetMismatch { client, target_env });
-        }
-        for (name, value) in &self.defines {
-            let definition = format!("{name} {value}");
-            let is_name = name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_');
-            if !is_name || definition.contains(['\n', '\r']) || !directives::ends_with_its_line(&definition) {
-                return Err(Error::BadDefine { name: name.clone() });
-            }
-        }
-        Ok(())
-    }
-}
 
 /// What a compile gives.
 #[derive(Clone, Debug)]
@@ -106,6 +44,12 @@ pub struct Compiled {
     pub from_cache: bool,
 }
 
+/// The number in the `#version` of GLSL text, if it has one. A batch finishes soonest if it starts each version early.
+pub fn glsl_version(source: &Source) -> Option<u32> {
+    let first = directives::scan(source.text()).next()?;
+    directives::version(&[first]).map(|(version, _)| version.number)
+}
+
 /// A compile's result, with every look at the file system that it rests on.
 struct Outcome {
     module: Module,
@@ -115,7 +59,8 @@ struct Outcome {
 
 /// Compiles one shader. Locations and bindings that the source leaves out are assigned.
 ///
-/// The first compile of each GLSL version in a process takes about a hundred times as long as the next.
+/// The first compile of each GLSL version, and the first after a pause of some seconds, takes about a hundred times as
+/// long as the next.
 pub fn compile(source: &Source, options: &Options) -> Result<Compiled, Error> {
     let memo = options.cache.as_ref().map(|cache| memo::Memo::new(cache, source, options));
     let cached = memo.as_ref().and_then(memo::Memo::recall);
@@ -141,17 +86,24 @@ fn compile_afresh(source: &Source, options: &Options) -> Result<Outcome, Error> 
     if let Some(diagnostic) = check_version(tree.main(), &settings, options.client) {
         return Err(failure(vec![diagnostic]));
     }
-    tree.follow_includes(&settings, options).map_err(|diagnostic| failure(vec![*diagnostic]))?;
-
+    let followed = tree.follow_includes(&settings, options);
     let spliced = Spliced::new(&tree, &settings);
+    let explained = |fault| failure(vec![fault::explain(fault, &spliced, &settings)]);
+    followed.map_err(|unfinished| match unfinished {
+        Unfinished::Directive(diagnostic) => failure(vec![*diagnostic]),
+        Unfinished::Fault(fault) => explained(fault),
+    })?;
     if stack::has_too_many_operators(&spliced.text) {
         let message = format!("a statement has more operators than the limit of {}", stack::MAX_OPERATORS);
         return Err(failure(vec![Diagnostic::new(Severity::Error, message)]));
     }
-    if let Some(diagnostic) = clash::check(&spliced, &settings) {
-        return Err(failure(vec![diagnostic]));
-    }
-    let output = glslang::compile(&spliced.text, &settings);
+    let attempt = |errors| glslang::compile(spliced.text.clone(), &settings, errors, Budget::TEXT);
+    let output = match attempt(Errors::All) {
+        // Most of glslang's crashes come of going on after an error.
+        Err(Fault::Crashed) => attempt(Errors::First),
+        outcome => outcome,
+    };
+    let output = output.map_err(explained)?;
     let mut diagnostics = log::diagnostics(&output.log, &spliced);
     let has_error = diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error);
     let Some(words) = output.words.filter(|_| !has_error) else {

@@ -5,7 +5,7 @@
 use std::fmt::Write;
 use std::ops::Range;
 
-use super::directives::{self, Kind};
+use super::directives::{self, Kind, inclusion_name, inclusion_named};
 use super::glslang::Settings;
 use super::includes::{Site, Tree};
 use crate::Location;
@@ -13,19 +13,9 @@ use crate::diagnostic::word_at;
 
 /// What glslang calls the string that it was given.
 const MAIN_NAME: &str = "0";
-const INCLUSION_PREFIX: &str = "drypoint-inclusion-";
-
-pub(super) fn inclusion_name(inclusion: usize) -> String {
-    format!("{INCLUSION_PREFIX}{inclusion}")
-}
 
 fn quoted_name(inclusion: usize) -> String {
     format!("\"{}\"", inclusion_name(inclusion))
-}
-
-/// The inverse of [`inclusion_name`].
-pub(super) fn inclusion_named(name: &str) -> Option<usize> {
-    name.strip_prefix(INCLUSION_PREFIX)?.parse().ok()
 }
 
 /// Lines of one inclusion that glslang numbers one after another.

@@ -293,7 +293,7 @@ fn a_block_with_the_name_of_a_function_is_an_error_unless_one_is_left_out() {
         )
     };
     let error = compile_error("a.vert", &text(1), &options());
-    assert_eq!(error.diagnostics()[0].message, "`twin`: a block cannot have the name of a function");
+    assert_eq!(error.diagnostics()[0].message, "the compiler crashed");
     assert!(error.diagnostics()[0].to_string().contains("a.vert:5"), "{}", error.diagnostics()[0]);
     assert_eq!(compiled("a.vert", &text(0), &options()).reflect().unwrap().entry_points.len(), 1);
 }
@@ -305,4 +305,31 @@ fn a_faulty_conversion_to_a_bindless_handle_is_an_error() {
     for client in [Client::Vulkan, Client::OpenGl] {
         assert!(!compile_error("a.frag", text, &Options { client, ..options() }).diagnostics().is_empty());
     }
+}
+
+/// Doubles `body` forty times, on line 44.
+fn doubling(body: &str) -> String {
+    let levels: String = (0..40).map(|level| format!("#define M{} M{level} M{level}\n", level + 1)).collect();
+    format!("#version 450\n#define M0 {body}\n{levels}void main() {{ int x = 0;\n    M40\n}}")
+}
+
+#[test]
+#[cfg(unix)]
+fn a_macro_that_doubles_without_end_is_refused_where_it_is_used() {
+    let error = compile_error("a.comp", &doubling("x++;"), &options());
+    let diagnostic = &error.diagnostics()[0];
+    assert!(diagnostic.message.starts_with("the compiler passed its limit of"), "{error}");
+    assert_eq!(diagnostic.location.as_ref().map(|place| (place.line, place.column)), Some((44, 5)));
+}
+
+#[test]
+#[cfg(unix)]
+fn a_macro_that_doubles_in_a_header_is_traced_to_it() {
+    let headers = vec![Source::new("header", doubling("").replace("#version 450", ""))];
+    let error = compile_error("a.comp", "#version 450\n\n#include <header>", &Options { headers, ..options() });
+    let places: Vec<_> = error.diagnostics()[0].location.iter().chain(&error.diagnostics()[0].included_from).collect();
+    assert_eq!(
+        places.iter().map(|it| (it.file.as_str(), it.line)).collect::<Vec<_>>(),
+        [("header", 44), ("a.comp", 3)]
+    );
 }

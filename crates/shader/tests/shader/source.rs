@@ -1,7 +1,7 @@
 //! Embedded source, and decompiling.
 
 use drypoint_shader::{
-    Client, DecompileOptions, Language, Options, Recovered, Remap, Source, TargetEnv, decompile, recover_source,
+    Client, DecompileOptions, Language, Options, Recovered, Source, TargetEnv, decompile, recover_source,
 };
 
 use crate::{BUSY_FRAGMENT, assembled, compiled, options};
@@ -102,26 +102,18 @@ fn another_language_is_decompiled_even_if_source_is_embedded() {
 }
 
 #[test]
-fn text_for_opengl_compiles_under_opengls_rules_with_the_new_bindings() {
-    let text = "#version 450\nlayout(set = 1, binding = 0) uniform texture2D image;
+fn text_for_opengl_compiles_under_opengls_rules_with_samplers_combined() {
+    let text = "#version 450\nlayout(set = 1, binding = 4) uniform texture2D image;
         layout(set = 1, binding = 1) uniform sampler near;
-        layout(push_constant) uniform Push { vec2 at; }; layout(location = 0) out vec4 color;
+        layout(location = 0) in vec2 at; layout(location = 0) out vec4 color;
         void main() { color = texture(sampler2D(image, near), at); }";
     let module = compiled("a.frag", text, &options());
-    let interface = module.reflect().unwrap().entry_points.remove(0);
-    let remaps = vec![
-        Remap { id: interface.bindings[0].id, name: Some("picture".into()), binding: Some(4) },
-        Remap { id: interface.push_constants.unwrap().id, name: Some("constants".into()), binding: Some(7) },
-    ];
-    let text = decompile(&module, &DecompileOptions { for_opengl: true, remaps, ..Default::default() }).unwrap();
+    let text = decompile(&module, &DecompileOptions { for_opengl: true, ..Default::default() }).unwrap();
     let bindings = compiled("a.frag", &text, &Options { client: Client::OpenGl, ..options() })
         .reflect()
         .unwrap()
         .entry_points
         .remove(0)
         .bindings;
-    assert_eq!(
-        bindings.iter().map(|it| (it.binding, it.name.as_str())).collect::<Vec<_>>(),
-        [(4, "picture"), (7, "constants")]
-    );
+    assert_eq!(bindings.iter().map(|it| (it.binding, it.name.as_str())).collect::<Vec<_>>(), [(4, "image")]);
 }

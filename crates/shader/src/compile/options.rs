@@ -1,0 +1,72 @@
+//! How to compile.
+
+use std::path::PathBuf;
+
+use super::directives;
+use crate::{Cache, Client, Error, Source, Stage, TargetEnv};
+
+/// How to compile. By default: for Vulkan, through the user's cache.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Options {
+    /// By default the source's extension gives it, or else `#pragma shader_stage(NAME)`.
+    pub stage: Option<Stage>,
+    /// The API whose rules the source follows.
+    pub client: Client,
+    /// By default Vulkan 1.1 (1.2 for mesh and ray tracing stages) or OpenGL 4.5.
+    pub target_env: Option<TargetEnv>,
+    /// Text to put after `#version` and the defines. It may hold declarations and any directive.
+    pub preamble: String,
+    /// Macros, each a name and a value.
+    pub defines: Vec<(String, String)>,
+    /// Where `#include <x>` looks, and `#include "x"` after the folders of the files that led to it.
+    pub include_dirs: Vec<PathBuf>,
+    /// Texts in memory that `#include` finds by their exact names, before any file.
+    pub headers: Vec<Source>,
+    /// For Vulkan, also take OpenGL's habits: loose uniforms go into a block named `gl_DefaultUniformBlock`.
+    pub relaxed_rules: bool,
+    /// Optimise for speed.
+    pub optimize: bool,
+    /// Embed the source text and line numbers.
+    pub debug_info: bool,
+    /// Where results are kept between runs.
+    pub cache: Option<Cache>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            stage: None,
+            client: Client::default(),
+            target_env: None,
+            preamble: String::new(),
+            defines: Vec::new(),
+            include_dirs: Vec::new(),
+            headers: Vec::new(),
+            relaxed_rules: false,
+            optimize: false,
+            debug_info: false,
+            cache: Cache::user(),
+        }
+    }
+}
+
+impl Options {
+    /// Finds the faults that need no source: a client that does not fit the target, or a malformed define.
+    pub fn check(&self) -> Result<(), Error> {
+        let client = self.client;
+        let fits = |target_env: &TargetEnv| {
+            target_env.client().is_none_or(|own| (own == Client::Vulkan) == (client == Client::Vulkan))
+        };
+        if let Some(target_env) = self.target_env.filter(|target_env| !fits(target_env)) {
+            return Err(Error::TargetMismatch { client, target_env });
+        }
+        for (name, value) in &self.defines {
+            let definition = format!("{name} {value}");
+            let is_name = name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_');
+            if !is_name || definition.contains(['\n', '\r']) || !directives::ends_with_its_line(&definition) {
+                return Err(Error::BadDefine { name: name.clone() });
+            }
+        }
+        Ok(())
+    }
+}

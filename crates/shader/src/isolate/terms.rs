@@ -1,0 +1,109 @@
+//! What a call to a library may take, and how it can fail.
+
+use std::hash::Hash;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::CacheKey;
+
+/// Gives the text of a header from its name and depth (one for the main text's includes), or `None` to fail.
+pub(crate) type Includer<'i> = &'i mut dyn FnMut(&str, usize) -> Option<String>;
+
+/// Why a library gave no answer. It displays as what the library did.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub(crate) enum Fault {
+    #[error("crashed")]
+    Crashed,
+    #[error("passed its limit of {:.1} s of CPU time", limit.as_secs_f64())]
+    Time { limit: Duration },
+    #[error("passed its limit of {} MiB of memory", limit >> 20)]
+    Memory { limit: usize },
+}
+
+impl Fault {
+    /// The cause, for an error whose message has named the job.
+    pub fn of_the_library(self) -> String {
+        format!("the library {self}")
+    }
+}
+
+/// How the limits grow with the size of the input.
+#[derive(Clone, Copy)]
+pub(crate) struct Budget {
+    seconds: f64,
+    /// Each this many bytes of input earn another second.
+    bytes_a_second: f64,
+    /// The part of all this that is given.
+    share: f64,
+}
+
+impl Budget {
+    /// For glslang and the disassembler, which take a millisecond or so for a usual shader.
+    pub const TEXT: Self = Self { seconds: 2.0, bytes_a_second: 16384.0, share: 1.0 };
+    /// For the validator, the optimiser and the decompiler, whose time grows faster than the module.
+    pub const MODULE: Self = Self { seconds: 5.0, bytes_a_second: 2048.0, share: 1.0 };
+
+    /// Still far more than a sound input takes, but soon spent by one that would pass the whole.
+    pub fn for_a_probe(self) -> Self {
+        Self { share: self.share / 16.0, ..self }
+    }
+
+    pub fn limits(self, input_bytes: usize) -> Limits {
+        const BASE_BYTES: f64 = (1 << 30) as f64;
+        /// A kibibyte of stack, and as much again for the tree.
+        const BYTES_PER_INPUT_BYTE: f64 = 2048.0;
+        /// A debug build does not optimise the libraries either.
+        const SLOWNESS: f64 = if cfg!(debug_assertions) { 10.0 } else { 1.0 };
+        let input_bytes = input_bytes as f64;
+        Limits {
+            time: Duration::from_secs_f64((self.seconds + input_bytes / self.bytes_a_second) * self.share * SLOWNESS),
+            memory: ((BASE_BYTES + input_bytes * BYTES_PER_INPUT_BYTE) * self.share) as usize,
+        }
+    }
+}
+
+/// The CPU time, and the bytes of new memory, that one call may take.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Limits {
+    pub time: Duration,
+    pub memory: usize,
+}
+
+/// Slow work whose effect many calls share. It is done once, in a process that their workers are then forked from.
+#[derive(Clone, Copy)]
+pub(crate) struct Preparation<'a> {
+    pub key: CacheKey,
+    pub work: &'a dyn Fn(),
+}
+
+impl<'a> Preparation<'a> {
+    /// Preparations with equal keys must have the same effect.
+    pub fn new(key: &impl Hash, work: &'a dyn Fn()) -> Self {
+        Self { key: CacheKey::new(key), work }
+    }
+}
+
+/// How one call is to run.
+pub(crate) struct Terms<'a> {
+    pub budget: Budget,
+    /// It grows by each header that is included.
+    pub input_bytes: usize,
+    pub preparation: Option<Preparation<'a>>,
+    /// Answers the work's includer, in the caller's process.
+    pub includer: Option<Includer<'a>>,
+}
+
+impl Terms<'_> {
+    pub fn new(budget: Budget, input_bytes: usize) -> Self {
+        Self { budget, input_bytes, preparation: None, includer: None }
+    }
+
+    pub fn for_module(words: &[u32]) -> Self {
+        Self::new(Budget::MODULE, size_of_val(words))
+    }
+
+    pub fn include(&mut self, name: &str, depth: usize) -> Option<String> {
+        self.includer.as_mut()?(name, depth).inspect(|text| self.input_bytes += text.len())
+    }
+}
