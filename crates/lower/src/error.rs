@@ -17,6 +17,8 @@ pub enum Error {
     Unsupported { feature: String },
     #[error("the number of {what} is {needed}, past the limit of {limit}")]
     Limit { what: &'static str, needed: u64, limit: u64 },
+    #[error("the module is not valid: {fault}")]
+    Layout { fault: String },
     #[error("the module is not valid: id {id} is not {expected}")]
     Invalid { id: Id, expected: &'static str },
 }

@@ -3,11 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
-use drypoint_spirv::{Id, Module, Stage};
+use drypoint_spirv::Id;
 
-use crate::error::within;
-use crate::ir::{Access, Builder, Region, Statement, visit};
-use crate::{Error, front, passes};
+use crate::ir::Statement;
 
 /// The most invocations in a workgroup.
 pub const MAX_INVOCATIONS: u32 = 1024;
@@ -21,19 +19,6 @@ pub const MAX_PUSH_CONSTANT_SIZE: u32 = 2048;
 pub const MAX_BUFFERS: u32 = 128;
 /// Each variable in memory starts at a multiple of this many bytes, the size of the widest access.
 pub(crate) const REGION_ALIGNMENT: u32 = 16;
-
-/// Lowering recurses once for each level of nesting, so it runs on a stack that the deepest kernel fits.
-const STACK_BYTES: usize = 64 << 20;
-
-/// How to lower a module.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Options<'a> {
-    /// The entry point's name. By default, the first compute entry point.
-    pub entry_point: Option<&'a str>,
-    /// Makes the interpreter report the kernel's faults. The module must not have been optimised, since that deletes
-    /// faulty accesses; it needs line information for the report to name lines.
-    pub sanitise: bool,
-}
 
 /// A compute entry point in scalar form: print it with [`Kernel::ptx`], or run it with [`Program`](crate::Program).
 #[derive(Clone, Debug, Default)]
@@ -53,33 +38,6 @@ pub struct Kernel {
 }
 
 impl Kernel {
-    /// Lowers an entry point of a module that has passed validation, with its specialisation constants as they stand.
-    pub fn new(module: &Module, options: Options<'_>) -> Result<Self, Error> {
-        let mut compute = module.entry_points().iter().filter(|entry| entry.stage == Stage::Compute);
-        let entry_point = compute
-            .find(|entry| options.entry_point.is_none_or(|name| entry.name == name))
-            .ok_or_else(|| Error::NoEntryPoint { name: options.entry_point.map(str::to_owned) })?;
-        let lower = || {
-            let builder = Builder::default();
-            let mut kernel = front::lower(module, entry_point, options.sanitise, &builder)?;
-            within(packed_size(&kernel.shared_sizes), MAX_SHARED_MEMORY, "bytes of shared memory")?;
-            passes::run(&mut kernel, &builder);
-            visit(&kernel.body, &mut |statement| {
-                if let Some(&Access { region: Region::Buffer(buffer), width, .. }) = statement.access() {
-                    kernel.buffers[buffer].widest_scalar = kernel.buffers[buffer].widest_scalar.max(width);
-                }
-            });
-            within(packed_size(&kernel.local_sizes), MAX_LOCAL_MEMORY, "bytes of local arrays")?;
-            Ok(kernel)
-        };
-        std::thread::scope(|scope| {
-            match std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, lower) {
-                Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-                Err(_) => lower(),
-            }
-        })
-    }
-
     /// Invocations in a workgroup, along each axis.
     pub fn workgroup_size(&self) -> [u32; 3] {
         self.workgroup_size
@@ -102,10 +60,6 @@ impl Kernel {
     pub(crate) fn invocations(&self) -> u32 {
         self.workgroup_size.iter().product()
     }
-}
-
-fn packed_size(sizes: &[u32]) -> u64 {
-    sizes.iter().map(|size| u64::from(size.next_multiple_of(REGION_ALIGNMENT))).sum()
 }
 
 /// A uniform or storage buffer that a kernel uses.
@@ -170,9 +124,6 @@ impl fmt::Display for Location {
         }
     }
 }
-
-/// An index into [`Kernel::sites`].
-pub(crate) type SiteId = u32;
 
 /// What a report says about a statement.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

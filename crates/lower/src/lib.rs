@@ -41,6 +41,7 @@ mod front;
 mod interpreter;
 mod ir;
 mod kernel;
+mod lowering;
 mod passes;
 mod ptx;
 mod sanitiser;
@@ -50,7 +51,8 @@ pub use interpreter::{Dispatch, Memory, Program, RunError, SANITISED_STEP_LIMIT,
 pub use ir::SUBGROUP_SIZE;
 pub use kernel::{
     BufferBinding, Kernel, LaunchError, Location, MAX_BUFFERS, MAX_INVOCATIONS, MAX_LOCAL_MEMORY,
-    MAX_PUSH_CONSTANT_SIZE, MAX_SHARED_MEMORY, Options,
+    MAX_PUSH_CONSTANT_SIZE, MAX_SHARED_MEMORY,
 };
+pub use lowering::Options;
 pub use ptx::{Alignment, DeviceRange, PTX_ENTRY, PtxArguments};
 pub use sanitiser::{Fault, FaultKind, Invocation, MemoryAccess, Report};

@@ -1,7 +1,23 @@
 //! Which functions call which. Functions are named by their index in the module.
 
-use crate::Module;
 use crate::spv::Op;
+use crate::{Id, Module};
+
+impl Module {
+    /// How many instructions a function would have with every call inlined, which can double it at each level.
+    /// A recursive call counts as one.
+    pub fn inlined_size(&self, function: Id) -> Option<u64> {
+        let (root, mut sizes) = (self.function_index(function)?, vec![0_u64; self.functions().len()]);
+        for index in CallGraph::new(self).callees_first([root]) {
+            let code = self.instructions_in(self.functions()[index].instructions.clone());
+            let callees = code.filter(|it| !self.is_debug(it)).map(|instruction| {
+                (instruction.op == Op::FunctionCall).then(|| self.function_index(instruction.operands[0]))?
+            });
+            sizes[index] = callees.map(|callee| callee.map_or(1, |it| sizes[it].max(1))).fold(0, u64::saturating_add);
+        }
+        Some(sizes[root])
+    }
+}
 
 pub(crate) struct CallGraph {
     /// For each function, those that it calls, without repeats.

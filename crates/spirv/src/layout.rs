@@ -4,11 +4,9 @@ use std::fmt;
 
 use serde::Serialize;
 
+use crate::limits::MAX_LAYOUT_NODES;
 use crate::spv::{Decoration, Dim};
 use crate::{Access, Error, Id, Image, Module, Scalar, Type};
-
-/// The most types and members that one request unfolds. Shared struct types can double a layout at every level.
-pub const MAX_LAYOUT_NODES: usize = 1 << 20;
 
 /// The size of a physical pointer in bytes.
 const POINTER_SIZE: u32 = 8;

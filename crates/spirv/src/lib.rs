@@ -32,11 +32,13 @@ mod calls;
 mod constants;
 mod entry_point;
 mod error;
+mod extent;
 mod fold;
 mod function;
 mod grammar;
 mod instruction;
 mod layout;
+mod limits;
 mod module;
 mod reflect;
 mod shared_memory;
@@ -49,8 +51,9 @@ pub use entry_point::{EntryPoint, Stage};
 pub use error::Error;
 pub use function::{Block, Function};
 pub use instruction::{Instruction, InstructionSet};
-pub use layout::{Layout, MAX_LAYOUT_NODES, Member, Shape};
-pub use module::{MAX_ID_BOUND, Module, Version, header, is_binary, words_from_bytes, words_to_bytes};
+pub use layout::{Layout, Member, Shape};
+pub use limits::{MAX_ID_BOUND, MAX_LAYOUT_NODES, MAX_TYPE_DEPTH};
+pub use module::{Module, Version, header, is_binary, words_from_bytes, words_to_bytes};
 pub use reflect::{
     Access, Binding, DescriptorKind, Interface, PushConstants, Reflection, ScalarValue, SpecConstant, StageVariable,
     Uniform,
@@ -59,7 +62,7 @@ pub use reflect::{
 pub use rspirv::spirv as spv;
 pub use source::EmbeddedFile;
 pub use stats::{Counts, EntryPointStats, FunctionStats, Stats};
-pub use types::{Image, MAX_TYPE_DEPTH, Scalar, ScalarKind, Type};
+pub use types::{Image, Scalar, ScalarKind, Type};
 
 /// A result id, as written in the module. Zero is never defined.
 pub type Id = u32;

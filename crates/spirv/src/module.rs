@@ -7,12 +7,10 @@ use serde::{Serialize, Serializer};
 
 use crate::annotations::Annotations;
 use crate::constants::Constants;
+use crate::limits::MAX_ID_BOUND;
 use crate::spv::{Capability, MAGIC_NUMBER, Op};
 use crate::types::Types;
 use crate::{EntryPoint, Error, Function, Id, Instruction, InstructionSet, grammar};
-
-/// The largest id bound that is read: the specification's universal limit.
-pub const MAX_ID_BOUND: u32 = 0x3f_ffff;
 
 /// The indices of the words that start a module.
 pub mod header {

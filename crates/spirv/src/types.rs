@@ -4,12 +4,10 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 
+use crate::limits::MAX_TYPE_DEPTH;
 use crate::module::IdMap;
 use crate::spv::{Dim, ImageFormat, Op, StorageClass};
 use crate::{Error, Id, Instruction, Module};
-
-/// The deepest nesting of structs and arrays that is read: twice the specification's limit for structs.
-pub const MAX_TYPE_DEPTH: u32 = 512;
 
 /// How a scalar's bits are read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

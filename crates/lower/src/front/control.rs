@@ -12,6 +12,8 @@ use crate::ir::{Class, Label, Operand, Register, Statement, Type, Unroll, Value,
 
 /// SPIR-V's limit on nesting is 1,023 constructs, and each takes up to two levels here.
 const MAX_DEPTH: u32 = 2048;
+/// The passes look through a construct's body once for each construct around it.
+const MAX_NESTED_INSTRUCTIONS: u32 = 200_000_000;
 /// Stands for a function's end among the ids of blocks.
 const RETURN: Id = 0;
 
@@ -78,9 +80,13 @@ impl<'m> Lowerer<'m> {
     /// What `build` emits, one level deeper.
     fn nested(&mut self, build: impl FnOnce(&mut Self) -> Result<()>) -> Result<Vec<Statement>> {
         self.depth = within(u64::from(self.depth) + 1, MAX_DEPTH, "levels of nested branches, loops and calls")?;
+        let emitted_before = self.builder.emitted();
         let (body, result) = self.builder.capture(|| build(self));
+        result?;
         self.depth -= 1;
-        result.map(|()| body)
+        self.nested_instructions += (self.builder.emitted() - emitted_before) as u64;
+        within(self.nested_instructions, MAX_NESTED_INSTRUCTIONS, "scalar instructions times their depth of nesting")?;
+        Ok(body)
     }
 
     /// What `build` emits while a branch to `end` is an exit, and that exit's target.

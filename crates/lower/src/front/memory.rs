@@ -12,8 +12,8 @@ use drypoint_spirv::{Id, Instruction, Layout, Scalar, ScalarKind, Shape};
 use super::values::{Data, Sign, working_type};
 use super::{Lowerer, Result};
 use crate::Error;
-use crate::ir::{Access, Coherence, Input, Operand, Region, Statement, Term, Type, Value};
-use crate::kernel::{ArraySpan, MemoryUse, REGION_ALIGNMENT, SiteId};
+use crate::ir::{Access, Coherence, Input, Operand, Region, SiteId, Statement, Term, Type, Value};
+use crate::kernel::{ArraySpan, MemoryUse, REGION_ALIGNMENT};
 
 /// The most scalars in one access.
 const MAX_VECTOR: usize = 4;

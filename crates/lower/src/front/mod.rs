@@ -23,8 +23,8 @@ use rustc_hash::FxHashMap;
 
 use crate::Error;
 use crate::error::within;
-use crate::ir::{Builder, Statement};
-use crate::kernel::{Kernel, Location, MAX_INVOCATIONS, MemoryUse, Site, SiteId};
+use crate::ir::{Builder, SiteId, Statement};
+use crate::kernel::{Kernel, Location, MAX_INVOCATIONS, MemoryUse, Site};
 use control::Call;
 use values::{Data, Item};
 
@@ -56,6 +56,8 @@ pub(crate) fn lower(module: &Module, entry_point: &EntryPoint, sanitised: bool, 
         prologue: Vec::new(),
         call: Call::default(),
         depth: 0,
+        nested_instructions: 0,
+        variable_bytes: 0,
         visited: 0,
         line: None,
         offset: 0,
@@ -82,6 +84,9 @@ struct Lowerer<'m> {
     call: Call<'m>,
     /// Enclosing constructs and calls.
     depth: u32,
+    nested_instructions: u64,
+    /// Of all local variables so far, including those that will become registers or tables.
+    variable_bytes: u64,
     visited: usize,
     line: Option<Location>,
     /// Of the current instruction, in words.

@@ -14,6 +14,8 @@ use crate::kernel::{
 
 /// Offsets within a block must fit PTX's signed 32-bit immediates.
 const MAX_BLOCK_SIZE: u32 = i32::MAX as u32;
+/// Finding which variables are constant tables takes twice their size.
+const MAX_VARIABLE_BYTES: u32 = 64 << 20;
 
 impl<'m> Lowerer<'m> {
     pub fn variable(&mut self, variable: &Instruction<'_>) -> Result<Pointer<'m>> {
@@ -56,10 +58,13 @@ impl<'m> Lowerer<'m> {
 
     fn layout(&self, type_id: Id) -> Result<&'m Layout> {
         let cell = self.layouts.get(&type_id).ok_or(Error::Invalid { id: type_id, expected: "a type" })?;
-        match cell.get() {
-            Some(layout) => Ok(layout),
-            None => self.module.layout(type_id).map(|layout| cell.get_or_init(|| layout)).map_err(Error::from),
+        if let Some(layout) = cell.get() {
+            return Ok(layout);
         }
+        let layout = self.module.layout(type_id)?;
+        // Bounds checks are on indices, so they hold only if each element lies within its stride.
+        layout.check_parts().map_err(|fault| Error::Layout { fault })?;
+        Ok(cell.get_or_init(|| layout))
     }
 
     fn region(&mut self, id: Id, storage: StorageClass, held: Id, layout: &Layout) -> Result<Region> {
@@ -76,6 +81,8 @@ impl<'m> Lowerer<'m> {
             _ if !is_data => return Err(self.unsupported_type(held)),
             Function | Private | Input => {
                 let size = within(layout.size, MAX_LOCAL_MEMORY, "bytes of local arrays")?;
+                self.variable_bytes += layout.size;
+                within(self.variable_bytes, MAX_VARIABLE_BYTES, "bytes of variables, with calls inlined,")?;
                 Region::Local(push(&mut self.kernel.local_sizes, size))
             }
             Workgroup if self.module.decoration(held, Decoration::Block).is_some() => {

@@ -8,8 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::lanes::{Computation, computation};
 use super::registers::Rows;
-use crate::ir::{Access, AtomicOp, Coherence, Label, Operand, Region, Scope, ShuffleMode, Statement, Type};
-use crate::kernel::SiteId;
+use crate::ir::{Access, AtomicOp, Coherence, Label, Operand, Region, Scope, ShuffleMode, SiteId, Statement, Type};
 
 /// Numbers of type `usize` are rows, unless they are named otherwise.
 pub(super) enum Step {

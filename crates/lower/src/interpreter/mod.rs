@@ -18,7 +18,8 @@ pub(crate) use lanes::lanes_of;
 pub use memory::Memory;
 pub(crate) use memory::Request;
 
-use crate::kernel::{Kernel, LaunchError, Location, SiteId};
+use crate::ir::SiteId;
+use crate::kernel::{Kernel, LaunchError, Location};
 use crate::sanitiser::{Invocation, Report, Sanitiser};
 use code::Code;
 use subgroup::{State, Subgroup, Surroundings};

@@ -7,8 +7,7 @@ use super::lanes::{LANES, Row, lanes_of, union};
 use super::memory::Request;
 use super::registers::input_row;
 use super::{Launch, Program};
-use crate::ir::{AtomicOp, Input, Region, ShuffleMode};
-use crate::kernel::SiteId;
+use crate::ir::{AtomicOp, Input, Region, ShuffleMode, SiteId};
 use crate::sanitiser::{Effect, Watcher};
 
 /// After this many steps a looping subgroup lets the others run, since it may be waiting for one of them.

@@ -13,8 +13,8 @@ mod value;
 pub(crate) use builder::Builder;
 pub(crate) use evaluate::{Evaluator, Lane};
 pub(crate) use statement::{
-    Access, AtomicOp, Coherence, Input, Label, Region, Scope, ShuffleMode, Statement, Term, Unroll, block, exits_to,
-    never_falls_through, visit, visit_mut,
+    Access, AtomicOp, Coherence, Input, Label, Region, Scope, ShuffleMode, SiteId, Statement, Term, Unroll, block,
+    exits_to, never_falls_through, visit, visit_mut,
 };
 pub(crate) use value::Value;
 

@@ -1,7 +1,9 @@
 //! Statements, and the walks over them that every pass shares.
 
 use super::{Expression, Op, Operand, Register, Type};
-use crate::kernel::SiteId;
+
+/// An index into a kernel's sites.
+pub(crate) type SiteId = u32;
 
 /// Names the end of an enclosing `Block` or `Loop`. Copies of a statement keep its labels, so a label means the
 /// nearest enclosing statement that carries it.

@@ -3,20 +3,29 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::Error;
+use crate::error::within;
 use crate::ir::{Coherence, Label, Operand, Region, Register, Statement};
 use crate::kernel::Kernel;
 
 type Live = FxHashSet<Register>;
 
-pub(super) fn run(kernel: &mut Kernel) {
+/// Each branch copies what is live, and a chain of assignments in a loop takes a walk for each link. Either can make
+/// the work grow with the square of the kernel, so it is limited, to about a second. The unit is one register copied.
+const MAX_WORK: u32 = 500_000_000;
+const WORK_OF_A_STATEMENT: u64 = 8;
+
+pub(super) fn run(kernel: &mut Kernel) -> Result<(), Error> {
     let mut pass = Liveness { sanitised: kernel.sanitised, changed: true, ..Liveness::default() };
     while std::mem::take(&mut pass.changed) {
         pass.walk(&mut kernel.body);
+        within(pass.work, MAX_WORK, "steps in finding which values are live")?;
     }
-    pass.removing = true;
+    (pass.removing, pass.work) = (true, 0);
     let mut unassigned: Vec<Register> = pass.walk(&mut kernel.body).into_iter().collect();
     unassigned.sort_by_key(|register| register.index);
     kernel.body.splice(0..0, unassigned.into_iter().map(|register| Statement::copy(register, Operand::ZERO)));
+    Ok(())
 }
 
 #[derive(Default)]
@@ -30,6 +39,7 @@ struct Liveness {
     loops_seen: usize,
     changed: bool,
     removing: bool,
+    work: u64,
 }
 
 impl Liveness {
@@ -51,6 +61,11 @@ impl Liveness {
     }
 
     fn statement(&mut self, statement: &mut Statement, live: &mut Live) -> bool {
+        if self.work > MAX_WORK.into() {
+            return true;
+        }
+        let copies_live = matches!(statement, Statement::Exit(_)) || statement.bodies_mut().next().is_some();
+        self.work += WORK_OF_A_STATEMENT + if copies_live { live.capacity() as u64 } else { 0 };
         let needed = match statement {
             Statement::If { then, otherwise, .. } => {
                 let mut live_otherwise = live.clone();

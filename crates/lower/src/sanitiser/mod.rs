@@ -17,8 +17,8 @@ pub use fault::{Fault, FaultKind, Invocation, MemoryAccess, Report};
 pub(crate) use watcher::Watcher;
 
 use crate::interpreter::{Dispatch, Memory, RunError, coordinates};
-use crate::ir::{Region, Scope, Statement, visit};
-use crate::kernel::{Kernel, MemoryUse, SiteId};
+use crate::ir::{Region, Scope, SiteId, Statement, visit};
+use crate::kernel::{Kernel, MemoryUse};
 use shadow::{BufferShadow, Grain};
 use stamp::Format;
 

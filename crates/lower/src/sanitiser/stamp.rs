@@ -1,6 +1,6 @@
 //! One access, in 64 bits.
 
-use crate::kernel::SiteId;
+use crate::ir::SiteId;
 
 /// From the top: the workgroup, its clock, the site, a flag for atomics, and the invocation. Zero is no access.
 ///

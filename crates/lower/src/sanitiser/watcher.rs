@@ -10,8 +10,7 @@ use super::shadow::{Block, Cell, Grain, SharedShadow};
 use super::stamp::Stamp;
 use super::{Cause, Effect, Fault, FaultKind, Sanitiser};
 use crate::interpreter::{Request, lanes_of};
-use crate::ir::{Region, Scope};
-use crate::kernel::SiteId;
+use crate::ir::{Region, Scope, SiteId};
 
 pub(crate) struct Watcher<'a> {
     sanitiser: &'a Sanitiser<'a>,
