@@ -11,8 +11,7 @@ use std::time::Duration;
 use drypoint_spirv::Stage;
 
 use crate::memory::{HostPointer, Span};
-use crate::texture::Image;
-use crate::{Api, DeviceInfo, Error, Options, Program, Region, Result, Sampling, TextureFormat, cpu, cuda, gl, vulkan};
+use crate::{Error, Program, Region, Result, Sampling, TextureFormat};
 
 /// A back end's own object. It frees itself on drop, on any thread, before or after its [`Backend`].
 #[derive(Clone)]
@@ -60,6 +59,9 @@ impl Handle {
     }
 }
 
+/// Allocations are multiples of this, which is what OpenGL rounds the size of a uniform block to.
+pub(crate) const GRANULE: usize = 16;
+
 /// Numbers a device's submissions from 1. Zero is always finished.
 pub(crate) type Ticket = u64;
 
@@ -77,6 +79,20 @@ pub(crate) struct Allocation {
     pub handle: Handle,
     /// Where the host reads and writes it at full speed between submissions, if it can.
     pub host: Option<HostPointer>,
+}
+
+/// A back end's texture.
+pub(crate) struct Image {
+    pub handle: Handle,
+    /// It has 1, 2 or 4 channels.
+    pub format: TextureFormat,
+    pub size: [u32; 2],
+}
+
+impl Image {
+    pub fn bytes(&self) -> usize {
+        Region { origin: [0; 2], size: self.size }.texels() * self.format.texel_size()
+    }
 }
 
 /// What a descriptor is bound to.
@@ -174,7 +190,7 @@ impl Submission<'_> {
 }
 
 /// An open device.
-pub(crate) trait Backend: Send {
+pub(crate) trait Backend: Any + Send {
     /// Allocates `size` bytes: a multiple of 16, above zero and within the device's limit.
     fn allocate(&mut self, size: usize, place: Place) -> Result<Allocation>;
 
@@ -213,30 +229,5 @@ pub(crate) trait Backend: Send {
     /// Compiles GLSL with the driver's own compiler. Returns the shader and the driver's log.
     fn driver_shader(&mut self, _stage: Stage, _source: &str) -> Result<(Handle, String)> {
         Err(Error::unsupported("compiling GLSL in the driver", "use gl or gles"))
-    }
-
-    /// The CUDA stream on which submissions run, if they run on one.
-    fn cuda_stream(&self) -> Option<cuda::CudaStream> {
-        None
-    }
-}
-
-/// The devices of one API, fastest kind first; there is at least one.
-pub(crate) fn list(api: Api) -> Result<Vec<DeviceInfo>> {
-    match api {
-        Api::Vulkan => vulkan::list(),
-        Api::Gl | Api::Gles => gl::list(api),
-        Api::Cuda => cuda::list(),
-        Api::Cpu => Ok(cpu::list()),
-    }
-}
-
-/// Opens the device at `index` in [`list`].
-pub(crate) fn open(api: Api, index: usize, options: &Options) -> Result<(DeviceInfo, Box<dyn Backend>)> {
-    match api {
-        Api::Vulkan => vulkan::open(index, options),
-        Api::Gl | Api::Gles => gl::open(api, index, options),
-        Api::Cuda => cuda::open(index),
-        Api::Cpu => cpu::open(index, options),
     }
 }

@@ -5,9 +5,8 @@ use std::sync::Arc;
 
 use drypoint_spirv::Access;
 
-use crate::backend::{Command, Dispatch, Handle, Resource, TexelCopy, TextureCommand};
+use crate::backend::{Command, Dispatch, Handle, Image, Resource, TexelCopy, TextureCommand};
 use crate::memory::{Memory, Span};
-use crate::texture::Image;
 
 /// Counts the runs of commands between barriers, from 1.
 type Epoch = u32;

@@ -3,11 +3,10 @@
 use drypoint_spirv::spv::ImageFormat;
 use drypoint_spirv::{Layout, ScalarKind};
 
-use crate::backend::Resource;
+use crate::backend::{GRANULE, Resource};
 use crate::error::within;
 use crate::memory::Span;
 use crate::program::{Place, packing};
-use crate::queue::GRANULE;
 use crate::{
     Argument, Arguments, Buffer, Device, Element, Fault, Filter, Interface, Parameter, ParameterKind, Result, Sampling,
     Tensor, Texture, TextureFormat,

@@ -10,6 +10,7 @@ use crate::backend::Place;
 use crate::error::{inside, within};
 use crate::memory::{Memory, Span};
 use crate::queue::Queue;
+use crate::zeros::zeros;
 use crate::{Device, Error, Result};
 
 /// Bytes of device memory. Clones and slices share them, and the last to be dropped frees them.
@@ -155,10 +156,4 @@ impl fmt::Debug for Buffer {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "Buffer({} bytes on {})", self.size(), self.device.info().id)
     }
-}
-
-/// Host memory for a result, or an error where an ordinary allocation would end the process.
-pub(crate) fn zeros<T: Pod>(count: usize) -> Result<Vec<T>> {
-    let bytes = (count as u64).saturating_mul(size_of::<T>() as u64);
-    bytemuck::allocation::try_zeroed_vec(count).map_err(|()| Error::OutOfMemory { bytes, memory: None })
 }

@@ -3,12 +3,12 @@
 use std::fmt;
 use std::time::{Duration, Instant};
 
-use crate::backend::{Dispatch, Replay, Resource, TexelCopy, Ticket};
+use crate::backend::{Dispatch, GRANULE, Replay, Resource, TexelCopy, Ticket};
 use crate::batch::Batch;
 use crate::bind::{self, Given};
 use crate::fragment::Pass;
 use crate::memory::Span;
-use crate::queue::{GRANULE, Queue};
+use crate::queue::Queue;
 use crate::{
     Argument, Arguments, Buffer, Device, Error, Fault, Grid, Kernel, ParameterKind, Program, Region, Result, Texture,
 };

@@ -1,33 +1,16 @@
 //! An open device.
 
 use std::fmt;
-use std::num::NonZeroUsize;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use drypoint_spirv::Stage;
 
-use crate::backend::{self, Handle, ProcessBound};
+use crate::backend::{Backend, Handle, ProcessBound};
 use crate::queue::Queue;
+use crate::sync::lock;
 use crate::workspace::Pools;
-use crate::{Api, DeviceId, DeviceInfo, Error, Inventory, Listed, Result, Selector, Unavailable, Workload};
-
-/// How to open a device.
-#[derive(Clone, Debug, Default)]
-pub struct Options {
-    /// The most threads that copy or compute on the host; all if `None`.
-    pub threads: Option<NonZeroUsize>,
-    /// Turns on Vulkan's validation layer, with synchronisation checks, or OpenGL's debug output. See
-    /// [`validation_messages`](crate::validation_messages).
-    pub validate: bool,
-    /// Stages every transfer, as on a discrete GPU, even if the host could reach the device's memory in place.
-    pub staged: bool,
-    /// Runs kernels under the sanitiser, so that a dispatch with faults fails with [`Error::Run`]. It implies the `cpu`
-    /// device. Faults have lines if the program was compiled with debug information, and not optimised.
-    pub check: bool,
-    /// On `cpu`, the most steps that one workgroup may take before its loop counts as endless. By default
-    /// [`STEP_LIMIT`](crate::lower::STEP_LIMIT), or a tenth of that with `check`.
-    pub step_limit: Option<u64>,
-}
+use crate::{Api, DeviceId, DeviceInfo, Error, Inventory, Listed, Options, Result, Selector, Unavailable, Workload};
+use crate::{cpu, cuda, gl, vulkan};
 
 /// An open device. Clones share it, any thread may use it, and it closes when it and all its objects are dropped.
 ///
@@ -56,7 +39,7 @@ impl Device {
     }
 
     pub(crate) fn open_id(id: DeviceId, options: &Options, automatic: bool) -> Result<Self> {
-        let (info, backend) = backend::open(id.api, id.index, options)?;
+        let (info, backend) = open(id.api, id.index, options)?;
         Ok(Self(Arc::new(Shared {
             info,
             automatic,
@@ -70,7 +53,7 @@ impl Device {
     pub fn list() -> Inventory {
         let mut inventory = Inventory::default();
         for api in Api::ALL {
-            match backend::list(api) {
+            match list(api) {
                 Ok(found) => inventory.devices.extend(found.into_iter().map(|info| {
                     let probe = || Self::open_id(info.id, &Options::default(), false).ok()?.loop_cap().ok()?;
                     Listed { loop_cap: info.software.then(probe).flatten(), info }
@@ -150,7 +133,22 @@ impl fmt::Debug for DriverShader {
     }
 }
 
-/// Locks a mutex whatever became of the last holder: no code of the caller's runs under this crate's locks.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+/// The devices of one API, fastest kind first; there is at least one.
+fn list(api: Api) -> Result<Vec<DeviceInfo>> {
+    match api {
+        Api::Vulkan => vulkan::list(),
+        Api::Gl | Api::Gles => gl::list(api),
+        Api::Cuda => cuda::list(),
+        Api::Cpu => Ok(cpu::list()),
+    }
+}
+
+/// Opens the device at `index` in [`list`].
+fn open(api: Api, index: usize, options: &Options) -> Result<(DeviceInfo, Box<dyn Backend>)> {
+    match api {
+        Api::Vulkan => vulkan::open(index, options),
+        Api::Gl | Api::Gles => gl::open(api, index, options),
+        Api::Cuda => cuda::open(index),
+        Api::Cpu => cpu::open(index, options),
+    }
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::{Mutex, OnceLock};
 
-use crate::device::lock;
+use crate::sync::lock;
 use crate::{Api, Error, Result};
 
 /// A driver's entry points. They load once and stay, since drivers do not survive being unloaded.

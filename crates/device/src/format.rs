@@ -6,7 +6,8 @@ use drypoint_spirv::ScalarKind;
 use drypoint_spirv::spv::ImageFormat;
 use half::f16;
 
-use crate::{Element, Result, buffer};
+use crate::zeros::zeros;
+use crate::{Element, Result};
 
 /// The type of each channel of a texel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -125,7 +126,7 @@ impl TextureFormat {
     /// Converts texels to another format. New channels are as a kernel would see missing ones: 0, with an alpha of 1.
     pub fn convert(self, texels: &[u8], to: Self) -> Result<Vec<u8>> {
         let (width, new_width) = (self.channel.element().size(), to.channel.element().size());
-        let mut converted = buffer::zeros(texels.len() / self.texel_size() * to.texel_size())?;
+        let mut converted = zeros(texels.len() / self.texel_size() * to.texel_size())?;
         for (old, new) in texels.chunks_exact(self.texel_size()).zip(converted.chunks_exact_mut(to.texel_size())) {
             for (old, new) in old.chunks_exact(width).zip(new.chunks_exact_mut(new_width)) {
                 if self.channel == to.channel {

@@ -8,12 +8,11 @@ use std::sync::Arc;
 
 use drypoint_spirv::{Access, ScalarKind};
 
-use crate::backend::{Dispatch, Resource, TexelCopy};
+use crate::backend::{Dispatch, Image, Resource, TexelCopy};
 use crate::batch::Batch;
 use crate::bind::{self, Given};
 use crate::error::within;
 use crate::program::{WIDTH_UNIFORM, packing};
-use crate::texture::Image;
 use crate::{
     Argument, Channel, Device, Error, Fault, Grid, Parameter, ParameterKind, Program, Region, Result, Sampling, Tensor,
     TextureFormat,

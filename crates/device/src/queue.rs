@@ -2,9 +2,8 @@
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
-use crate::backend::{Backend, Handle, Place, Replay, Submission, Ticket};
+use crate::backend::{Backend, GRANULE, Handle, Place, Replay, Submission, Ticket};
 use crate::batch::Batch;
 use crate::memory::{Lease, Memory, Span};
 use crate::transfer::{Copier, Ring};
@@ -12,25 +11,6 @@ use crate::{Options, Result};
 
 /// A host that is this many submissions ahead of the device waits, so that a loop with no waits holds bounded memory.
 const MAX_IN_FLIGHT: usize = 128;
-
-/// Allocations are multiples of this, which is what OpenGL rounds the size of a uniform block to.
-pub(crate) const GRANULE: usize = 16;
-
-/// How long a wait polls before it sleeps. Waking costs about 25 us, more than a small kernel takes.
-const SPIN: Duration = Duration::from_micros(200);
-
-/// Polls `ready` for a short while, and says whether it became true. It is for GPUs alone: a software driver needs
-/// the core, and its threads crowd onto the others if this one looks busy.
-pub(crate) fn spin<E>(mut ready: impl FnMut() -> Result<bool, E>) -> Result<bool, E> {
-    let start = Instant::now();
-    while !ready()? {
-        if start.elapsed() > SPIN {
-            return Ok(false);
-        }
-        std::thread::yield_now();
-    }
-    Ok(true)
-}
 
 /// A back end and its submissions.
 pub(crate) struct Queue {

@@ -8,54 +8,12 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
-use crate::backend::{Handle, TexelCopy};
+use crate::backend::{Image, TexelCopy};
 use crate::error::{inside, within};
 use crate::memory::Span;
-use crate::{Buffer, Device, Error, Primitive, Result, TextureFormat, buffer};
-
-/// The most bytes of a texture that are staged at once.
-const BAND: usize = 16 << 20;
-
-/// A rectangle of texels. Row 0 is the first in memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Region {
-    /// Its first column and row.
-    pub origin: [u32; 2],
-    /// Its width and height.
-    pub size: [u32; 2],
-}
-
-impl Region {
-    pub(crate) fn texels(self) -> usize {
-        self.size[0] as usize * self.size[1] as usize
-    }
-
-    /// Cuts it into runs of whole rows that take at most [`BAND`] bytes, each with its first texel's index.
-    fn bands(self, texel_size: usize) -> impl Iterator<Item = (usize, Self)> {
-        let ([x, y], [width, height]) = (self.origin, self.size);
-        let rows = (BAND / (width as usize * texel_size).max(1)).max(1);
-        (0..height).step_by(rows).map(move |row| {
-            (
-                row as usize * width as usize,
-                Self { origin: [x, y + row], size: [width, (height - row).min(rows as u32)] },
-            )
-        })
-    }
-}
-
-/// A back end's texture.
-pub(crate) struct Image {
-    pub handle: Handle,
-    /// It has 1, 2 or 4 channels.
-    pub format: TextureFormat,
-    pub size: [u32; 2],
-}
-
-impl Image {
-    pub fn bytes(&self) -> usize {
-        Region { origin: [0; 2], size: self.size }.texels() * self.format.texel_size()
-    }
-}
+use crate::region::BAND;
+use crate::zeros::zeros;
+use crate::{Buffer, Device, Error, Primitive, Region, Result, TextureFormat};
 
 /// A two-dimensional texture on a Vulkan or OpenGL device. Clones share it.
 ///
@@ -153,7 +111,7 @@ impl Texture {
     }
 
     pub(crate) fn read_all<T: Pod>(&self) -> Result<Vec<T>> {
-        let mut data = buffer::zeros(self.region().texels() * self.format.texel_size() / size_of::<T>())?;
+        let mut data = zeros(self.region().texels() * self.format.texel_size() / size_of::<T>())?;
         self.read_bytes(self.region(), bytemuck::cast_slice_mut(&mut data)).map(|()| data)
     }
 

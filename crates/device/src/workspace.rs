@@ -7,11 +7,10 @@ use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::Arc;
 
-use crate::backend::Place;
-use crate::device::lock;
+use crate::backend::{Image, Place};
 use crate::element::byte_size;
 use crate::memory::Memory;
-use crate::texture::Image;
+use crate::sync::lock;
 use crate::{Buffer, Device, Element, Result, Tensor, TextureFormat};
 
 const SMALLEST_BLOCK: usize = 256;

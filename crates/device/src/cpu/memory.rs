@@ -16,10 +16,17 @@ const WORD: usize = size_of::<u32>();
 struct Words(Vec<AtomicU32>);
 
 /// Bytes of physical memory.
+#[cfg(unix)]
 pub(super) fn installed() -> u64 {
     // SAFETY: `sysconf` only reads its argument.
     let [pages, page_size] = [libc::_SC_PHYS_PAGES, libc::_SC_PAGESIZE].map(|name| unsafe { libc::sysconf(name) });
     pages.unsigned_abs().saturating_mul(page_size.unsigned_abs())
+}
+
+/// All that one binding can reach.
+#[cfg(not(unix))]
+pub(super) fn installed() -> u64 {
+    u32::MAX.into()
 }
 
 pub(super) fn allocate(size: usize) -> Result<Allocation> {

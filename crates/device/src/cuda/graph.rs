@@ -12,8 +12,8 @@ use super::memory::address;
 use super::pipeline::with_launch;
 use crate::Result;
 use crate::backend::{Command, Dispatch};
-use crate::device::lock;
 use crate::memory::Span;
+use crate::sync::lock;
 
 pub(super) struct Graph {
     executable: Owned<sys::CUgraphExec>,

@@ -4,6 +4,7 @@ use std::any::Any;
 use std::ffi::c_int;
 use std::sync::Arc;
 
+use super::Cuda;
 use super::context::{Event, Stream};
 use super::driver::{call, sys};
 use super::memory::{self, Block};
@@ -20,15 +21,13 @@ pub struct CudaInterop {
     stream: Arc<Stream>,
 }
 
-/// What the back end gives [`Device::cuda`].
-pub(crate) struct CudaStream(pub(super) Arc<Stream>);
-
 impl Device {
     /// Its means of sharing with other CUDA libraries, if it is a `cuda` device.
     pub fn cuda(&self) -> Result<CudaInterop> {
-        let stream =
-            self.queue()?.backend.cuda_stream().ok_or_else(|| Error::unsupported("CUDA memory", "use cuda"))?;
-        Ok(CudaInterop { device: self.clone(), stream: stream.0 })
+        let queue = self.queue()?;
+        let backend = (&*queue.backend as &dyn Any).downcast_ref::<Cuda>();
+        let stream = backend.ok_or_else(|| Error::unsupported("CUDA memory", "use cuda"))?.stream.clone();
+        Ok(CudaInterop { device: self.clone(), stream })
     }
 }
 

@@ -18,7 +18,6 @@ use std::time::Duration;
 
 pub(crate) use info::list;
 pub use interop::CudaInterop;
-pub(crate) use interop::CudaStream;
 
 use crate::backend::{Allocation, Backend, Command, Handle, Place, Replay, Submission, Ticket};
 use crate::{Api, DeviceInfo, Error, Program, Result};
@@ -79,13 +78,18 @@ impl Backend for Cuda {
             replay.filter(|_| !commands.is_empty()).map(|replay| graph(&current, commands, replay)).transpose()?;
         let end = self.idle_events.pop().map_or_else(|| Event::new(&current, false), Ok)?;
         let time = |event: &Event| if timed { event.record(&current, &self.stream) } else { Ok(()) };
-        time(&self.timer[0])?;
-        match graph {
-            Some(graph) => graph.launch(&current, &self.stream)?,
-            None => commands.iter().try_for_each(|command| self.enqueue(&current, command))?,
-        }
-        time(&self.timer[1])?;
-        end.record(&current, &self.stream)?;
+        let start = || {
+            time(&self.timer[0])?;
+            match graph {
+                Some(graph) => graph.launch(&current, &self.stream)?,
+                None => commands.iter().try_for_each(|command| self.enqueue(&current, command))?,
+            }
+            time(&self.timer[1])?;
+            end.record(&current, &self.stream)
+        };
+        // The caller takes a failed submission for one that never ran, and frees what it used.
+        // SAFETY: the stream is alive, and of the current context.
+        start().inspect_err(|_| _ = unsafe { call!(cuStreamSynchronize(self.stream.raw)) })?;
         self.in_flight.push_back(end);
         Ok(())
     }
@@ -115,10 +119,6 @@ impl Backend for Cuda {
         // SAFETY: both events are timed, and have been recorded and reached.
         let milliseconds = unsafe { fetch!(cuEventElapsedTime(_, self.timer[0].raw, self.timer[1].raw)) }?;
         Ok(Duration::try_from_secs_f32(milliseconds / 1000.0).ok())
-    }
-
-    fn cuda_stream(&self) -> Option<CudaStream> {
-        Some(CudaStream(self.stream.clone()))
     }
 }
 

@@ -12,8 +12,8 @@ use glow::HasContext;
 use super::pipeline::{Pipeline, Slot};
 use super::resource::{buffer_of, internal_format, texture_of};
 use super::{Context, inner, not_made};
-use crate::backend::{Command, Dispatch, Resource, Submission, TextureCommand, Ticket};
-use crate::queue::{GRANULE, spin};
+use crate::backend::{Command, Dispatch, GRANULE, Resource, Submission, TextureCommand, Ticket};
+use crate::sync::spin;
 use crate::{Error, ParameterKind, Result};
 
 /// What one compute kernel must see of another's writes.

@@ -103,8 +103,8 @@ impl Candidate {
     }
 }
 
-/// A context that is current on this thread until it is dropped.
-pub(super) struct Current {
+/// An EGL context. It starts current on the thread that made it.
+pub(super) struct Binding {
     egl: &'static Egl,
     display: Display,
     context: egl::Context,
@@ -112,7 +112,7 @@ pub(super) struct Current {
     pub is_robust: bool,
 }
 
-impl Current {
+impl Binding {
     pub fn new(display: Display, api: Api, debug: bool) -> Result<(Self, glow::Context)> {
         let egl = library(api)?;
         let (client, renderable, versions) = match api {
@@ -134,19 +134,34 @@ impl Current {
         let robustness = [Some(egl::CONTEXT_OPENGL_ROBUST_ACCESS), Some(CONTEXT_OPENGL_ROBUST_ACCESS_EXT), None];
         let attempts = robustness.into_iter().flat_map(|it| versions.iter().map(move |&version| (it, version)));
         let mut attempts = attempts.map(|(robustness, version)| create(robustness, version));
-        let current = attempts.find(Result::is_ok).unwrap_or(Err(egl::Error::BadMatch));
-        let current = current.map_err(failed("eglCreateContext"))?;
-        egl.make_current(display, None, None, Some(current.context)).map_err(failed("eglMakeCurrent"))?;
+        let binding = attempts.find(Result::is_ok).unwrap_or(Err(egl::Error::BadMatch));
+        let binding = binding.map_err(failed("eglCreateContext"))?;
+        binding.enter()?;
         let address = |name: &str| egl.get_proc_address(name).map_or(ptr::null(), |function| function as *const c_void);
         // SAFETY: a context is current, and EGL 1.5 gives the addresses of all its functions.
-        Ok((current, unsafe { glow::Context::from_loader_function(address) }))
+        Ok((binding, unsafe { glow::Context::from_loader_function(address) }))
+    }
+
+    /// Makes it current on this thread. It must be current on no other.
+    pub fn enter(&self) -> Result<()> {
+        self.egl.make_current(self.display, None, None, Some(self.context)).map_err(failed("eglMakeCurrent"))
+    }
+
+    /// As [`enter`](Self::enter), unless that would displace a context of the program's own. EGL itself refuses to
+    /// displace one of GLX's.
+    pub fn try_enter(&self) -> bool {
+        self.egl.get_current_context().is_none() && self.enter().is_ok()
+    }
+
+    /// Leaves this thread with no current context. That fails only for a context that is lost already.
+    pub fn leave(&self) {
+        let _ = self.egl.make_current(self.display, None, None, None);
     }
 }
 
-impl Drop for Current {
+impl Drop for Binding {
     fn drop(&mut self) {
-        // These fail only for a context that is lost already.
-        let _ = self.egl.make_current(self.display, None, None, None);
+        self.leave();
         let _ = self.egl.destroy_context(self.display, self.context);
         let _ = self.egl.release_thread();
     }

@@ -3,7 +3,7 @@
 use glow::HasContext;
 
 use super::check;
-use crate::queue::GRANULE;
+use crate::backend::GRANULE;
 use crate::{Api, DeviceId, DeviceInfo, Gpu, Limits, Options, Result, Vendor};
 
 const DEDICATED_VIDMEM_KIB_NVX: u32 = 0x9047;

@@ -1,7 +1,7 @@
 //! The OpenGL and OpenGL ES back end.
 //!
-//! A context belongs to one thread at a time, and moving it costs more than a dispatch, so each device has a thread of
-//! its own that makes every call. All functions that take a [`Context`] run there, with the context current.
+//! A context is current on one thread at a time, so every call goes through the device's [`Thread`]. All functions that
+//! take a [`Context`] run with it current.
 
 #![allow(unsafe_code)]
 
@@ -37,7 +37,7 @@ const DIRECT_WRITE: usize = 64 << 10;
 
 /// The error that the last call left, if any.
 fn check(gl: &glow::Context, call: &'static str) -> Result<()> {
-    // SAFETY: a `glow::Context` exists only on the thread where it is current.
+    // SAFETY: a `glow::Context` is reached only on the thread where it is current.
     let code = match unsafe { gl.get_error() } {
         glow::NO_ERROR => return Ok(()),
         glow::INVALID_ENUM => "GL_INVALID_ENUM".into(),
@@ -56,19 +56,22 @@ fn not_made(call: &'static str) -> impl Fn(String) -> Error {
     move |code| Error::Driver { call, code }
 }
 
-/// All that lives on a device's thread.
+/// A context, and all that needs it current.
 struct Context {
     gl: glow::Context,
     info: DeviceInfo,
     abilities: Abilities,
     state: command::State,
-    /// Last, so that the context is current while the rest is dropped.
-    _current: egl::Current,
+    /// Last, so that the context outlives the rest.
+    binding: egl::Binding,
 }
+
+// SAFETY: its pointers are handles of the driver's, which any thread may use once it has made the context current.
+unsafe impl Send for Context {}
 
 impl Context {
     fn new(display: egl::Display, id: DeviceId, options: &Options) -> Result<Self> {
-        let (current, mut gl) = egl::Current::new(display, id.api, options.validate)?;
+        let (binding, mut gl) = egl::Binding::new(display, id.api, options.validate)?;
         if options.validate && gl.supports_debug() {
             // SAFETY: the context is current and has debug output.
             unsafe {
@@ -77,8 +80,8 @@ impl Context {
                 gl.debug_message_callback(report);
             }
         }
-        let (info, abilities) = facts::read(&gl, id, current.is_robust, options)?;
-        Ok(Self { state: command::State::new(&gl)?, gl, info, abilities, _current: current })
+        let (info, abilities) = facts::read(&gl, id, binding.is_robust, options)?;
+        Ok(Self { state: command::State::new(&gl)?, gl, info, abilities, binding })
     }
 }
 
@@ -90,7 +93,7 @@ fn report(source: u32, kind: u32, _id: u32, _severity: u32, message: &str) {
     }
 }
 
-/// A GL object, which is deleted on its device's thread.
+/// A GL object, which is deleted through its device's [`Thread`].
 struct Object<T: Send + Sync> {
     inner: T,
     delete: unsafe fn(&glow::Context, &T),
@@ -99,7 +102,7 @@ struct Object<T: Send + Sync> {
 
 impl<T: Send + Sync> Drop for Object<T> {
     fn drop(&mut self) {
-        // SAFETY: the object belongs to this thread's context. If the thread has ended, the object ended with it.
+        // SAFETY: the object belongs to the current context. If the thread has ended, the object ended with it.
         let _ = self.thread.run(|context| unsafe {
             (self.delete)(&context.gl, &self.inner);
             check(&context.gl, "glDelete")

@@ -8,10 +8,10 @@ use drypoint_spirv::ScalarKind;
 use glow::{HasContext, PixelPackData, PixelUnpackData};
 
 use super::{Context, inner, not_made};
-use crate::backend::{Place, TexelCopy};
+use crate::backend::{Image, Place, TexelCopy};
 use crate::memory::{HostPointer, Span};
-use crate::texture::Image;
-use crate::{Channel, Error, Filter, Result, Sampling, TextureFormat, Wrap, buffer};
+use crate::zeros::zeros;
+use crate::{Channel, Error, Filter, Result, Sampling, TextureFormat, Wrap};
 
 const FROM: u32 = glow::COPY_READ_BUFFER;
 const TO: u32 = glow::COPY_WRITE_BUFFER;
@@ -202,7 +202,7 @@ impl Context {
         let ([x, y], [width, height]) = (copy.region.origin.map(|at| at as i32), copy.region.size.map(|at| at as i32));
         let (layout, scalar) = pixel_format(stored);
         let padded = (copy.channels != stored.channels).then(|| {
-            let mut texels = buffer::zeros(copy.buffer.size)?;
+            let mut texels = zeros(copy.buffer.size)?;
             self.read(&copy.buffer, &mut texels)?;
             TextureFormat { channels: copy.channels, ..stored }.convert(&texels, stored)
         });
@@ -226,8 +226,7 @@ impl Context {
         self.attached(&copy.image, || {
             let readable = self.readable_format(copy.image.format);
             let (layout, scalar) = pixel_format(readable);
-            let mut texels =
-                buffer::zeros(if readable == wanted { 0 } else { copy.region.texels() * readable.texel_size() })?;
+            let mut texels = zeros(if readable == wanted { 0 } else { copy.region.texels() * readable.texel_size() })?;
             let (target, destination) = match readable == wanted {
                 true => (buffer_of(&copy.buffer), PixelPackData::BufferOffset(copy.buffer.offset as u32)),
                 false => (None, PixelPackData::Slice(Some(&mut texels))),

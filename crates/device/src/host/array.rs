@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 
 use crate::element::byte_size;
-use crate::{Element, Error, Number, Primitive, Result, buffer};
+use crate::zeros::zeros;
+use crate::{Element, Error, Number, Primitive, Result};
 
 /// A dense array in host memory, in C order. It borrows its bytes where it can.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -69,7 +70,7 @@ impl<'a> Array<'a> {
         if axes.is_empty() {
             return Self::new(element, shape, &memory[first..][..size]);
         }
-        let mut dense = buffer::zeros(size)?;
+        let mut dense = zeros(size)?;
         gather(&axes, memory, first, &mut dense);
         Self::new(element, shape, dense)
     }

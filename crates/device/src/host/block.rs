@@ -9,7 +9,8 @@ use super::{Array, Part};
 use crate::element::byte_size;
 use crate::error::within;
 use crate::program::{Field, packing};
-use crate::{Argument, Buffer, Device, Element, Fault, Interface, Parameter, Result, bind, buffer};
+use crate::zeros::zeros;
+use crate::{Argument, Buffer, Device, Element, Fault, Interface, Parameter, Result, bind};
 
 /// The argument that an array is, if it is for uniforms or push constants.
 pub(super) fn as_value<'a>(interface: &Interface, name: &str, array: &'a Array<'_>) -> Result<Option<Argument<'a>>> {
@@ -150,14 +151,14 @@ impl<'a> Piece<'a> {
 
     fn upload(&self, parameter: &Parameter, buffer: &Buffer) -> Result<()> {
         if let Some(value) = self.part.value {
-            let mut bytes = buffer::zeros(self.end())?;
+            let mut bytes = zeros(self.end())?;
             bind::set_value(parameter, self.part.place, value, &mut bytes).map_err(|fault| fault.of(self.part.name))?;
             return buffer.write(self.offset, &bytes[self.offset..]);
         }
         let Some((array, fit)) = self.part.input.zip(self.input.as_ref()) else { return Ok(()) };
         let mut bytes = Cow::from(array.bytes());
         if !fit.is_verbatim {
-            let mut spread = buffer::zeros(packing::size_with(self.layout, fit.length))?;
+            let mut spread = zeros(packing::size_with(self.layout, fit.length))?;
             self.for_each_run(fit, |to, from| spread[to].copy_from_slice(&bytes[from]));
             bytes = spread.into();
         }
@@ -165,7 +166,7 @@ impl<'a> Piece<'a> {
     }
 
     fn download(&self, fit: &Fit, buffer: &Buffer) -> Result<Array<'static>> {
-        let mut packed = buffer::zeros(fit.size())?;
+        let mut packed = zeros(fit.size())?;
         match fit.is_verbatim {
             true => buffer.read(self.offset, &mut packed)?,
             false => buffer.slice(self.offset..)?.map(|bytes| {

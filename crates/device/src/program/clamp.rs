@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use drypoint_spirv::spv::{GlslStd450Op, Op, StorageClass};
 use drypoint_spirv::{Id, Instruction, Module, Type};
 
-use super::rewrite::emit;
+use super::emit::emit;
 
 /// Adds `UMin` instructions, and gathers the constants that they need.
 pub(super) struct Clamper<'m> {

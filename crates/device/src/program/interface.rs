@@ -268,6 +268,7 @@ impl Interface {
         parameters.extend((entry.stage == Stage::Fragment).then(|| output(entry)).transpose()?);
         let unused = reflection.unused_bindings.iter();
         parameters.extend(unused.filter_map(|binding| Parameter::descriptor(module, binding, false).ok()));
+        parameters.iter().try_for_each(|parameter| parameter.layout.check_parts())?;
         parameters.iter_mut().for_each(|parameter| parameter.complete(module, usage, defaults));
 
         let workgroup_size = if entry.stage == Stage::Compute { entry.workgroup_size } else { Some([1; 3]) };

@@ -3,6 +3,7 @@
 //! Whatever it was written for, a program follows Vulkan's rules: OpenGL's loose uniforms have become a uniform block.
 
 mod clamp;
+mod emit;
 mod interface;
 mod loose;
 pub(crate) mod packing;

@@ -6,19 +6,19 @@
 use std::collections::HashMap;
 
 use drypoint_spirv::spv::{Capability, Decoration, Op, StorageClass};
-use drypoint_spirv::{Id, Module, Type, Version};
+use drypoint_spirv::{Id, Module, Type, Version, header};
 
 use super::clamp::Clamper;
+use super::emit::{emit, emit_text};
 use crate::error::within;
 use crate::{Program, Result};
 
-const HEADER_WORDS: usize = 5;
-const VERSION_WORD: usize = 1;
-const BOUND_WORD: usize = 3;
 const FIRST_WITH_STORAGE_BUFFER_CLASS: Version = Version { major: 1, minor: 3 };
 
 /// The most bytes of private and local variables. A software driver keeps those of up to 16 invocations on one stack.
 const MAX_PRIVATE_MEMORY: u64 = 256 << 10;
+/// Drivers inline every call, and would take hours over more than this.
+const MAX_INSTRUCTIONS: u64 = 1_000_000;
 
 /// Where a back end wants a kernel's parameters.
 pub(crate) struct Bindings {
@@ -34,19 +34,6 @@ pub(crate) fn name_of(variable: Id) -> String {
 
 pub(crate) fn block_name_of(variable: Id) -> String {
     format!("DrypointBlock{variable}")
-}
-
-pub(super) fn emit(words: &mut Vec<u32>, op: Op, operands: &[u32]) {
-    words.push(((operands.len() as u32 + 1) << 16) | op as u32);
-    words.extend(operands);
-}
-
-/// Emits an instruction whose operands are an id and a string.
-fn emit_text(words: &mut Vec<u32>, op: Op, id: Id, text: &str) {
-    let mut operands = vec![0; 2 + text.len() / size_of::<u32>()];
-    operands[0] = id;
-    bytemuck::cast_slice_mut(&mut operands[1..])[..text.len()].copy_from_slice(text.as_bytes());
-    emit(words, op, &operands);
 }
 
 /// The capabilities that a module declares.
@@ -89,6 +76,11 @@ pub(crate) fn for_driver(program: &Program, bindings: &Bindings) -> Result<Modul
         entry.name == program.entry_point() && entry.stage == program.interface().stage
     };
     let entry = module.entry_points().iter().find(is_ours).expect("a program has its entry point").function;
+    within(
+        "the number of instructions, with calls inlined,",
+        module.inlined_size(entry).unwrap_or(0),
+        MAX_INSTRUCTIONS,
+    )?;
 
     // Sorted, so that the same program gives the same words and its pipeline is found in the cache.
     let mut numbers: Vec<_> = bindings.numbers.iter().map(|(&variable, &binding)| (variable, binding)).collect();
@@ -108,7 +100,7 @@ pub(crate) fn for_driver(program: &Program, bindings: &Bindings) -> Result<Modul
     }
 
     let mut clamper = Clamper::new(module);
-    let (mut words, mut code) = (module.words()[..HEADER_WORDS].to_vec(), Vec::new());
+    let (mut words, mut code) = (module.words()[..header::WORDS].to_vec(), Vec::new());
     for instruction in module.instructions() {
         let (op, operands) = (instruction.op, instruction.operands);
         let out = if op == Op::Function || !code.is_empty() { &mut code } else { &mut words };
@@ -139,9 +131,9 @@ pub(crate) fn for_driver(program: &Program, bindings: &Bindings) -> Result<Modul
         out.extend(&module.words()[instruction.offset..][..leading]);
         out.extend(operands);
     }
-    words[BOUND_WORD] = clamper.next_id;
+    words[header::BOUND] = clamper.next_id;
     if bindings.push_constants == StorageClass::StorageBuffer {
-        words[VERSION_WORD] = module.version().max(FIRST_WITH_STORAGE_BUFFER_CLASS).to_word();
+        words[header::VERSION] = module.version().max(FIRST_WITH_STORAGE_BUFFER_CLASS).to_word();
     }
     Ok(Module::from_words([words, clamper.declarations, code].concat())?)
 }

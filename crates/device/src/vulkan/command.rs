@@ -13,9 +13,8 @@ use super::pipeline::{DescriptorSet, Pipeline};
 use super::resource::{Buffer, COLOR, Image, Samplers};
 use super::{Core, failed};
 use crate::backend::{Command, Dispatch, Handle, Submission, TexelCopy, TextureCommand, Ticket};
-use crate::device::lock;
 use crate::memory::Span;
-use crate::queue::spin;
+use crate::sync::{lock, spin};
 use crate::{Error, Result};
 
 /// A command buffer of the submitter's pool, to which it returns on drop.

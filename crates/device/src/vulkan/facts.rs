@@ -25,7 +25,13 @@ unsafe impl Send for Features {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for Features {}
 
-const OPTIONAL_EXTENSIONS: [&CStr; 2] = [ash::ext::robustness2::NAME, ash::ext::shader_atomic_float::NAME];
+/// Before Vulkan 1.3, a module with debug information needs the third. MoltenVK requires that the last be enabled.
+const OPTIONAL_EXTENSIONS: [&CStr; 4] = [
+    ash::ext::robustness2::NAME,
+    ash::ext::shader_atomic_float::NAME,
+    ash::khr::shader_non_semantic_info::NAME,
+    ash::khr::portability_subset::NAME,
+];
 
 impl Features {
     /// Links the structs that a device of this version with these extensions knows.
@@ -110,10 +116,14 @@ impl Physical {
         let mut features = Features::default();
         let mut subgroup = vk::PhysicalDeviceSubgroupProperties::default();
         let mut allocation = vk::PhysicalDeviceMaintenance3Properties::default();
+        let mut buffers = vk::PhysicalDeviceMaintenance4Properties::default().max_buffer_size(u64::MAX);
         let mut driver = vk::PhysicalDeviceDriverProperties::default();
         let mut more = vk::PhysicalDeviceProperties2::default().push_next(&mut subgroup).push_next(&mut allocation);
         if version >= vk::API_VERSION_1_2 {
             more = more.push_next(&mut driver);
+        }
+        if version >= vk::API_VERSION_1_3 {
+            more = more.push_next(&mut buffers);
         }
         let mut chain = features.chain(version, &extensions);
         // SAFETY: the device has Vulkan 1.1, and the chains hold only structs that it knows.
@@ -148,7 +158,7 @@ impl Physical {
             subgroup_size: has_subgroups.then_some(subgroup.subgroup_size),
             compute: true,
             fragment: false,
-            limits: limits(&properties.limits, allocation.max_memory_allocation_size),
+            limits: limits(&properties.limits, allocation.max_memory_allocation_size.min(buffers.max_buffer_size)),
             extensions: extension_names,
         };
         Some(Self {
@@ -246,7 +256,7 @@ fn unified_memory_types(kind: vk::PhysicalDeviceType, memory: &vk::PhysicalDevic
     memory.memory_types_as_slice().iter().enumerate().map(|(index, it)| u32::from(is_unified(it)) << index).sum()
 }
 
-fn limits(limits: &vk::PhysicalDeviceLimits, allocation_size: u64) -> Limits {
+fn limits(limits: &vk::PhysicalDeviceLimits, buffer_size: u64) -> Limits {
     Limits {
         storage_bindings: limits.max_per_stage_descriptor_storage_buffers,
         uniform_bindings: limits.max_per_stage_descriptor_uniform_buffers,
@@ -258,7 +268,7 @@ fn limits(limits: &vk::PhysicalDeviceLimits, allocation_size: u64) -> Limits {
         shared_memory: limits.max_compute_shared_memory_size.into(),
         texture_size: limits.max_image_dimension2_d,
         array_layers: limits.max_image_array_layers,
-        buffer_size: allocation_size.min(isize::MAX as u64) & !(crate::queue::GRANULE as u64 - 1),
+        buffer_size: buffer_size.min(isize::MAX as u64) & !(crate::backend::GRANULE as u64 - 1),
         storage_binding_size: limits.max_storage_buffer_range.into(),
         uniform_binding_size: limits.max_uniform_buffer_range.into(),
         push_constant_size: limits.max_push_constants_size.into(),

@@ -28,13 +28,20 @@ fn create(validate: bool) -> Result<(ash::Entry, ash::Instance), String> {
         unsafe { ash::Entry::load() }.map_err(|error| format!("the loader is missing ({error}); {}", remedy()))?;
     let application = vk::ApplicationInfo::default().engine_name(c"Drypoint").api_version(NEWEST_VERSION);
     let layers = [VALIDATION_LAYER.as_ptr()];
-    let extensions = [debug_utils::NAME.as_ptr(), ash::ext::validation_features::NAME.as_ptr()];
+    let mut extensions = Vec::new();
     let checks = [vk::ValidationFeatureEnableEXT::SYNCHRONIZATION_VALIDATION];
     let mut checks = vk::ValidationFeaturesEXT::default().enabled_validation_features(&checks);
     let mut info = vk::InstanceCreateInfo::default().application_info(&application);
     if validate {
-        info = info.enabled_layer_names(&layers).enabled_extension_names(&extensions).push_next(&mut checks);
+        extensions.extend([debug_utils::NAME.as_ptr(), ash::ext::validation_features::NAME.as_ptr()]);
+        info = info.enabled_layer_names(&layers).push_next(&mut checks);
     }
+    // Apple's only driver, MoltenVK, is listed only on request.
+    if cfg!(target_vendor = "apple") {
+        extensions.push(ash::khr::portability_enumeration::NAME.as_ptr());
+        info = info.flags(vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR);
+    }
+    let info = info.enabled_extension_names(&extensions);
     // SAFETY: all that `info` points to outlives the call.
     let instance = unsafe { entry.create_instance(&info, None) }.map_err(|code| match code {
         vk::Result::ERROR_LAYER_NOT_PRESENT => {

@@ -11,8 +11,8 @@ use drypoint_spirv::{Module, Shape};
 use super::resource::{Buffer, Image, Samplers};
 use super::{Core, failed};
 use crate::backend::{Dispatch, Handle, Resource};
-use crate::device::lock;
 use crate::program::rewrite::{self, Bindings};
+use crate::sync::lock;
 use crate::{Error, Filter, Parameter, ParameterKind, Program, Result, Sampling};
 
 const SETS_IN_A_POOL: usize = 32;

@@ -10,8 +10,8 @@ use gpu_allocator::{AllocationError, MemoryLocation};
 
 use super::{Core, failed};
 use crate::backend::{Allocation, Handle, Place};
-use crate::device::lock;
 use crate::memory::HostPointer;
+use crate::sync::lock;
 use crate::{Channel, Error, Filter, Result, Sampling, TextureFormat, Wrap};
 
 pub(super) const COLOR: vk::ImageSubresourceRange = vk::ImageSubresourceRange {

@@ -193,6 +193,32 @@ fn accesses_out_of_range_stay_inside_the_arguments() {
 }
 
 #[test]
+fn a_layout_whose_parts_overlap_or_are_misaligned_is_refused() {
+    let program = Program::compute("buffer B { uint a; mat2 m; uvec2 v[]; }; void main() { v[a].x = uint(m[1].y); }");
+    let text = shader::disassemble(program.unwrap().module().words(), shader::Ids::Raw).unwrap();
+    assert_eq!(load("a.spvasm", &text).unwrap().interface().descriptors().len(), 1);
+    for (right, wrong, cause) in [
+        ("ArrayStride 8", "ArrayStride 4", "stride of 4 bytes in uvec2[]"),
+        ("ArrayStride 8", "ArrayStride 9", "stride of 9 bytes"),
+        ("MatrixStride 8", "MatrixStride 4", "stride of 4 bytes in mat2"),
+        ("Offset 24", "Offset 25", "at offset 25"),
+        ("Offset 24", "Offset 20", "at offset 20"),
+        ("Offset 0", "Offset 64", "at offset 64"),
+    ] {
+        fails(load("a.spvasm", text.replace(right, wrong)), &["a.spvasm", cause]);
+    }
+}
+
+#[test]
+fn inlining_that_would_explode_is_refused() {
+    let source = format!("buffer B {{ uint b; }}; {} void main() {{ f40(); }}", crate::doubling(40));
+    with_compute(|device| {
+        fails(kernel(device, &source), &["with calls inlined", "limit"]);
+        Ok(())
+    });
+}
+
+#[test]
 fn variables_that_would_overflow_a_drivers_stack_are_refused() {
     const SOURCE: &str = "layout(local_size_x = 1) in; buffer B { uint b; };
         void main() { uint huge[1 << 24]; huge[b] = 1u; b = huge[b + 1u]; }";

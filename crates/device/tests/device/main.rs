@@ -93,6 +93,12 @@ fn kernel(device: &Device, glsl: &str) -> Result<Kernel> {
     device.kernel(&Program::compute(glsl)?)
 }
 
+/// Functions `f0` to `f{levels}`, of which each calls the one before it twice. They use a variable `b`.
+fn doubling(levels: usize) -> String {
+    let callers: String = (1..=levels).map(|n| format!("void f{n}() {{ f{0}(); f{0}(); }}\n", n - 1)).collect();
+    format!("void f0() {{ if (b > 3u) b++; }}\n{callers}")
+}
+
 fn load(name: &str, contents: impl AsRef<[u8]>) -> Result<Program> {
     Program::load(Path::new(name), contents.as_ref(), &Default::default(), None)
 }

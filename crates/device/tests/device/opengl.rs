@@ -1,7 +1,9 @@
 //! What is particular to OpenGL: old contexts, and the driver's own compiler.
 
+use std::thread::Builder;
+
 use drypoint_device::shader::Stage;
-use drypoint_device::{Api, Device, DeviceInfo, Error};
+use drypoint_device::{Api, Arguments, Device, DeviceInfo, Error, Grid};
 
 use crate::{DEVICES, SAXPY, alone, fails, kernel, on_devices, run_child, skip};
 
@@ -85,6 +87,25 @@ fn the_driver_compiles_every_stage_and_shows_its_failures() {
         fails(device.driver_shader(Stage::Mesh, ""), &["mesh shaders"]);
         Ok(())
     });
+}
+
+#[test]
+fn a_context_passes_between_its_own_thread_and_callers_with_large_stacks() {
+    on_devices(
+        |info| is_opengl(info) && info.compute,
+        |device| {
+            let (count, total) =
+                (kernel(device, "buffer B { uint b; }; void main() { b++; }")?, device.tensor(&[0_u32])?);
+            let work = || (0..50).try_for_each(|_| count.run(Grid::size([1]), &Arguments::new().set("b", &total)));
+            std::thread::scope(|scope| {
+                let start =
+                    |mebibytes: usize| Builder::new().stack_size(mebibytes << 20).spawn_scoped(scope, work).unwrap();
+                [1, 16, 16].map(start).into_iter().try_for_each(|thread| thread.join().unwrap())
+            })?;
+            assert_eq!(total.to_vec::<u32>()?, [150]);
+            Ok(())
+        },
+    );
 }
 
 #[test]

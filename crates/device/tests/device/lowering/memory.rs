@@ -176,8 +176,16 @@ fn deep_nesting_and_long_switches_run() {
 }
 
 #[test]
-fn inlining_that_would_explode_is_refused() {
-    let levels: String = (1..40).map(|n| format!("void f{n}() {{ f{0}(); f{0}(); }}\n", n - 1)).collect();
-    let program = compile(&format!("buffer B {{ uint b; }}; void f0() {{ b++; }}\n{levels} void main() {{ f39(); }}"));
-    assert!(matches!(program.ptx(), Err(Error::Limit { .. })));
+fn what_would_stall_the_passes_is_refused() {
+    let arrays: String = (0..200).map(|n| format!("uint a{n}[100000]; a{n}[b] = b;")).collect();
+    let deep: String = (1..1000).map(|n| format!("void g{n}() {{ g{}(); }}\n", n - 1)).collect();
+    for (main, cause) in [
+        (arrays.as_str(), "bytes of variables"),
+        ("uint a[20000] = w; f14(); w = a;", "which values are live"),
+        ("g999();", "depth of nesting"),
+    ] {
+        let head =
+            format!("buffer B {{ uint b; uint w[20000]; }}; {} void g0() {{ f15(); }} {deep}", crate::doubling(15));
+        crate::fails(compile(&format!("{head} void main() {{ {main} }}")).ptx(), &[cause, "limit"]);
+    }
 }
