@@ -2,8 +2,10 @@
 
 mod bench;
 pub mod cargo;
+mod chart;
 mod conformance;
 mod gpu_bundle;
+mod python;
 mod resvg;
 
 use clap::Parser;
@@ -18,6 +20,8 @@ enum Task {
     /// Check Drypoint against an outside test suite
     #[command(subcommand)]
     Conformance(conformance::Suite),
+    /// Draw the README's chart from its table of speeds
+    Chart,
     /// Make a folder that runs the GPU tests and benchmarks on a machine with no Rust toolchain
     GpuBundle(gpu_bundle::Args),
 }
@@ -27,6 +31,7 @@ impl Task {
         match self {
             Self::Bench(suite) => suite.run(),
             Self::Conformance(suite) => suite.run(),
+            Self::Chart => chart::run(),
             Self::GpuBundle(args) => gpu_bundle::run(args),
         }
     }

@@ -15,7 +15,8 @@ const RESVG_VERSION: &str = "0.51.0";
 
 /// resvg leaves text out unless its families are installed, so both programs are given ones that Debian has.
 const FONT_FLAGS: [&str; 6] =
-    ["--serif-family", "DejaVu Serif", "--sans-serif-family", "DejaVu Sans", "--monospace-family", "DejaVu Sans Mono"];
+    ["--serif-family", "DejaVu Serif", "--sans-serif-family", SANS_SERIF, "--monospace-family", "DejaVu Sans Mono"];
+pub const SANS_SERIF: &str = "DejaVu Sans";
 
 /// The greatest [`difference`] of two pictures of one file that differ only in how they smooth edges.
 pub const SAME_PICTURE: f64 = 6.0;
@@ -31,6 +32,7 @@ pub struct Programs {
 }
 
 /// Both commands, set to draw at one width.
+#[derive(Clone)]
 pub struct Commands {
     drypoint: PathBuf,
     resvg: PathBuf,
@@ -48,6 +50,10 @@ impl Programs {
 }
 
 impl Commands {
+    pub fn at_width(&self, width: u32) -> Self {
+        Self { width: width.to_string(), ..self.clone() }
+    }
+
     pub fn drypoint(&self, input: &Path, output: &Path) -> Command {
         let mut command = Command::new(&self.drypoint);
         command.arg("draw").args(["--quiet", "-w", &self.width]).args(FONT_FLAGS).arg(input).arg("-o").arg(output);

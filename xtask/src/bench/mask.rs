@@ -1,13 +1,11 @@
 //! Polygons to masks. `xtask/python/mask.py` times and checks every contender, and this prints its figures.
 
 use std::collections::BTreeMap;
-use std::path::Path;
-use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use xtask_report::{Goal, Table, microseconds};
 
-use crate::cargo;
+use crate::python;
 
 /// Each goal's label, and what its table shows.
 const GOALS: [(&str, &str); 4] = [
@@ -28,11 +26,7 @@ struct Figure {
 }
 
 pub fn run() -> Result<()> {
-    cargo::build_python_module()?;
-    let mut setup = Command::new(cargo::root().join("scripts/python-env"));
-    let environment = output(setup.arg("bench").env("CARGO_TARGET_DIR", cargo::target_folder()?))?;
-    let python = Path::new(environment.trim()).join("bin/python");
-    let text = output(Command::new(python).arg(cargo::root().join("xtask/python/mask.py")))?;
+    let text = python::output(&mut python::script(&python::interpreter("bench")?, "mask.py"))?;
     // By goal and size, with Drypoint first.
     let figures: BTreeMap<String, BTreeMap<u32, Vec<Figure>>> = serde_json::from_str(&text)?;
 
@@ -51,10 +45,4 @@ pub fn run() -> Result<()> {
     }
     goals.iter().for_each(|goal| println!("{goal}"));
     Ok(())
-}
-
-fn output(command: &mut Command) -> Result<String> {
-    let output = command.stderr(Stdio::inherit()).output().with_context(|| format!("cannot start {command:?}"))?;
-    ensure!(output.status.success(), "{command:?} failed: {}", output.status);
-    Ok(String::from_utf8(output.stdout)?)
 }

@@ -2,6 +2,7 @@
 
 mod batch;
 mod convert;
+mod features;
 pub mod lower;
 mod mask;
 mod runtime;
@@ -25,6 +26,8 @@ pub enum Suite {
     Convert(convert::Args),
     /// A folder of SVG files to PNG files, beside resvg on all cores
     Batch(batch::Args),
+    /// Each feature of drawing through Rust, Python and the command, at three sizes, beside resvg
+    Features(features::Args),
     /// Lowered kernels beside CUDA C++, and on the interpreter
     Lower(lower::Args),
     /// The device runtime beside wgpu
@@ -44,6 +47,7 @@ impl Suite {
             }
             Self::Convert(args) => convert::run(args),
             Self::Batch(args) => batch::run(args),
+            Self::Features(args) => features::run(args),
             Self::Lower(args) => lower::run(args),
             Self::Runtime(args) => runtime::run(args),
             Self::Mask => mask::run(),
