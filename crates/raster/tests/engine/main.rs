@@ -10,6 +10,7 @@ mod gpu;
 mod gradients;
 mod layers;
 mod masks;
+mod random_scenes;
 mod sampling;
 mod strokes;
 mod support;
