@@ -11,11 +11,14 @@ pub struct Ramp {
     pub kind: RampKind,
 }
 
-/// A point `p` is on the circle of offset `t` if `|p - t d| = r + t dr`, that is if `a t² - 2 b t + c = 0`, where
-/// `a = d·d - dr²`, `b = p·d + r dr` and `c = p·p - r²`. Of the roots that have a radius, the larger counts.
+/// The centres lie along the x axis. A point (x, y) is on the circle of offset `t` if `(x - t d)² + y² = (r + t dr)²`,
+/// that is if `a t² - 2 b t + c = 0`, where `a = d² - dr²`, `b = x d + r dr` and `c = x² + y² - r²`. Of the roots that
+/// have a radius, the larger counts.
+///
+/// The discriminant `b² - a c` is worked out as `(x dr + r d)² - a y²`, which does not cancel inside a narrow cone.
 #[derive(Clone, Copy)]
 pub struct Circles {
-    pub d: [f32; 2],
+    pub d: f32,
     pub r: f32,
     pub dr: f32,
     pub a: f32,
@@ -40,13 +43,13 @@ impl Ramp {
         let (x_axis, kind) = match gradient.shape {
             GradientShape::Linear { .. } => (d, RampKind::Linear),
             GradientShape::Radial { .. } => {
-                let (d, dr) = (d / size, dr / size);
-                let a = d.hypot2() - dr * dr;
+                let x_axis = Vec2::from_angle(d.atan2()) * size;
+                let (d, dr) = (d.hypot() / size, dr / size);
+                let a = d * d - dr * dr;
                 // A focus that is meant to be on the rim is a rounding error away from it.
                 let a = if a.abs() < 1e-6 { 0.0 } else { a as f32 };
-                let circles =
-                    Circles { d: [d.x as f32, d.y as f32], r: (start.radius / size) as f32, dr: dr as f32, a };
-                (Vec2::new(size, 0.0), if a < -0.01 { RampKind::Nested(circles) } else { RampKind::Cone(circles) })
+                let circles = Circles { d: d as f32, r: (start.radius / size) as f32, dr: dr as f32, a };
+                (x_axis, if a < -0.01 { RampKind::Nested(circles) } else { RampKind::Cone(circles) })
             }
         };
         let basis = Affine::new([x_axis.x, x_axis.y, -x_axis.y, x_axis.x, start.center.x, start.center.y]);

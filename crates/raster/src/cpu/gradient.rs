@@ -278,25 +278,24 @@ impl<S: Simd, F: Format> Field<S, F> for GradientField<'_, S> {
     }
 }
 
-/// The terms `b` and `c` of [`Circles`].
+/// The term `b` of [`Circles`], and the root of the discriminant, which is NaN outside a cone.
 #[inline(always)]
-fn terms<S: Simd>(circles: &Circles, point: Pairs<S>) -> (Floats<S>, Floats<S>) {
-    let b = point.x.mul_add(circles.d[0], point.y.mul_add(circles.d[1], circles.r * circles.dr));
-    (b, point.x.mul_add(point.x, point.y.mul_sub(point.y, circles.r * circles.r)))
+fn terms<S: Simd>(&Circles { d, r, dr, a }: &Circles, Pairs { x, y }: Pairs<S>) -> (Floats<S>, Floats<S>) {
+    let reach = x.mul_add(dr, r * d);
+    (x.mul_add(d, r * dr), reach.mul_sub(reach, y * y * a).sqrt())
 }
 
 #[inline(always)]
 fn nested_offset<S: Simd>(circles: &Circles, point: Pairs<S>) -> Floats<S> {
-    let ((b, c), inverse) = (terms(circles, point), 1.0 / circles.a);
-    let root = b.mul_sub(b, c * circles.a).abs().sqrt();
+    let ((b, root), inverse) = (terms(circles, point), 1.0 / circles.a);
     root.mul_add(inverse.copysign(circles.dr), b * inverse)
 }
 
 #[inline(always)]
 fn cone_offset<S: Simd>(circles: &Circles, point: Pairs<S>) -> Floats<S> {
     // This form of the roots does not cancel, and still gives one of them when `a` is zero.
-    let (b, c) = terms(circles, point);
-    let q = b + b.mul_sub(b, c * circles.a).sqrt().copysign(b);
+    let (b, root) = terms(circles, point);
+    let (q, c) = (b + root.copysign(b), point.length_squared() - circles.r * circles.r);
     let (one, other, none) = (q / circles.a, c / q, splat(b.simd, f32::NAN));
     let has_radius =
         [one.mul_add(circles.dr, circles.r).simd_ge(0.0), other.mul_add(circles.dr, circles.r).simd_ge(0.0)];

@@ -16,9 +16,9 @@ pub struct Written {
 /// Appends `gradient`, as `view` shows it, to `words`; unless it is squashed to nothing.
 pub fn write(gradient: &Gradient, view: Affine, words: &mut Vec<Word>) -> Option<Written> {
     let ramp = Ramp::new(gradient, view)?;
-    let numbers = |Circles { d: [dx, dy], r, dr, a }| [dx, dy, r, dr, a];
+    let numbers = |Circles { d, r, dr, a }| [d, r, dr, a];
     let (shape, circles) = match ramp.kind {
-        RampKind::Linear => (0, [0.0; 5]),
+        RampKind::Linear => (0, [0.0; 4]),
         RampKind::Nested(circles) => (RADIAL, numbers(circles)),
         RampKind::Cone(circles) => (RADIAL | CONE, numbers(circles)),
     };
@@ -33,7 +33,6 @@ pub fn write(gradient: &Gradient, view: Affine, words: &mut Vec<Word>) -> Option
         flags: shape | spread,
         stop_count: stops.len() as u32,
         circles,
-        ..GradientHeader::default()
     };
     words.extend_from_slice(bytemuck::cast_slice(&[header]));
     words.extend(stops.iter().enumerate().map(|(index, stop)| {

@@ -117,15 +117,14 @@ pub struct Curve {
 }
 
 /// A [`crate::ramp::Ramp`], which its stops follow.
-#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct GradientHeader {
     pub from_encoded: [f32; 6],
     pub flags: u32,
     pub stop_count: u32,
     /// `d`, `r`, `dr` and `a` of [`crate::ramp::Circles`].
-    pub circles: [f32; 5],
-    pub padding: [u32; 3],
+    pub circles: [f32; 4],
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]

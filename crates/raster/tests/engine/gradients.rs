@@ -117,3 +117,14 @@ fn degenerate_gradients_have_a_defined_colour() {
         }
     }
 }
+
+#[test]
+fn a_narrow_cone_keeps_its_width_far_from_its_start() {
+    let (start, end) = (Circle::new((-3e6, -4e6), 2.0), Circle::new((0.0, 0.0), 10.0));
+    let mut scene = Scene::new();
+    let paint = Gradient::two_point(start, end, [(0.0, Color::BLACK), (1.0, Color::WHITE)]);
+    scene.fill(&Rect::new(0.0, 0.0, 40.0, 40.0), paint).unwrap();
+    for mut engine in engines() {
+        engine.check_depth(&scene, &View::default(), 40, 0.01, |centre| 10.0 - (0.8 * centre.x - 0.6 * centre.y).abs());
+    }
+}

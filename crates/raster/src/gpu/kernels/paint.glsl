@@ -16,15 +16,16 @@ vec4 stopColour(uint first, uint count, float t) {
 }
 
 // The offset of `point` in a radial gradient, and whether it has one. ramp.rs derives the equation.
-bool radialOffset(vec2 point, vec4 circles, float a, bool isCone, out float t) {
-    float b = dot(point, circles.xy) + circles.z * circles.w, c = dot(point, point) - circles.z * circles.z;
-    float discriminant = b * b - a * c, root = sqrt(max(discriminant, 0.0));
+bool radialOffset(vec2 point, vec4 circles, bool isCone, out float t) {
+    float d = circles.x, r = circles.y, dr = circles.z, a = circles.w;
+    float b = point.x * d + r * dr, c = dot(point, point) - r * r, reach = point.x * dr + r * d;
+    float discriminant = reach * reach - a * point.y * point.y, root = sqrt(max(discriminant, 0.0));
     // In this form neither root loses its digits when `a` is small.
     float q = b + (b < 0.0 ? -root : root), near = q != 0.0 ? c / q : 0.0, far = a != 0.0 ? q / a : near;
     float larger = max(near, far), smaller = min(near, far);
-    bool takesLarger = isCone ? circles.z + larger * circles.w >= 0.0 : circles.w > 0.0;
+    bool takesLarger = isCone ? r + larger * dr >= 0.0 : dr > 0.0;
     t = takesLarger ? larger : smaller;
-    return !isCone || (discriminant >= 0.0 && (q != 0.0 || a != 0.0) && circles.z + t * circles.w >= 0.0);
+    return !isCone || (discriminant >= 0.0 && (q != 0.0 || a != 0.0) && r + t * dr >= 0.0);
 }
 
 vec4 gradientAt(uint link, vec2 pixel) {
@@ -35,8 +36,7 @@ vec4 gradientAt(uint link, vec2 pixel) {
     float t = point.x;
     if ((header.z & RADIAL) != 0u) {
         vec4 circles = uintBitsToFloat(scene[at + 2u]);
-        float a = uintBitsToFloat(scene[at + 3u].x);
-        if (!radialOffset(point, circles, a, (header.z & CONE) != 0u, t)) return vec4(0.0);
+        if (!radialOffset(point, circles, (header.z & CONE) != 0u, t)) return vec4(0.0);
     }
     if ((header.z & REPEAT) != 0u) t = fract(t);
     if ((header.z & REFLECT) != 0u) t = 1.0 - abs(2.0 * fract(0.5 * t) - 1.0);
