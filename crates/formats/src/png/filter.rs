@@ -15,7 +15,7 @@ pub(super) const PIXEL: usize = 4;
 pub(super) const NONE: u8 = 0;
 const SUB: u8 = 1;
 const UP: u8 = 2;
-const PAETH: u8 = 4;
+pub(super) const PAETH: u8 = 4;
 
 /// Filters strips of rows. No strip refers to the row above it, so they do not depend on each other.
 #[derive(Default)]
@@ -45,7 +45,7 @@ impl RowFilter {
             }
             unpremultiply_with(simd, row, &mut self.current[PIXEL..]);
             let (current, above) = (&self.current[PIXEL..], &self.above[PIXEL..]);
-            kind[0] = if !is_first && is_nearly_repeated(current, above) {
+            kind[0] = if !is_first && is_nearly_repeated(current, above, predict) {
                 bytes
                     .iter_mut()
                     .zip(current.iter().zip(above))
@@ -65,12 +65,17 @@ impl RowFilter {
 }
 
 /// Whether a row is so close to the one above, for the edges that it has, that their difference is cheaper to write.
+/// In a strip that `is_smooth`, a row with few runs does better by prediction.
 #[inline(always)]
-fn is_nearly_repeated(current: &[u8], above: &[u8]) -> bool {
+fn is_nearly_repeated(current: &[u8], above: &[u8], is_smooth: bool) -> bool {
     const DIFFERENCE_AN_EDGE: u32 = 32;
+    const PIXELS_AN_EDGE: usize = 5;
     let pixels = current.as_chunks::<PIXEL>().0;
     let differ = |(left, pixel): (&[u8; PIXEL], &[u8; PIXEL])| u32::from_ne_bytes(*left) != u32::from_ne_bytes(*pixel);
     let edges: u32 = pixels.iter().zip(&pixels[1..]).map(|pair| u32::from(differ(pair))).sum();
+    if is_smooth && PIXELS_AN_EDGE * edges as usize > pixels.len() {
+        return false;
+    }
     // The sum is wrong if it wraps, in a row of millions of pixels, but then only the file's size suffers.
     let difference =
         current.iter().zip(above).fold(0u32, |sum, (value, up)| sum.wrapping_add(value.abs_diff(*up).into()));

@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{u8x32, u8x64};
 
 use super::deflate::{Block, MAX_DISTANCE};
-use super::filter::{NONE, PIXEL};
+use super::filter::{NONE, PAETH, PIXEL};
 
 /// Bytes that must follow the rows, so that a whole vector can be loaded at any place in them.
 pub(super) const PADDING: usize = 64;
@@ -18,16 +18,21 @@ const PROBE: usize = 32;
 /// A repeat from afar ends here, so that a run, whose distance takes fewer bits, can take over.
 const LONGEST_FAR_REPEAT: usize = 256;
 
+/// Predicted rows are mostly noise. For every so many lookups that fail in a row, one more pixel is passed over after
+/// each, up to the second number.
+const MISSES_A_SKIP: usize = 16;
+const LONGEST_SKIP: usize = 16;
+
 /// Describes rows as literals and repeats. `filtered` is rows of `stride` bytes and then [`PADDING`].
 #[inline(always)]
 pub(super) fn find<S: Simd>(simd: S, filtered: &[u8], stride: usize, block: &mut Block) {
     let (mut by_pixel, mut by_group) = (History::new(), History::new());
     // The distance of the last long repeat. A slanted gradient goes on at it for row after row.
-    let mut recent = 0;
+    let (mut recent, mut misses) = (0, 0);
     for start in (0..filtered.len() - PADDING).step_by(stride) {
         let (mut position, end) = (start + 1, start + stride);
         let above = if start > 0 && stride <= MAX_DISTANCE { stride } else { 0 };
-        let is_residual = filtered[start] != NONE;
+        let (is_residual, is_predicted) = (filtered[start] != NONE, filtered[start] == PAETH);
         block.literals([filtered[start]]);
         while position < end {
             let [pair, next_pair] = [position, position + 2 * PIXEL].map(|at| u64::from_le_bytes(load(filtered, at)));
@@ -39,16 +44,24 @@ pub(super) fn find<S: Simd>(simd: S, filtered: &[u8], stride: usize, block: &mut
             if position > PIXEL && load(filtered, position - PIXEL) == pixel {
                 let length = common_length(simd, filtered, position, PIXEL, end);
                 block.repeat(position, length, PIXEL);
+                misses = 0;
                 position += length;
                 continue;
             }
-            let same_pixel = by_pixel.visit(u32::from_le_bytes(pixel).into(), position);
+            let same_pixel = if is_predicted { 0 } else { by_pixel.visit(u32::from_le_bytes(pixel).into(), position) };
             let same_group = by_group.visit(pair ^ next_pair.rotate_left(29).wrapping_mul(31), position);
             let mut best = Candidate::default();
             for distance in [same_pixel, same_group, above, recent] {
                 best = best.max(Candidate::probe(simd, filtered, position, distance, end));
             }
             let (mut length, distance) = (best.length(), best.distance());
+            if is_predicted && length < 2 * PIXEL {
+                let stop = end.min(position + PIXEL * LONGEST_SKIP.min(1 + misses / MISSES_A_SKIP));
+                filtered[position..stop].as_chunks::<PIXEL>().0.iter().for_each(|&pixel| block.literals(pixel));
+                (position, misses) = (stop, misses + 1);
+                continue;
+            }
+            misses = 0;
             // Zeros have the shortest code, so a pixel that is only alpha is cheap as it stands.
             if length < if pixel[..3] == [0; 3] { 3 * PIXEL } else { PIXEL } {
                 block.literals(pixel);
