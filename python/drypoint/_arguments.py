@@ -37,6 +37,11 @@ def count(name: str, value: int, least: int = 1) -> int:
     return number
 
 
+def paths(given: FilePath | Sequence[FilePath]) -> tuple[str, ...]:
+    """One path or several, made absolute. A string is one path, not a sequence of characters."""
+    return tuple(map(os.path.abspath, [given] if isinstance(given, str | os.PathLike) else given))
+
+
 def thread_count(threads: int | None) -> int:
     """The native module takes 0 for all."""
     return 0 if threads is None else count("threads", threads)

@@ -82,6 +82,8 @@ def _convert(source: Any) -> _native.Polygons:
         return _from_ragged(source[1], source[2])
     if getattr(source, "ndim", None) == 3:
         rings = host_array(source)
+        if rings.size and (rings.shape[1] < 3):
+            raise ArgumentError(f"an array of rings must have the shape (N, K, 2) with K >= 3, not {rings.shape}")
         return _from_ragged(rings.reshape(-1, rings.shape[2]), [np.arange(len(rings) + 1) * rings.shape[1]])
     items = _items(source)
     return _from_shapely(items) or _native.Polygons.from_items(items, _convert_item)

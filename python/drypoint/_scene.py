@@ -13,8 +13,8 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from . import _arguments, _native
 from ._arguments import FilePath, Window, choice, count, numbers, variant
-from ._device import Device, Output, Tensor
-from ._errors import ArgumentError
+from ._device import Device, Output, Tensor, default_name
+from ._errors import ArgumentError, DrawError, SvgError
 from ._kernel import Kernel
 from ._masks import FillRule
 from ._paint import Color, Paint, native_color, native_paint
@@ -35,6 +35,9 @@ Blend: TypeAlias = Literal[
 
 # The longest side at which a notebook shows a scene.
 _PREVIEW_SIDE = 1024
+# The default limits on a picture's pixels. A file is written in strips, where an array is held whole.
+_ARRAY_PIXELS = 2**30
+_FILE_PIXELS = 2**34
 
 
 class Look(TypedDict, total=False):
@@ -54,6 +57,7 @@ class DrawOptions(Look, total=False):
     dtype: DTypeLike | None
     premultiplied: bool
     window: Window | None
+    max_pixels: int
     device: Device | str | None
 
 
@@ -78,9 +82,9 @@ class Scene:
         source: Svg,
         *,
         dpi: float = 96,
-        fonts: Sequence[FilePath] = (),
+        fonts: FilePath | Sequence[FilePath] = (),
         system_fonts: bool = True,
-        allow_dirs: Sequence[FilePath] = (),
+        allow_dirs: FilePath | Sequence[FilePath] = (),
         stylesheet: str | None = None,
         strictness: Strictness = "normal",
     ) -> Self:
@@ -98,11 +102,14 @@ class Scene:
         Raises:
             SvgError: It is malformed, holds what cannot be drawn, or is past a limit.
         """
-        paths = (tuple(map(os.path.abspath, group)) for group in (fonts, allow_dirs))
+        paths = _arguments.paths(fonts), _arguments.paths(allow_dirs)
         loader = _loader(dpi, *paths, system_fonts, stylesheet, choice("strictness", strictness, Strictness))
         scene = cls.__new__(cls)
         if isinstance(source, os.PathLike) or (isinstance(source, str) and "<" not in source):
-            scene._native = _native.Scene.from_svg(loader, None, os.path.abspath(source))
+            try:
+                scene._native = _native.Scene.from_svg(loader, None, os.path.abspath(source))
+            except SvgError as error:
+                raise SvgError(f"{os.fspath(source)}: {error}") from None
         else:
             text = source.encode() if isinstance(source, str) else memoryview(source).tobytes()
             scene._native = _native.Scene.from_svg(loader, text, None)
@@ -169,14 +176,25 @@ class Scene:
         finally:
             self._native.transform = outer
 
-    def save(self, path: FilePath, *, quality: int = 90, **look: Unpack[Look]) -> None:
+    def save(
+        self,
+        path: FilePath,
+        *,
+        quality: int = 90,
+        max_pixels: int = _FILE_PIXELS,
+        device: Device | str | None = None,
+        **look: Unpack[Look],
+    ) -> None:
         """Draw to a `.png`, `.jpg`, `.webp`, `.tga` or `.npy` file of any size, with the keywords of `draw`.
 
         The file appears whole or not at all. `quality` is JPEG's, from 1 to 100.
         """
         if not 1 <= quality <= 100:
             raise ArgumentError(f"quality must be from 1 to 100, not {quality}")
-        self._native.save(native_look(**look), quality, os.path.abspath(path))
+        name = device.id if isinstance(device, Device) else device or default_name()
+        # As for `draw`, `auto` is the CPU: opening a GPU unasked would spoil it for forked children.
+        name = "cpu" if name == "auto" else name
+        self._native.save(native_look(**look), quality, max_pixels, name, os.path.abspath(path))
 
     def _repr_png_(self) -> bytes:
         return draw(self, width=_PREVIEW_SIDE, height=_PREVIEW_SIDE, zoom=1, device="cpu").to_png()
@@ -192,12 +210,7 @@ def rectangle(x: float, y: float, width: float, height: float) -> str:
 
 def circle(x: float, y: float, radius: float) -> str:
     """The path data of a circle round (x, y)."""
-    # Each twelfth is a cubic curve, within 0.000001 of the radius of its arc.
-    angles = np.linspace(0, 2 * np.pi, 13)
-    ends = radius * np.exp(1j * angles)
-    reach = 4j / 3 * np.tan(np.pi / 24)
-    controls = np.stack([ends[:-1] * (1 + reach), ends[1:] * (1 - reach), ends[1:]], axis=1).ravel() + complex(x, y)
-    return f"M{x + radius} {y}C{' '.join(f'{point.real} {point.imag}' for point in controls)}Z"
+    return _native.circle_data(x, y, radius)
 
 
 @overload
@@ -217,6 +230,7 @@ def draw(
     dtype: DTypeLike | None = None,
     premultiplied: bool = False,
     window: Window | None = None,
+    max_pixels: int = _ARRAY_PIXELS,
     out: Any = None,
     as_tensor: bool = False,
     device: Device | str | None = None,
@@ -234,6 +248,7 @@ def draw(
         dtype: `uint8` (the default) or `float32`, from 0 to 1.
         premultiplied: Leave the colours multiplied by alpha, as they are drawn.
         window: The (x, y, width, height) of the only part of the picture to draw.
+        max_pixels: The most pixels that a new array or tensor may have. A file chooses its own size and proportions.
         out: An array or a tensor (NumPy, PyTorch, CuPy, `Tensor`) to fill and return.
         as_tensor: Return a `Tensor` on the device, not a `Picture`.
         device: Where to draw. By default, where the result lies; for a NumPy array, `DRYPOINT_DEVICE` or the CPU.
@@ -243,6 +258,8 @@ def draw(
     scene = (source if isinstance(source, Scene) else Scene.from_svg(source))._native
     look = native_look(width, height, zoom, background, antialias, threads)
     x, y, columns, rows = (0, 0, *scene.measure(look)) if window is None else _arguments.window_of(window)
+    if out is None and columns * rows > max_pixels:
+        raise DrawError(f"the picture would be {columns} x {rows}, past the limit of {max_pixels} pixels (max_pixels)")
     chosen = pixel_type(output.dtype if dtype is None else dtype)
     if output.engine and output.is_tensor:
         drawn = scene.draw_on_device(look, (x, y, columns, rows), chosen.itemsize, output.engine)

@@ -6,17 +6,21 @@ layout(push_constant) uniform Size { uint width; };
 
 #if IS_PACKED
 buffer Pixels { uint pixels[]; };
-#define LOAD unpackUnorm4x8
-#define STORE packUnorm4x8
+
+// In integers, so that halves round up on every driver, as they do on the host.
+uint straight(uint pixel) {
+    uint alpha = pixel >> 24;
+    uvec3 colour = uvec3(pixel, pixel >> 8, pixel >> 16) & 255u;
+    colour = min((colour * 510u + alpha) / max(2u * alpha, 1u), 255u);
+    return colour.r | colour.g << 8 | colour.b << 16 | alpha << 24;
+}
 #else
 buffer Pixels { vec4 pixels[]; };
-#define LOAD
-#define STORE
+
+vec4 straight(vec4 pixel) { return pixel.a > 0.0 ? vec4(min(pixel.rgb / pixel.a, 1.0), pixel.a) : pixel; }
 #endif
 
 void main() {
     uint at = gl_GlobalInvocationID.y * width + gl_GlobalInvocationID.x;
-    if (gl_GlobalInvocationID.x >= width || at >= uint(pixels.length())) return;
-    vec4 pixel = LOAD(pixels[at]);
-    if (pixel.a > 0.0) pixels[at] = STORE(vec4(min(pixel.rgb / pixel.a, 1.0), pixel.a));
+    if (gl_GlobalInvocationID.x < width && at < uint(pixels.length())) pixels[at] = straight(pixels[at]);
 }

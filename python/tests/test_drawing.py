@@ -81,3 +81,42 @@ def test_faults_raise_their_own_classes(tmp_path):
         drypoint.draw(HALF_RED, background="reddish")
     with pytest.raises(drypoint.DeviceError):
         drypoint.draw(HALF_RED, device="vulkan:99")
+
+
+def test_one_allowed_folder_is_not_a_list_of_characters(tmp_path, monkeypatch):
+    (tmp_path / "allowed").mkdir()
+    monkeypatch.chdir(tmp_path / "allowed")
+    Image.new("RGB", (2, 1), "red").save(tmp_path / "private.png")
+    svg = f'<svg width="2" height="1"><image href="{tmp_path}/private.png"/></svg>'
+    with pytest.warns(UserWarning, match="left out"):
+        assert not drypoint.draw(drypoint.Scene.from_svg(svg, allow_dirs="./")).any()
+    assert drypoint.draw(drypoint.Scene.from_svg(svg, allow_dirs=tmp_path))[0, 0].tolist() == [255, 0, 0, 255]
+
+
+def test_nothing_is_dropped_in_silence(tmp_path):
+    (tmp_path / "a.svg").write_text(HALF_RED.replace("red", "blurple"))
+    with pytest.raises(drypoint.SvgError, match=r"a\.svg: .*blurple"):
+        drypoint.Scene.from_svg(tmp_path / "a.svg", strictness="strict")
+    for data in "0,0 4,0 4,4", "M0 0H4V4 # H0Z":
+        with pytest.raises(drypoint.ArgumentError, match="path data"):
+            drypoint.Scene(4, 4).fill(data)
+
+
+def test_a_file_cannot_ask_for_all_the_memory(tmp_path):
+    huge = drypoint.Scene.from_svg('<svg width="1000000" height="1000000"/>')
+    for make in lambda: drypoint.draw(huge), lambda: huge.save(tmp_path / "a.png"):
+        with pytest.raises(drypoint.DrawError, match="past the limit"):
+            make()
+    assert drypoint.draw(huge, window=(5, 5, 3, 2), max_pixels=6).shape == (2, 3, 4)
+
+
+def test_save_draws_on_the_device_that_is_named(tmp_path):
+    with pytest.raises(drypoint.DeviceError):
+        drypoint.Scene(1, 1).save(tmp_path / "a.png", device="vulkan:99")
+
+
+def test_a_tensor_has_the_bytes_of_an_array(device):
+    ramp = drypoint.LinearGradient((0, 0), (256, 0), [(0, (0.9, 0.5, 0.3, 0)), (1, (0.2, 0.5, 0.7, 1))])
+    scene = drypoint.Scene(256, 1).fill("M0 0H256V1H0Z", ramp)
+    on_device = np.asarray(drypoint.draw(scene, device=device, as_tensor=True))
+    assert (on_device == drypoint.draw(scene, device=device)).all()

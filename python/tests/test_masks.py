@@ -149,3 +149,14 @@ def test_offsets_are_checked():
 def test_bad_options(options):
     with pytest.raises(drypoint.ArgumentError):
         drypoint.masks([TRIANGLE], 2, 2, **options)
+
+
+@pytest.mark.parametrize("shape", [(5, 1, 2), (1, 1, 6), (3, 2, 9)])
+def test_an_array_whose_rings_have_no_area_by_its_shape_is_refused(shape):
+    with pytest.raises(drypoint.ArgumentError, match="shape"):
+        drypoint.masks(np.ones(shape), 2, 2)
+
+
+def test_an_empty_item_needs_no_box():
+    polygons = drypoint.Polygons([None, TRIANGLE])
+    assert drypoint.masks(polygons, 2, 2, boxes=polygons.bounds).tolist() == [[[0, 0], [0, 0]], *COVERAGE]

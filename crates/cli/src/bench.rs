@@ -33,7 +33,7 @@ pub fn run(Args { input, repeats, json, options }: Args, globals: &Globals) -> a
     let (loader, mut converter) = options.build(globals)?;
     let Timings { canvas, device, bytes, warnings, parse, draw, encode, stream } =
         converter.time(&loader, &input, format, repeats).map_err(|error| draw::name_input(error, &input))?;
-    warnings.iter().for_each(|text| exit::message(draw::warning(&input, text)));
+    warnings.iter().for_each(|text| exit::message(exit::warning(&input, text)));
 
     let stages = [("parse", parse), ("draw", draw), ("encode", encode), ("stream", stream)];
     let milliseconds = |time: Duration| time.as_nanos() as f64 / 1e6;

@@ -1,7 +1,13 @@
 //! How a command ends: its messages, its exit status, and signals.
 
 use std::fmt::{self, Display};
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
+use std::path::Path;
+
+use drypoint::formats::batch::Job;
+use drypoint::formats::file;
+
+use crate::table::printable;
 
 /// The job is done.
 pub const SUCCESS: u8 = 0;
@@ -44,6 +50,22 @@ pub fn report(error: &anyhow::Error) {
     message(format_args!("error: {error:#}"));
 }
 
+/// A warning about `input`, as a line for standard error.
+pub(crate) fn warning(input: &Path, text: &str) -> String {
+    format!("warning: {}: {text}", printable(file::input_name(input)))
+}
+
+/// Refuses to write a binary file over its own input, or to a terminal.
+pub(crate) fn check_output(job: &Job) -> Result<(), UsageError> {
+    if job.overwrites_input() {
+        Err(UsageError(format!("the output {} is also the input", job.output.display())))
+    } else if file::is_standard_stream(&job.output) && io::stdout().is_terminal() {
+        Err(UsageError("standard output is a terminal: redirect it, or name a file with -o".into()))
+    } else {
+        Ok(())
+    }
+}
+
 pub(crate) fn status(outcome: anyhow::Result<()>) -> u8 {
     match outcome {
         Ok(()) => SUCCESS,
@@ -70,7 +92,7 @@ pub(crate) fn clean_up_on_signal() -> anyhow::Result<()> {
         let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM])?;
         std::thread::Builder::new().spawn(move || {
             for signal in &mut signals {
-                drypoint::formats::file::discard_unfinished(|| {
+                file::discard_unfinished(|| {
                     let _ = signal_hook::low_level::emulate_default_handler(signal);
                 });
             }

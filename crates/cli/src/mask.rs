@@ -1,15 +1,15 @@
 //! `drypoint mask`: polygons to masks.
 
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use clap::ValueEnum;
 use drypoint::engine::Choice;
-use drypoint::formats::features::{self, Features, Image};
+use drypoint::formats::features::{self, Features};
 use drypoint::formats::npy::Element;
 use drypoint::formats::{batch, file};
-use drypoint::mask::{self, Content, FillRule, Grid, Job, Label, Masker, Polygons, Rule};
+use drypoint::mask::{self, Content, Dataset, FillRule, Grid, Job, Label, Rule};
 use drypoint::raster::threads;
 use drypoint::scene::kurbo::Rect;
 
@@ -65,9 +65,11 @@ enum Mode {
 #[derive(Clone, Copy, ValueEnum)]
 enum Dtype {
     F32,
+    F64,
     U8,
     U16,
     I32,
+    I64,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -78,6 +80,7 @@ enum Winding {
 
 pub fn run(args: Args, globals: &Globals) -> Result<()> {
     args.check().map_err(UsageError)?;
+    exit::check_output(&batch::Job { input: args.input.clone(), output: args.output.clone() })?;
     let bytes = file::read(&args.input)?;
     let made = || {
         let features = Features::decode(&bytes)?;
@@ -92,62 +95,40 @@ pub fn run(args: Args, globals: &Globals) -> Result<()> {
 
 fn make(args: &Args, features: &Features, values: Option<&[f64]>, threads: usize) -> Result<()> {
     let usage = |text: &str| Err(UsageError(text.into()).into());
-    let write_one = |grid: &_| -> Result<()> {
-        let masker = &mut mask::maskers(args.device, [threads])?[0];
-        Ok(args.write(masker, &features.polygons, grid, values, &args.output)?)
-    };
+    let masker = || Ok::<_, mask::Error>(mask::maskers(args.device, [threads])?.remove(0));
+    let fill_rule = if args.fill_rule == Winding::Evenodd { FillRule::EvenOdd } else { FillRule::NonZero };
+    let (rule, content, element) = (args.binary.unwrap_or_default(), args.content(values), args.element());
+    let dataset = Dataset { features, size: args.size.as_ref(), rule, fill_rule, content, element };
     match (features.images.as_deref(), batch::is_folder(&args.output)) {
         (Some(_), _) if args.bounds.is_some() => usage("--bounds does not apply to a COCO file, which is in pixels"),
-        (Some(images), true) => write_folder(args, features, images, values, threads),
+        (Some(images), true) => write_folder(args, &dataset, threads.min(images.len()).max(1)),
         (Some([image]), false) => {
-            features.by_image()?;
-            let grid = args.image_grid(image, features.polygons.len())?;
-            write_one(&grid)
+            Ok(dataset.write_image(&mut masker()?, image, &features.by_image()?[0], &args.output)?)
         }
         (Some(_), false) => usage("a COCO file gives a file for each image: name a folder, such as -o masks/"),
         (None, true) => usage("a file that lists no images gives one array: name a file, such as -o masks.npy"),
         (None, false) => {
             let Some(grid) = args.size.clone() else { return usage("--size is needed, as the file lists no images") };
             let grid = if let Some(bounds) = args.bounds { grid.with_bounds(bounds)? } else { grid };
-            write_one(&grid)
+            let job = Job { polygons: &features.polygons, grid: &grid, rule, fill_rule };
+            mask::write(&mut masker()?, &job, content, element, &args.output)?;
+            if let Some(Rect { x0, y0, x1, y1 }) = job.bounds_if_all_outside() {
+                let text = format!("no feature meets the grid: they lie in --bounds {x0},{y0},{x1},{y1}");
+                exit::message(exit::warning(&args.input, &text));
+            }
+            Ok(())
         }
     }
 }
 
-/// Writes a file for each image. One that fails is named, and the rest go on.
-fn write_folder(
-    args: &Args,
-    features: &Features,
-    images: &[Image],
-    values: Option<&[f64]>,
-    threads: usize,
-) -> Result<()> {
-    let outputs: Vec<PathBuf> =
-        images.iter().map(|image| args.output.join(image.output_name(if args.png { "png" } else { "npy" }))).collect();
-    let mut owners = HashMap::new();
-    for (image, output) in images.iter().zip(&outputs) {
-        if let Some(first) = owners.insert(output, &image.id) {
-            bail!("images {first} and {} would both be written to {}", image.id, output.display());
-        }
-    }
-    let write = |masker: &mut Masker, image: &Image, items: &[usize], output: &PathBuf| -> Result<()> {
-        let polygons = features.polygons.select(items.iter().copied());
-        let values: Option<Vec<f64>> = values.map(|values| items.iter().map(|&item| values[item]).collect());
-        let grid = args.image_grid(image, items.len())?;
-        batch::Job { input: args.input.clone(), output: output.clone() }.create_output_folder()?;
-        let written = args.write(masker, &polygons, &grid, values.as_deref(), output);
-        Ok(written.map_err(|error| error.renumber(|item| items[item]))?)
-    };
-    let maskers = mask::maskers(args.device, vec![1; threads.min(images.len()).max(1)])?;
-    let mut workers: Vec<(Masker, bool)> = maskers.into_iter().map(|masker| (masker, false)).collect();
-    let jobs = images.iter().zip(features.by_image()?).zip(&outputs);
-    threads::for_each(&mut workers, jobs, |(masker, has_failed), ((image, items), output)| {
-        if let Err(error) = write(masker, image, &items, output) {
-            exit::report(&error.context(format!("{}: image {}", file::input_name(&args.input), image.id)));
-            *has_failed = true;
-        }
-    });
-    if workers.iter().any(|(_, has_failed)| *has_failed) { Err(exit::AlreadyReported.into()) } else { Ok(()) }
+fn write_folder(args: &Args, dataset: &Dataset, threads: usize) -> Result<()> {
+    let (mut maskers, has_failed) = (mask::maskers(args.device, vec![1; threads])?, AtomicBool::new(false));
+    let extension = if args.png { "png" } else { "npy" };
+    dataset.write_folder(&mut maskers, &args.input, &args.output, extension, |image, error| {
+        exit::report(&anyhow!(error).context(format!("{}: image {}", file::input_name(&args.input), image.id)));
+        has_failed.store(true, Ordering::Relaxed);
+    })?;
+    if has_failed.into_inner() { Err(exit::AlreadyReported.into()) } else { Ok(()) }
 }
 
 impl Args {
@@ -160,9 +141,6 @@ impl Args {
                 self.output.display(),
                 if self.png { "" } else { ".npy file, a .png file or a " }
             ));
-        }
-        if (batch::Job { input: self.input.clone(), output: self.output.clone() }).overwrites_input() {
-            return Err(format!("the output {} is also the input", self.output.display()));
         }
         if self.values.is_some() && self.mode != Mode::Labels {
             return Err("--values needs --mode labels".into());
@@ -196,30 +174,12 @@ impl Args {
             Some(Dtype::U8) => Element::U8,
             Some(Dtype::U16) => Element::U16,
             Some(Dtype::I32) => Element::I32,
+            Some(Dtype::I64) => Element::I64,
+            Some(Dtype::F64) => Element::F64,
             None if self.is_png() => Element::U8,
             None if self.mode == Mode::Labels && self.values.is_none() => Element::I32,
             None => Element::F32,
         }
-    }
-
-    /// The grid of a COCO image that has `items` annotations.
-    fn image_grid(&self, image: &Image, items: usize) -> Result<Grid, mask::Error> {
-        let own = Grid::new(image.width, image.height)?;
-        let whole = Rect::new(0.0, 0.0, image.width.into(), image.height.into());
-        self.size.clone().map_or(Ok(own), |grid| grid.with_boxes(vec![whole; items]))
-    }
-
-    fn write(
-        &self,
-        masker: &mut Masker,
-        polygons: &Polygons,
-        grid: &Grid,
-        values: Option<&[f64]>,
-        path: &Path,
-    ) -> Result<(), mask::FileError> {
-        let fill_rule = if self.fill_rule == Winding::Evenodd { FillRule::EvenOdd } else { FillRule::NonZero };
-        let job = Job { polygons, grid, rule: self.binary.unwrap_or_default(), fill_rule };
-        mask::write(masker, &job, self.content(values), self.element(), path)
     }
 }
 

@@ -41,18 +41,5 @@ pub use drypoint_scene::{
 pub use drypoint_shader as shader;
 pub use engine::Engine;
 
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/drawing.md")]
-mod drawing_manual {}
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/scenes.md")]
-mod scenes_manual {}
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../README.md")]
-mod readme {}
-
 #[cfg(all(doctest, feature = "gpu"))]
-#[doc = include_str!("../../../docs/gpu-drawing.md")]
-mod gpu_drawing_manual {}
+mod manual;

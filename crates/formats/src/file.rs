@@ -113,7 +113,10 @@ fn open(path: &Path) -> io::Result<(Box<dyn Write + Send>, Option<Draft>)> {
             file.set_permissions(old.permissions())?;
             (file, draft)
         }
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Draft::beside(path.into())?,
+        Err(error) if error.kind() == io::ErrorKind::NotFound => match fs::read_link(path) {
+            Ok(target) => return open(&path.with_file_name(target)),
+            Err(_) => Draft::beside(path.into())?,
+        },
         Err(error) => return Err(error),
     };
     Ok((Box::new(file), Some(draft)))

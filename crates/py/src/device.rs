@@ -1,39 +1,14 @@
 //! Devices.
 
 use crate::buffer::{self, Dense};
+use crate::detached::Detached;
 use crate::error::{Result, json};
 use crate::tensor::Tensor;
 use drypoint::device::{self, Options, Selector};
 use drypoint::mask::Masker;
 use drypoint::raster::gpu::Renderer;
 use pyo3::prelude::*;
-use std::ops::Deref;
 use std::sync::{Mutex, PoisonError};
-
-/// Something of a device's, which is dropped without the GIL.
-pub struct Detached<T: Send>(Option<T>);
-
-impl<T: Send> From<T> for Detached<T> {
-    fn from(value: T) -> Self {
-        Self(Some(value))
-    }
-}
-
-impl<T: Send> Deref for Detached<T> {
-    type Target = T;
-
-    fn deref(&self) -> &T {
-        self.0.as_ref().expect("it is taken only on drop")
-    }
-}
-
-impl<T: Send> Drop for Detached<T> {
-    fn drop(&mut self) {
-        // While Python shuts down, the value goes with the process.
-        let mut value = std::mem::ManuallyDrop::new(self.0.take());
-        Python::try_attach(|py| py.detach(|| drop(value.take())));
-    }
-}
 
 #[pyclass(frozen, module = "drypoint._native")]
 pub struct Device {
@@ -86,7 +61,9 @@ impl Device {
 
     /// Views another library's CUDA tensor, after the work that it has queued.
     fn borrow(&self, foreign: &Bound<'_, PyAny>) -> Result<Tensor> {
-        crate::dlpack::import(&self.device, foreign)
+        let (strided, is_read_only) = crate::dlpack::import(&self.device, foreign)?;
+        let dense = foreign.py().detach(|| strided.to_dense())?.into();
+        Ok(Tensor { dense, original: Some(strided).filter(|strided| !strided.is_dense()), is_read_only })
     }
 
     /// Makes later work in a CUDA stream wait for this device's.

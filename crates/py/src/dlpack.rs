@@ -2,9 +2,8 @@
 
 #![allow(unsafe_code, reason = "it is beside DLPack")]
 
-use crate::device::Detached;
+use crate::detached::Detached;
 use crate::error::{Result, argument};
-use crate::tensor::Tensor;
 use dlpark::ffi::{DLDataType, DLDevice, DLManagedTensor, DLManagedTensorVersioned};
 use dlpark::metadata::Dynamic;
 use dlpark::python::consumer::stream;
@@ -43,7 +42,8 @@ unsafe impl DlpackStream for OwnStream {
     }
 }
 
-pub fn import(device: &Device, foreign: &Bound<'_, PyAny>) -> Result<Tensor> {
+/// Another library's tensor where it lies, and whether it is read-only.
+pub fn import(device: &Device, foreign: &Bound<'_, PyAny>) -> Result<(Detached<Strided>, bool)> {
     let py = foreign.py();
     let own_stream = py.detach(|| device.cuda().map(|cuda| cuda.stream()))?;
     let imported = from_dlpack(foreign.as_borrowed(), Some(&OwnStream(own_stream)), None)?;
@@ -62,9 +62,7 @@ pub fn import(device: &Device, foreign: &Bound<'_, PyAny>) -> Result<Tensor> {
         let address = first.wrapping_add_signed((span.start * size as isize) as i64);
         // SAFETY: DLPack promises every element, and so all between the lowest and the highest, until its deleter runs.
         let buffer = unsafe { device.cuda()?.borrow(address, span.len() * size, owner) }?;
-        let strided = Strided::new(buffer, element, &shape, &strides)?;
-        let dense = strided.to_dense()?.into();
-        Ok(Tensor { dense, original: (!strided.is_dense()).then(|| strided.into()), is_read_only })
+        Ok((Strided::new(buffer, element, &shape, &strides)?.into(), is_read_only))
     })
 }
 

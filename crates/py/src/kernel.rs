@@ -1,7 +1,8 @@
 //! Kernels, called with arrays by name.
 
 use crate::buffer::{self, Dense, Memory};
-use crate::device::{Detached, Device};
+use crate::detached::Detached;
+use crate::device::Device;
 use crate::error::Result;
 use crate::shader::Input;
 use crate::tensor::Tensor;

@@ -8,6 +8,7 @@
 //! - No lock that outlives a call is held without the GIL, outside the devices, so a fork never copies one that is taken.
 
 mod buffer;
+mod detached;
 mod device;
 mod dlpack;
 mod error;
@@ -32,7 +33,7 @@ mod _native {
         device::{Device, list_devices},
         kernel::Kernel,
         masks::{MaskJob, Polygons},
-        scene::{Scene, SvgLoader, encode_png, parse_color},
+        scene::{Scene, SvgLoader, circle_data, encode_png, parse_color},
         shader::Module,
         tensor::Tensor,
     };

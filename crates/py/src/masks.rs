@@ -110,7 +110,14 @@ impl MaskJob {
         let grid = match (bounds, transform, boxes) {
             (Some(bounds), ..) => grid.with_bounds(rect(bounds))?,
             (_, Some([a, b, c, d, e, f]), _) => grid.with_transform(Affine::new([a, d, b, e, c, f]))?,
-            (.., Some(boxes)) => grid.with_boxes(boxes.elements()?.iter().copied().map(rect))?,
+            (.., Some(boxes)) => {
+                // An item that covers nothing has no box of its own, and needs none.
+                let all = &polygons.get().0;
+                let is_void = |item| item < all.len() && all.bounds(item).is_none_or(|bounds| bounds.is_zero_area());
+                let place = |(item, &area)| Some(rect(area)).filter(|it| it.area() > 0.0 || !is_void(item));
+                let boxes = boxes.elements()?.iter().enumerate().map(place);
+                grid.with_boxes(boxes.map(|area| area.unwrap_or(Rect::new(0.0, 0.0, 1.0, 1.0))))?
+            }
             _ => grid,
         };
         let grid =

@@ -6,11 +6,11 @@ use crate::error::{Result, argument};
 use crate::pickle;
 use crate::tensor::Tensor;
 use drypoint::convert::{self, Converter, Fit, Settings};
+use drypoint::formats::alpha;
 use drypoint::formats::picture::Format;
 use drypoint::formats::png::{Depth, Pixels};
-use drypoint::formats::{alpha, file};
-use drypoint::kurbo::{Affine, BezPath, PathEl, Rect};
-use drypoint::raster::gpu;
+use drypoint::kurbo::{Affine, Circle, PathEl, Rect, Shape};
+use drypoint::raster::{gpu, threads};
 use drypoint::scene::{PathId, Pixel};
 use drypoint::svg::{self, Document, Loader, Strictness};
 use drypoint::{Antialias, Color, Fill, Gradient, Layer, Paint, Renderer, Stroke, SurfaceMut, View};
@@ -54,7 +54,7 @@ struct Look {
 }
 
 impl Look {
-    fn converter(&self, max_pixels: u64, quality: u8) -> Converter {
+    fn settings(&self) -> Settings {
         let Self { width, height, zoom, background: [r, g, b, a], .. } = *self;
         let antialias = match self.antialias.as_str() {
             "seamless" => Antialias::Seamless,
@@ -63,7 +63,7 @@ impl Look {
         };
         let (fit, background) = (Fit { width, height, zoom }, Color::rgba(r, g, b, a));
         let threads = NonZeroUsize::new(self.threads);
-        Converter::new(Settings { fit, background, antialias, threads, max_pixels, quality, ..Settings::default() })
+        Settings { fit, background, antialias, threads, max_pixels: u64::MAX, ..Settings::default() }
     }
 }
 
@@ -72,7 +72,7 @@ impl Scene {
     #[new]
     fn restore(py: Python<'_>, state: &[u8]) -> Result<Self> {
         let (scene, area, warnings) = py.detach(|| pickle::restore(state))?;
-        Ok(Self(Document { scene, area, warnings }))
+        Ok(Self(Document { warnings, ..Document::new(scene, area) }))
     }
 
     fn __getnewargs__(&self, py: Python<'_>) -> Result<(Vec<u8>,)> {
@@ -81,7 +81,7 @@ impl Scene {
 
     #[staticmethod]
     fn empty(width: f64, height: f64) -> Self {
-        Self(Document { scene: drypoint::Scene::new(), area: Rect::new(0.0, 0.0, width, height), warnings: Vec::new() })
+        Self(Document::new(drypoint::Scene::new(), Rect::new(0.0, 0.0, width, height)))
     }
 
     #[staticmethod]
@@ -186,12 +186,17 @@ impl Scene {
         })
     }
 
-    fn save(&self, py: Python<'_>, look: Look, quality: u8, path: PathBuf) -> Result<()> {
-        py.detach(|| {
-            let (format, mut output) = (Format::of_path(&path)?, file::Output::create(&path)?);
-            look.converter(Settings::DEFAULT_MAX_PIXELS, quality).write(&self.0, format, &mut output)?;
-            Ok(output.commit()?)
-        })
+    fn save(
+        &self,
+        py: Python<'_>,
+        look: Look,
+        quality: u8,
+        max_pixels: u64,
+        device: &str,
+        path: PathBuf,
+    ) -> Result<()> {
+        let settings = Settings { quality, max_pixels, device: device.parse().map_err(argument)?, ..look.settings() };
+        py.detach(|| Ok(Converter::new(settings).save(&self.0, &path, Format::of_path(&path)?).map(drop)?))
     }
 }
 
@@ -199,7 +204,7 @@ impl Scene {
     fn add_path(&mut self, outline: Outline) -> Result<PathId> {
         Ok(match outline {
             Outline::Data(data) => {
-                let path = BezPath::from_svg(&data).map_err(|error| argument(format!("bad path data: {error}")))?;
+                let path = svg::parse_path(&data).map_err(|error| argument(format!("bad path data: {error}")))?;
                 self.0.scene.add_path(path)?
             }
             Outline::Points(points, is_closed) => {
@@ -211,7 +216,7 @@ impl Scene {
     }
 
     fn layout(&self, look: &Look) -> Result<(convert::Canvas, View)> {
-        Ok(look.converter(u64::MAX, Settings::default().quality).layout(&self.0)?)
+        Ok(Converter::new(look.settings()).layout(&self.0)?)
     }
 
     fn view(&self, look: &Look, [x, y, ..]: [u32; 4]) -> Result<View> {
@@ -225,7 +230,7 @@ impl Scene {
         window: [u32; 4],
         device: Option<&Device>,
         pixels: &mut [P],
-        straighten: Option<impl FnOnce(&mut [P])>,
+        straighten: Option<impl Fn(&mut [P]) + Sync>,
     ) -> Result<()> {
         thread_local!(static RENDERER: RefCell<Option<Renderer>> = const { RefCell::new(None) });
         let (view, [.., width, height]) = (self.view(look, window)?, window);
@@ -238,7 +243,9 @@ impl Scene {
             RENDERER.set(Some(renderer));
         }
         if let Some(straighten) = straighten {
-            straighten(pixels);
+            const PIXELS_AT_ONCE: usize = 1 << 16;
+            let mut workers = vec![(); if look.threads == 0 { threads::available() } else { look.threads }];
+            threads::for_each(&mut workers, pixels.chunks_mut(PIXELS_AT_ONCE), |(), pixels| straighten(pixels));
         }
         Ok(())
     }
@@ -254,6 +261,8 @@ impl SvgLoader {
     fn new(options: SvgOptions) -> Result<Self> {
         let SvgOptions { dpi, fonts, system_fonts: system, allow_dirs: allowed_folders, stylesheet, strictness } =
             options;
+        // This module has its own copy of the `log` crate, so no other code loses its logger.
+        svg::capture_parser_log();
         let (folders, files) = fonts.into_iter().partition(|path| path.is_dir());
         let fonts = svg::FontOptions { system, files, folders, ..Default::default() };
         let strictness = match strictness.as_str() {
@@ -282,6 +291,13 @@ fn to_paint(paint: &Bound<'_, PyAny>) -> Result<Paint> {
 #[pyfunction]
 pub fn parse_color(text: &str) -> Result<[f32; 4]> {
     svg::parse_color(text).map(Color::to_array).ok_or_else(|| argument(format!("{text:?} is not a CSS colour")))
+}
+
+/// The path data of a circle, to a millionth of its radius.
+#[pyfunction]
+pub fn circle_data(x: f64, y: f64, radius: f64) -> String {
+    let unit = Circle::new((0.0, 0.0), 1.0).to_path(1e-6);
+    (Affine::translate((x, y)) * Affine::scale(radius) * unit).to_svg()
 }
 
 /// Encodes an (H, W, C) array of `uint8` with straight alpha.

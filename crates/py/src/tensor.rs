@@ -1,7 +1,7 @@
 //! Arrays on a device.
 
 use crate::buffer::Dense;
-use crate::device::Detached;
+use crate::detached::Detached;
 use crate::dlpack;
 use crate::error::Result;
 use dlpark::python::ExportRequest;

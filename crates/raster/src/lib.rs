@@ -29,6 +29,7 @@ pub mod gpu;
 mod limits;
 pub mod mask;
 mod outline;
+mod pages;
 mod ramp;
 mod simd;
 mod texture;

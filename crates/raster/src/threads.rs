@@ -60,7 +60,8 @@ pub fn try_for_each<W: Send, I: Iterator + Send, E: Send>(
     queue.into_inner().unwrap_or_else(PoisonError::into_inner).map(drop)
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+/// What this crate's locks guard is whole between any two steps, so a holder's panic need not spread.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

@@ -2,7 +2,6 @@
 
 pub mod options;
 
-use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -15,7 +14,7 @@ use drypoint::svg::{self, Loader};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::Globals;
-use crate::exit::{self, UsageError};
+use crate::exit::{self, UsageError, warning};
 use crate::table::printable;
 
 #[derive(clap::Args)]
@@ -40,7 +39,8 @@ pub fn run(Args { inputs, output, quiet, options }: Args, globals: &Globals) -> 
     match inputs.as_slice() {
         [input] if !input.is_dir() && !batch::is_folder(&output) => {
             let job = Job { input: input.clone(), output };
-            let format = format_of_file(&job, format)?;
+            exit::check_output(&job)?;
+            let format = format.map_or_else(|| format_of_file(&job.output), Ok)?;
             let (loader, mut converter) = options.build(globals)?;
             let converted = converter.convert(&loader, &job, format).map_err(|error| name_input(error, input))?;
             voice.lines(&job, &converted).into_iter().for_each(exit::message);
@@ -59,22 +59,14 @@ pub fn run(Args { inputs, output, quiet, options }: Args, globals: &Globals) -> 
     }
 }
 
-fn format_of_file(job: &Job, chosen: Option<Format>) -> Result<Format, UsageError> {
-    let is_stream = file::is_standard_stream(&job.output);
-    if is_stream && io::stdout().is_terminal() {
-        return Err(UsageError("standard output is a terminal: redirect it, or name a file with -o".into()));
-    }
-    match chosen {
-        Some(_) if job.overwrites_input() => Err(UsageError("the output is the input".into())),
-        Some(format) => Ok(format),
-        None if is_stream || job.output.starts_with("/dev") => Ok(Format::Png),
-        None => Format::of_path(&job.output).map_err(|_| {
-            let name = job.output.display();
-            UsageError(format!(
-                "end {name} with .png, .tga, .npy, .jpg or .webp, or with / for a folder, or pass --format"
-            ))
-        }),
-    }
+/// Standard output, devices and pipes take PNG unless their names say otherwise.
+fn format_of_file(output: &Path) -> Result<Format, UsageError> {
+    let is_stream =
+        || file::is_standard_stream(output) || output.is_symlink() || (output.exists() && !output.is_file());
+    Format::of_path(output).ok().or_else(|| is_stream().then_some(Format::Png)).ok_or_else(|| {
+        let name = output.display();
+        UsageError(format!("end {name} with .png, .tga, .npy, .jpg or .webp, or with / for a folder, or pass --format"))
+    })
 }
 
 fn convert_all(loader: &Loader, mut converter: Converter, jobs: &[Job], format: Format, voice: Voice) -> Result<()> {
@@ -107,11 +99,6 @@ pub fn name_input(error: convert::Error, input: &Path) -> anyhow::Error {
         convert::Error::Svg(svg::Error::File(error)) | convert::Error::File(error) => error.into(),
         other => anyhow::Error::new(other).context(printable(file::input_name(input))),
     }
-}
-
-/// A warning about `input`, as a line for standard error.
-pub fn warning(input: &Path, text: &str) -> String {
-    format!("warning: {}: {text}", printable(file::input_name(input)))
 }
 
 /// How much is said of a file that was drawn.

@@ -71,3 +71,36 @@ fn a_failure_is_explained_and_harms_no_file() {
     sandbox.run("mask f.geojson -o f.geojson --size 2x2").fails(2, "not a .npy file");
     assert_eq!(sandbox.read("m.npy"), b"old");
 }
+
+#[test]
+fn an_id_is_never_rounded() {
+    let sandbox = Sandbox::new();
+    let labels = |id: &str, dtype: &str| {
+        sandbox.write("f.geojson", FIELDS.replace("300", id));
+        sandbox.run(&format!("mask f.geojson -o m.npy --size 1x1 --mode labels --values crop --dtype {dtype}"))
+    };
+    labels("16777217", "f32").fails(1, "16777217 does not fit float32");
+    labels("9007199254740993", "i64").fails(1, "past 2^53");
+    labels("36061000100", "i64").succeeds();
+    assert_eq!(array(&sandbox, "m.npy").data, 36_061_000_100_i64.to_ne_bytes());
+    labels("0.1", "f32").succeeds();
+    assert_eq!(array(&sandbox, "m.npy").data, 0.1_f32.to_ne_bytes());
+}
+
+#[test]
+fn features_that_all_miss_the_grid_are_a_warning() {
+    let sandbox = Sandbox::new();
+    let messages =
+        |bounds| sandbox.run(&format!("mask f.geojson -o m.npy --size 2x2 --bounds {bounds}")).succeeds().stderr;
+    sandbox.write("f.geojson", FIELDS);
+    assert_eq!(messages("5,5,9,9"), "warning: f.geojson: no feature meets the grid: they lie in --bounds 0,0,2,2\n");
+    assert_eq!(messages("1,1,9,9"), "");
+}
+
+#[test]
+fn a_mask_never_replaces_its_image() {
+    let sandbox = Sandbox::new();
+    sandbox.write("set/c.json", COCO.replace("a.jpg", "a.png").replace("3,", "3.0,")).write("set/a.png", "photo");
+    sandbox.run("mask set/c.json -o set/ --png --mode union").fails(1, "a.png is one of the annotated images");
+    assert_eq!(sandbox.read("set/a.png"), b"photo");
+}

@@ -16,7 +16,7 @@ mod timing;
 
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use canvas::{Canvas, Fit, MAX_SIDE};
 use drypoint_formats::batch::Job;
@@ -45,6 +45,8 @@ pub enum Error {
     File(#[from] file::Error),
     #[error("cannot write the picture")]
     Write(#[from] io::Error),
+    #[error("the output {} is an image that the file links to", .0.display())]
+    Linked(PathBuf),
     #[error("the picture would have no area")]
     Empty,
     #[error("the picture would be {width} x {height}, past the limit of {MAX_SIDE} pixels a side")]
@@ -169,7 +171,7 @@ impl Converter {
 
     /// Converts one file. Either path may be `-`. On an error, any old output is left as it was.
     pub fn convert(&mut self, loader: &Loader, job: &Job, format: Format) -> Result<Converted, Error> {
-        self.save(loader.open(&job.input)?, &job.output, format)
+        self.save(&loader.open(&job.input)?, &job.output, format)
     }
 
     /// Converts a batch on all the threads, and creates the folders of its outputs. `done` hears of each job, on the
@@ -184,7 +186,7 @@ impl Converter {
         let convert = |converter: &mut Self, job: &Job| {
             let document = loader.open(&job.input)?;
             job.create_output_folder()?;
-            converter.save(document, &job.output, format)
+            converter.save(&document, &job.output, format)
         };
         let threads = self.settings.thread_count();
         if jobs.len() < threads {
@@ -197,13 +199,17 @@ impl Converter {
         threads::for_each(&mut workers, jobs.iter(), |worker, job| done(job, convert(worker, job)));
     }
 
-    fn save(&mut self, document: Document, path: &Path, format: Format) -> Result<Converted, Error> {
+    /// Draws `document` to the file at `path`, which appears whole or not at all.
+    pub fn save(&mut self, document: &Document, path: &Path, format: Format) -> Result<Converted, Error> {
+        if document.links.iter().any(|link| path.canonicalize().is_ok_and(|path| path == *link)) {
+            return Err(Error::Linked(path.into()));
+        }
         let mut output = file::Output::create(path)?;
         let canvas = self.write(&document, format, &mut output).map_err(|error| match error {
             Error::Write(source) => file::Error::Write { path: path.into(), source }.into(),
             other => other,
         })?;
         output.commit()?;
-        Ok(Converted { canvas, device: self.engine.last_device(), warnings: document.warnings })
+        Ok(Converted { canvas, device: self.engine.last_device(), warnings: document.warnings.clone() })
     }
 }

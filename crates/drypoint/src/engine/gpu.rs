@@ -13,13 +13,15 @@ use super::{Choice, Engine, cost};
 pub struct Slot {
     device: Arc<OnceLock<Result<Device, Error>>>,
     renderer: Option<Renderer>,
+    /// How many other engines share the device. A GPU must beat their threads too.
+    siblings: usize,
     pub last_used: Option<DeviceId>,
 }
 
 impl Slot {
-    /// An empty slot for the same device.
-    pub fn sibling(&self) -> Self {
-        Self { device: self.device.clone(), ..Self::default() }
+    /// An empty slot for the same device, as one of `count`.
+    pub fn sibling(&self, count: usize) -> Self {
+        Self { device: self.device.clone(), siblings: count - 1, ..Self::default() }
     }
 
     /// The named device, or for `auto` the first real GPU.
@@ -41,7 +43,8 @@ impl Engine {
         self.gpu.last_used = None;
         let is_auto = self.choice == Choice::Auto;
         if self.choice == Choice::Cpu
-            || is_auto && !(may_have_gpu() && cost::gpu_pays(scene.encoding()?, view, size, self.threads))
+            || is_auto
+                && !(may_have_gpu() && cost::gpu_pays(scene.encoding()?, view, size, self.threads + self.gpu.siblings))
         {
             return Ok(None);
         }

@@ -19,6 +19,7 @@ mod cost;
 #[cfg(feature = "gpu")]
 mod gpu;
 
+use std::cell::Cell;
 use std::str::FromStr;
 
 use drypoint_raster::cpu::{self, Strip, Strips};
@@ -76,11 +77,16 @@ pub struct Engine {
 }
 
 /// Evaluates `$call` with `$renderer` bound to the renderer for a picture. The two have the same methods.
+///
+/// If a GPU that nobody named fails while the picture `$can_restart`, the CPU takes over.
 macro_rules! on_chosen {
-    ($engine:ident, $picture:expr, |$renderer:ident| $call:expr) => {{
+    ($engine:ident, $picture:expr, $can_restart:expr, |$renderer:ident| $call:expr) => {{
         #[cfg(feature = "gpu")]
         if let Some($renderer) = $engine.gpu_for($picture)? {
-            return $call;
+            match $call {
+                Err(_) if $engine.choice == Choice::Auto && $can_restart => $engine.gpu.last_used = None,
+                outcome => return outcome,
+            }
         }
         let $renderer = &mut $engine.cpu;
         $call
@@ -109,7 +115,7 @@ impl Engine {
     pub fn workers(&self) -> impl Iterator<Item = Self> {
         (0..self.threads).map(|_| Self {
             #[cfg(feature = "gpu")]
-            gpu: self.gpu.sibling(),
+            gpu: self.gpu.sibling(self.threads),
             ..Self::with_settings(self.choice, 1, self.limits)
         })
     }
@@ -140,7 +146,7 @@ impl Engine {
         width: u32,
         height: u32,
     ) -> Result<Surface<P>, Error> {
-        on_chosen!(self, (scene, view, [width, height]), |renderer| renderer.render(scene, view, width, height))
+        on_chosen!(self, (scene, view, [width, height]), true, |renderer| renderer.render(scene, view, width, height))
     }
 
     /// Draws `scene` on `target`.
@@ -151,8 +157,11 @@ impl Engine {
         target: impl Into<SurfaceMut<'a, P>>,
     ) -> Result<(), Error> {
         let target = target.into();
-        on_chosen!(self, (scene, view, [target.width(), target.height()]), |renderer| renderer
-            .draw(scene, view, target))
+        let (width, height, stride) = (target.width(), target.height(), target.stride());
+        let pixels = target.into_pixels();
+        on_chosen!(self, (scene, view, [width, height]), view.background.is_some(), |renderer| {
+            renderer.draw(scene, view, SurfaceMut::new(pixels, width, height, stride)?)
+        })
     }
 
     /// Draws a picture of any size in strips, as [`cpu::Renderer::stream`] does.
@@ -162,9 +171,14 @@ impl Engine {
         view: &View,
         strips: Strips,
         encode: impl Fn(&mut W, Strip<'_, P>) -> T + Sync,
-        write: impl FnMut(T) -> Result<(), E>,
+        mut write: impl FnMut(T) -> Result<(), E>,
     ) -> Result<(), E> {
-        on_chosen!(self, (scene, view, [strips.width, strips.height]), |renderer| renderer
-            .stream(scene, view, strips, encode, write))
+        let has_written = Cell::new(false);
+        on_chosen!(self, (scene, view, [strips.width, strips.height]), !has_written.get(), |renderer| {
+            renderer.stream(scene, view, strips, &encode, |strip| {
+                has_written.set(true);
+                write(strip)
+            })
+        })
     }
 }

@@ -1,12 +1,13 @@
 //! Writing masks to NPY and PNG files, a piece at a time.
 
-use super::{Error, Job, Masker, Sample};
 use bytemuck::Pod;
+use drypoint_formats::features::{self, Id};
 use drypoint_formats::file::{self, Output};
 use drypoint_formats::npy::{self, Element};
 use drypoint_formats::png::{Depth, Pixels};
+use drypoint_raster::mask::{Error, Job, Masker, Sample};
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// About the most pixels that are held at once.
 const PIECE_PIXELS: usize = 1 << 24;
@@ -21,7 +22,13 @@ pub enum FileError {
     Mask(#[from] Error),
     #[error(transparent)]
     File(#[from] file::Error),
-    #[error("feature {item}: its value {value} does not fit {element}")]
+    #[error(transparent)]
+    Features(#[from] features::Error),
+    #[error("images {} and {} would both be written to {}", images[0], images[1], output.display())]
+    Clash { images: [Id; 2], output: PathBuf },
+    #[error("the output {} is one of the annotated images", .0.display())]
+    OwnImage(PathBuf),
+    #[error("feature {item}: its value {value} does not fit {element} (--dtype)")]
     Value { item: usize, value: f64, element: Element },
     #[error("{0}")]
     Unsupported(&'static str),
@@ -29,7 +36,7 @@ pub enum FileError {
 
 impl FileError {
     /// Renames the item at fault: for a batch that was selected from a larger one.
-    pub fn renumber(self, number: impl FnOnce(usize) -> usize) -> Self {
+    pub(super) fn renumber(self, number: impl FnOnce(usize) -> usize) -> Self {
         match self {
             Self::Mask(error) => error.renumber(number).into(),
             Self::Value { item, value, element } => Self::Value { item: number(item), value, element },
@@ -61,12 +68,12 @@ pub enum Label<'a> {
 impl Content<'_> {
     /// Checks that this can be written with elements of this type, as a PNG file or else as an NPY file.
     pub fn check(self, element: Element, is_png: bool) -> Result<(), FileError> {
-        use Element::{F32, I32, U8, U16};
+        use Element::{F32, F64, I32, I64, U8, U16};
         Err(FileError::Unsupported(match (self, element) {
             (Self::Stack, _) if is_png => "a PNG file holds one mask: a union or labels, not a stack",
             (Self::Stack | Self::Union, _) if !matches!(element, F32 | U8) => "coverage must be f32 or u8",
-            _ if !matches!(element, F32 | I32 | U8 | U16) => "labels must be f32, i32, u8 or u16",
-            (_, F32 | I32) if is_png => "a PNG file holds u8 or u16",
+            _ if !matches!(element, F32 | F64 | I32 | I64 | U8 | U16) => "labels must be f32, f64, i32, i64, u8 or u16",
+            (_, F32 | F64 | I32 | I64) if is_png => "a PNG file holds u8 or u16",
             _ => return Ok(()),
         }))
     }
@@ -114,10 +121,12 @@ impl Writer<'_> {
             (Content::Stack, _) => self.stack::<f32>(),
             (Content::Union, Element::U8) => self.by_rows::<u8>(self.job, Masker::union_onto_zeros),
             (Content::Union, _) => self.by_rows::<f32>(self.job, Masker::union_onto_zeros),
-            (Content::Labels(label), Element::U8) => self.labels(label, element, |value| value as u8),
-            (Content::Labels(label), Element::U16) => self.labels(label, element, |value| value as u16),
-            (Content::Labels(label), Element::I32) => self.labels(label, element, |value| value as i32),
-            (Content::Labels(label), _) => self.labels(label, element, |value| value as f32),
+            (Content::Labels(label), Element::U8) => self.labels(label, element, |it| it as u8, f64::from),
+            (Content::Labels(label), Element::U16) => self.labels(label, element, |it| it as u16, f64::from),
+            (Content::Labels(label), Element::I32) => self.labels(label, element, |it| it as i32, f64::from),
+            (Content::Labels(label), Element::I64) => self.labels(label, element, |it| it as i64, |it| it as f64),
+            (Content::Labels(label), Element::F64) => self.labels(label, element, |it| it, f64::from),
+            (Content::Labels(label), _) => self.labels(label, element, |it| it as f32, f64::from),
         }
     }
 
@@ -136,17 +145,21 @@ impl Writer<'_> {
         Ok(())
     }
 
-    fn labels<V>(&mut self, label: Label, element: Element, convert: fn(f64) -> V) -> Result<(), FileError>
-    where
-        V: Pod + Into<f64> + Send + Sync,
-    {
+    fn labels<V: Pod + Send + Sync>(
+        &mut self,
+        label: Label,
+        element: Element,
+        convert: fn(f64) -> V,
+        back: fn(V) -> f64,
+    ) -> Result<(), FileError> {
         let values: Vec<f64> = match label {
             Label::Number => (1..=self.job.polygons.len()).map(|number| number as f64).collect(),
             Label::Value(values) => values.to_vec(),
         };
         let exact = |(item, &value): (usize, &f64)| {
-            let stored: f64 = convert(value).into();
-            let is_rounded = element == Element::F32 && stored.is_finite() && matches!(label, Label::Value(_));
+            let stored = back(convert(value));
+            // A measurement may be rounded. A whole number may be an id, which must stay apart from its neighbours.
+            let is_rounded = element == Element::F32 && value.fract() != 0.0;
             if stored == value || is_rounded {
                 Ok(convert(value))
             } else {

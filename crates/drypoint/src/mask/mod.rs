@@ -9,8 +9,10 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod dataset;
 mod files;
 
+pub use dataset::Dataset;
 pub use drypoint_formats::features::Features;
 pub use drypoint_raster::mask::*;
 pub use drypoint_scene::{FillRule, Polygons};
@@ -32,7 +34,3 @@ pub fn maskers(choice: Choice, threads: impl IntoIterator<Item = usize>) -> Resu
         Choice::Auto | Choice::Cpu => Ok(maskers.collect()),
     }
 }
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../../docs/masks.md")]
-mod manual {}

@@ -1,10 +1,7 @@
-//! The images and segmentations of COCO annotation files.
+//! The images of COCO annotation files.
 
-use super::Record;
-use drypoint_scene::ItemBuilder;
 use serde::Deserialize;
-use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
-use serde::de::{Deserializer, MapAccess, SeqAccess, Visitor};
+use serde::de::{Deserializer, Error as _, Unexpected};
 use std::fmt;
 use std::path::{Component, Path, PathBuf};
 
@@ -32,8 +29,10 @@ pub struct Image {
     /// What its annotations call it.
     pub id: Id,
     /// Pixels in a row.
+    #[serde(deserialize_with = "whole")]
     pub width: u32,
     /// Rows.
+    #[serde(deserialize_with = "whole")]
     pub height: u32,
     /// The name of its file, if given.
     pub file_name: Option<String>,
@@ -53,46 +52,9 @@ impl Image {
     }
 }
 
-#[derive(Debug)]
-pub(super) enum Segmentation {
-    /// The parts, each as x, y, x, y and so on.
-    Rings(Vec<Vec<f64>>),
-    Runs(Box<Record>),
-}
-
-impl Segmentation {
-    /// Real data sets hold parts of one or two points. They cover nothing.
-    pub fn add_rings(rings: &[Vec<f64>], item: &mut ItemBuilder) -> Result<(), String> {
-        for (index, ring) in rings.iter().enumerate() {
-            let (points, []) = ring.as_chunks() else {
-                return Err(format!("polygon {index} has an odd number of coordinates, {}", ring.len()));
-            };
-            item.shell(points.iter().map(|&[x, y]| (x, y)));
-        }
-        Ok(())
-    }
-}
-
-impl<'de> Deserialize<'de> for Segmentation {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(SegmentationReader)
-    }
-}
-
-struct SegmentationReader;
-
-impl<'de> Visitor<'de> for SegmentationReader {
-    type Value = Segmentation;
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("a list of polygons, or run lengths")
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, rings: A) -> Result<Segmentation, A::Error> {
-        Deserialize::deserialize(SeqAccessDeserializer::new(rings)).map(Segmentation::Rings)
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, members: A) -> Result<Segmentation, A::Error> {
-        Deserialize::deserialize(MapAccessDeserializer::new(members)).map(Segmentation::Runs)
-    }
+/// Reads a number of pixels, which many tools write as `640.0`.
+fn whole<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
+    let number = f64::deserialize(deserializer)?;
+    let fault = || D::Error::invalid_value(Unexpected::Float(number), &"a whole number of pixels");
+    Some(number as u32).filter(|&whole| f64::from(whole) == number).ok_or_else(fault)
 }

@@ -114,8 +114,12 @@ pub fn values(bytes: &[u8], key: &str) -> Result<Vec<f64>, Error> {
     let features = listed.map_or(vec![text], |features| features.iter().map(|feature| feature.get()).collect());
     let value = |(index, feature)| {
         let feature: Value = serde_json::from_str(feature)?;
-        let number = feature["properties"].get(key).unwrap_or(&feature[key]).as_f64();
-        number.ok_or_else(|| Error::Feature { index, cause: format!("it has no number named {key:?}") })
+        let (number, fault) =
+            (feature["properties"].get(key).unwrap_or(&feature[key]), |cause| Error::Feature { index, cause });
+        if number.as_number().and_then(|number| number.as_i128()).is_some_and(|whole| whole as f64 as i128 != whole) {
+            return Err(fault(format!("its {key} {number} is past 2^53, where labels lose digits")));
+        }
+        number.as_f64().ok_or_else(|| fault(format!("it has no number named {key:?}")))
     };
     features.into_iter().enumerate().map(value).collect()
 }

@@ -1,10 +1,11 @@
 //! One thing that makes one mask.
 
-use super::coco::{Id, Segmentation};
+use super::coco::Id;
 use super::geojson::{self, Coordinates};
 use super::{Error, run_lengths};
 use drypoint_scene::{ItemBuilder, Polygons};
-use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, Visitor};
+use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
+use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use std::fmt;
 
 /// A GeoJSON geometry or feature, a COCO annotation, or a COCO run-length encoding. Its members tell which.
@@ -101,5 +102,50 @@ impl<'de> Visitor<'de> for Record {
             self.read_member(&key, &mut members)?;
         }
         Ok(self)
+    }
+}
+
+/// The shape of a COCO annotation.
+#[derive(Debug)]
+enum Segmentation {
+    /// The parts, each as x, y, x, y and so on.
+    Rings(Vec<Vec<f64>>),
+    Runs(Box<Record>),
+}
+
+impl Segmentation {
+    /// Real data sets hold parts of one or two points. They cover nothing.
+    fn add_rings(rings: &[Vec<f64>], item: &mut ItemBuilder) -> Result<(), String> {
+        for (index, ring) in rings.iter().enumerate() {
+            let (points, []) = ring.as_chunks() else {
+                return Err(format!("polygon {index} has an odd number of coordinates, {}", ring.len()));
+            };
+            item.shell(points.iter().map(|&[x, y]| (x, y)));
+        }
+        Ok(())
+    }
+}
+
+impl<'de> Deserialize<'de> for Segmentation {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(SegmentationReader)
+    }
+}
+
+struct SegmentationReader;
+
+impl<'de> Visitor<'de> for SegmentationReader {
+    type Value = Segmentation;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("a list of polygons, or run lengths")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, rings: A) -> Result<Segmentation, A::Error> {
+        Deserialize::deserialize(SeqAccessDeserializer::new(rings)).map(Segmentation::Rings)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, members: A) -> Result<Segmentation, A::Error> {
+        Deserialize::deserialize(MapAccessDeserializer::new(members)).map(Segmentation::Runs)
     }
 }

@@ -13,6 +13,9 @@ use usvg::{Font, FontData, FontFamily, FontKey, FontResolver};
 use super::report::{Report, lock};
 use super::{Error, FontOptions};
 
+const GENERIC: [FontFamily; 5] =
+    [FontFamily::Serif, FontFamily::SansSerif, FontFamily::Monospace, FontFamily::Cursive, FontFamily::Fantasy];
+
 // What each generic family means unless the options say: the first of these that is installed.
 const SERIF: &[&str] = &["Times New Roman", "Liberation Serif", "Times", "Noto Serif", "DejaVu Serif", "FreeSerif"];
 const SANS_SERIF: &[&str] = &["Arial", "Liberation Sans", "Helvetica", "Noto Sans", "DejaVu Sans", "FreeSans"];
@@ -75,8 +78,7 @@ impl Library {
 
     /// A family for text whose own are all missing: a generic one, or else one with Latin letters, or else any.
     fn substitute(&self, options: &FontOptions) -> Option<&str> {
-        let generic = [FontFamily::Serif, FontFamily::SansSerif, FontFamily::Monospace];
-        generic.iter().find_map(|family| self.resolve(family, options)).or_else(|| {
+        GENERIC[..3].iter().find_map(|family| self.resolve(family, options)).or_else(|| {
             let key = self.faces_with('a').first().copied().unwrap_or(FontKey(0));
             Some(&self.face(key)?.families.first()?.0)
         })
@@ -117,7 +119,11 @@ impl FontResolver for Chooser<'_> {
         let library = self.library();
         // usvg passes the default family on as a name, even when it is a generic one.
         let resolve = |family: &FontFamily| match family {
-            FontFamily::Named(name) if name == "serif" => library.resolve(&FontFamily::Serif, self.options),
+            FontFamily::Named(name)
+                if let Some(generic) = GENERIC.iter().find(|generic| generic.to_string() == *name) =>
+            {
+                library.resolve(generic, self.options)
+            }
             family => library.resolve(family, self.options),
         };
         let family = font.families().iter().find_map(resolve).or_else(|| {

@@ -30,14 +30,14 @@ mod structure;
 mod unsupported;
 mod xml;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use drypoint_scene::Scene;
 use drypoint_scene::kurbo::Rect;
 pub use error::{Error, LimitError};
 pub use options::{Area, FontOptions, Limits, Options, Strictness};
-pub use paint::parse_color;
+pub use paint::{parse_color, parse_path};
 pub use report::capture_parser_log;
 
 use crate::file;
@@ -51,6 +51,15 @@ pub struct Document {
     pub area: Rect,
     /// What was passed over or substituted, one line each.
     pub warnings: Vec<String>,
+    /// The canonical paths of the images that it read.
+    pub links: Vec<PathBuf>,
+}
+
+impl Document {
+    /// A document of a scene that was built, not read.
+    pub fn new(scene: Scene, area: Rect) -> Self {
+        Self { scene, area, warnings: Vec::new(), links: Vec::new() }
+    }
 }
 
 /// Whether `path` ends in `.svg` or `.svgz`, in either case.
@@ -109,14 +118,14 @@ impl Loader {
         };
         let source = xml::text(bytes, &options.limits)?;
         let lifted = lift::Lifted::new(&source, options);
+        let parser = parse::Parser::new(options, &fonts, &report);
         let (scene, area) = with_stack_for(&options.limits, || {
-            let parser = parse::Parser::new(options, &fonts, &report);
             let tree = report.with_log(|| parser.tree(&source, lifted.as_ref(), sandbox, 0));
             report.take_error()?;
             build::scene(&tree?, lifted.as_ref().map_or(&[], |lifted| &lifted.paths), options, &report)
         })?;
         report.take_error()?;
-        Ok(Document { scene, area, warnings: report.take_warnings() })
+        Ok(Document { scene, area, warnings: report.take_warnings(), links: parser.links() })
     }
 }
 

@@ -12,6 +12,19 @@ pub fn parse_color(text: &str) -> Option<Color> {
     Some(Color::rgba8(red, green, blue, alpha))
 }
 
+/// Reads path data, such as `M0 0H4V4Z`. Unlike in a file, any fault in it is an error.
+pub fn parse_path(data: &str) -> Result<Vec<PathEl>, svgtypes::Error> {
+    use svgtypes::SimplePathSegment::*;
+    let element = |segment| match segment {
+        MoveTo { x, y } => PathEl::MoveTo((x, y).into()),
+        LineTo { x, y } => PathEl::LineTo((x, y).into()),
+        Quadratic { x1, y1, x, y } => PathEl::QuadTo((x1, y1).into(), (x, y).into()),
+        CurveTo { x1, y1, x2, y2, x, y } => PathEl::CurveTo((x1, y1).into(), (x2, y2).into(), (x, y).into()),
+        ClosePath => PathEl::ClosePath,
+    };
+    svgtypes::SimplifyingPathParser::from(data).map(|segment| segment.map(element)).collect()
+}
+
 pub(super) fn color(color: usvg::Color, opacity: f32) -> Color {
     Color::rgb8(color.red, color.green, color.blue).with_alpha(opacity)
 }

@@ -33,6 +33,8 @@ struct Spent {
     linked_bytes: u64,
     image_pixels: u64,
     files: HashMap<PathBuf, Bytes>,
+    /// The raster image that each link of the document has led to.
+    linked_images: HashMap<String, ImageKind>,
     /// Equal images are kept once, so that they are counted and decoded once.
     images: HashSet<Bytes>,
 }
@@ -40,6 +42,11 @@ struct Spent {
 impl<'a> Parser<'a> {
     pub fn new(options: &'a Options, fonts: &'a dyn FontResolver, report: &'a Report) -> Self {
         Self { options, fonts, report, spent: Mutex::default() }
+    }
+
+    /// The files that have been read.
+    pub fn links(&self) -> Vec<PathBuf> {
+        lock(&self.spent).files.keys().cloned().collect()
     }
 
     /// Parses a document that lies inside `depth` others.
@@ -104,6 +111,9 @@ impl<'a> Parser<'a> {
     }
 
     fn linked_image(&self, link: &str, sandbox: Sandbox, depth: u32) -> Result<Option<ImageKind>, Error> {
+        if let Some(known) = lock(&self.spent).linked_images.get(link).filter(|_| depth == 0) {
+            return Ok(Some(known.clone()));
+        }
         let Some(path) = sandbox.find(link) else {
             let why = match depth {
                 0 => "it is not a file under the SVG's own folder or one given with --allow-dir",
@@ -114,7 +124,12 @@ impl<'a> Parser<'a> {
         };
         let known = lock(&self.spent).files.get(&path).cloned();
         let bytes = known.map_or_else(|| self.read(path), Ok)?;
-        self.image(bytes, &format!("the image '{link}'"), depth)
+        let image = self.image(bytes, &format!("the image '{link}'"), depth)?;
+        // An SVG image is drawn anew for each use, so each must be counted.
+        if let Some(raster) = image.as_ref().filter(|image| !matches!(image, ImageKind::SVG(_))) {
+            lock(&self.spent).linked_images.insert(link.into(), raster.clone());
+        }
+        Ok(image)
     }
 
     fn read(&self, path: PathBuf) -> Result<Bytes, Error> {

@@ -114,6 +114,7 @@ impl Renderer {
         height: u32,
     ) -> Result<Surface<P>, Error> {
         let mut surface = Surface::new(width, height)?;
+        crate::pages::prefer_huge(surface.pixels_mut());
         self.draw(scene, &view.with_background(view.background.unwrap_or(Color::TRANSPARENT)), &mut surface)?;
         Ok(surface)
     }

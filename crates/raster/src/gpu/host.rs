@@ -25,6 +25,7 @@ impl Renderer {
         height: u32,
     ) -> Result<Surface<P>, Error> {
         let mut surface = Surface::new(width, height)?;
+        crate::pages::prefer_huge(surface.pixels_mut());
         self.draw(scene, &cleared(view), &mut surface)?;
         Ok(surface)
     }

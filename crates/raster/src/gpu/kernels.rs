@@ -1,7 +1,7 @@
 //! The seven kernels: their sources, their variants, and building them on first use.
 
 use super::layout::{Frame, SHARED, Status, TILE_BITS};
-use super::surface::Format;
+use super::target::Format;
 use crate::Error;
 use crate::outline::flatten::ERROR_SHARE;
 use drypoint_device::shader::{Options, Source};
@@ -37,11 +37,9 @@ const CHOICES: &[(&str, u32)] = &[
     ("LEVEL_FULL", Level::Full as u32),
     ("FORMAT_RGBA8", Format::Rgba8 as u32),
     ("FORMAT_RGBA_F32", Format::RgbaF32 as u32),
-    ("FORMAT_ALPHA_F32", Format::AlphaF32 as u32),
     ("FORMAT_RGBA8_FOURS", RGBA8_FOURS),
     ("MASK_ALPHA", Mask::Alpha as u32),
     ("MASK_LUMINANCE", Mask::Luminance as u32),
-    ("MASK_LINEAR_LUMINANCE", Mask::LinearLuminance as u32),
     ("BLEND_MULTIPLY", Blend::Multiply as u32),
     ("BLEND_SCREEN", Blend::Screen as u32),
     ("BLEND_OVERLAY", Blend::Overlay as u32),

@@ -40,12 +40,15 @@ mod queue;
 mod scratch;
 mod sheets;
 mod surface;
+mod target;
 mod textures;
 
 pub use kernels::programs;
 pub use sheets::DeviceScene;
-pub use surface::{DeviceSurface, Format};
+pub use surface::DeviceSurface;
+pub use target::Format;
 
+use crate::threads::lock;
 use crate::{Error, Limits, threads};
 use drypoint_device::Device;
 use drypoint_scene::{Scene, View};
@@ -53,7 +56,7 @@ use encode::{Encoder, Reach};
 use queue::Queue;
 use sheets::Sheets;
 use std::fmt;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 /// Draws scenes on a device. It keeps its kernels and its working memory, so a steady loop allocates none there.
 pub struct Renderer {
@@ -168,9 +171,4 @@ impl fmt::Debug for Renderer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Renderer").field("device", &self.device).field("limits", &self.limits).finish_non_exhaustive()
     }
-}
-
-/// No code of the caller's runs under this module's locks, so what they guard is whole whatever became of a holder.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -5,7 +5,7 @@ use super::encode::Encoded;
 use super::kernels::{Level, Variant};
 use super::layout::*;
 use super::scratch::{Allowance, Room, Size};
-use super::surface::Target;
+use super::target::Target;
 use super::textures::Bound;
 use crate::TOLERANCE;
 use drypoint_scene::{Antialias, Color, View};

@@ -7,10 +7,10 @@
 use super::encode::Demand;
 use super::kernels::Kernels;
 use super::layout::{Status, TILE};
-use super::lock;
 use super::pass::{Launch, Pass};
 use super::scratch::{Allowance, Room, Scratch, Size};
 use crate::Error;
+use crate::threads::lock;
 use drypoint_device::{Argument, Buffer, Commands, Device, Grid};
 use std::any::Any;
 use std::collections::VecDeque;

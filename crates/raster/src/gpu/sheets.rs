@@ -3,16 +3,17 @@
 //! A sheet is a part of a surface that has its own encoding and textures. Most surfaces are one sheet. A larger one is
 //! cut up so that `f32` stays precise, and so is one whose outlines or textures would not fit the device's buffers.
 
+use super::Renderer;
 use super::area::Area;
 use super::encode::{Encoded, Reach};
 use super::pass::Pass;
 use super::surface::DeviceSurface;
 use super::textures::{Bound, Textures};
-use super::{Renderer, lock};
 use crate::Error;
 use crate::extent::Extents;
 use crate::limits::Budget;
 use crate::texture::{Bakery, Cache};
+use crate::threads::lock;
 use drypoint_device::Device;
 use drypoint_scene::{Antialias, Scene, View};
 use kurbo::{Affine, Rect};
@@ -37,11 +38,6 @@ pub struct DeviceScene {
 }
 
 impl DeviceScene {
-    /// The scene that it draws.
-    pub fn scene(&self) -> &Arc<Scene> {
-        &self.scene
-    }
-
     /// How many times outlines have been sent to the device.
     pub fn uploads(&self) -> u64 {
         self.sheets.uploads

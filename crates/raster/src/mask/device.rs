@@ -1,9 +1,9 @@
 //! Masks on a device. Shapes are still resolved on the host's threads; the device fills them.
 
 use super::atlas::{Atlas, Cut, Rows, Store};
-use super::masker::STRIP_ROWS;
+use super::job::STRIP_ROWS;
 use super::tiles::Tiler;
-use super::{Error, Job, Masker, Sample};
+use super::{Error, Job, Sample};
 use crate::threads;
 use drypoint_device::{Buffer, Device, Element, Tensor};
 use fearless_simd::Level;
@@ -20,43 +20,27 @@ pub(super) enum Kind {
     Labels,
 }
 
-impl Masker {
-    /// Fills masks with the GPU engine on `device`, but for [`sparse`](Self::sparse) ones.
-    pub fn on_device(mut self, device: &Device) -> Result<Self, Error> {
-        self.device = Some(DeviceMasker { atlas: Atlas::new(device)?, tilers: Vec::new() });
-        Ok(self)
-    }
-
-    /// As [`stack`](Self::stack), as a tensor of shape (N, H, W) that stays on the device.
-    pub fn stack_tensor<T: Sample>(&mut self, job: &Job) -> Result<Tensor, Error> {
-        self.tensor::<T>(job, Kind::Stack)
-    }
-
-    /// As [`union`](Self::union), as a tensor of shape (H, W) that stays on the device.
-    pub fn union_tensor<T: Sample>(&mut self, job: &Job) -> Result<Tensor, Error> {
-        self.tensor::<T>(job, Kind::Union)
-    }
-
-    fn tensor<T: Sample>(&mut self, job: &Job, kind: Kind) -> Result<Tensor, Error> {
-        job.check()?;
-        let threads = self.threads();
-        let device = self.device.as_mut().ok_or(Error::NoDevice)?;
-        let shape = [job.polygons.len(), job.grid.height() as usize, job.grid.width() as usize];
-        let shape = if kind == Kind::Stack { &shape[..] } else { &shape[1..] };
-        let range = 0..shape[..shape.len() - 1].iter().product();
-        let rows = Rows { range, width: job.grid.width() as usize, store: store::<T>(), threshold: job.threshold() };
-        let cuts = device.cut(job, kind, threads)?;
-        let element = if rows.store == Store::Byte { Element::U8 } else { Element::F32 };
-        Ok(Tensor::new(device.atlas.fill(&cuts, &rows)?, element, shape)?)
-    }
-}
-
 pub(super) struct DeviceMasker {
     atlas: Atlas,
     tilers: Vec<Tiler>,
 }
 
 impl DeviceMasker {
+    pub fn new(device: &Device) -> Result<Self, Error> {
+        Ok(Self { atlas: Atlas::new(device)?, tilers: Vec::new() })
+    }
+
+    pub fn tensor<T: Sample>(&mut self, job: &Job, kind: Kind, threads: usize) -> Result<Tensor, Error> {
+        job.check()?;
+        let shape = [job.polygons.len(), job.grid.height() as usize, job.grid.width() as usize];
+        let shape = if kind == Kind::Stack { &shape[..] } else { &shape[1..] };
+        let range = 0..shape[..shape.len() - 1].iter().product();
+        let rows = Rows { range, width: job.grid.width() as usize, store: store::<T>(), threshold: job.threshold() };
+        let cuts = self.cut(job, kind, threads)?;
+        let element = if rows.store == Store::Byte { Element::U8 } else { Element::F32 };
+        Ok(Tensor::new(self.atlas.fill(&cuts, &rows)?, element, shape)?)
+    }
+
     pub fn cover<T: Sample>(&mut self, job: &Job, kind: Kind, threads: usize, masks: &mut [T]) -> Result<(), Error> {
         self.read(job, kind, threads, store::<T>(), masks, |buffer, part| buffer.read(0, part))
     }

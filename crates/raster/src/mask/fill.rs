@@ -13,7 +13,7 @@ use std::ops::Range;
 pub const NOISE: f32 = 2e-5;
 
 /// An element of a mask: `f32`, in which full coverage is 1, or `u8`, in which it is 255. In binary masks both use 1.
-pub trait Sample: Lanes + PartialEq + Send + Sync {}
+pub trait Sample: Lanes + From<u8> + PartialEq + Send + Sync {}
 
 impl Sample for u8 {}
 impl Sample for f32 {}

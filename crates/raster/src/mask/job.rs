@@ -8,6 +8,9 @@ use drypoint_scene::{FillRule, Polygons};
 use kurbo::{Point, Rect};
 use std::str::FromStr;
 
+/// The rows of a union or of an image of labels that one thread takes at once.
+pub(super) const STRIP_ROWS: u32 = 256;
+
 /// What a mask says of a pixel.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Rule {
@@ -74,6 +77,13 @@ impl<'a> Job<'a> {
         Self { rule, ..self }
     }
 
+    /// The bounds of all the polygons, in their own coordinates, if none reaches the grid: a sign of wrong bounds.
+    pub fn bounds_if_all_outside(&self) -> Option<Rect> {
+        let (items, window) = (0..self.polygons.len(), self.grid.window());
+        let is_any_inside = items.clone().any(|item| self.pixel_bounds(item).and_then(|it| window.meet(it)).is_some());
+        items.filter(|_| !is_any_inside).filter_map(|item| self.polygons.bounds(item)).reduce(|a, b| a.union(b))
+    }
+
     /// Checks the rule, and that there is a box for each item if there are boxes.
     pub fn check(&self) -> Result<(), Error> {
         self.rule.checked()?;
@@ -88,7 +98,7 @@ impl<'a> Job<'a> {
     }
 
     /// A box that holds an item, in pixels of the whole grid; `None` if the item is empty.
-    pub fn pixel_bounds(&self, item: usize) -> Option<Rect> {
+    fn pixel_bounds(&self, item: usize) -> Option<Rect> {
         let Rect { x0, y0, x1, y1 } = self.polygons.bounds(item)?;
         let [a, b, c, d] =
             [(x0, y0), (x1, y1), (x0, y1), (x1, y0)].map(|p| self.grid.frame(item).apply(Point::from(p)));

@@ -4,13 +4,14 @@
 use super::device::{DeviceMasker, Kind};
 use super::fill::{Filler, Sample};
 use super::grid::Window;
+use super::job::STRIP_ROWS;
 use super::tiles::{TILE_SIDE, Tiler};
-use super::{Error, Job};
+use super::{Error, Job, Rule};
 use crate::threads;
+#[cfg(feature = "gpu")]
+use drypoint_device::{Device, Tensor};
 use fearless_simd::{Level, dispatch};
 
-/// The rows of a union or of an image of labels that one thread takes at once.
-pub(super) const STRIP_ROWS: u32 = 256;
 /// Small masks are handed out in groups of about this many pixels.
 const GROUP_PIXELS: usize = 1 << 16;
 /// The most items in a group.
@@ -22,7 +23,7 @@ const SPARSE_GROUPS: usize = 16;
 pub struct Masker {
     workers: Vec<Worker>,
     #[cfg(feature = "gpu")]
-    pub(super) device: Option<DeviceMasker>,
+    device: Option<DeviceMasker>,
 }
 
 /// The pixels that each item of a batch covers, in the layout of a compressed sparse row matrix.
@@ -134,12 +135,18 @@ impl Masker {
         if let Some(device) = &mut self.device {
             return device.cover(job, Kind::Union, self.workers.len(), mask);
         }
-        self.for_each_strip(job, mask, |worker, items, window, rows| worker.copy(job, items, window, rows))
+        self.for_each_strip(job, mask, |worker, items, window, rows| match job.rule {
+            // A centre, or a touch, of the union is one of some item, so overlaps between items need no resolving.
+            Rule::Centre | Rule::Touch => {
+                items.iter().try_for_each(|&item| worker.label(job, item, T::from(1), window, rows))
+            }
+            Rule::Coverage | Rule::Threshold(_) => worker.copy(job, items, window, rows),
+        })
     }
 
     /// Gives the pixels of each item its value, later items over earlier ones, and leaves the rest as they are.
     ///
-    /// A pixel belongs to an item or does not, so [`Rule::Coverage`](super::Rule) counts as `Rule::Centre`.
+    /// A pixel belongs to an item or does not, so [`Rule::Coverage`] counts as `Rule::Centre`.
     pub fn label<V: Copy + Send + Sync>(&mut self, job: &Job, values: &[V], image: &mut [V]) -> Result<(), Error> {
         let job = &job.for_labels(values.len())?;
         job.check_output(1, image.len())?;
@@ -148,14 +155,7 @@ impl Masker {
             return device.label(job, self.workers.len(), values, image);
         }
         self.for_each_strip(job, image, |worker, items, window, rows| {
-            items.iter().try_for_each(|&item| {
-                let value = values[item];
-                worker.draw(job, &[item], window, |at, is_inside: &[u8]| {
-                    for (pixel, &is_inside) in rows[at..].iter_mut().zip(is_inside) {
-                        *pixel = if is_inside != 0 { value } else { *pixel };
-                    }
-                })
-            })
+            items.iter().try_for_each(|&item| worker.label(job, item, values[item], window, rows))
         })
     }
 
@@ -195,6 +195,24 @@ impl Masker {
     }
 }
 
+#[cfg(feature = "gpu")]
+impl Masker {
+    /// Fills masks with the GPU engine on `device`, but for [`sparse`](Self::sparse) ones.
+    pub fn on_device(self, device: &Device) -> Result<Self, Error> {
+        Ok(Self { device: Some(DeviceMasker::new(device)?), ..self })
+    }
+
+    /// As [`stack`](Self::stack), as a tensor of shape (N, H, W) that stays on the device.
+    pub fn stack_tensor<T: Sample>(&mut self, job: &Job) -> Result<Tensor, Error> {
+        self.device.as_mut().ok_or(Error::NoDevice)?.tensor::<T>(job, Kind::Stack, self.workers.len())
+    }
+
+    /// As [`union`](Self::union), as a tensor of shape (H, W) that stays on the device.
+    pub fn union_tensor<T: Sample>(&mut self, job: &Job) -> Result<Tensor, Error> {
+        self.device.as_mut().ok_or(Error::NoDevice)?.tensor::<T>(job, Kind::Union, self.workers.len())
+    }
+}
+
 impl Sparse {
     fn reserve(&mut self, cells: usize) -> Result<(), Error> {
         let bytes = (self.cells.len() + cells) as u128 * size_of::<(u64, f32)>() as u128;
@@ -228,6 +246,22 @@ impl Worker {
 
     fn copy<T: Sample>(&mut self, job: &Job, items: &[usize], window: Window, rows: &mut [T]) -> Result<(), Error> {
         self.draw(job, items, window, |at, samples| rows[at..at + samples.len()].copy_from_slice(samples))
+    }
+
+    /// Gives `value` to the pixels that an item has under a binary rule.
+    fn label<V: Copy>(
+        &mut self,
+        job: &Job,
+        item: usize,
+        value: V,
+        window: Window,
+        rows: &mut [V],
+    ) -> Result<(), Error> {
+        self.draw(job, &[item], window, |at, is_inside: &[u8]| {
+            for (pixel, &is_inside) in rows[at..].iter_mut().zip(is_inside) {
+                *pixel = if is_inside != 0 { value } else { *pixel };
+            }
+        })
     }
 
     /// Adds the cells of an item to `group`, and their end to its offsets.

@@ -26,6 +26,7 @@
 
 #[cfg(feature = "gpu")]
 mod atlas;
+mod crowd;
 #[cfg(feature = "gpu")]
 mod device;
 mod error;

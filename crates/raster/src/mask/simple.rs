@@ -1,8 +1,9 @@
 //! The quick way to resolve rings: prove that no two edges meet, and then only turn each ring the right way.
 //!
-//! Every answer errs on the side of "they meet", which sends the rings to [`super::overlay`]. So does a search that
-//! takes more than a fixed amount of work for each edge.
+//! Every answer errs on the side of "they meet", which sends the rings to [`super::overlay`]. A search that takes
+//! more than a fixed amount of work for each edge is handed to [`super::crowd`].
 
+use super::crowd;
 use super::rings::{NOWHERE, Ring, Rings, include};
 use crate::simd::*;
 use fearless_simd::{Level, dispatch, f64x8};
@@ -68,7 +69,7 @@ impl Prover {
         self.runs.clear();
         self.work_left = 0;
         let mut all = NOWHERE;
-        for ring in &rings.list[range] {
+        for ring in &rings.list[range.clone()] {
             let ring_edges = ring.edges();
             for start in ring_edges.clone().step_by(RUN_EDGES) {
                 let edges = start..ring_edges.end.min(start + RUN_EDGES);
@@ -87,14 +88,19 @@ impl Prover {
         let len = rings.x.len();
         rings.x.extend([0.0; WIDTH]);
         rings.y.extend([0.0; WIDTH]);
-        let are_apart = dispatch!(level, s => self.search(s, rings, clearance)).is_some();
+        let budget = self.work_left;
+        let are_apart = dispatch!(level, s => self.search(s, rings, clearance));
         rings.x.truncate(len);
         rings.y.truncate(len);
-        are_apart
+        are_apart.unwrap_or_else(|| {
+            self.work_left = budget;
+            crowd::are_apart(rings, &rings.list[range], clearance)
+        })
     }
 
+    /// Whether the runs are apart; `None` if the work runs out.
     #[inline(always)]
-    fn search<S: Simd>(&mut self, s: S, rings: &Rings, clearance: f64) -> Option<()> {
+    fn search<S: Simd>(&mut self, s: S, rings: &Rings, clearance: f64) -> Option<bool> {
         for (index, a) in self.runs.iter().enumerate() {
             for b in self.runs[index..].iter().take_while(|b| b.bounds.x0 <= a.bounds.x1) {
                 let mut work = 2;
@@ -112,13 +118,13 @@ impl Prover {
                     }
                     work += earlier.edges.len() + self.near.len() * later.edges.len();
                     if any_meet(s, rings, &self.near, later, clearance) {
-                        return None;
+                        return Some(false);
                     }
                 }
                 self.work_left = self.work_left.checked_sub(work)?;
             }
         }
-        Some(())
+        Some(true)
     }
 
     /// Rings that are apart nest like brackets. Keeps those with the shape on one side only, wound round it.

@@ -6,24 +6,25 @@
 use super::rings::Rings;
 use kurbo::{Point, Rect};
 
-/// How far an edge must enter a pixel to touch it: more than the overlay moves a point. So an edge that lies on a
-/// border or passes a corner, but for rounding, does not touch the pixels beyond.
-const TOUCH_DEPTH: f64 = 1.0 / (1 << 18) as f64;
+/// Places this near count as one. It is more than clipping or the overlay moves a point, so no result depends on where
+/// tiles are cut: an edge that passes a centre, a border or a corner but for rounding is taken to lie on it.
+const TIE: f64 = 1.0 / (1 << 18) as f64;
 
 /// Adds stairs that wind round just the pixels whose centres `rings` wind round.
 ///
 /// A centre that is on an edge belongs to the shape on its right, or below it, so shapes that abut share no pixel and
 /// leave none out.
 pub fn centres(rings: &Rings, stairs: &mut Rings) {
+    let first_centre = |from: f64| (from - 0.5 - TIE).ceil();
     let mut points = Vec::new();
     for ring in &rings.list {
         points.clear();
         for (from, to) in rings.edges(ring) {
             let start = points.len();
             let (upper, lower) = if from.y < to.y { (from, to) } else { (to, from) };
-            for row in (upper.y - 0.5).ceil() as i64..(lower.y - 0.5).ceil() as i64 {
+            for row in first_centre(upper.y) as i64..first_centre(lower.y) as i64 {
                 let top = row as f64;
-                let column = (x_at(upper, lower, top + 0.5) - 0.5).ceil();
+                let column = first_centre(x_at(upper, lower, upper.y.max(top + 0.5)));
                 match &mut points[start..] {
                     [.., Point { x, y }] if *x == column => *y = top + 1.0,
                     _ => points.extend([Point::new(column, top), Point::new(column, top + 1.0)]),
@@ -39,7 +40,7 @@ pub fn centres(rings: &Rings, stairs: &mut Rings) {
 
 /// Adds, for each edge, a ring that winds positively round the pixels that it passes through.
 pub fn crossed_pixels(rings: &Rings, stairs: &mut Rings) {
-    let entered = |least: f64, most: f64| ((least + TOUCH_DEPTH).floor(), (most - TOUCH_DEPTH).ceil());
+    let entered = |least: f64, most: f64| ((least + TIE).floor(), (most - TIE).ceil());
     let mut spans: Vec<Rect> = Vec::new();
     for (from, to) in rings.list.iter().flat_map(|ring| rings.edges(ring)) {
         let (upper, lower) = if from.y < to.y { (from, to) } else { (to, from) };
@@ -47,7 +48,7 @@ pub fn crossed_pixels(rings: &Rings, stairs: &mut Rings) {
         spans.clear();
         for row in first as i64..end as i64 {
             let (top, bottom) = (row as f64, row as f64 + 1.0);
-            let (inner_top, inner_bottom) = (top + TOUCH_DEPTH, bottom - TOUCH_DEPTH);
+            let (inner_top, inner_bottom) = (top + TIE, bottom - TIE);
             let entry = if upper.y < inner_top { x_at(upper, lower, inner_top) } else { upper.x };
             let exit = if lower.y > inner_bottom { x_at(upper, lower, inner_bottom) } else { lower.x };
             let (left, right) = entered(entry.min(exit), entry.max(exit));

@@ -47,6 +47,7 @@ impl Bakery<'_> {
         let source_bytes = texel_bytes(source.width(), source.height());
         self.budget.spend_textures(source_bytes)?;
         let mut texels = Surface::new(source.width() as u32, source.height() as u32)?;
+        crate::pages::prefer_huge(texels.pixels_mut());
         let to_source = to_texels.then_translate(-source.origin().to_vec2());
         self.draw(engine, &filtered.content, to_source, (&mut texels).into())?;
         for filter in &filtered.filters {

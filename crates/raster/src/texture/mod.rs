@@ -8,12 +8,13 @@ use crate::Error;
 use crate::extent::{self, Extents};
 use crate::limits::{Budget, Limits};
 use crate::outline::transformed_bounds;
+use crate::threads::lock;
 use drypoint_scene::encoding::{Source, Texture};
 use drypoint_scene::{Antialias, Image, Rgba8, Sampling, Scene, Surface, SurfaceMut, View};
 use kurbo::{Affine, Rect, Vec2};
 use std::any::Any;
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 /// An engine, as far as textures need one.
 pub trait DrawScene {
@@ -103,7 +104,7 @@ impl Bakery<'_> {
         [width, height]: [u32; 2],
         make: impl FnOnce(&mut Surface<Rgba8>) -> Result<(), Error>,
     ) -> Result<Arc<Surface<Rgba8>>, Error> {
-        let mut entries = self.cache.entries();
+        let mut entries = lock(&self.cache.0);
         let key = Key { address: Arc::as_ptr(source).addr(), variant, antialias: self.antialias as u8 };
         let entry = entries.entry(key).or_insert_with(|| Entry {
             _source: source.clone(),
@@ -158,13 +159,9 @@ struct Entry {
 }
 
 impl Cache {
-    fn entries(&self) -> MutexGuard<'_, HashMap<Key, Entry>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// Drops all that was not used since the last call, and all failures.
     pub fn sweep(&self) {
-        self.entries()
+        lock(&self.0)
             .retain(|_, entry| std::mem::take(&mut entry.is_used) && matches!(entry.texels.get(), Some(Ok(_))));
     }
 }

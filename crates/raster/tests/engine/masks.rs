@@ -252,3 +252,12 @@ fn faults_name_their_item() {
     let flat = Rect::new(1.0, 1.0, 1.0, 2.0);
     assert_eq!(grid.clone().with_boxes([Rect::new(0.0, 0.0, 1.0, 1.0), flat]), Err(Error::Box { item: 1, area: flat }));
 }
+
+#[test]
+fn a_centre_on_an_edge_has_one_owner_wherever_the_grid_is_cut() {
+    let (rng, whole, mut masker) = (&mut fastrand::Rng::with_seed(3), Grid::new(12, 12).unwrap(), Masker::new(1));
+    let polygons = batch((0..3000).map(|_| [(); 3].map(|()| (f64::from(rng.u8(..12)), f64::from(rng.u8(..12))))));
+    let mut centres = |grid| masker.stack::<u8>(&Job::new(&polygons, &grid).with_rule(Rule::Centre)).unwrap();
+    let (lower, whole) = (centres(whole.part(0, 4, 12, 8).unwrap()), centres(whole));
+    assert!(whole.chunks(144).map(|mask| &mask[48..]).eq(lower.chunks(96)));
+}

@@ -43,7 +43,7 @@ fn the_extension_chooses_the_format() {
         assert!(sandbox.run(&format!("draw in.svg -o - --format {extension}")).stdout.starts_with(start));
     }
     sandbox.run("draw in.svg -o out.bmp").fails(2, "end out.bmp with .png");
-    sandbox.run("draw in.svg -o in.svg --format png").fails(2, "the output is the input");
+    sandbox.run("draw in.svg -o in.svg --format png").fails(2, "the output in.svg is also the input");
     sandbox.run("draw in.svg -o out.tga -w 70000").fails(1, "1 to 65535 pixels a side");
     sandbox.run("draw in.svg -o out.png -z nan").fails(2, "above zero");
 }
@@ -118,4 +118,35 @@ fn bench_times_each_stage() {
         assert!(median > 0.0 && median <= spread["max_ms"].as_f64().unwrap() && spread["runs"] == 3, "{report}");
     }
     assert!(sandbox.run("bench in.svg -w 100 --repeats 1").succeeds().text().starts_with("100 x 40 pixels on cpu"));
+}
+
+#[test]
+fn a_picture_never_replaces_what_it_is_made_from() {
+    let (sandbox, photo) = (Sandbox::new(), run(svg(1, 1, ""), "-b red").stdout);
+    sandbox.write("art/photo.png", &photo).write("art/photo.svg", svg(5, 5, r#"<image href="photo.png"/>"#));
+    sandbox.run("draw art -o art/").fails(1, "photo.png is an image that the file links to");
+    assert_eq!(sandbox.read("art/photo.png"), photo);
+}
+
+#[cfg(unix)]
+#[test]
+fn an_output_that_is_a_link_is_followed() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in.svg", svg(1, 1, ""));
+    for (link, target) in [("source.png", "in.svg"), ("latest.png", "new.png")] {
+        std::os::unix::fs::symlink(target, sandbox.path(link)).unwrap();
+    }
+    sandbox.run("draw in.svg -o source.png").fails(2, "is also the input");
+    sandbox.run("draw in.svg -o latest.png").succeeds();
+    assert!(sandbox.read("new.png").starts_with(b"\x89PNG"));
+    assert!(sandbox.run("draw in.svg -o /dev/stdout").succeeds().stdout.starts_with(b"\x89PNG"));
+}
+
+#[test]
+fn the_default_family_may_be_a_generic_one() {
+    let text = |attributes| svg(40, 20, &format!("<text y='15' {attributes}>Wig</text>"));
+    for family in ["monospace", "sans-serif"] {
+        let named = draw(text(format!("font-family='{family}'")), "");
+        assert!(draw(text(String::new()), &format!("--strict --font-family {family}")) == named, "{family}");
+    }
 }

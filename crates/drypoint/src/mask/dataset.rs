@@ -1,0 +1,93 @@
+//! The masks of a COCO file: a file for each of its images.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use drypoint_formats::batch;
+use drypoint_formats::features::{Features, Image};
+use drypoint_formats::npy::Element;
+use drypoint_raster::mask::{Grid, Job, Masker, Rule};
+use drypoint_raster::threads;
+use drypoint_scene::FillRule;
+use drypoint_scene::kurbo::Rect;
+
+use super::files::{self, Content, FileError, Label};
+
+/// Annotations, and what to make of those of each image.
+#[derive(Clone, Copy, Debug)]
+pub struct Dataset<'a> {
+    /// The annotations and their images.
+    pub features: &'a Features,
+    /// What every image is resized to, if anything.
+    pub size: Option<&'a Grid>,
+    /// What a pixel holds.
+    pub rule: Rule,
+    /// What is inside a ring that crosses itself.
+    pub fill_rule: FillRule,
+    /// What a file holds. Any values are those of all the annotations.
+    pub content: Content<'a>,
+    /// The type of a file's elements.
+    pub element: Element,
+}
+
+impl Dataset<'_> {
+    /// Writes the masks of the annotations with the indices `items`, which belong to `image`.
+    pub fn write_image(
+        &self,
+        masker: &mut Masker,
+        image: &Image,
+        items: &[usize],
+        path: &Path,
+    ) -> Result<(), FileError> {
+        let own = Grid::new(image.width, image.height)?;
+        let whole = Rect::new(0.0, 0.0, image.width.into(), image.height.into());
+        let grid = self.size.map_or(Ok(own), |grid| grid.clone().with_boxes(vec![whole; items.len()]))?;
+        let values: Vec<f64>;
+        let content = match self.content {
+            Content::Labels(Label::Value(all)) => {
+                values = items.iter().map(|&item| all[item]).collect();
+                Content::Labels(Label::Value(&values))
+            }
+            other => other,
+        };
+        let polygons = self.features.polygons.select(items.iter().copied());
+        let job = Job { polygons: &polygons, grid: &grid, rule: self.rule, fill_rule: self.fill_rule };
+        files::write(masker, &job, content, self.element, path).map_err(|error| error.renumber(|item| items[item]))
+    }
+
+    /// Writes a file with this extension for each image, on as many threads as there are `maskers`. `failed` hears of
+    /// each image that fails, and the rest go on.
+    ///
+    /// Nothing is written if two images would share a file, or one that lies beside the `annotations` would be replaced.
+    pub fn write_folder(
+        &self,
+        maskers: &mut [Masker],
+        annotations: &Path,
+        folder: &Path,
+        extension: &str,
+        failed: impl Fn(&Image, FileError) + Sync,
+    ) -> Result<(), FileError> {
+        let images = self.features.images.as_deref().unwrap_or_default();
+        let job = |image: &Image| batch::Job {
+            input: annotations.with_file_name("").join(image.file_name.as_deref().unwrap_or_default()),
+            output: folder.join(image.output_name(extension)),
+        };
+        let jobs: Vec<batch::Job> = images.iter().map(job).collect();
+        let mut owners = HashMap::new();
+        for (image, job) in images.iter().zip(&jobs) {
+            if let Some(first) = owners.insert(&job.output, &image.id) {
+                return Err(FileError::Clash { images: [first.clone(), image.id.clone()], output: job.output.clone() });
+            } else if job.overwrites_input() {
+                return Err(FileError::OwnImage(job.output.clone()));
+            }
+        }
+        let work = images.iter().zip(self.features.by_image()?).zip(&jobs);
+        threads::for_each(maskers, work, |masker, ((image, items), job)| {
+            let created = job.create_output_folder().map_err(FileError::from);
+            if let Err(error) = created.and_then(|()| self.write_image(masker, image, &items, &job.output)) {
+                failed(image, error);
+            }
+        });
+        Ok(())
+    }
+}
