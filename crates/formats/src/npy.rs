@@ -11,6 +11,8 @@ use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, WriteOptions, WriterBu
 pub enum Error {
     #[error("not a valid NPY file")]
     Header(#[source] io::Error),
+    #[error("the header does not describe an array of plain numbers")]
+    Structured,
     #[error("the element type {0} is not a boolean, integer or floating-point type of at most 8 bytes")]
     Element(String),
     #[error("the file holds {found} bytes of data, which does not fit its shape {shape:?} of {element}")]
@@ -88,6 +90,9 @@ pub struct Array {
 impl Array {
     /// Decodes a whole `.npy` file.
     pub fn decode(mut bytes: &[u8]) -> Result<Self, Error> {
+        if !has_plain_header(bytes) {
+            return Err(Error::Structured);
+        }
         let header = NpyHeader::from_reader(&mut bytes).map_err(Error::Header)?;
         let dtype = header.dtype();
         let DType::Plain(stored) = &dtype else { return Err(Error::Element(dtype.descr())) };
@@ -123,6 +128,19 @@ pub fn write_header(writer: impl Write, element: Element, shape: &[usize]) -> io
     let dtype = DType::Plain(name.parse().map_err(io::Error::other)?);
     let shape: Vec<u64> = shape.iter().map(|&length| length as u64).collect();
     WriteOptions::new_header_only().dtype(dtype).shape(&shape).writer(writer).write_header_only().map(drop)
+}
+
+/// An array of numbers has a short header with two pairs of brackets. The parser's time doubles with each that nests.
+fn has_plain_header(file: &[u8]) -> bool {
+    /// NumPy's own limit.
+    const MAX_BYTES: usize = 10_000;
+    const MAX_BRACKETS: usize = 6;
+    let (length, text) = match *file {
+        [0x93, _, _, _, _, _, 1, _, a, b, ref text @ ..] => (u16::from_le_bytes([a, b]).into(), text),
+        [0x93, _, _, _, _, _, _, _, a, b, c, d, ref text @ ..] => (u32::from_le_bytes([a, b, c, d]) as usize, text),
+        _ => return true,
+    };
+    length <= MAX_BYTES && text.iter().take(length).filter(|byte| b"{[(".contains(byte)).count() <= MAX_BRACKETS
 }
 
 /// Reorders elements of `size` bytes so that the last axis varies fastest instead of the first.

@@ -118,13 +118,10 @@ impl FontResolver for Chooser<'_> {
     fn select_font(&self, font: &Font) -> Option<FontKey> {
         let library = self.library();
         // usvg passes the default family on as a name, even when it is a generic one.
-        let resolve = |family: &FontFamily| match family {
-            FontFamily::Named(name)
-                if let Some(generic) = GENERIC.iter().find(|generic| generic.to_string() == *name) =>
-            {
-                library.resolve(generic, self.options)
-            }
-            family => library.resolve(family, self.options),
+        let resolve = |family: &FontFamily| {
+            let is_meant =
+                |generic: &&FontFamily| matches!(family, FontFamily::Named(name) if generic.to_string() == *name);
+            library.resolve(GENERIC.iter().find(is_meant).unwrap_or(family), self.options)
         };
         let family = font.families().iter().find_map(resolve).or_else(|| {
             let Some(substitute) = library.substitute(self.options) else {

@@ -35,3 +35,9 @@ fn bad_files_name_their_fault() {
     let huge = Array::decode(&file("'<f4'", "False", "(4294967296, 4294967296)", b""));
     assert!(matches!(huge, Err(Error::Length { .. })));
 }
+
+#[test]
+fn a_header_of_nested_brackets_is_refused_before_it_is_parsed() {
+    let file = [&b"\x93NUMPY\x01\x00\x40\x00"[..], &[b'{'; 0x40]].concat();
+    assert_eq!(Array::decode(&file).unwrap_err().to_string(), "the header does not describe an array of plain numbers");
+}
