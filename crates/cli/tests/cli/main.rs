@@ -3,9 +3,9 @@
 #[cfg(feature = "gpu")]
 mod check;
 mod draw;
-mod mask;
 #[cfg(all(unix, feature = "gpu"))]
-mod readme;
+mod manual;
+mod mask;
 #[cfg(feature = "gpu")]
 mod run;
 #[cfg(feature = "gpu")]
