@@ -1,7 +1,9 @@
 //! SPIR-V assembly text, in SPIRV-Tools' syntax.
 
+use std::collections::HashMap;
+
 use drypoint_spirv::spv::Op;
-use drypoint_spirv::{Instruction, MAX_ID_BOUND, Scalar, ScalarKind, header};
+use drypoint_spirv::{Id, Instruction, MAX_ID_BOUND, Scalar, ScalarKind, header};
 use spirv_tools::assembler::{Assembler, AssemblerOptions, DisassembleOptions};
 
 use crate::diagnostic::word_at;
@@ -72,9 +74,14 @@ fn assembly_error(source: &Source, error: spirv_tools::Error) -> Error {
 /// becomes `OpUnknown` with its words, which assembles again, and a comment that names it. All ids are then raw, as
 /// they are if their names would be too long or too many to write.
 pub fn disassemble(words: &[u32], ids: Ids) -> Result<String, Error> {
-    let friendly = (ids == Ids::Friendly).then(|| disassemble_with_names(words)).flatten();
-    let text = friendly.unwrap_or_else(|| disassemble_known(words, Ids::Raw).map_err(describe));
     let module = Module::from_words(words.to_vec()).ok();
+    let text = if ids == Ids::Raw || module.as_ref().is_some_and(has_modest_names) {
+        disassemble_known(words, ids).map_err(describe)
+    } else {
+        let terms = Terms::new(Budget::TEXT, size_of_val(words));
+        isolate::run(terms, words.to_vec(), |words, _| disassemble_known(&words, Ids::Friendly).map_err(describe))
+            .unwrap_or_else(|_| disassemble_known(words, Ids::Raw).map_err(describe))
+    };
     let needs_help = |module: &Module| text.is_err() || module.globals().any(|global| is_miswritten(module, &global));
     match module.filter(needs_help).and_then(|module| disassemble_with_unknown(&module)) {
         Some(text) => Ok(text),
@@ -82,10 +89,23 @@ pub fn disassemble(words: &[u32], ids: Ids) -> Result<String, Error> {
     }
 }
 
-/// A type's name holds those of its parts, so names can double at each level. `None` if they pass the limits.
-fn disassemble_with_names(words: &[u32]) -> Option<Result<String, String>> {
-    let terms = Terms::new(Budget::TEXT, size_of_val(words));
-    isolate::run(terms, words.to_vec(), |words, _| disassemble_known(&words, Ids::Friendly).map_err(describe)).ok()
+/// Whether friendly names are sure to be cheap, which spares a small module the start of a worker. A type's name holds
+/// those of its parts, so it can double at each level, and equal names take the square of their number to tell apart.
+fn has_modest_names(module: &Module) -> bool {
+    const MAX_NAMES: usize = 4096;
+    const MAX_NAME_BYTES: usize = 1024;
+    /// Of a prefix such as `_ptr_StorageBuffer_`, or of a number.
+    const OWN_BYTES: usize = 32;
+    let gives_name = |op: Op| op.is_type() || op.is_constant() || matches!(op, Op::Name | Op::Decorate);
+    let mut lengths: HashMap<Id, usize> = HashMap::new();
+    module.instructions().filter(|it| gives_name(it.op)).enumerate().all(|(count, instruction)| {
+        let mut length = OWN_BYTES + size_of_val(instruction.operands);
+        let parts = instruction.result_type.iter().chain(instruction.operands).filter(|_| instruction.result.is_some());
+        length += parts.filter_map(|part| lengths.get(part)).sum::<usize>();
+        let named = instruction.result.or(instruction.operands.first().copied()).unwrap_or_default();
+        lengths.entry(named).and_modify(|known| *known = length.max(*known)).or_insert(length);
+        count < MAX_NAMES && length <= MAX_NAME_BYTES
+    })
 }
 
 fn disassemble_known(words: &[u32], ids: Ids) -> Result<String, spirv_tools::Error> {

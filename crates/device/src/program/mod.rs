@@ -14,7 +14,7 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use drypoint_shader::{Client, Diagnostic, InputKind, Options, Source};
+use drypoint_shader::{Cache, CacheKey, Client, Diagnostic, InputKind, Options, Source};
 use drypoint_spirv::{Module, Stage};
 pub(crate) use interface::{Field, Place};
 pub use interface::{Interface, Parameter, ParameterKind};
@@ -45,6 +45,7 @@ struct Origin {
     entry_point: String,
     defaults: Defaults,
     warnings: Vec<Diagnostic>,
+    cache: Option<Cache>,
 }
 
 impl Program {
@@ -71,7 +72,10 @@ impl Program {
         let mut compiled = drypoint_shader::compile(&source, &options)?;
         let defaults = loose::defaults_in_source(&source, &options, &mut compiled.warnings);
         let name = source.path().display().to_string();
-        Self::new(compiled.module, Origin { name, defaults, warnings: compiled.warnings, ..Origin::default() })
+        Self::new(
+            compiled.module,
+            Origin { name, defaults, warnings: compiled.warnings, cache: options.cache, ..Origin::default() },
+        )
     }
 
     /// Takes the contents of a file of GLSL, SPIR-V or SPIR-V assembly. `entry_point` is needed only if a module has
@@ -81,7 +85,8 @@ impl Program {
             return Self::compile(&Source::from_bytes(path, bytes), options);
         }
         let module = drypoint_shader::load(path, bytes, options)?.module;
-        Self::from_module(&path.display().to_string(), module, entry_point)
+        let (name, entry_point) = (path.display().to_string(), entry_point.unwrap_or_default().into());
+        Self::new(module, Origin { name, entry_point, cache: options.cache.clone(), ..Origin::default() })
     }
 
     /// Takes a module written for Vulkan or for OpenGL. Messages call it `name`.
@@ -92,7 +97,7 @@ impl Program {
 
     fn new(module: Module, mut origin: Origin) -> Result<Self> {
         let refuse = |reason: String| Error::NotAKernel { name: origin.name.clone(), reason };
-        drypoint_shader::validate(&module, None).map_err(|error| refuse(error.to_string()))?;
+        validate(&module, origin.cache.as_ref()).map_err(|error| refuse(error.to_string()))?;
         // The validator lets a specialisation constant give an array any length.
         let lengths = module.globals().filter_map(|global| module.array_length(global.result?));
         if let Some(length @ ..1) = lengths.map(u32::cast_signed).min() {
@@ -170,6 +175,16 @@ impl Program {
     pub(crate) fn usage(&self) -> &Usage {
         &self.0.usage
     }
+}
+
+/// The cache remembers a valid module, since starting the validator takes longer than a small job.
+fn validate(module: &Module, cache: Option<&Cache>) -> Result<(), drypoint_shader::Error> {
+    let key = CacheKey::new(&("valid module", env!("CARGO_PKG_VERSION"), module.words()));
+    if cache.and_then(|cache| cache.get(key)).is_none() {
+        drypoint_shader::validate(module, None)?;
+        cache.into_iter().for_each(|cache| cache.put(key, &[]));
+    }
+    Ok(())
 }
 
 impl fmt::Debug for Program {
