@@ -64,6 +64,7 @@ mod tests {
     #[test]
     fn a_crash_an_endless_loop_and_endless_growth_are_faults() {
         assert_eq!(run::<(), ()>(terms(), (), |(), _| std::process::abort()), Err(Fault::Crashed));
+        assert_eq!(run::<(), ()>(terms(), (), |(), _| std::process::exit(0)), Err(Fault::Crashed));
         let spin = |(), _: Includer<'_>| while std::hint::black_box(true) {};
         assert!(matches!(run(terms(), (), spin), Err(Fault::Time { .. })));
         let grow = |(), _: Includer<'_>| (0..1 << 12).map(|_| vec![1_u8; 1 << 20]).collect::<Vec<_>>().len();

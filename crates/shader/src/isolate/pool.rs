@@ -4,6 +4,8 @@ use std::io::{self, IoSliceMut, Read, Write};
 use std::mem::MaybeUninit;
 use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
+use std::sync::atomic::AtomicPtr;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
 
 use rustix::io::{FdFlags, fcntl_setfd, retry_on_intr};
@@ -19,7 +21,19 @@ use crate::CacheKey;
 /// GLSL has about as many versions. The oldest template goes to make room.
 const MAX_TEMPLATES: usize = 16;
 
-static TEMPLATES: Mutex<Vec<Arc<Template>>> = Mutex::new(Vec::new());
+/// This process's templates. A fork of it starts a list of its own, since another thread may have held the lock.
+fn templates() -> MutexGuard<'static, Vec<Arc<Template>>> {
+    static LIST: AtomicPtr<(u32, Mutex<Vec<Arc<Template>>>)> = AtomicPtr::new(std::ptr::null_mut());
+    let process = std::process::id();
+    loop {
+        let known = LIST.load(Acquire);
+        // SAFETY: it is null, or a box that is never freed.
+        match unsafe { known.as_ref() } {
+            Some((owner, list)) if *owner == process => return lock(list),
+            _ => _ = LIST.compare_exchange(known, Box::leak(Box::new((process, Mutex::default()))), Release, Relaxed),
+        }
+    }
+}
 
 /// `None` if no worker can be started.
 pub(super) fn run<I, O>(terms: &mut Terms<'_>, input: &I, work: fn(I, Includer<'_>) -> O) -> Option<Result<O, Fault>>
@@ -35,7 +49,7 @@ where
         let mut channel = match idle.map_or_else(|| template.new_worker(), |channel| Ok(Some(channel))) {
             Ok(channel) => channel?,
             Err(_) => {
-                lock(&TEMPLATES).retain(|other| !Arc::ptr_eq(other, &template));
+                templates().retain(|other| !Arc::ptr_eq(other, &template));
                 if is_new {
                     return Some(Err(Fault::Crashed));
                 }
@@ -86,7 +100,7 @@ where
 }
 
 pub(super) extern "C" fn stop() {
-    let templates = std::mem::take(&mut *lock(&TEMPLATES));
+    let templates = std::mem::take(&mut *templates());
     // They free their memory side by side if all are told before any is waited for.
     templates.iter().filter(|template| Arc::strong_count(template) == 1).for_each(|template| template.dismiss());
 }
@@ -94,8 +108,6 @@ pub(super) extern "C" fn stop() {
 /// A process that has done a preparation, and forks workers. Dropping it waits for them all to end.
 struct Template {
     key: CacheKey,
-    /// The process that started it. A fork of that one starts its own.
-    owner: u32,
     process: libc::pid_t,
     socket: Mutex<UnixStream>,
     idle: Mutex<Vec<Channel>>,
@@ -105,8 +117,8 @@ impl Template {
     /// The template for a preparation, and whether it has just been started.
     fn for_this(preparation: Preparation<'_>) -> io::Result<(Arc<Self>, bool)> {
         static STOP_AT_EXIT: Once = Once::new();
-        let (mut templates, owner) = (lock(&TEMPLATES), std::process::id());
-        if let Some(found) = templates.iter().find(|it| (it.key, it.owner) == (preparation.key, owner)) {
+        let mut templates = templates();
+        if let Some(found) = templates.iter().find(|it| it.key == preparation.key) {
             return Ok((found.clone(), false));
         }
         // SAFETY: `stop` may be called at any time.
@@ -117,7 +129,7 @@ impl Template {
         let (ours, theirs) = UnixStream::pair()?;
         let process = worker::fork_template(theirs, preparation.work)?;
         let template =
-            Arc::new(Self { key: preparation.key, owner, process, socket: Mutex::new(ours), idle: Mutex::default() });
+            Arc::new(Self { key: preparation.key, process, socket: Mutex::new(ours), idle: Mutex::default() });
         // One that lacked the files or the memory to start has not crashed on anything.
         lock(&template.socket).read_exact(&mut [0])?;
         templates.push(template.clone());
@@ -141,19 +153,17 @@ impl Template {
             .transpose()
     }
 
-    /// Closing the sockets would not do, since the owner's forks hold copies of them.
+    /// Closing the sockets would not do, since this process's other forks hold copies of them.
     fn dismiss(&self) {
-        if self.owner == std::process::id() {
-            lock(&self.idle).drain(..).for_each(|channel| _ = channel.socket().shutdown(Shutdown::Both));
-            let _ = lock(&self.socket).shutdown(Shutdown::Both);
-        }
+        lock(&self.idle).drain(..).for_each(|channel| _ = channel.socket().shutdown(Shutdown::Both));
+        let _ = lock(&self.socket).shutdown(Shutdown::Both);
     }
 }
 
 impl Drop for Template {
     fn drop(&mut self) {
         self.dismiss();
-        // SAFETY: no status is asked for. In any process but the owner, this fails at once.
+        // SAFETY: no status is asked for.
         while unsafe { libc::waitpid(self.process, std::ptr::null_mut(), 0) } < 0
             && io::Error::last_os_error().kind() == io::ErrorKind::Interrupted
         {}

@@ -32,12 +32,24 @@ pub(super) fn within<T>(limits: Limits, socket: RawFd, work: impl FnOnce() -> T)
     set_timer(TICK);
     let outcome = work();
     set_timer(Duration::ZERO);
+    end_if_stuck(None);
     outcome
 }
 
 pub(super) fn set_limits(limits: Limits) {
     MAX_TICKS.store(limits.time.div_duration_f64(TICK) as usize, Relaxed);
     MAX_BYTES.store(limits.memory, Relaxed);
+    end_if_stuck(Some(limits.time));
+}
+
+/// Ends the process long after it could have used this much CPU time, however busy the machine. It takes none while it
+/// waits on a lock that another of the caller's threads held at the fork. `None` calls that off.
+pub(super) fn end_if_stuck(cpu_time: Option<Duration>) {
+    const BASE_SECONDS: f64 = 300.0;
+    const SECONDS_A_CPU_SECOND: f64 = 20.0;
+    let seconds = cpu_time.map_or(0.0, |time| BASE_SECONDS + SECONDS_A_CPU_SECOND * time.as_secs_f64());
+    // SAFETY: it takes no pointers.
+    unsafe { libc::alarm(seconds as u32) };
 }
 
 /// A period of zero stops it.

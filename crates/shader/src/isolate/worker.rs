@@ -22,20 +22,16 @@ use super::wire::{Call, Channel, Reply};
 use crate::stack;
 
 const IDLE: Duration = Duration::from_secs(10);
-/// Ends a template that waits on a lock which another of the caller's threads held at the fork.
-const START_SECONDS: u32 = 60;
 
 /// Starts a template. It sends a byte on `socket` once it is set up, and answers each byte with a new worker's socket.
 pub(super) fn fork_template(socket: UnixStream, prepare: &dyn Fn()) -> io::Result<libc::pid_t> {
     fork(|| {
-        // SAFETY: it takes no pointers.
-        let end_in = |seconds| unsafe { libc::alarm(seconds) };
         let socket = part_from_caller(socket)?;
-        end_in(START_SECONDS);
+        watch::end_if_stuck(Some(Duration::ZERO));
         stack::with_usual_room(|| {
             (&socket).write_all(&[0])?;
             prepare();
-            end_in(0);
+            watch::end_if_stuck(None);
             let outcome = hand_out_workers(&socket);
             drop(socket);
             // SAFETY: no status is asked for. With `SIGCHLD` ignored, this returns once every worker has ended.
@@ -59,11 +55,15 @@ fn fork(live: impl FnOnce() -> io::Result<()>) -> io::Result<libc::pid_t> {
     }
 }
 
-/// Gives up the caller's files, so that its pipes and locks close when it closes them, and its signal handlers. What
-/// the libraries print goes nowhere, and a crash leaves no core file.
+/// Gives up the caller's files, so that its pipes and locks close when it closes them, and its handlers for signals
+/// and `exit`. What the libraries print goes nowhere, and a crash leaves no core file.
 fn part_from_caller(socket: UnixStream) -> io::Result<UnixStream> {
     const STANDARD_STREAMS: std::ops::Range<RawFd> = 0..3;
     const STANDARD_SIGNALS: std::ops::Range<libc::c_int> = 1..32;
+    extern "C" fn end_at_once() {
+        // SAFETY: it takes no pointers.
+        unsafe { libc::_exit(1) }
+    }
     let socket = UnixStream::from(rustix::io::fcntl_dupfd_cloexec(socket, STANDARD_STREAMS.end)?);
     let nowhere = File::options().read(true).write(true).open("/dev/null")?.into_raw_fd();
     let entries = fs::read_dir("/dev/fd").into_iter().flatten();
@@ -76,6 +76,7 @@ fn part_from_caller(socket: UnixStream) -> io::Result<UnixStream> {
         }
         STANDARD_SIGNALS.for_each(|number| _ = libc::signal(number, libc::SIG_DFL));
         libc::signal(libc::SIGCHLD, libc::SIG_IGN);
+        libc::atexit(end_at_once);
         let mut none = MaybeUninit::uninit();
         libc::sigemptyset(none.as_mut_ptr());
         libc::sigprocmask(libc::SIG_SETMASK, none.as_ptr(), null_mut());

@@ -286,6 +286,7 @@ fn threads_give_the_same_words() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_block_with_the_name_of_a_function_is_an_error_unless_one_is_left_out() {
     let text = |condition| {
         format!(
@@ -299,6 +300,7 @@ fn a_block_with_the_name_of_a_function_is_an_error_unless_one_is_left_out() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_faulty_conversion_to_a_bindless_handle_is_an_error() {
     let text = "#version 330\n#extension GL_ARB_bindless_texture : require
         uniform uvec2 handle; out vec4 color; void main() { color = texture(sampler2D(handle), vec2(0)); oops; }";
@@ -308,6 +310,7 @@ fn a_faulty_conversion_to_a_bindless_handle_is_an_error() {
 }
 
 /// Doubles `body` forty times, on line 44.
+#[cfg(unix)]
 fn doubling(body: &str) -> String {
     let levels: String = (0..40).map(|level| format!("#define M{} M{level} M{level}\n", level + 1)).collect();
     format!("#version 450\n#define M0 {body}\n{levels}void main() {{ int x = 0;\n    M40\n}}")
