@@ -66,9 +66,9 @@ pub enum Error {
     #[error("the surface holds {format:?}, not {asked:?}")]
     WrongFormat {
         /// What it holds.
-        format: crate::gpu::Format,
+        format: crate::tensor_format::Format,
         /// What was asked for.
-        asked: crate::gpu::Format,
+        asked: crate::tensor_format::Format,
     },
 }
 

@@ -32,6 +32,8 @@ mod outline;
 mod pages;
 mod ramp;
 mod simd;
+#[cfg(feature = "gpu")]
+mod tensor_format;
 mod texture;
 pub mod threads;
 

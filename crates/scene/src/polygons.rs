@@ -129,11 +129,6 @@ impl Polygons {
         self.items.is_empty()
     }
 
-    /// How many points all the items have.
-    pub fn point_count(&self) -> usize {
-        self.points.len()
-    }
-
     /// The rings of an item, each shell followed by its holes. Panics if there is no such item.
     pub fn rings(&self, item: usize) -> impl Iterator<Item = Ring<'_>> {
         let rings = self.rings[self.items[item].rings.clone()].iter();

@@ -7,14 +7,23 @@ use super::coverage::{Coverage, Measure, SAMPLES, Shapes};
 use super::format::{Format, Swatch};
 use super::gradient::GradientField;
 use super::image::ImageField;
+use super::job::Job;
 use super::output::{Rows, Staging};
 use super::plane::{Storage, TILE, tiles_of};
 use super::samples;
 use super::shade::{Grid, Handoff, OnGrid, Painter, Shaded};
-use super::shelf::{Job, Panel};
 use super::solid::Solid;
 use super::sweep::{Brush, Deltas, padded};
 use crate::simd::*;
+use crate::texture::Baked;
+
+/// What a band of one panel is painted from.
+pub struct Panel<'a> {
+    /// Its first column in the shelf.
+    pub left: usize,
+    pub chunks: &'a [Chunk],
+    pub textures: &'a [Option<Baked>],
+}
 
 /// One thread's memory for painting.
 #[derive(Default)]

@@ -5,7 +5,7 @@ use super::blend::Operator;
 use super::coverage::Measure;
 use super::format::Swatch;
 use super::gradient::Gradients;
-use super::shelf::{Job, Layout};
+use super::job::{Job, Layout};
 use super::sweep::{ORIGIN, Weighting};
 use crate::Error;
 use crate::extent::{shape_extent, touched};

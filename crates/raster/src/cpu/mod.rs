@@ -14,6 +14,7 @@ pub(crate) mod coverage;
 mod format;
 mod gradient;
 mod image;
+mod job;
 mod output;
 mod plane;
 mod samples;
@@ -30,8 +31,9 @@ use crate::{Error, Limits, threads};
 use band::Easel;
 use bins::ROWS;
 use drypoint_scene::{Color, Pixel, Scene, Surface, SurfaceMut, View};
+use job::Job;
 use output::Rows;
-use shelf::{Job, Shelf};
+use shelf::Shelf;
 use std::fmt;
 
 /// A surface of at least this many bytes is written past the cache.

@@ -1,9 +1,9 @@
 //! The seven kernels: their sources, their variants, and building them on first use.
 
 use super::layout::{Frame, SHARED, Status, TILE_BITS};
-use super::target::Format;
 use crate::Error;
 use crate::outline::flatten::ERROR_SHARE;
+use crate::tensor_format::Format;
 use drypoint_device::shader::{Options, Source};
 use drypoint_device::{Device, Kernel, Program};
 use drypoint_scene::{Blend, Mask};

@@ -43,10 +43,10 @@ mod surface;
 mod target;
 mod textures;
 
+pub use crate::tensor_format::Format;
 pub use kernels::programs;
 pub use sheets::DeviceScene;
 pub use surface::DeviceSurface;
-pub use target::Format;
 
 use crate::threads::lock;
 use crate::{Error, Limits, threads};

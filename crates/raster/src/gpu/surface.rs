@@ -1,8 +1,9 @@
 //! Surfaces in device memory.
 
 use super::queue::Queue;
-use super::target::{Format, Target};
+use super::target::Target;
 use crate::Error;
+use crate::tensor_format::Format;
 use crate::threads::lock;
 use drypoint_device::{Device, Tensor};
 use drypoint_scene::{Pixel, Surface};

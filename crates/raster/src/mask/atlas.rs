@@ -4,9 +4,10 @@
 //! moves each to its place among the masks, so only the boxes of the shapes are ever drawn.
 
 use super::Error;
-use super::fill::NOISE;
 use super::grid::Window;
-use super::tiles::{TILE_SIDE, Tile};
+use super::precision::NOISE;
+use super::precision::TILE_SIDE;
+use super::tiles::Tile;
 use crate::gpu::{DeviceSurface, Renderer};
 use bytemuck::{Pod, Zeroable};
 use drypoint_device::{Arguments, Buffer, Device, Element, Grid, Kernel, Program};

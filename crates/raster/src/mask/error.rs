@@ -1,8 +1,8 @@
 //! Why masks could not be made.
 
 use super::Grid;
-use super::overlay::MAX_CROSSINGS;
-use super::tiles::TILE_SIDE;
+use super::precision::MAX_CROSSINGS;
+use super::precision::TILE_SIDE;
 use kurbo::Rect;
 
 /// A grid, an option or a polygon from which no mask can be made.

@@ -1,5 +1,6 @@
 //! Filling a tile with the CPU engine's coverage stage.
 
+use super::precision::NOISE;
 use super::tiles::Tile;
 use crate::cpu::bins::ROWS;
 use crate::cpu::coverage::Coverage;
@@ -8,9 +9,6 @@ use crate::simd::*;
 use bytemuck::{Pod, cast_slice};
 use drypoint_scene::FillRule;
 use std::ops::Range;
-
-/// Coverage this near to 0 or 1 is rounding error, and is made exact.
-pub const NOISE: f32 = 2e-5;
 
 /// An element of a mask: `f32`, in which full coverage is 1, or `u8`, in which it is 255. In binary masks both use 1.
 pub trait Sample: Lanes + From<u8> + PartialEq + Send + Sync {}

@@ -1,7 +1,7 @@
 //! What masks to make.
 
-use super::fill::NOISE;
 use super::grid::Window;
+use super::precision::NOISE;
 use super::{Error, Grid};
 use bytemuck::Zeroable;
 use drypoint_scene::{FillRule, Polygons};

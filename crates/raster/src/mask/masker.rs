@@ -5,7 +5,8 @@ use super::device::{DeviceMasker, Kind};
 use super::fill::{Filler, Sample};
 use super::grid::Window;
 use super::job::STRIP_ROWS;
-use super::tiles::{TILE_SIDE, Tiler};
+use super::precision::TILE_SIDE;
+use super::tiles::Tiler;
 use super::{Error, Job, Rule};
 use crate::threads;
 #[cfg(feature = "gpu")]

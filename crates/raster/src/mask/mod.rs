@@ -35,6 +35,7 @@ mod grid;
 mod job;
 mod masker;
 mod overlay;
+mod precision;
 mod rings;
 mod simple;
 mod snap;

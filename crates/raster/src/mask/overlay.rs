@@ -2,9 +2,9 @@
 //!
 //! `i_overlay` does that in integers. The rings lie within one tile, so 32 bits place a point to 2⁻¹⁹ of a pixel.
 
+use super::precision::{MAX_CROSSINGS, TILE_SIDE};
 use super::rings::Rings;
 use super::simple::Prover;
-use super::tiles::TILE_SIDE;
 use drypoint_scene::FillRule;
 use fearless_simd::Level;
 use i_overlay::core::fill_rule::FillRule as Winding;
@@ -13,8 +13,6 @@ use i_overlay::core::overlay_rule::OverlayRule;
 use i_overlay::i_float::int::point::IntPoint;
 use kurbo::{Point, Vec2};
 
-/// The most crossings that the edges in one tile may have. Time and memory grow with their number.
-pub const MAX_CROSSINGS: u64 = 4_000_000;
 /// Integer steps in a pixel. `i_overlay` takes coordinates below 2³⁰.
 const STEPS: f64 = (1 << 29) as f64 / TILE_SIDE as f64;
 /// How many shapes are united at once. Uniting in rounds drops hidden edges before they can all cross each other.

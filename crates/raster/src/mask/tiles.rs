@@ -2,13 +2,11 @@
 
 use super::grid::Window;
 use super::overlay::{Resolver, Tangled};
+use super::precision::TILE_SIDE;
 use super::rings::Rings;
 use super::simple::Prover;
 use super::{Error, Job, Rule, snap};
 use fearless_simd::Level;
-
-/// The longest side of a tile. From its corner, `f32` places a point to 2⁻¹⁵ of a pixel.
-pub const TILE_SIDE: u32 = 1024;
 
 /// A shape's outline within a window of at most [`TILE_SIDE`] pixels a side.
 ///
