@@ -205,7 +205,7 @@ impl Converter {
             return Err(Error::Linked(path.into()));
         }
         let mut output = file::Output::create(path)?;
-        let canvas = self.write(&document, format, &mut output).map_err(|error| match error {
+        let canvas = self.write(document, format, &mut output).map_err(|error| match error {
             Error::Write(source) => file::Error::Write { path: path.into(), source }.into(),
             other => other,
         })?;
