@@ -1,6 +1,5 @@
 //! `drypoint bench`: how long each stage of drawing one file takes.
 
-use std::io::{self, Write};
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -9,6 +8,7 @@ use drypoint::convert::Timings;
 use serde_json::json;
 
 use crate::draw::options::Options;
+use crate::stdout;
 use crate::table::Table;
 use crate::{Globals, draw, exit};
 
@@ -37,7 +37,6 @@ pub fn run(Args { input, repeats, json, options }: Args, globals: &Globals) -> a
 
     let stages = [("parse", parse), ("draw", draw), ("encode", encode), ("stream", stream)];
     let milliseconds = |time: Duration| time.as_nanos() as f64 / 1e6;
-    let mut out = io::stdout().lock();
     if json {
         let mut report = json!({"device": device, "width": canvas.width, "height": canvas.height, "bytes": bytes});
         for (name, times) in stages {
@@ -45,12 +44,15 @@ pub fn run(Args { input, repeats, json, options }: Args, globals: &Globals) -> a
             report["spread"][name] =
                 json!({"min_ms": milliseconds(times.min), "max_ms": milliseconds(times.max), "runs": times.runs});
         }
-        return Ok(writeln!(out, "{report:#}")?);
+        return stdout::print_json(&report);
     }
     let mut table = Table::new(["stage", "median, ms", "min, ms", "max, ms", "runs"]);
     for (name, times) in stages {
         let [median, min, max] = [times.median, times.min, times.max].map(|time| format!("{:.3}", milliseconds(time)));
         table.row([name.into(), median, min, max, times.runs.to_string()]);
     }
-    Ok(write!(out, "{} x {} pixels on {device}, {bytes} bytes of {format}\n{table}", canvas.width, canvas.height)?)
+    stdout::print(format!(
+        "{} x {} pixels on {device}, {bytes} bytes of {format}\n{table}",
+        canvas.width, canvas.height
+    ))
 }

@@ -1,7 +1,5 @@
 //! `drypoint completions`
 
-use std::io::{self, Write};
-
 use clap_complete::Shell;
 
 #[derive(clap::Args)]
@@ -14,5 +12,5 @@ pub fn run(args: &Args, mut command: clap::Command) -> anyhow::Result<()> {
     // The generator panics if it cannot write, so it is not given the pipe.
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut command, "drypoint", &mut script);
-    Ok(io::stdout().lock().write_all(&script)?)
+    crate::stdout::print(script)
 }

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use drypoint::device::{Device, Inventory, Listed};
 
 use crate::Globals;
-use crate::shader::{print, print_json};
+use crate::stdout::{print, print_json};
 use crate::table::{Table, printable};
 
 #[derive(clap::Args)]

@@ -1,7 +1,7 @@
 //! The `drypoint` command: arguments and printing, one file a command.
 //!
-//! Results go to standard output and messages to standard error. A command writes results with `writeln!` and `?`,
-//! never `println!`, so that a closed pipe ends it quietly.
+//! Results go to standard output and messages to standard error. A command writes results through `stdout`, never
+//! `println!`, so that a closed pipe ends it quietly.
 //!
 //! ```
 //! assert_eq!(drypoint_cli::run(["drypoint", "no-such-command"]), 2);
@@ -15,13 +15,14 @@ mod completions;
 #[cfg(feature = "gpu")]
 mod devices;
 mod draw;
-pub mod exit;
+mod exit;
 mod mask;
 #[cfg(feature = "gpu")]
 mod run;
 #[cfg(feature = "gpu")]
 mod shader;
-pub mod table;
+mod stdout;
+mod table;
 
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
@@ -80,7 +81,7 @@ impl Command {
 /// The options that every command takes.
 #[derive(Args)]
 #[command(next_help_heading = "General")]
-pub struct Globals {
+struct Globals {
     /// Use at most N CPU threads [default: all]
     #[arg(long, global = true, value_name = "N")]
     pub threads: Option<NonZeroUsize>,
@@ -92,7 +93,12 @@ pub struct Globals {
 /// Runs the command line `arguments`, whose first is the program's name, and returns the exit status.
 pub fn run(arguments: impl IntoIterator<Item: Into<OsString> + Clone>) -> u8 {
     match Cli::try_parse_from(arguments) {
-        Ok(Cli { command, globals }) => exit::status(exit::clean_up_on_signal().and_then(|()| command.run(&globals))),
+        Ok(Cli { command, globals }) => {
+            let outcome = exit::clean_up_on_signal().and_then(|()| command.run(&globals));
+            #[cfg(feature = "gpu")]
+            drypoint::shader::stop_workers();
+            exit::status(outcome)
+        }
         Err(error) => {
             let _ = error.print();
             if error.use_stderr() { exit::USAGE } else { exit::SUCCESS }

@@ -2,9 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use drypoint::device::{
-    self, Api, Argument, Arguments, Filter, Grid, Job, Number, Options, Outcome, Sampling, Selector, Wrap,
-};
+use drypoint::device::{self, Api, Argument, Arguments, Grid, Job, Number, Options, Outcome, Sampling, Selector};
 use drypoint::formats::file;
 use drypoint::kernel_files;
 
@@ -132,24 +130,13 @@ impl Args {
     }
 
     fn arguments(&self) -> Arguments<'_> {
-        let filter = if self.filter == "nearest" { Filter::Nearest } else { Filter::Linear };
-        let wrap = match self.wrap.as_str() {
-            "repeat" => Wrap::Repeat,
-            "mirror" => Wrap::Mirror,
-            _ => Wrap::Clamp,
-        };
-        let sampled = Arguments::new().sampling(Sampling { filter, wrap });
+        let sampling = Sampling::named(&self.filter, &self.wrap).expect("the names have been checked");
+        let sampled = Arguments::new().sampling(sampling);
         self.values.iter().fold(sampled, |all, (name, numbers)| all.set(name, Argument::Numbers(numbers.clone())))
     }
 }
 
 pub fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
-    let outcome = run_job(args, globals);
-    drypoint::shader::stop_workers();
-    outcome
-}
-
-fn run_job(args: &Args, globals: &Globals) -> anyhow::Result<()> {
     args.check_files()?;
     // Faults are reported by line, and the optimiser would delete some of them.
     let mut compiling = args.flags.options()?;

@@ -185,3 +185,14 @@ pub enum Wrap {
     /// The texture, mirrored.
     Mirror,
 }
+
+impl Sampling {
+    /// From the names of a [`Filter`] and a [`Wrap`] in lower case, if both are known.
+    pub fn named(filter: &str, wrap: &str) -> Option<Self> {
+        let filters = [("linear", Filter::Linear), ("nearest", Filter::Nearest)];
+        let wraps = [("clamp", Wrap::Clamp), ("repeat", Wrap::Repeat), ("mirror", Wrap::Mirror)];
+        let (filter, wrap) =
+            (filters.into_iter().find(|it| it.0 == filter)?, wraps.into_iter().find(|it| it.0 == wrap)?);
+        Some(Self { filter: filter.1, wrap: wrap.1 })
+    }
+}

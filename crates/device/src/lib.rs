@@ -28,6 +28,7 @@
 //!   stay inside its own arguments.
 //! - Every object frees itself, in any order and from any thread, even while the device is using it.
 
+mod api;
 mod arguments;
 mod backend;
 mod batch;
@@ -35,6 +36,7 @@ mod bind;
 mod buffer;
 mod choose;
 mod commands;
+mod copier;
 mod cpu;
 mod cuda;
 mod device;
@@ -63,6 +65,7 @@ mod vulkan;
 mod workspace;
 mod zeros;
 
+pub use api::Api;
 pub use arguments::{Argument, Arguments};
 pub use buffer::Buffer;
 pub use choose::Workload;
@@ -82,7 +85,7 @@ pub use kernel::{Grid, Kernel};
 pub use options::Options;
 pub use program::{Interface, Parameter, ParameterKind, Program};
 pub use region::Region;
-pub use selector::{Api, DeviceId, Selector};
+pub use selector::{DeviceId, Selector};
 pub use strided::Strided;
 pub use tensor::Tensor;
 pub use texture::Texture;

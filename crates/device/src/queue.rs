@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use crate::backend::{Backend, GRANULE, Handle, Place, Replay, Submission, Ticket};
 use crate::batch::Batch;
+use crate::copier::Copier;
 use crate::memory::{Lease, Memory, Span};
-use crate::transfer::{Copier, Ring};
 use crate::{Options, Result};
 
 /// A host that is this many submissions ahead of the device waits, so that a loop with no waits holds bounded memory.
@@ -17,14 +17,15 @@ pub(crate) struct Queue {
     in_flight: VecDeque<(Ticket, Arc<Vec<Handle>>)>,
     latest: Ticket,
     finished: Ticket,
-    pub ring: Ring,
+    /// Pinned chunks for transfers, made as they are needed, with the one used longest ago first.
+    pub ring: VecDeque<Span>,
     pub copier: Copier,
     pub backend: Box<dyn Backend>,
 }
 
 impl Queue {
     pub fn new(backend: Box<dyn Backend>, options: &Options) -> Self {
-        let (ring, copier) = (Ring::default(), Copier::new(options.threads));
+        let (ring, copier) = (VecDeque::new(), Copier::new(options.threads));
         Self { in_flight: VecDeque::new(), latest: 0, finished: 0, ring, copier, backend }
     }
 

@@ -4,10 +4,6 @@
 //! fills or drains one chunk while the device copies another.
 
 use std::collections::VecDeque;
-use std::num::NonZeroUsize;
-
-use rayon::prelude::*;
-use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::Result;
 use crate::backend::Place;
@@ -19,40 +15,6 @@ const CHUNK: usize = 4 << 20;
 const CHUNKS: usize = 4;
 /// A write up to this size to memory that the device is using is queued rather than waited for.
 const QUEUED_WRITE: usize = 64 << 10;
-/// The bytes that one thread copies at a time: about as long as waking it takes.
-const PIECE: usize = 512 << 10;
-/// One thread copies 6 to 12 GB/s, and eight fill the fastest bus.
-const MAX_THREADS: usize = 8;
-
-/// Copies host memory on several threads, which start at the first large copy.
-pub(crate) struct Copier {
-    threads: Option<NonZeroUsize>,
-    helpers: std::cell::OnceCell<Option<ThreadPool>>,
-}
-
-impl Copier {
-    pub fn new(threads: Option<NonZeroUsize>) -> Self {
-        Self { threads, helpers: Default::default() }
-    }
-
-    fn copy(&self, to: &mut [u8], from: &[u8]) {
-        let start = || {
-            let threads = self.threads.or_else(|| std::thread::available_parallelism().ok())?.get().min(MAX_THREADS);
-            let builder = ThreadPoolBuilder::new().num_threads(threads).thread_name(|_| "drypoint-copy".into());
-            (threads > 1).then(|| builder.build().ok())?
-        };
-        match (to.len() > 2 * PIECE).then(|| self.helpers.get_or_init(start).as_ref()).flatten() {
-            Some(pool) => pool.install(|| {
-                to.par_chunks_mut(PIECE).zip(from.par_chunks(PIECE)).for_each(|(to, from)| to.copy_from_slice(from));
-            }),
-            None => to.copy_from_slice(from),
-        }
-    }
-}
-
-/// Pinned chunks, made as they are needed, with the one used longest ago first.
-#[derive(Default)]
-pub(crate) struct Ring(VecDeque<Span>);
 
 impl Queue {
     /// Writes after all submissions so far. `bytes` may be reused as soon as this returns.
@@ -110,13 +72,13 @@ impl Queue {
     /// The first `size` bytes of the ring's next chunk. Pinning takes time, so a chunk is only as large as it has had
     /// to be.
     fn next_chunk(&mut self, size: usize) -> Result<Span> {
-        let oldest = (self.ring.0.len() == CHUNKS).then(|| self.ring.0.pop_front()).flatten();
+        let oldest = (self.ring.len() == CHUNKS).then(|| self.ring.pop_front()).flatten();
         let chunk = match oldest.filter(|chunk| chunk.size >= size) {
             Some(chunk) => chunk,
             None => Span::whole(self.allocate(size.next_power_of_two().max(QUEUED_WRITE), Place::Pinned)?),
         };
         let part = chunk.part(0, size);
-        self.ring.0.push_back(chunk);
+        self.ring.push_back(chunk);
         Ok(part)
     }
 }

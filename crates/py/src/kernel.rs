@@ -6,8 +6,8 @@ use crate::device::Device;
 use crate::error::Result;
 use crate::shader::Input;
 use crate::tensor::Tensor;
-use drypoint::device::{self, Argument, Arguments, Array, Filter, Grid, Job, Number, Options, Program, Sampling};
-use drypoint::device::{Selector, Workload, Wrap};
+use drypoint::device::{self, Argument, Arguments, Array, Grid, Job, Number, Options, Program, Sampling};
+use drypoint::device::{Selector, Workload};
 use pyo3::prelude::*;
 use std::collections::VecDeque;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -159,13 +159,8 @@ impl Call {
 
     /// The tensors, and the numbers that are wanted.
     fn arguments(&self, is_wanted: impl Fn(&str) -> bool) -> Arguments<'_> {
-        let filter = if self.filter == "nearest" { Filter::Nearest } else { Filter::Linear };
-        let wrap = match self.wrap.as_str() {
-            "repeat" => Wrap::Repeat,
-            "mirror" => Wrap::Mirror,
-            _ => Wrap::Clamp,
-        };
-        let all = Arguments::new().sampling(Sampling { filter, wrap });
+        let sampling = Sampling::named(&self.filter, &self.wrap).expect("the names have been checked");
+        let all = Arguments::new().sampling(sampling);
         let all = self.tensors.iter().fold(all, |all, (name, tensor)| all.set(name, &*tensor.get().dense));
         let wanted = self.numbers.iter().filter(|(name, _)| is_wanted(name));
         wanted.fold(all, |all, (name, scalars)| all.set(name, Argument::Numbers(numbers(scalars))))

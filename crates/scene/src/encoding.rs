@@ -1,9 +1,9 @@
 //! A scene as the engines read it: flat arrays that refer to each other by index.
 
 use crate::filter::Filter;
+pub use crate::path::{Contour, PathRecord, Paths, Verb};
 use crate::{Blend, Color, Fill, Gradient, Image, Mask, Pattern, Scene, Stroke};
 use kurbo::{Affine, Rect};
-use std::ops::Range;
 use std::sync::Arc;
 
 /// Bounds that hold any view, for what has no bounds.
@@ -154,70 +154,6 @@ pub enum Composite {
     },
     /// It multiplies the parent.
     Mask(Mask),
-}
-
-/// The outlines of a scene.
-#[derive(Clone, Debug)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct Paths {
-    /// One for each path.
-    pub records: Vec<PathRecord>,
-    /// The contours of all paths.
-    pub contours: Vec<Contour>,
-    /// The segments of all contours.
-    pub verbs: Vec<Verb>,
-    /// The points that the verbs consume. One spare point leads and two trail, so that any segment can be read as
-    /// four points from the one before its own.
-    pub points: Vec<[f64; 2]>,
-}
-
-/// A path.
-#[derive(Clone, Debug)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct PathRecord {
-    /// Indices into [`Paths::contours`].
-    pub contours: Range<u32>,
-    /// Holds every point, control points too.
-    pub bounds: Rect,
-    /// The greatest diagonal of the bounds of one curve; 0 if all segments are lines.
-    pub longest_curve: f32,
-    /// The path is exactly its bounds.
-    pub is_rectangle: bool,
-}
-
-/// A [`Verb::Move`], at least one segment, and a last line back to the start that the stroke of an open contour skips.
-#[derive(Clone, Debug)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct Contour {
-    /// Indices into [`Paths::verbs`].
-    pub verbs: Range<u32>,
-    /// The index of the starting point in [`Paths::points`].
-    pub first_point: u32,
-    /// Its stroke has a join at the start, and no caps.
-    pub closed: bool,
-}
-
-/// A kind of segment. Its number is its degree.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[repr(u8)]
-pub enum Verb {
-    /// Starts a contour at one point.
-    Move = 0,
-    /// A line to one point.
-    Line = 1,
-    /// A quadratic curve by one point to a second.
-    Quad = 2,
-    /// A cubic curve by two points to a third.
-    Cubic = 3,
-}
-
-impl Verb {
-    /// How many points the verb consumes.
-    #[inline]
-    pub fn points(self) -> usize {
-        (self as usize).max(1)
-    }
 }
 
 impl Encoding {

@@ -1,39 +1,77 @@
 //! Paths into and out of their flat arrays.
 
-use crate::encoding::{Contour, PathRecord, Paths, Verb};
-use crate::{Error, Scene};
+use crate::Error;
 use kurbo::{CubicBez, Line, PathEl, PathSeg, Point, QuadBez, Rect};
+use std::ops::Range;
 
 /// Spare points after the last path's; see [`Paths::points`].
 const TRAILING: usize = 2;
 
-/// A path that [`Scene::add_path`] has stored, to be drawn any number of times in that scene.
+/// A path that [`Scene::add_path`](crate::Scene::add_path) has stored, to be drawn any number of times in that scene.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct PathId(pub(crate) u32);
 
-/// Something to fill, stroke or clip by: a reference to any [`kurbo::Shape`], or a [`PathId`].
-pub trait Outline {
-    /// Stores the outline in `scene`, if it is not there yet.
-    fn add_to(self, scene: &mut Scene) -> Result<PathId, Error>;
+/// The outlines of a scene.
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Paths {
+    /// One for each path.
+    pub records: Vec<PathRecord>,
+    /// The contours of all paths.
+    pub contours: Vec<Contour>,
+    /// The segments of all contours.
+    pub verbs: Vec<Verb>,
+    /// The points that the verbs consume. One spare point leads and two trail, so that any segment can be read as
+    /// four points from the one before its own.
+    pub points: Vec<[f64; 2]>,
 }
 
-impl Outline for PathId {
-    fn add_to(self, _: &mut Scene) -> Result<PathId, Error> {
-        Ok(self)
-    }
+/// A path.
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct PathRecord {
+    /// Indices into [`Paths::contours`].
+    pub contours: Range<u32>,
+    /// Holds every point, control points too.
+    pub bounds: Rect,
+    /// The greatest diagonal of the bounds of one curve; 0 if all segments are lines.
+    pub longest_curve: f32,
+    /// The path is exactly its bounds.
+    pub is_rectangle: bool,
 }
 
-impl<S: kurbo::Shape> Outline for &S {
-    fn add_to(self, scene: &mut Scene) -> Result<PathId, Error> {
-        /// The error, over the shape's size, with which arcs become cubics: 0.1 px in a million.
-        const ARC_ERROR: f64 = 1e-7;
+/// A [`Verb::Move`], at least one segment, and a last line back to the start that the stroke of an open contour skips.
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Contour {
+    /// Indices into [`Paths::verbs`].
+    pub verbs: Range<u32>,
+    /// The index of the starting point in [`Paths::points`].
+    pub first_point: u32,
+    /// Its stroke has a join at the start, and no caps.
+    pub closed: bool,
+}
 
-        if let Some(elements) = self.as_path_slice() {
-            return scene.add_path(elements.iter().copied());
-        }
-        let bounds = self.bounding_box();
-        crate::error::finite("a shape's coordinate", [bounds.x0, bounds.y0, bounds.x1, bounds.y1])?;
-        scene.add_path(self.path_elements((bounds.size().max_side() * ARC_ERROR).max(f64::MIN_POSITIVE)))
+/// A kind of segment. Its number is its degree.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[repr(u8)]
+pub enum Verb {
+    /// Starts a contour at one point.
+    Move = 0,
+    /// A line to one point.
+    Line = 1,
+    /// A quadratic curve by one point to a second.
+    Quad = 2,
+    /// A cubic curve by two points to a third.
+    Cubic = 3,
+}
+
+impl Verb {
+    /// How many points the verb consumes.
+    #[inline]
+    pub fn points(self) -> usize {
+        (self as usize).max(1)
     }
 }
 

@@ -5,7 +5,7 @@ use crate::encoding::{
 };
 use crate::error::{self, Error};
 use crate::filter::{Filter, Primitive};
-use crate::{Blend, Fill, Layer, Mask, Outline, Paint, PathId, Stroke, Style};
+use crate::{Blend, Fill, Layer, Mask, Paint, PathId, Stroke, Style};
 use kurbo::{Affine, PathEl, Rect};
 use std::sync::Arc;
 
@@ -279,6 +279,32 @@ impl Scene {
         work.remove(open.command);
         layers.pop();
         true
+    }
+}
+
+/// Something to fill, stroke or clip by: a reference to any [`kurbo::Shape`], or a [`PathId`].
+pub trait Outline {
+    /// Stores the outline in `scene`, if it is not there yet.
+    fn add_to(self, scene: &mut Scene) -> Result<PathId, Error>;
+}
+
+impl Outline for PathId {
+    fn add_to(self, _: &mut Scene) -> Result<PathId, Error> {
+        Ok(self)
+    }
+}
+
+impl<S: kurbo::Shape> Outline for &S {
+    fn add_to(self, scene: &mut Scene) -> Result<PathId, Error> {
+        /// The error, over the shape's size, with which arcs become cubics: 0.1 px in a million.
+        const ARC_ERROR: f64 = 1e-7;
+
+        if let Some(elements) = self.as_path_slice() {
+            return scene.add_path(elements.iter().copied());
+        }
+        let bounds = self.bounding_box();
+        error::finite("a shape's coordinate", [bounds.x0, bounds.y0, bounds.x1, bounds.y1])?;
+        scene.add_path(self.path_elements((bounds.size().max_side() * ARC_ERROR).max(f64::MIN_POSITIVE)))
     }
 }
 

@@ -9,8 +9,6 @@ mod text;
 mod validate;
 
 use clap::Subcommand;
-use drypoint::formats::file;
-use serde::Serialize;
 
 use crate::Globals;
 
@@ -38,7 +36,7 @@ pub enum Command {
 }
 
 pub fn run(command: Command, globals: &Globals) -> anyhow::Result<()> {
-    let outcome = match command {
+    match command {
         Command::Compile(args) => compile::run(&args, globals),
         Command::Asm(args) => text::assemble(&args),
         Command::Opt(args) => compile::optimize(args, globals),
@@ -48,16 +46,5 @@ pub fn run(command: Command, globals: &Globals) -> anyhow::Result<()> {
         Command::Stats(args) => stats::run(&args, globals),
         Command::Ptx(args) => ptx::run(&args),
         Command::Source(args) => text::source(&args),
-    };
-    drypoint::shader::stop_workers();
-    outcome
-}
-
-pub fn print_json(value: &impl Serialize) -> anyhow::Result<()> {
-    print(serde_json::to_string_pretty(value)? + "\n")
-}
-
-/// Writes a result. A failure says that it was standard output which could not be written.
-pub fn print(text: impl AsRef<[u8]>) -> anyhow::Result<()> {
-    Ok(file::write("-".as_ref(), text.as_ref())?)
+    }
 }

@@ -28,7 +28,7 @@ macro_rules! cells {
 pub fn run(args: &Args) -> anyhow::Result<()> {
     let reflection = args.input.with_module(Module::reflect)?;
     if args.json {
-        return super::print_json(&reflection);
+        return crate::stdout::print_json(&reflection);
     }
     Ok(file::write_with("-".as_ref(), |out| write_reflection(out, &reflection))?)
 }

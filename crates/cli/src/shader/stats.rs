@@ -66,10 +66,12 @@ pub fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
     let is_one_file = args.inputs.len() == 1 && args.inputs == paths;
     let printed = match rows.as_slice() {
         [] if is_one_file || !args.json => Ok(()),
-        [row] if is_one_file && args.json => super::print_json(row),
-        rows if args.json => super::print_json(&rows),
-        [row] if is_one_file => super::print(breakdown(&row.stats).to_string()),
-        rows => super::print(table("file", rows.iter().map(|row| (row.file.clone(), &row.stats.module))).to_string()),
+        [row] if is_one_file && args.json => crate::stdout::print_json(row),
+        rows if args.json => crate::stdout::print_json(&rows),
+        [row] if is_one_file => crate::stdout::print(breakdown(&row.stats).to_string()),
+        rows => crate::stdout::print(
+            table("file", rows.iter().map(|row| (row.file.clone(), &row.stats.module))).to_string(),
+        ),
     };
     let mut passed = rows.len() == paths.len();
     for (Row { file, stats }, &Budget { count, limit }) in

@@ -87,7 +87,7 @@ pub fn source(args: &SourceArgs) -> anyhow::Result<()> {
     let recover = if args.decompile { Recovered::by_decompiling } else { shader::recover_source };
     let found = args.input.with_module(|module| recover(module, args.lang, args.entry_point.as_deref()))?;
     if args.json {
-        return super::print_json(&found);
+        return crate::stdout::print_json(&found);
     }
     let language = found.language.to_uppercase();
     exit::message(if found.decompiled {
@@ -95,5 +95,5 @@ pub fn source(args: &SourceArgs) -> anyhow::Result<()> {
     } else {
         format!("note: the original {language} source, as embedded")
     });
-    super::print(found.source)
+    crate::stdout::print(found.source)
 }

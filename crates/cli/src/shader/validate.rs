@@ -52,7 +52,7 @@ pub fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
     let failures = outcomes.iter().filter_map(|outcome| outcome.as_ref().err()).map(input::report).count();
     let valid = paths.iter().zip(&outcomes).filter(|(_, outcome)| outcome.is_ok());
     let printed =
-        super::print(valid.map(|(path, _)| format!("{}: valid\n", file::input_name(path))).collect::<String>());
+        crate::stdout::print(valid.map(|(path, _)| format!("{}: valid\n", file::input_name(path))).collect::<String>());
     ensure!(failures == 0, AlreadyReported);
     printed
 }
