@@ -13,6 +13,7 @@
 //! ```
 
 mod build;
+mod classes;
 mod error;
 mod expansion;
 mod filter;
@@ -30,6 +31,7 @@ mod structure;
 mod unsupported;
 mod xml;
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -117,6 +119,7 @@ impl Loader {
             allowed: &options.allowed_folders,
         };
         let source = xml::text(bytes, &options.limits)?;
+        let source = classes::inline(&source, options).map_or(source, Cow::Owned);
         let lifted = lift::Lifted::new(&source, options);
         let parser = parse::Parser::new(options, &fonts, &report);
         let (scene, area) = with_stack_for(&options.limits, || {

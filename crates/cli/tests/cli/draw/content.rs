@@ -147,3 +147,16 @@ fn text_in_a_missing_family_is_drawn_with_a_warning() {
     assert!(outcome.stderr.contains("No Such Family") && outcome.stderr.starts_with("warning"), "{}", outcome.stderr);
     assert!(Picture::decode(&outcome.stdout).alphas().iter().filter(|&&alpha| alpha > 128).count() > 50);
 }
+
+#[test]
+fn a_long_sheet_of_classes_cascades_as_a_short_one_does() {
+    let rules = ".r{fill:red}.b{fill:blue}.none{display:none}";
+    let shapes = r#"<rect class="b r" width="1" height="1"/><g class="r"><rect x="1" width="1" height="1"/></g>
+        <rect class="b" x="2" width="1" height="1" fill="lime" style="fill:red"/><rect class="none" x="3" width="1" height="1"/>"#;
+    for unused in [0, 300] {
+        assert_eq!(
+            row(&format!("<style>{}{rules}</style>{shapes}", ".z{fill:lime}".repeat(unused))),
+            [BLUE, RED, RED, CLEAR]
+        );
+    }
+}
