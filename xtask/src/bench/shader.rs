@@ -61,7 +61,7 @@ pub fn run(args: Args) -> Result<()> {
         ("validate large.spv", "spirv-val", "large.spv"),
         ("opt large.spv -o out.spv", "spirv-opt", "-O large.spv -o out.spv"),
     ] {
-        let times = race_commands(bench.ours(ours.split(' ')), bench.peer(tool, theirs.split(' ')), || {})?;
+        let times = race_commands(bench.ours(ours.split(' ')), bench.peer(tool, theirs.split(' ')), |_| {})?;
         add(3, format!("{}, 100 KB", ours.split(' ').next().unwrap_or_default()), tool, times);
     }
     println!("{table}");
@@ -132,21 +132,22 @@ impl Bench {
     fn compile(&self, files: &[PathBuf], cache: Cache) -> Result<[f64; 2]> {
         let (mut ours, mut theirs) = (self.ours(["compile", "-o", "out/"]), self.peer("glslc", GLSLC_FLAGS));
         ours.args(files);
-        theirs.args(files);
         let scratch = self.scratch.path();
-        let mut runs = 0;
-        // Renaming empties the cache in no time; removing it would count against Drypoint.
-        let times = race_commands(ours, theirs, || {
-            runs += 1;
-            if cache == Cache::Empty {
-                _ = fs::rename(scratch.join("cache"), scratch.join(format!("cache-{}-{runs}", files.len())));
+        theirs.args(files).current_dir(scratch.join("peer"));
+        // A first build has no cache and no old outputs. Renaming empties a folder in no time.
+        let times = race_commands(ours, theirs, |is_ours| {
+            for name in if is_ours { &["cache", "out"][..] } else { &["peer"] } {
+                if cache == Cache::Empty {
+                    _ = fs::rename(scratch.join(name), scratch.join(format!("old-{}", fastrand::u64(..))));
+                }
+                _ = fs::create_dir(scratch.join(name));
             }
         })?;
         for name in files.iter().map(|file| Self::output_name(file)) {
             let counts = |path: PathBuf| -> Result<_> {
                 Ok(shader_files::load(&path, &Options::default())?.module.stats()?.module)
             };
-            let [ours, theirs] = [counts(scratch.join("out").join(&name))?, counts(scratch.join(&name))?]
+            let [ours, theirs] = [counts(scratch.join("out").join(&name))?, counts(scratch.join("peer").join(&name))?]
                 .map(|it| (it.alu, it.texture, it.branch));
             ensure!(ours == theirs, "the compilers give different code for {}", name.display());
         }
@@ -154,15 +155,16 @@ impl Bench {
     }
 }
 
-/// The median times of two commands, which must succeed every time.
-fn race_commands(mut ours: Command, mut theirs: Command, mut before_ours: impl FnMut()) -> Result<[f64; 2]> {
-    let succeeds = |command: &mut Command| command.status().is_ok_and(|status| status.success());
-    let (mut ours_ran, mut theirs_ran) = (true, true);
-    let mut run_ours = || {
-        before_ours();
-        ours_ran &= succeeds(&mut ours);
+/// The median times of two commands, which must succeed every time. `prepare` is told whether ours is next.
+fn race_commands(mut ours: Command, mut theirs: Command, prepare: impl Fn(bool)) -> Result<[f64; 2]> {
+    let succeeds = |command: &mut Command, is_ours| {
+        prepare(is_ours);
+        command.status().is_ok_and(|status| status.success())
     };
-    let times = race(Duration::from_secs(2), &mut [&mut run_ours, &mut || theirs_ran &= succeeds(&mut theirs)]);
+    let (mut ours_ran, mut theirs_ran) = (true, true);
+    let mut run_ours = || ours_ran &= succeeds(&mut ours, true);
+    let mut run_theirs = || theirs_ran &= succeeds(&mut theirs, false);
+    let times = race(Duration::from_secs(2), &mut [&mut run_ours, &mut run_theirs]);
     ensure!(ours_ran, "drypoint {} failed", ours.get_args().nth(1).unwrap_or_default().display());
     ensure!(theirs_ran, "{} failed", theirs.get_program().display());
     Ok([times[0], times[1]])
