@@ -22,12 +22,14 @@ pub(super) fn inline(source: &str, options: &Options) -> Option<String> {
     memchr_iter(b'{', source.as_bytes()).nth(MANY_RULES).filter(|_| options.stylesheet.is_none())?;
     let document = xml::parse(source, &options.limits).ok()?;
     let sheets = references::style_sheets(&document, None);
-    if sheets.iter().any(|sheet| sheet.contains("@import")) {
+    // simplecss takes time in the square of a text's length, so it is given one rule at a time.
+    let blocks = sheets.iter().flat_map(|sheet| sheet.trim_end().split_inclusive('}'));
+    if !blocks.clone().all(is_one_rule) {
         return None;
     }
     // Each class has the places and the declarations of its rules.
     let mut classes: HashMap<String, Vec<(usize, String)>> = HashMap::new();
-    for (place, rule) in sheets.iter().flat_map(|sheet| StyleSheet::parse(sheet).rules).enumerate() {
+    for (place, rule) in blocks.flat_map(|block| StyleSheet::parse(block).rules).enumerate() {
         classes.entry(class_of(&rule)?).or_default().push((place, declarations(&rule)?));
     }
 
@@ -56,6 +58,12 @@ pub(super) fn inline(source: &str, options: &Options) -> Option<String> {
         }
     }
     Some(text + &source[copied..])
+}
+
+/// Whether a text that ends at a brace is whole: the brace is not in a comment, a string or another block.
+fn is_one_rule(text: &str) -> bool {
+    let count = |part| text.matches(part).count();
+    count("{") == 1 && count("/*") == count("*/") && count("'") % 2 + count("\"") % 2 + count("@import") == 0
 }
 
 /// The class that a rule selects, if it selects by nothing else.
@@ -105,7 +113,15 @@ mod tests {
 
     #[test]
     fn any_other_cascade_is_left_to_usvg() {
-        for css in ["g{fill:red}", ".a .b{fill:red}", ".a.b{fill:red}", "#a{fill:red}", ".a{fill:red!important}"] {
+        for css in [
+            "g{fill:red}",
+            ".a .b{fill:red}",
+            ".a.b{fill:red}",
+            "#a{fill:red}",
+            ".a{fill:red!important}",
+            "/*.a{}*/.b{}",
+            "@media x{.a{}}",
+        ] {
             assert_eq!(inlined(css, "<g class='a'/>"), None, "{css}");
         }
     }
