@@ -82,7 +82,9 @@ impl Dasher {
                 }
                 self.end_dash(emit)?;
                 let accuracy = 1e-3 + 1e-9 * control_bounds(piece.segment).size().max_side();
-                self.seek(self.phase + piece.segment.arclen(accuracy));
+                // kurbo's closed form for a quadratic gives NaN where its points coincide.
+                let skipped = if let PathSeg::Quad(quad) = piece.segment { quad.raise().into() } else { piece.segment };
+                self.seek(self.phase + skipped.arclen(accuracy).max(0.0));
                 Ok(())
             })?;
         }

@@ -222,3 +222,19 @@ fn dashes_far_off_the_canvas_only_move_the_pattern_on() {
     let scene = stroked(&Line::new((-4e11 - 1.0, 0.5), (4e11, 0.5)), Stroke::new(1.0).with_dashes(0.0, [2.0, 2.0]));
     engines().for_each(|mut engine| assert_eq!(engine.alphas(&scene, 8, 1), [255, 0, 0, 255, 255, 0, 0, 255]));
 }
+
+#[test]
+fn a_curve_with_no_length_leaves_the_dashes_as_they_were() {
+    for mut engine in engines() {
+        let mut alphas = |data: String| {
+            let mut scene = Scene::new();
+            scene.stroke(&path(&data), Stroke::new(2.0).with_dashes(0.0, [3.0, 2.0]), Color::BLACK).unwrap();
+            engine.alphas(&scene, 20, 2)
+        };
+        for x in [-300, 6] {
+            let plain = alphas(format!("M-400 1H{x}H20"));
+            assert_eq!(alphas(format!("M-400 1H{x}Q{x} 1 {x} 1H20")), plain);
+            assert_eq!(alphas(format!("M-400 1H{x}C{x} 1 {x} 1 {x} 1H20")), plain);
+        }
+    }
+}
