@@ -194,7 +194,8 @@ impl<S: Simd, F: Format, T: Shader<S, F>> Painter<S> for Shaded<'_, F, T> {
                         continue;
                     }
                     if is_whole && (replaces || self.plane.is_flat[tile]) {
-                        let below = F::load(s, &self.plane.flat[tile]);
+                        // A tile that is not flat has stale bits there, which as floats may be NaN.
+                        let below = if replaces { colors } else { F::load(s, &self.plane.flat[tile]) };
                         self.plane.fill(tile..tile + 1, composite::<S, F>(alpha, below, colors, even));
                         continue;
                     }

@@ -1,7 +1,7 @@
 //! Gradients have the colour that their definition gives at each pixel's centre.
 
 use crate::support::*;
-use drypoint_scene::{Color, Gradient, Scene, Spread, Stop, View};
+use drypoint_scene::{Color, Gradient, Rgba8, RgbaF32, Scene, Spread, Stop, View};
 use kurbo::{Affine, Circle, Point, Rect};
 
 const SIZE: u32 = 80;
@@ -126,5 +126,18 @@ fn a_narrow_cone_keeps_its_width_far_from_its_start() {
     scene.fill(&Rect::new(0.0, 0.0, 40.0, 40.0), paint).unwrap();
     for mut engine in engines() {
         engine.check_depth(&scene, &View::default(), 40, 0.01, |centre| 10.0 - (0.8 * centre.x - 0.6 * centre.y).abs());
+    }
+}
+
+#[test]
+fn floats_take_nothing_from_an_earlier_picture_of_bytes() {
+    let mut scene = Scene::new();
+    let paint = Gradient::linear((90.0, 0.0), (99.0, 0.0), [(0.0, Color::BLACK), (1.0, Color::WHITE)]);
+    scene.fill(&Rect::new(-9.0, -9.0, 99.0, 99.0), paint).unwrap();
+    for mut engine in engines() {
+        // The bytes of opaque white are a NaN.
+        engine.render::<Rgba8>(&Scene::new(), &View::default().with_background(Color::WHITE), 400, 16);
+        let floats = engine.render::<RgbaF32>(&scene, &View::default().over_existing(), 64, 16);
+        assert_eq!(floats.pixels(), [[0.0, 0.0, 0.0, 1.0]; 64 * 16]);
     }
 }
