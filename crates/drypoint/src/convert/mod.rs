@@ -201,7 +201,7 @@ impl Converter {
 
     /// Draws `document` to the file at `path`, which appears whole or not at all.
     pub fn save(&mut self, document: &Document, path: &Path, format: Format) -> Result<Converted, Error> {
-        if document.links.iter().any(|link| path.canonicalize().is_ok_and(|path| path == *link)) {
+        if !document.links.is_empty() && path.canonicalize().is_ok_and(|path| document.links.contains(&path)) {
             return Err(Error::Linked(path.into()));
         }
         let mut output = file::Output::create(path)?;
