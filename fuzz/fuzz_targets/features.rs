@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use drypoint::formats::features::{self, Features};
+use drypoint::mask::features::{self, Features};
 use drypoint::mask::{Grid, Job, Masker, Rule};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {

@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use drypoint::formats::npy::Array;
+use drypoint::codecs::npy::Array;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(array) = Array::decode(bytes) else { return };

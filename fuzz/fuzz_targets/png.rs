@@ -2,9 +2,9 @@
 
 #![no_main]
 
-use drypoint::formats::alpha;
-use drypoint::formats::picture::{Encoder, Format};
-use drypoint::formats::png::Pixels;
+use drypoint::codecs::alpha;
+use drypoint::codecs::picture::{Encoder, Format};
+use drypoint::codecs::png::Pixels;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let [wide, narrow, runs @ ..] = bytes else { return };

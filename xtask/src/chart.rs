@@ -4,8 +4,8 @@ use std::fmt::Write;
 use std::fs::{self, File};
 
 use anyhow::{Context, Result};
+use drypoint::codecs::picture::Format;
 use drypoint::convert::{Converter, Fit, Settings};
-use drypoint::formats::picture::Format;
 use drypoint::svg::{Loader, Options};
 
 use crate::cargo;

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Result, ensure};
-use drypoint::formats::batch;
-use drypoint::formats::png::Pixels;
+use drypoint::codecs::batch;
+use drypoint::codecs::png::Pixels;
 use drypoint::svg;
 
 use crate::cargo;

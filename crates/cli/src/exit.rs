@@ -4,8 +4,8 @@ use std::fmt::{self, Display};
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
-use drypoint::formats::batch::Job;
-use drypoint::formats::file;
+use drypoint::codecs::batch::Job;
+use drypoint::codecs::file;
 
 use crate::table::printable;
 

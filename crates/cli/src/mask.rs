@@ -5,10 +5,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, anyhow, bail};
 use clap::ValueEnum;
+use drypoint::codecs::npy::Element;
+use drypoint::codecs::{batch, file};
 use drypoint::engine::Choice;
-use drypoint::formats::features::{self, Features};
-use drypoint::formats::npy::Element;
-use drypoint::formats::{batch, file};
+use drypoint::mask::features::{self, Features};
 use drypoint::mask::{self, Content, Dataset, FillRule, Grid, Job, Label, Rule};
 use drypoint::raster::threads;
 use drypoint::scene::kurbo::Rect;

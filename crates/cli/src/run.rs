@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use drypoint::codecs::file;
 use drypoint::device::{self, Api, Argument, Arguments, Grid, Job, Number, Options, Outcome, Sampling, Selector};
-use drypoint::formats::file;
 use drypoint::kernel_files;
 
 use crate::Globals;

@@ -5,9 +5,9 @@
 use std::error::Error;
 use std::fs::File;
 
+use drypoint::codecs::picture::Format::Png;
 use drypoint::convert::{Converter, Settings};
 use drypoint::device::{Arguments, Device, Grid, Program};
-use drypoint::formats::picture::Format::Png;
 use drypoint::gpu::{DeviceSurface, Format, Renderer};
 use drypoint::kurbo::{Circle, Point, Vec2};
 use drypoint::{Color, Scene, Stroke, View};

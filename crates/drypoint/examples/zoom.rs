@@ -7,9 +7,9 @@ use std::error::Error;
 use std::fs::{self, File};
 use std::path::PathBuf;
 
+use drypoint::codecs::picture::Format::Png;
 use drypoint::convert::{Converter, Fit, Settings};
 use drypoint::device::Device;
-use drypoint::formats::picture::Format::Png;
 use drypoint::gpu::{DeviceSurface, Format, Renderer};
 use drypoint::kurbo::{Affine, Point};
 use drypoint::svg::{Loader, Options};

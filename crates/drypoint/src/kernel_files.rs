@@ -3,9 +3,9 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use drypoint_codecs::png::{self, Depth, Pixels};
+use drypoint_codecs::{file, npy};
 use drypoint_device::{Array, Channel, Device, DriverShader, Element, Parameter, Program, TextureFormat};
-use drypoint_formats::png::{self, Depth, Pixels};
-use drypoint_formats::{file, npy};
 use drypoint_shader::{InputKind, Options, Source, stage_of_path};
 
 use crate::shader_files;

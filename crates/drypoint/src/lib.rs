@@ -26,9 +26,9 @@ pub mod mask;
 #[cfg(feature = "gpu")]
 pub mod shader_files;
 
+pub use drypoint_codecs as codecs;
 #[cfg(feature = "gpu")]
 pub use drypoint_device as device;
-pub use drypoint_formats::{self as formats, svg};
 pub use drypoint_raster as raster;
 pub use drypoint_raster::cpu::Renderer;
 #[cfg(feature = "gpu")]
@@ -39,6 +39,7 @@ pub use drypoint_scene::{
 };
 #[cfg(feature = "gpu")]
 pub use drypoint_shader as shader;
+pub use drypoint_svg as svg;
 pub use engine::Engine;
 
 #[cfg(all(doctest, feature = "gpu"))]

@@ -6,8 +6,8 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use drypoint_formats::batch::{self, Job};
-use drypoint_formats::file;
+use drypoint_codecs::batch::{self, Job};
+use drypoint_codecs::file;
 use drypoint_raster::threads;
 use drypoint_shader::{Compiled, Diagnostic, InputKind, Options, Source, depfile_rule, glsl_version, stage_of_path};
 

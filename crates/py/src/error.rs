@@ -1,6 +1,7 @@
 //! Which Python exception each error becomes.
 
-use drypoint::formats::{features, file};
+use drypoint::codecs::file;
+use drypoint::mask::features;
 use drypoint::{convert, device, mask, raster, scene, shader, svg};
 use pyo3::exceptions::{PyMemoryError, PyOSError};
 use pyo3::import_exception;
@@ -64,7 +65,7 @@ exceptions! {
     error: shader::spirv::Error => ShaderError::new_err(text(&error));
     error: scene::PolygonError => GeometryError::new_err(text(&error));
     error: features::Error => GeometryError::new_err(text(&error));
-    error: drypoint::formats::picture::Error => ArgumentError::new_err(text(&error));
+    error: drypoint::codecs::picture::Error => ArgumentError::new_err(text(&error));
     error: scene::Error => DrawError::new_err(text(&error));
     error: file::Error => match error {
         file::Error::Read { path, source } | file::Error::Write { path, source } => os_error(&path, source),

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use drypoint::formats::batch::{self, Job};
+use drypoint::codecs::batch::{self, Job};
 use drypoint::raster::threads;
 use drypoint::svg;
 use xtask_report::{Goal, Table, time};

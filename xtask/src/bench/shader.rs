@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use drypoint::formats::batch;
+use drypoint::codecs::batch;
 use drypoint::shader::{self, Module, Options, Source, stage_of_path};
 use drypoint::shader_files;
 use xtask_report::{Goal, Table, median_time, milliseconds, race};

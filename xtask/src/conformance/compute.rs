@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
+use drypoint::codecs::batch;
 use drypoint::device::{Argument, Arguments, Buffer, Device, Grid, Kernel, Number, Program};
-use drypoint::formats::batch;
 use xtask_report::Table;
 
 use super::shaders::corpus::compute_shader;

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Result, bail};
+use drypoint::codecs::batch::{self, Job};
+use drypoint::codecs::file;
+use drypoint::codecs::picture::Format;
 use drypoint::convert::{self, Converted, Converter};
-use drypoint::formats::batch::{self, Job};
-use drypoint::formats::file;
-use drypoint::formats::picture::Format;
 use drypoint::svg::{self, Loader};
 use indicatif::{ProgressBar, ProgressStyle};
 

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use clap::{ArgAction, Args, ValueEnum, value_parser};
+use drypoint::codecs::file;
+use drypoint::codecs::picture::{Encoder, Format};
 use drypoint::convert::{Converter, Fit, Settings};
 use drypoint::engine::Choice;
-use drypoint::formats::file;
-use drypoint::formats::picture::{Encoder, Format};
 use drypoint::svg::{self, Area, FontOptions, Loader, Strictness};
 use drypoint::{Antialias, Color, raster};
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::bail;
-use drypoint::formats::{batch, file};
+use drypoint::codecs::{batch, file};
 use drypoint::shader_files;
 
 use super::input::{self, CompileFlags, Input};

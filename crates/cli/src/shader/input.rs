@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::{convert::Infallible, env};
 
 use anyhow::Context;
+use drypoint::codecs::file;
 use drypoint::device::{self, Program};
-use drypoint::formats::file;
 use drypoint::shader::{self, Cache, Client, Compiled, Diagnostic, Module, Options, Stage, TargetEnv, parse_stage};
 use drypoint::{kernel_files, shader_files};
 

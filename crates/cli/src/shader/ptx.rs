@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
-use drypoint::formats::{batch::Job, file};
+use drypoint::codecs::{batch::Job, file};
 
 use super::input::{self, Input};
 

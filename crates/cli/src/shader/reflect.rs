@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
-use drypoint::formats::file;
+use drypoint::codecs::file;
 use drypoint::shader::Module;
 use drypoint::shader::spirv::{Binding, Interface, Layout, Reflection, Shape};
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::ensure;
-use drypoint::formats::file;
+use drypoint::codecs::file;
 use drypoint::shader::Module;
 use drypoint::shader::spirv::{Counts, Stats};
 use drypoint::shader_files;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
-use drypoint::formats::batch::Job;
+use drypoint::codecs::batch::Job;
 use drypoint::shader::spirv::{words_from_bytes, words_to_bytes};
 use drypoint::shader::{self, Ids, InputKind, Language, Recovered, Source, TargetEnv};
 use drypoint::shader_files;

@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
+use drypoint::codecs::file;
 use drypoint::device::{Api, Device, Selector};
-use drypoint::formats::file;
 use drypoint::{kernel_files, shader, shader_files};
 
 use super::input::{self, CompileFlags};

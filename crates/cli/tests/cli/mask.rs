@@ -1,7 +1,7 @@
 //! `drypoint mask`.
 
-use drypoint::formats::npy::{Array, Element};
-use drypoint::formats::png::Pixels;
+use drypoint::codecs::npy::{Array, Element};
+use drypoint::codecs::png::Pixels;
 
 use crate::Sandbox;
 

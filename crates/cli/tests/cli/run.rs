@@ -4,8 +4,8 @@ use std::fs;
 use std::io::Write;
 use std::path::Path;
 
-use drypoint::formats::npy::{Array, Element};
-use drypoint::formats::png::{Depth, Pixels};
+use drypoint::codecs::npy::{Array, Element};
+use drypoint::codecs::png::{Depth, Pixels};
 
 use crate::Sandbox;
 

@@ -19,13 +19,13 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 pub use canvas::{Canvas, Fit, MAX_SIDE};
-use drypoint_formats::batch::Job;
-use drypoint_formats::file;
-use drypoint_formats::picture::{self, Encoder, Format};
-use drypoint_formats::svg::{self, Document, Loader};
+use drypoint_codecs::batch::Job;
+use drypoint_codecs::file;
+use drypoint_codecs::picture::{self, Encoder, Format};
 use drypoint_raster::cpu::{Strip, Strips};
 use drypoint_raster::{Limits, threads};
 use drypoint_scene::{Antialias, Color, Rgba8, Surface, View};
+use drypoint_svg::{self as svg, Document, Loader};
 pub use timing::{Spread, Timings};
 
 use crate::engine::{Choice, Engine};

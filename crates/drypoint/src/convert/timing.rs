@@ -5,8 +5,8 @@ use std::num::NonZeroU32;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use drypoint_formats::picture::Format;
-use drypoint_formats::svg::Loader;
+use drypoint_codecs::picture::Format;
+use drypoint_svg::Loader;
 
 use super::{Canvas, Converter, Error};
 

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use drypoint_formats::batch;
-use drypoint_formats::features::{Features, Image};
-use drypoint_formats::npy::Element;
+use drypoint_codecs::batch;
+use drypoint_codecs::npy::Element;
+use drypoint_mask::features::{Features, Image};
 use drypoint_raster::mask::{Grid, Job, Masker, Rule};
 use drypoint_raster::threads;
 use drypoint_scene::FillRule;

@@ -1,10 +1,10 @@
 //! Writing masks to NPY and PNG files, a piece at a time.
 
 use bytemuck::Pod;
-use drypoint_formats::features::{self, Id};
-use drypoint_formats::file::{self, Output};
-use drypoint_formats::npy::{self, Element};
-use drypoint_formats::png::{Depth, Pixels};
+use drypoint_codecs::file::{self, Output};
+use drypoint_codecs::npy::{self, Element};
+use drypoint_codecs::png::{Depth, Pixels};
+use drypoint_mask::features::{self, Id};
 use drypoint_raster::mask::{Error, Job, Masker, Sample};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};

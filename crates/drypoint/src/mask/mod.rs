@@ -13,7 +13,7 @@ mod dataset;
 mod files;
 
 pub use dataset::Dataset;
-pub use drypoint_formats::features::Features;
+pub use drypoint_mask::features::{self, Features};
 pub use drypoint_raster::mask::*;
 pub use drypoint_scene::{FillRule, Polygons};
 pub use files::{Content, FileError, Label, is_png, write};

@@ -1,7 +1,7 @@
 //! One SVG file for every contender: Drypoint's scene, and the same user-space curves and paints for its peers.
 
 use anyhow::{Context, Result, bail, ensure};
-use drypoint_formats::svg::{Document, Loader, Options};
+use drypoint_svg::{Document, Loader, Options};
 use drypoint_scene::encoding::{self, Command, Composite, Encoding};
 use drypoint_scene::kurbo::{self, Affine, BezPath, PathEl, Rect};
 use drypoint_scene::{Blend, Color, FillRule, GradientShape, Join, Rgba8, Scene, Spread};

@@ -7,9 +7,9 @@ use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use drypoint::codecs::batch::Job;
+use drypoint::codecs::picture::Format;
 use drypoint::convert::{Converter, Settings};
-use drypoint::formats::batch::Job;
-use drypoint::formats::picture::Format;
 use drypoint::svg::{FontOptions, Loader, Options};
 use drypoint::{Antialias, Renderer, RgbaF32};
 use scenes::{Feature, SIZES, Size};

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use drypoint::formats::batch;
+use drypoint::codecs::batch;
 use drypoint::shader::stage_of_path;
 
 use crate::cargo;

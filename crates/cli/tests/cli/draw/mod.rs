@@ -7,7 +7,7 @@ mod content;
 #[cfg(feature = "gpu")]
 mod devices;
 
-use drypoint::formats::png::Pixels;
+use drypoint::codecs::png::Pixels;
 
 use crate::{Outcome, Sandbox};
 

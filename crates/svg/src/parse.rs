@@ -12,7 +12,7 @@ use super::lift::Lifted;
 use super::links::Sandbox;
 use super::report::{Report, lock};
 use super::{Error, LimitError, Options, expansion, structure, unsupported, with_stack_for, xml};
-use crate::file;
+use drypoint_codecs::file;
 
 /// How deep SVG images may lie in SVG images.
 const MAX_IMAGE_DEPTH: u32 = 8;

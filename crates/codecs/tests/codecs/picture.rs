@@ -1,8 +1,8 @@
 use std::io::Cursor;
 
-use drypoint_formats::npy::Array;
-use drypoint_formats::picture::{Encoder, Format};
-use drypoint_formats::png::Pixels;
+use drypoint_codecs::npy::Array;
+use drypoint_codecs::picture::{Encoder, Format};
+use drypoint_codecs::png::Pixels;
 
 fn encode(format: Format, width: u32, pixels: &[[u8; 4]]) -> Vec<u8> {
     let mut file = Vec::new();

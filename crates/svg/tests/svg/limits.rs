@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use drypoint_formats::svg::{Document, Error, LimitError, Limits, Loader, Options};
+use drypoint_svg::{Document, Error, LimitError, Limits, Loader, Options};
 
 fn svg(content: &str) -> String {
     format!(r#"<svg xmlns="http://www.w3.org/2000/svg" width="10" height="10">{content}</svg>"#)

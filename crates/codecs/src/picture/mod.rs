@@ -4,12 +4,12 @@
 //! in order. The bytes of the file do not depend on which thread did what.
 //!
 //! ```
-//! use drypoint_formats::picture::{Encoder, Format};
+//! use drypoint_codecs::picture::{Encoder, Format};
 //!
 //! let half_red = [128, 0, 0, 128].repeat(3 * 2);
 //! let mut file = Vec::new();
 //! Encoder::new(Format::Png, 3, 2)?.write(&half_red, &mut file)?;
-//! assert_eq!(drypoint_formats::png::Pixels::decode(&file)?.data[..4], [255, 0, 0, 128]);
+//! assert_eq!(drypoint_codecs::png::Pixels::decode(&file)?.data[..4], [255, 0, 0, 128]);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 

@@ -1,7 +1,7 @@
 use std::fs;
 use std::io::{self, Write};
 
-use drypoint_formats::file;
+use drypoint_codecs::file;
 
 #[test]
 fn a_failed_write_leaves_the_old_file_and_nothing_else() {

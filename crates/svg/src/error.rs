@@ -11,7 +11,7 @@ use usvg::roxmltree;
 #[allow(missing_docs)]
 pub enum Error {
     #[error(transparent)]
-    File(#[from] crate::file::Error),
+    File(#[from] drypoint_codecs::file::Error),
     #[error("cannot use {}", path.display())]
     Setup { path: PathBuf, source: io::Error },
     #[error("{} is not a TrueType or OpenType font", .0.display())]

@@ -3,11 +3,11 @@
 //! The readers take any `serde` source, so objects in memory follow the same rules as files.
 //!
 //! ```
-//! use drypoint_formats::features::Features;
+//! use drypoint_mask::features::Features;
 //!
 //! let text = br#"{"type": "Polygon", "coordinates": [[[0, 0], [4, 0], [0, 4], [0, 0]]]}"#;
 //! assert_eq!(Features::decode(text)?.polygons.len(), 1);
-//! # Ok::<(), drypoint_formats::features::Error>(())
+//! # Ok::<(), drypoint_mask::features::Error>(())
 //! ```
 
 mod coco;

@@ -4,13 +4,15 @@
 //! asks for is measured against [`Limits`] before the work is done.
 //!
 //! ```
-//! use drypoint_formats::svg::{Loader, Options};
+//! use drypoint_svg::{Loader, Options};
 //!
 //! let loader = Loader::new(Options::default())?;
 //! let document = loader.parse(br#"<svg viewBox="0 0 30 20"><circle cx="9" cy="9" r="5"/></svg>"#)?;
 //! assert_eq!((document.area.width(), document.area.height()), (30.0, 20.0));
-//! # Ok::<(), drypoint_formats::svg::Error>(())
+//! # Ok::<(), drypoint_svg::Error>(())
 //! ```
+
+#![forbid(unsafe_code)]
 
 mod build;
 mod classes;
@@ -42,7 +44,7 @@ pub use options::{Area, FontOptions, Limits, Options, Strictness};
 pub use paint::{parse_color, parse_path};
 pub use report::capture_parser_log;
 
-use crate::file;
+use drypoint_codecs::file;
 
 /// An SVG file, ready to draw.
 #[derive(Clone, Debug)]

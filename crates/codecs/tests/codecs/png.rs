@@ -1,4 +1,4 @@
-use drypoint_formats::png::{Depth, Pixels};
+use drypoint_codecs::png::{Depth, Pixels};
 
 #[test]
 fn every_layout_survives_a_round_trip() {

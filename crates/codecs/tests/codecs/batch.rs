@@ -1,7 +1,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use drypoint_formats::batch::{self, Error, Job};
+use drypoint_codecs::batch::{self, Error, Job};
 
 fn plan(root: &Path, files: &[&str], inputs: &[&str]) -> Result<Vec<Job>, Error> {
     for file in files.iter().map(|file| root.join(file)) {

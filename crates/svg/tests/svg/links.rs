@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use drypoint_formats::png::{Depth, Pixels};
-use drypoint_formats::svg::{Document, Error, LimitError, Limits, Loader, Options};
+use drypoint_codecs::png::{Depth, Pixels};
+use drypoint_svg::{Document, Error, LimitError, Limits, Loader, Options};
 
 /// A folder with an image in `site`, where the SVG files are, and another in `site-private` beside it.
 fn folders() -> tempfile::TempDir {

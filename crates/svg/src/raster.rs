@@ -8,7 +8,7 @@ use imagesize::ImageType;
 use zune_jpeg::zune_core::colorspace::ColorSpace;
 use zune_jpeg::zune_core::options::DecoderOptions;
 
-use crate::png::{Depth, Pixels};
+use drypoint_codecs::png::{Depth, Pixels};
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 

@@ -1,4 +1,4 @@
-use drypoint_formats::npy::{Array, Element, Error};
+use drypoint_codecs::npy::{Array, Element, Error};
 
 /// A version 1.0 file, laid out as NumPy's format specification says.
 fn file(descr: &str, fortran_order: &str, shape: &str, data: &[u8]) -> Vec<u8> {

@@ -1,6 +1,6 @@
 //! GeoJSON and COCO.
 
-use drypoint_formats::features::{self, Features};
+use drypoint_mask::features::{self, Features};
 use drypoint_scene::kurbo::Rect;
 use std::path::Path;
 

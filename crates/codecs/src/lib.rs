@@ -1,10 +1,9 @@
-//! The files that Drypoint reads and writes.
+//! The picture and array files that Drypoint reads and writes.
 //!
-//! No input causes a panic, an SVG file reads nothing outside the folders that it is allowed, and a failed write
-//! never leaves half a file.
+//! No input causes a panic, and a failed write never leaves half a file.
 //!
 //! ```
-//! use drypoint_formats::npy::{Array, Element};
+//! use drypoint_codecs::npy::{Array, Element};
 //!
 //! let array = Array { element: Element::U8, shape: vec![2, 2], data: vec![1, 2, 3, 4] };
 //! let mut bytes = Vec::new();
@@ -17,9 +16,7 @@
 
 pub mod alpha;
 pub mod batch;
-pub mod features;
 pub mod file;
 pub mod npy;
 pub mod picture;
 pub mod png;
-pub mod svg;

@@ -1,0 +1,5 @@
+//! Geometry in, masks out.
+
+#![forbid(unsafe_code)]
+
+pub mod features;

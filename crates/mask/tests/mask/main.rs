@@ -1,0 +1,3 @@
+//! Tests of the mask crate through its public interface.
+
+mod features;
