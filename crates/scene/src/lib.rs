@@ -29,6 +29,7 @@
 
 #![forbid(unsafe_code)]
 
+mod cancel;
 mod color;
 pub mod encoding;
 mod error;
@@ -43,6 +44,7 @@ mod style;
 mod surface;
 mod view;
 
+pub use cancel::{Cancel, Cancelled};
 pub use color::Color;
 pub use error::Error;
 /// The description of SVG filter graphs that [`Scene::draw_filtered`] takes.
