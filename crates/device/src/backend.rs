@@ -62,6 +62,9 @@ impl Handle {
 /// Allocations are multiples of this, which is what OpenGL rounds the size of a uniform block to.
 pub(crate) const GRANULE: usize = 16;
 
+/// The most bytes of [`Resource::Values`] and push constants in a dispatch that has any of the former.
+pub(crate) const MOST_VALUE_BYTES: usize = 1024;
+
 /// Numbers a device's submissions from 1. Zero is always finished.
 pub(crate) type Ticket = u64;
 
@@ -98,6 +101,8 @@ impl Image {
 /// What a descriptor is bound to.
 pub(crate) enum Resource {
     Buffer(Span),
+    /// The contents of a uniform block, in whole granules. They travel with the dispatch, as push constants do.
+    Values(Vec<u8>),
     Texture(Arc<Image>, Sampling),
     Sampler(Sampling),
 }
@@ -114,6 +119,14 @@ pub(crate) struct Dispatch {
 }
 
 impl Dispatch {
+    /// The contents of its blocks of values, in order.
+    pub fn values(&self) -> impl Iterator<Item = &[u8]> {
+        self.resources.iter().filter_map(|resource| match resource {
+            Resource::Values(bytes) => Some(&bytes[..]),
+            _ => None,
+        })
+    }
+
     /// Whether it has the pipeline and resources of `other`, so that they need not be bound again.
     pub fn is_bound_as(&self, other: &Self) -> bool {
         let is_same = |pair: (&Resource, &Resource)| match pair {
@@ -168,7 +181,9 @@ pub(crate) enum Command {
 pub(crate) struct Replay {
     /// Empty at the first submission, and again after commands have been added.
     pub kept: Option<Handle>,
-    /// Whether any push constants have changed since the last submission.
+    /// Whether these commands have been submitted before.
+    pub is_repeat: bool,
+    /// Whether any push constants or [`Resource::Values`] have changed since the last submission.
     pub new_constants: bool,
 }
 
@@ -183,9 +198,18 @@ pub(crate) struct Submission<'a> {
 }
 
 impl Submission<'_> {
-    /// Whether its barriers need to order only compute kernels, which is cheaper.
+    /// Whether it has only compute kernels.
     pub fn has_only_dispatches(&self) -> bool {
         self.commands.iter().all(|command| matches!(command, Command::Barrier | Command::Dispatch(_)))
+    }
+
+    /// Whether the barrier at `index` needs to order only compute kernels, which is cheaper. Any other command lies
+    /// between two barriers that order everything.
+    pub fn is_between_kernels(&self, index: usize) -> bool {
+        let is_not_a_kernel = |command: &&Command| !matches!(command, Command::Dispatch(_));
+        let before = self.commands[..index].iter().rfind(is_not_a_kernel);
+        let after = self.commands[index + 1..].iter().find(is_not_a_kernel);
+        before.into_iter().chain(after).all(|command| matches!(command, Command::Barrier))
     }
 }
 

@@ -87,7 +87,7 @@ impl Batch {
         let resources = dispatch.resources.iter().zip(accesses).filter_map(|(resource, access)| match resource {
             Resource::Buffer(span) => Some(Use::buffer(span, access)),
             Resource::Texture(image, _) => Some(Use::object(&image.handle, access)),
-            Resource::Sampler(_) => None,
+            Resource::Sampler(_) | Resource::Values(_) => None,
         });
         let drawn = target.iter().map(|image| Use::object(&image.handle, Access::WRITE));
         self.prepare(
@@ -107,6 +107,19 @@ impl Batch {
                 &mut dispatch.push_constants
             }
             _ => &mut [],
+        }
+    }
+
+    /// The values that the kernel at `index` was given for a descriptor, if they travel with it.
+    pub fn values(&mut self, index: usize, descriptor: usize) -> Option<&mut [u8]> {
+        match &mut self.commands[index] {
+            Command::Dispatch(dispatch) | Command::Texture(TextureCommand::Draw(dispatch, _)) => {
+                match dispatch.resources.get_mut(descriptor) {
+                    Some(Resource::Values(bytes)) => Some(bytes),
+                    _ => None,
+                }
+            }
+            _ => None,
         }
     }
 

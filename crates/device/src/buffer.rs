@@ -100,12 +100,12 @@ impl Buffer {
 
     /// Copies `data` to the bytes from `offset`, after all work so far. A small write never waits for the device.
     pub fn write<T: Pod>(&self, offset: usize, data: &[T]) -> Result<()> {
-        self.device.queue()?.write(&self.part(offset, size_of_val(data))?, bytemuck::cast_slice(data))
+        self.device.write_span(&self.part(offset, size_of_val(data))?, bytemuck::cast_slice(data))
     }
 
     /// Fills `data` from the bytes from `offset`, once the work that writes them has finished.
     pub fn read<T: Pod>(&self, offset: usize, data: &mut [T]) -> Result<()> {
-        self.device.queue()?.read(&self.part(offset, size_of_val(data))?, bytemuck::cast_slice_mut(data))
+        self.device.read_span(&self.part(offset, size_of_val(data))?, bytemuck::cast_slice_mut(data))
     }
 
     /// Reads all of it.
@@ -136,7 +136,7 @@ impl Buffer {
 
     fn access<R>(&self, write_back: bool, visit: impl FnOnce(&mut [u8]) -> R) -> Result<R> {
         if self.span.memory.is_host_visible() {
-            let mut lease = self.device.queue()?.lease(&self.span)?;
+            let mut lease = self.device.queue_after(self.span.memory.last_use())?.lease(&self.span)?;
             return Ok(visit(lease.bytes()));
         }
         let mut copy = self.to_vec()?;

@@ -59,8 +59,9 @@ impl<T, Attempt: FnMut(&Device) -> Result<T>> Search<'_, Attempt> {
         let mut software = Vec::new();
         (self.try_cpu_if(workload == Workload::Small))
             .or_else(|| {
-                [&[Api::Cuda][..], &[Api::Vulkan], &[Api::Gl, Api::Gles]].into_iter().find_map(|apis| {
-                    let device = apis.iter().find_map(|&api| self.open(api))?;
+                Api::ALL.into_iter().filter(|&api| api != Api::Cpu).find_map(|api| {
+                    // OpenGL and OpenGL ES need not lead to the same driver, so each is opened.
+                    let device = self.open(api)?;
                     if device.info().software {
                         software.push(device);
                         return None;

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::{Duration, Instant};
 
-use crate::backend::{Dispatch, GRANULE, Replay, Resource, TexelCopy, Ticket};
+use crate::backend::{Dispatch, GRANULE, MOST_VALUE_BYTES, Replay, Resource, TexelCopy, Ticket};
 use crate::batch::Batch;
 use crate::bind::{self, Given};
 use crate::fragment::Pass;
@@ -43,7 +43,7 @@ pub struct Pending {
 impl Pending {
     /// Waits until the work has finished. Later work goes on.
     pub fn wait(&self) -> Result<()> {
-        self.device.queue()?.wait(self.ticket)
+        self.device.queue_after(self.ticket).map(drop)
     }
 
     /// Whether the work has finished.
@@ -59,7 +59,7 @@ struct Recorded {
     uniforms: Vec<UniformBlock>,
 }
 
-/// A uniform block that was given as values, and the buffer that holds them.
+/// A uniform block whose values are too many to travel with their dispatch, and the buffer that holds them.
 struct UniformBlock {
     parameter: usize,
     bytes: Vec<u8>,
@@ -78,9 +78,8 @@ impl Device {
     pub(crate) fn once(&self, record: impl FnOnce(&mut Commands) -> Result<()>) -> Result<()> {
         let mut commands = self.commands();
         record(&mut commands)?;
-        let mut queue = self.queue()?;
-        commands.write_uniforms(&mut queue)?;
-        queue.submit(&commands.batch, None, false).map(drop)
+        commands.write_uniforms()?;
+        self.queue()?.submit(&commands.batch, None, false).map(drop)
     }
 }
 
@@ -97,6 +96,8 @@ impl Commands {
         };
 
         let (mut resources, mut uniforms) = (Vec::with_capacity(interface.descriptors().len()), Vec::new());
+        let pushed_bytes = interface.used(ParameterKind::PushConstants).map_or(0, |(_, block)| block.layout.size);
+        let mut room_for_values = MOST_VALUE_BYTES.saturating_sub((pushed_bytes as usize).next_multiple_of(GRANULE));
         for (index, parameter) in interface.descriptors().iter().enumerate() {
             let object = interface.aliases(index).find_map(|alias| match given[alias] {
                 Given::Object(name, argument) => Some((name, argument, &interface.parameters()[alias])),
@@ -111,10 +112,16 @@ impl Commands {
                 }
                 (ParameterKind::Sampler, None, _) => bind::sampler(interface, arguments.sampling),
                 (ParameterKind::Uniform, None, _) => {
-                    let bytes = bind::complete(parameter, std::mem::replace(&mut given[index], Given::Nothing))?;
-                    let span = device.workspace().buffer(bytes.len().next_multiple_of(GRANULE))?.span;
-                    uniforms.push(UniformBlock { parameter: index, bytes, span: span.clone(), is_new: true });
-                    Resource::Buffer(span)
+                    let mut bytes = bind::complete(parameter, std::mem::replace(&mut given[index], Given::Nothing))?;
+                    bytes.resize(bytes.len().next_multiple_of(GRANULE), 0);
+                    if bytes.len() <= room_for_values {
+                        room_for_values -= bytes.len();
+                        Resource::Values(bytes)
+                    } else {
+                        let span = device.workspace().buffer(bytes.len())?.span;
+                        uniforms.push(UniformBlock { parameter: index, bytes, span: span.clone(), is_new: true });
+                        Resource::Buffer(span)
+                    }
                 }
                 (_, None, _) => return Err(bind::missing(parameter)),
             });
@@ -211,6 +218,7 @@ impl Commands {
 
     /// Starts the commands after all work so far, and does not wait.
     pub fn submit(&mut self) -> Result<Pending> {
+        self.write_uniforms()?;
         let device = self.device.clone();
         let ticket = self.start(&mut *device.queue()?, false)?;
         Ok(Pending { device, ticket })
@@ -218,9 +226,9 @@ impl Commands {
 
     /// Runs the commands alone, waits, and returns their time by the device's clock; by the host's if it has none.
     pub fn time(&mut self) -> Result<Duration> {
+        self.write_uniforms()?;
         let device = self.device.clone();
         let mut queue = device.queue()?;
-        self.write_uniforms(&mut queue)?;
         queue.wait_for_all()?;
         let start = Instant::now();
         let ticket = self.start(&mut queue, true)?;
@@ -231,18 +239,17 @@ impl Commands {
 
     fn start(&mut self, queue: &mut Queue, timed: bool) -> Result<Ticket> {
         if std::mem::replace(&mut self.submitted, self.batch.commands.len()) != self.batch.commands.len() {
-            self.replay.kept = None;
+            self.replay = Replay::default();
         }
-        self.write_uniforms(queue)?;
         let ticket = queue.submit(&self.batch, Some(&mut self.replay), timed)?;
-        self.replay.new_constants = false;
+        (self.replay.is_repeat, self.replay.new_constants) = (true, false);
         Ok(ticket)
     }
 
-    fn write_uniforms(&mut self, queue: &mut Queue) -> Result<()> {
+    fn write_uniforms(&mut self) -> Result<()> {
         if self.has_new_uniforms {
             for block in self.steps.iter_mut().flat_map(|step| &mut step.uniforms).filter(|block| block.is_new) {
-                queue.write(&block.span.part(0, block.bytes.len()), &block.bytes)?;
+                self.device.write_span(&block.span, &block.bytes)?;
                 block.is_new = false;
             }
             self.has_new_uniforms = false;
@@ -264,7 +271,11 @@ impl Commands {
                 self.replay.new_constants = true;
                 self.batch.push_constants(*command)
             }
-            None => return Err(Fault::wrong_type("it to stay bound as it was recorded", value.describe()).of(name)),
+            None => {
+                self.replay.new_constants = true;
+                let is_bound = || Fault::wrong_type("it to stay bound as it was recorded", value.describe()).of(name);
+                self.batch.values(*command, place.parameter).ok_or_else(is_bound)?
+            }
         };
         bind::set_value(parameter, place, value, bytes).map_err(|fault| fault.of(name))
     }

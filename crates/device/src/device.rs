@@ -72,7 +72,8 @@ impl Device {
 
     /// Waits until all work so far has finished.
     pub fn wait(&self) -> Result<()> {
-        self.queue()?.wait_for_all()
+        let latest = self.queue()?.latest;
+        self.queue_after(latest).map(drop)
     }
 
     /// Compiles a shader of any OpenGL stage with the driver's own compiler. Only `gl` and `gles` have one.

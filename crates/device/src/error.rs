@@ -56,6 +56,8 @@ pub enum Error {
     Run(#[from] drypoint_lower::RunError),
     #[error("{call} failed with {code}")]
     Driver { call: &'static str, code: String },
+    #[error("the device was lost: {cause}. Its memory is gone; open it again")]
+    Lost { cause: &'static str },
     #[error("the driver rejected the {what}:\n{log}\n{numbered_source}")]
     DriverShader { what: String, log: String, numbered_source: String },
 }
@@ -105,6 +107,17 @@ impl Error {
 
     pub(crate) fn mismatch(what: &'static str, expected: impl Display, found: impl Display) -> Self {
         Self::Mismatch { what, expected: expected.to_string(), found: found.to_string() }
+    }
+
+    /// A driver's failure while it builds a kernel, as a refusal of that kernel, which another device may accept.
+    pub(crate) fn in_building(self, what: &str, log: &str) -> Self {
+        match self {
+            Self::Driver { .. } => {
+                let log = format!("{self}\n{log}").trim_end().into();
+                Self::DriverShader { what: what.into(), log, numbered_source: String::new() }
+            }
+            other => other,
+        }
     }
 
     /// Whether the cause lies in the device, so that another device may do the same job.

@@ -89,6 +89,7 @@ impl Device {
 
     /// Builds a program that is within the device's limits, whatever its loops.
     pub(crate) fn build(&self, program: &Program) -> Result<Kernel> {
+        crate::activity::count(|activity| activity.builds += 1);
         let pipeline = self.queue()?.backend.pipeline(program)?;
         Ok(Kernel { pipeline, program: program.clone(), device: self.clone() })
     }

@@ -28,6 +28,7 @@
 //!   stay inside its own arguments.
 //! - Every object frees itself, in any order and from any thread, even while the device is using it.
 
+mod activity;
 mod api;
 mod arguments;
 mod backend;
@@ -65,6 +66,7 @@ mod vulkan;
 mod workspace;
 mod zeros;
 
+pub use activity::Activity;
 pub use api::Api;
 pub use arguments::{Argument, Arguments};
 pub use buffer::Buffer;

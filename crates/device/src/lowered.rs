@@ -1,9 +1,8 @@
 //! What the two back ends that run lowered kernels, `cuda` and `cpu`, have in common.
 
-use drypoint_lower::{Alignment, Kernel, MAX_BUFFERS, MAX_INVOCATIONS, MAX_PUSH_CONSTANT_SIZE, MAX_SHARED_MEMORY};
+use drypoint_lower::{Kernel, MAX_BUFFERS, MAX_INVOCATIONS, MAX_PUSH_CONSTANT_SIZE, MAX_SHARED_MEMORY, PtxVariant};
 
 use crate::backend::{Dispatch, Resource};
-use crate::memory::Span;
 use crate::{Error, Fault, Limits, Program, Result};
 
 /// For each of a lowered kernel's buffers, its place among a dispatch's resources.
@@ -28,18 +27,16 @@ pub(crate) fn lower(program: &Program, sanitise: bool) -> Result<(Kernel, Slots)
 }
 
 impl Program {
-    /// The PTX that the `cuda` device runs for it. Making it needs no GPU and no driver.
+    /// The PTX that the `cuda` device runs for it when each block is a buffer. Making it needs no GPU and no driver.
     pub fn ptx(&self) -> Result<String> {
-        lower(self, false).map(|(kernel, _)| kernel.ptx(Alignment::Vector))
+        lower(self, false).map(|(kernel, _)| kernel.ptx(PtxVariant::default()))
     }
 }
 
 impl Slots {
-    pub fn spans<'a>(&'a self, dispatch: &'a Dispatch) -> impl Iterator<Item = &'a Span> {
-        self.places.iter().map(|&place| match &dispatch.resources[place] {
-            Resource::Buffer(span) => span,
-            _ => unreachable!("a block is bound to a buffer"),
-        })
+    /// What each of the kernel's buffers is bound to.
+    pub fn resources<'a>(&'a self, dispatch: &'a Dispatch) -> impl Iterator<Item = &'a Resource> {
+        self.places.iter().map(|&place| &dispatch.resources[place])
     }
 
     /// The error for a fault in the argument that is the kernel's buffer number `slot`.

@@ -1,36 +1,39 @@
 //! The order of a device's work: what is in flight, and waiting for it.
 
 use std::collections::VecDeque;
-use std::sync::Arc;
+use std::sync::{Arc, MutexGuard};
 
-use crate::backend::{Backend, GRANULE, Handle, Place, Replay, Submission, Ticket};
+use crate::activity::count;
+use crate::backend::{Backend, Command, GRANULE, Handle, Place, Replay, Submission, TextureCommand, Ticket};
 use crate::batch::Batch;
 use crate::copier::Copier;
 use crate::memory::{Lease, Memory, Span};
-use crate::{Options, Result};
+use crate::sync::poll;
+use crate::transfer::Staging;
+use crate::{Device, Options, Result};
 
 /// A host that is this many submissions ahead of the device waits, so that a loop with no waits holds bounded memory.
-const MAX_IN_FLIGHT: usize = 128;
+pub(crate) const MAX_IN_FLIGHT: usize = 128;
 
 /// A back end and its submissions.
 pub(crate) struct Queue {
     in_flight: VecDeque<(Ticket, Arc<Vec<Handle>>)>,
-    latest: Ticket,
+    pub latest: Ticket,
     finished: Ticket,
-    /// Pinned chunks for transfers, made as they are needed, with the one used longest ago first.
-    pub ring: VecDeque<Span>,
+    pub staging: Staging,
     pub copier: Copier,
     pub backend: Box<dyn Backend>,
 }
 
 impl Queue {
     pub fn new(backend: Box<dyn Backend>, options: &Options) -> Self {
-        let (ring, copier) = (VecDeque::new(), Copier::new(options.threads));
-        Self { in_flight: VecDeque::new(), latest: 0, finished: 0, ring, copier, backend }
+        let (staging, copier) = (Staging::default(), Copier::new(options.threads));
+        Self { in_flight: VecDeque::new(), latest: 0, finished: 0, staging, copier, backend }
     }
 
     pub fn allocate(&mut self, size: usize, place: Place) -> Result<Arc<Memory>> {
         let size = size.max(1).next_multiple_of(GRANULE);
+        count(|activity| activity.allocations += 1);
         Ok(Arc::new(Memory::new(self.backend.allocate(size, place)?, size)))
     }
 
@@ -44,6 +47,7 @@ impl Queue {
         let ticket = self.latest + 1;
         self.backend.submit(Submission { ticket, commands: &batch.commands, replay, timed })?;
         self.latest = ticket;
+        count_submission(&batch.commands);
         batch.memories.iter().for_each(|memory| memory.set_last_use(ticket));
         self.in_flight.push_back((ticket, batch.handles.clone()));
         Ok(ticket)
@@ -66,6 +70,7 @@ impl Queue {
 
     pub fn wait(&mut self, ticket: Ticket) -> Result<()> {
         if ticket > self.finished {
+            count(|activity| activity.waits += 1);
             self.backend.wait(ticket)?;
             self.retire(ticket);
         }
@@ -85,6 +90,34 @@ impl Queue {
     fn retire(&mut self, finished: Ticket) {
         self.finished = self.finished.max(finished);
         while self.in_flight.pop_front_if(|(ticket, _)| *ticket <= finished).is_some() {}
+    }
+}
+
+fn count_submission(commands: &[Command]) {
+    count(|activity| {
+        activity.submissions += 1;
+        for command in commands {
+            match command {
+                Command::Barrier => activity.barriers += 1,
+                Command::Dispatch(_) | Command::Texture(TextureCommand::Draw(..)) => activity.dispatches += 1,
+                _ => activity.copies += 1,
+            }
+        }
+    });
+}
+
+impl Device {
+    /// Takes the queue once a submission has finished. While a GPU works on it, other threads may use the device.
+    pub(crate) fn queue_after(&self, ticket: Ticket) -> Result<MutexGuard<'_, Queue>> {
+        let mut queue = self.queue()?;
+        // A software driver needs the core that polling would take.
+        if ticket <= queue.finished || self.info().software {
+            return queue.wait(ticket).map(|()| queue);
+        }
+        drop(queue);
+        count(|activity| activity.waits += 1);
+        poll(|| self.queue()?.is_done(ticket))?;
+        self.queue()
     }
 }
 

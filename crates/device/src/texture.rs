@@ -61,6 +61,7 @@ impl Device {
             within("a texture's height", size[1], limit)?;
         }
         let bytes = Region { origin: [0; 2], size }.texels().saturating_mul(format.texel_size());
+        crate::activity::count(|activity| activity.allocations += 1);
         let handle = self.reclaiming(bytes, |queue| queue.backend.texture(format, size))?;
         Ok(Arc::new(Image { handle, format, size }))
     }

@@ -11,7 +11,7 @@
 //!
 //! ```
 //! use std::sync::atomic::{AtomicU32, Ordering};
-//! use drypoint_lower::{Alignment, Dispatch, Kernel, Memory, Options, Program};
+//! use drypoint_lower::{Dispatch, Kernel, Memory, Options, Program, PtxVariant};
 //!
 //! let glsl = "#version 450
 //!     layout(local_size_x = 4) in;
@@ -20,7 +20,7 @@
 //! let source = drypoint_shader::Source::new("squares.comp", glsl);
 //! let module = drypoint_shader::compile(&source, &Default::default())?.module;
 //! let kernel = Kernel::new(&module, Options::default())?;
-//! assert!(kernel.ptx(Alignment::Vector).contains("st.global.u32"));
+//! assert!(kernel.ptx(PtxVariant::default()).contains("st.global.u32"));
 //!
 //! let squares = [0; 4].map(AtomicU32::new);
 //! Program::new(kernel).run(&Dispatch {
@@ -54,5 +54,5 @@ pub use kernel::{
     MAX_PUSH_CONSTANT_SIZE, MAX_SHARED_MEMORY,
 };
 pub use lowering::Options;
-pub use ptx::{Alignment, DeviceRange, PTX_ENTRY, PtxArguments};
+pub use ptx::{PTX_ENTRY, PtxArguments, PtxBuffer, PtxVariant};
 pub use sanitiser::{Fault, FaultKind, Invocation, MemoryAccess, Report};

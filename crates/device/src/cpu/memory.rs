@@ -6,7 +6,7 @@ use std::ptr::NonNull;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::backend::{Allocation, Handle};
+use crate::backend::{Allocation, Handle, Resource};
 use crate::memory::{HostPointer, Span};
 use crate::{Error, Result};
 
@@ -46,6 +46,12 @@ fn words(span: &Span) -> &[AtomicU32] {
 /// The span starts on a word and is below 4 GiB, as the device's limits require.
 pub(super) fn bind(span: &Span) -> drypoint_lower::Memory<'_> {
     drypoint_lower::Memory::new(words(span), span.size as u32)
+}
+
+/// The words of a block of values; none for any other resource.
+pub(super) fn values_of(resource: &Resource) -> Vec<AtomicU32> {
+    let Resource::Values(bytes) = resource else { return Vec::new() };
+    bytes.as_chunks().0.iter().map(|&word| u32::from_ne_bytes(word).into()).collect()
 }
 
 pub(super) fn fill(to: &Span, word: u32) {

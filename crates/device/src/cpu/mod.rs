@@ -6,7 +6,7 @@ use std::num::NonZeroUsize;
 
 use drypoint_lower::{RunError, SUBGROUP_SIZE};
 
-use crate::backend::{Allocation, Backend, Command, Dispatch, Handle, Place, Submission, Ticket};
+use crate::backend::{Allocation, Backend, Command, Dispatch, Handle, Place, Resource, Submission, Ticket};
 use crate::lowered::{self, Slots};
 use crate::{Api, DeviceId, DeviceInfo, Error, Gpu, Limits, Options, Program, Result, Vendor};
 
@@ -86,9 +86,14 @@ impl Backend for Cpu {
 impl Cpu {
     fn run(&self, dispatch: &Dispatch) -> Result<(), RunError> {
         let Pipeline { program, slots } = dispatch.pipeline.get();
+        let values: Vec<_> = slots.resources(dispatch).map(memory::values_of).collect();
+        let buffers = slots.resources(dispatch).zip(&values).map(|(resource, values)| match resource {
+            Resource::Buffer(span) => memory::bind(span),
+            _ => drypoint_lower::Memory::new(values, size_of_val(&values[..]) as u32),
+        });
         program.run(&drypoint_lower::Dispatch {
             groups: dispatch.groups,
-            buffers: &slots.spans(dispatch).map(memory::bind).collect::<Vec<_>>(),
+            buffers: &buffers.collect::<Vec<_>>(),
             push_constants: &dispatch.push_constants,
             threads: self.threads,
             step_limit: self.step_limit,

@@ -6,7 +6,7 @@
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use super::driver::{call, fetch, sys};
+use super::driver::{Code, NOT_READY, call, check, code, fetch, functions, sys};
 use super::info::Physical;
 use crate::Result;
 
@@ -41,7 +41,7 @@ impl Context {
     }
 
     /// Frees something in this context. A forked child has no driver to tell, and a failure has no remedy.
-    pub fn release(self: &Arc<Self>, free: impl FnOnce() -> sys::CUresult) {
+    pub fn release(self: &Arc<Self>, free: impl FnOnce()) {
         if self.is_in_its_process() {
             let _ = self.enter().map(|_current| free());
         }
@@ -56,7 +56,7 @@ impl Drop for Context {
     fn drop(&mut self) {
         if self.is_in_its_process() {
             // SAFETY: this undoes `retain`, and every object of ours in the context has gone.
-            unsafe { sys::cuDevicePrimaryCtxRelease_v2(self.device.raw) };
+            unsafe { code!(cuDevicePrimaryCtxRelease_v2(self.device.raw)) };
         }
     }
 }
@@ -65,7 +65,7 @@ impl Current<'_> {
     /// # Safety
     ///
     /// `raw` must be a new object of this context, and `destroy` the function that frees it.
-    pub unsafe fn own<T: Copy>(&self, raw: T, destroy: unsafe fn(T) -> sys::CUresult) -> Owned<T> {
+    pub unsafe fn own<T: Copy>(&self, raw: T, destroy: unsafe extern "system" fn(T) -> Code) -> Owned<T> {
         Owned { raw, destroy, context: self.context.clone() }
     }
 }
@@ -80,7 +80,7 @@ impl Drop for Current<'_> {
 /// An object of the driver's, which frees itself and keeps its context alive.
 pub(super) struct Owned<T: Copy> {
     pub raw: T,
-    destroy: unsafe fn(T) -> sys::CUresult,
+    destroy: unsafe extern "system" fn(T) -> Code,
     pub context: Arc<Context>,
 }
 
@@ -92,7 +92,7 @@ unsafe impl<T: Copy> Sync for Owned<T> {}
 impl<T: Copy> Drop for Owned<T> {
     fn drop(&mut self) {
         // SAFETY: `own` was promised that this frees the object, and nothing else has.
-        self.context.release(|| unsafe { (self.destroy)(self.raw) });
+        self.context.release(|| _ = unsafe { (self.destroy)(self.raw) });
     }
 }
 
@@ -104,7 +104,7 @@ impl Stream {
     pub fn new(current: &Current<'_>) -> Result<Self> {
         let flags = sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
         // SAFETY: the context is current.
-        unsafe { Ok(current.own(fetch!(cuStreamCreate(_, flags))?, sys::cuStreamDestroy_v2)) }
+        unsafe { Ok(current.own(fetch!(cuStreamCreate(_, flags))?, functions().cuStreamDestroy_v2)) }
     }
 }
 
@@ -114,7 +114,7 @@ impl Event {
         let flags =
             if timed { sys::CUevent_flags::CU_EVENT_DEFAULT } else { sys::CUevent_flags::CU_EVENT_DISABLE_TIMING };
         // SAFETY: the context is current.
-        unsafe { Ok(current.own(fetch!(cuEventCreate(_, flags as u32))?, sys::cuEventDestroy_v2)) }
+        unsafe { Ok(current.own(fetch!(cuEventCreate(_, flags as u32))?, functions().cuEventDestroy_v2)) }
     }
 
     pub fn record(&self, _: &Current<'_>, stream: &Stream) -> Result<()> {
@@ -124,14 +124,9 @@ impl Event {
 
     pub fn is_done(&self, _: &Current<'_>) -> Result<bool> {
         // SAFETY: the event is alive.
-        match unsafe { sys::cuEventQuery(self.raw) } {
-            sys::CUresult::CUDA_ERROR_NOT_READY => Ok(false),
-            code => super::driver::check("cuEventQuery", code).map(|()| true),
+        match unsafe { code!(cuEventQuery(self.raw)) } {
+            NOT_READY => Ok(false),
+            code => check("cuEventQuery", code).map(|()| true),
         }
-    }
-
-    pub fn wait(&self, _: &Current<'_>) -> Result<()> {
-        // SAFETY: the event is alive.
-        unsafe { call!(cuEventSynchronize(self.raw)) }
     }
 }

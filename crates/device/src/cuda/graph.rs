@@ -7,11 +7,12 @@ use std::ptr::{null, null_mut};
 use std::sync::Mutex;
 
 use super::context::{Current, Owned, Stream};
-use super::driver::{call, fetch, sys};
+use super::driver::{call, fetch, functions, sys};
 use super::memory::address;
-use super::pipeline::with_launch;
+use super::pipeline::{Launch, with_launch};
 use crate::Result;
-use crate::backend::{Command, Dispatch};
+use crate::activity::count;
+use crate::backend::Command;
 use crate::memory::Span;
 use crate::sync::lock;
 
@@ -24,7 +25,8 @@ pub(super) struct Graph {
 
 struct KernelNode {
     raw: sys::CUgraphNode,
-    push_constants: Vec<u8>,
+    /// What it is launched with now.
+    arguments: Vec<u8>,
 }
 
 // SAFETY: a node is a handle into its graph, and like it belongs to no thread.
@@ -32,44 +34,43 @@ unsafe impl Send for KernelNode {}
 
 impl Graph {
     pub fn new(current: &Current<'_>, commands: &[Command]) -> Result<Self> {
+        count(|activity| activity.recordings += 1);
         // SAFETY: the flags must be zero.
-        let source = unsafe { current.own(fetch!(cuGraphCreate(_, 0))?, sys::cuGraphDestroy) };
+        let source = unsafe { current.own(fetch!(cuGraphCreate(_, 0))?, functions().cuGraphDestroy) };
         let (mut last, mut kernels) = (None, Vec::new());
         for command in commands {
             if let Some(raw) = add_node(current, source.raw, last.as_slice(), command)? {
                 last = Some(raw);
                 if let Command::Dispatch(dispatch) = command {
-                    kernels.push(KernelNode { raw, push_constants: dispatch.push_constants.clone() });
+                    kernels.push(KernelNode { raw, arguments: Launch::new(dispatch)?.arguments.block });
                 }
             }
         }
         // SAFETY: the graph is whole, and the context is current.
-        let executable =
-            unsafe { current.own(fetch!(cuGraphInstantiateWithFlags(_, source.raw, 0))?, sys::cuGraphExecDestroy) };
+        let executable = unsafe {
+            current.own(fetch!(cuGraphInstantiateWithFlags(_, source.raw, 0))?, functions().cuGraphExecDestroy)
+        };
         Ok(Self { executable, _source: source, kernels: Mutex::new(kernels) })
     }
 
-    /// Takes new push constants from the same commands. Launches that are already queued keep the old ones, which they
-    /// would not if the constants lay in shared memory.
+    /// Takes new values from the same commands. Launches that are already queued keep the old ones, which they
+    /// would not if the values lay in shared memory.
     pub fn update(&self, current: &Current<'_>, commands: &[Command]) -> Result<()> {
         let dispatches = commands.iter().filter_map(|command| match command {
             Command::Dispatch(dispatch) => Some(dispatch),
             _ => None,
         });
         for (node, dispatch) in lock(&self.kernels).iter_mut().zip(dispatches) {
-            if node.push_constants != dispatch.push_constants {
-                self.update_node(current, node.raw, dispatch)?;
-                node.push_constants.clone_from(&dispatch.push_constants);
+            let mut launch = Launch::new(dispatch)?;
+            if node.arguments != launch.arguments.block {
+                // SAFETY: the node is a kernel node of the source graph, and its function stays the same.
+                with_launch(current, &mut launch, |launch| unsafe {
+                    call!(cuGraphExecKernelNodeSetParams_v2(self.executable.raw, node.raw, launch))
+                })?;
+                node.arguments = launch.arguments.block;
             }
         }
         Ok(())
-    }
-
-    fn update_node(&self, current: &Current<'_>, node: sys::CUgraphNode, dispatch: &Dispatch) -> Result<()> {
-        // SAFETY: the node is a kernel node of the source graph, and its function stays the same.
-        with_launch(current, dispatch, |launch| unsafe {
-            call!(cuGraphExecKernelNodeSetParams_v2(self.executable.raw, node, launch))
-        })
     }
 
     pub fn launch(&self, _: &Current<'_>, stream: &Stream) -> Result<()> {
@@ -92,9 +93,9 @@ fn add_node(
     let node = unsafe {
         match command {
             Command::Barrier => return Ok(None),
-            Command::Dispatch(dispatch) => {
-                with_launch(current, dispatch, |launch| fetch!(cuGraphAddKernelNode_v2(_, graph, after, count, launch)))
-            }
+            Command::Dispatch(dispatch) => with_launch(current, &mut Launch::new(dispatch)?, |launch| {
+                fetch!(cuGraphAddKernelNode_v2(_, graph, after, count, launch))
+            }),
             Command::Copy { from, to } => {
                 fetch!(cuGraphAddMemcpyNode(_, graph, after, count, &copy(from, to), context))
             }

@@ -43,7 +43,7 @@ impl CudaInterop {
     }
 
     /// A buffer's address, for another library to use for as long as a clone of the buffer is kept.
-    /// From now on, freeing the buffer waits for all work on the GPU, since that library's may still be using it.
+    /// That library's queued work may outlast the buffer: the memory is reused only after a wait for the whole GPU.
     pub fn export(&self, buffer: &Buffer) -> Result<u64> {
         self.device.check_owns(&buffer.device, "buffer")?;
         buffer.span.memory.handle.get::<Block>().mark_exported();

@@ -2,17 +2,23 @@
 
 use std::any::Any;
 use std::ptr::NonNull;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 
 use super::context::{Current, Owned, Stream};
-use super::driver::{call, fetch, sys};
+use super::driver::{code, fetch, functions, sys};
 use crate::backend::{Allocation, Handle, Place};
 use crate::memory::{HostPointer, Span};
+use crate::sync::lock;
 use crate::{Error, Result};
 
-/// The pool keeps up to this many bytes for the next allocation, and gives the rest back for other libraries to use.
-const POOL_RESERVE: u64 = 256 << 20;
+/// The pool keeps about this many unused bytes for the next allocation, and gives the rest back for other libraries.
+const POOL_RESERVE: usize = 256 << 20;
+/// The pool's threshold moves in steps of this many bytes, so that most allocations leave it alone.
+const THRESHOLD_STEP: usize = 32 << 20;
+/// Exported blocks are freed once they have this many bytes in all, or are this many.
+const MOST_RETIRED_BYTES: usize = 256 << 20;
+const MOST_RETIRED_BLOCKS: usize = 1024;
 
 /// One allocation.
 pub(super) struct Block {
@@ -24,7 +30,7 @@ pub(super) struct Block {
 
 enum Source {
     /// The driver, through `cuMemAlloc` or this heap's pool.
-    Device(Arc<Heap>),
+    Device { heap: Arc<Heap>, size: usize },
     /// Whatever frees it: a pinned allocation, or another library's tensor.
     Owner { _owner: Box<dyn Any + Send + Sync> },
 }
@@ -34,13 +40,26 @@ pub(super) struct Heap {
     /// Some virtual GPUs have no pools.
     pool: Option<Owned<sys::CUmemoryPool>>,
     stream: Arc<Stream>,
+    accounts: Mutex<Accounts>,
+}
+
+#[derive(Default)]
+struct Accounts {
+    /// Bytes that have been allocated and not freed.
+    live: usize,
+    /// The pool's release threshold, which counts live bytes as well as unused ones.
+    threshold: usize,
+    /// The addresses of exported blocks that have been dropped. Another library may still have work on them, in a
+    /// stream that is unknown here, so they are freed together after one wait for the whole GPU.
+    retired: Vec<sys::CUdeviceptr>,
+    retired_bytes: usize,
 }
 
 impl Heap {
     pub fn new(current: &Current<'_>, stream: Arc<Stream>) -> Result<Arc<Self>> {
         let has_pools = sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED;
         let pool = (current.context.device.attribute(has_pools)? != 0).then(|| Self::pool(current)).transpose()?;
-        Ok(Arc::new(Self { pool, stream }))
+        Ok(Arc::new(Self { pool, stream, accounts: Mutex::default() }))
     }
 
     /// A pool of our own, since the device's default one has settings that other libraries rely on.
@@ -55,33 +74,78 @@ impl Heap {
             win32SecurityAttributes: std::ptr::null_mut(),
             reserved: [0; _],
         };
-        let (threshold, mut reserve) = (sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, POOL_RESERVE);
-        // SAFETY: the context is current, and this attribute is a 64-bit integer.
-        unsafe {
-            let pool = current.own(fetch!(cuMemPoolCreate(_, &properties))?, sys::cuMemPoolDestroy);
-            call!(cuMemPoolSetAttribute(pool.raw, threshold, (&raw mut reserve).cast())).map(|()| pool)
-        }
+        // SAFETY: the context is current.
+        unsafe { Ok(current.own(fetch!(cuMemPoolCreate(_, &properties))?, functions().cuMemPoolDestroy)) }
     }
 
     pub fn allocate(self: &Arc<Self>, current: &Current<'_>, size: usize, place: Place) -> Result<Allocation> {
         if place == Place::Pinned {
             return pinned(current, size);
         }
+        let accounts = &mut *lock(&self.accounts);
         // SAFETY: the context is current. Pooled memory may be used by all that follows in the stream.
-        let address = unsafe {
+        let allocated = unsafe {
             match &self.pool {
                 Some(pool) => fetch!(cuMemAllocFromPoolAsync(_, size, pool.raw, self.stream.raw)),
                 None => fetch!(cuMemAlloc_v2(_, size)),
             }
-        }?;
-        Ok(Block::allocation(address, Source::Device(self.clone()), None))
+        };
+        // The caller tries again when memory is short.
+        let address = allocated.inspect_err(|_| self.free_retired(accounts))?;
+        self.set_live(accounts, accounts.live + size);
+        Ok(Block::allocation(address, Source::Device { heap: self.clone(), size }, None))
+    }
+
+    /// The context is current, here and below. A failure has no remedy, and later calls report its cause.
+    fn set_live(&self, accounts: &mut Accounts, live: usize) {
+        accounts.live = live;
+        let threshold = (live + POOL_RESERVE).next_multiple_of(THRESHOLD_STEP);
+        if let Some(pool) = self.pool.as_ref().filter(|_| threshold != accounts.threshold) {
+            accounts.threshold = threshold;
+            let (attribute, mut bytes) =
+                (sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, threshold as u64);
+            // SAFETY: this attribute is a 64-bit integer.
+            unsafe { code!(cuMemPoolSetAttribute(pool.raw, attribute, (&raw mut bytes).cast())) };
+        }
+    }
+
+    /// # Safety
+    ///
+    /// The address must have come from this heap, and all work on it must have finished or be ahead in the stream.
+    unsafe fn free(&self, address: sys::CUdeviceptr) {
+        // SAFETY: the caller's.
+        unsafe {
+            match self.pool {
+                Some(_) => code!(cuMemFreeAsync(address, self.stream.raw)),
+                None => code!(cuMemFree_v2(address)),
+            }
+        };
+    }
+
+    fn free_retired(&self, accounts: &mut Accounts) {
+        if !accounts.retired.is_empty() {
+            // SAFETY: the wait covers everyone's work on the blocks.
+            unsafe {
+                code!(cuCtxSynchronize());
+                accounts.retired.drain(..).for_each(|address| self.free(address));
+            }
+            let freed = std::mem::take(&mut accounts.retired_bytes);
+            self.set_live(accounts, accounts.live - freed);
+        }
+    }
+}
+
+impl Drop for Heap {
+    fn drop(&mut self) {
+        self.stream.context.release(|| self.free_retired(&mut lock(&self.accounts)));
     }
 }
 
 fn pinned(current: &Current<'_>, size: usize) -> Result<Allocation> {
     // SAFETY: the context is current. The mapping is coherent, and lasts until the block drops its owner.
     unsafe {
-        let owner = current.own(fetch!(cuMemHostAlloc(_, size, sys::CU_MEMHOSTALLOC_DEVICEMAP))?, sys::cuMemFreeHost);
+        let owner =
+            current.own(fetch!(cuMemHostAlloc(_, size, sys::CU_MEMHOSTALLOC_DEVICEMAP))?, functions().cuMemFreeHost);
         let address = fetch!(cuMemHostGetDevicePointer_v2(_, owner.raw, 0))?;
         let start = NonNull::new(owner.raw.cast()).ok_or(Error::OutOfMemory { bytes: size as u64, memory: None })?;
         Ok(Block::allocation(address, Source::Owner { _owner: Box::new(owner) }, Some(HostPointer::new(start))))
@@ -104,16 +168,18 @@ impl Block {
 
 impl Drop for Block {
     fn drop(&mut self) {
-        let Source::Device(heap) = &self.source else { return };
-        // SAFETY: the address came from this heap. Our own work on it has finished or is ahead in the stream, and the
-        // wait covers anyone else's.
-        heap.stream.context.release(|| unsafe {
-            if self.exported.load(Ordering::Relaxed) {
-                sys::cuCtxSynchronize();
+        let Source::Device { ref heap, size } = self.source else { return };
+        heap.stream.context.release(|| {
+            let accounts = &mut *lock(&heap.accounts);
+            if !self.exported.load(Ordering::Relaxed) {
+                // SAFETY: only this device has used the block, and the queue kept it alive for that.
+                unsafe { heap.free(self.address) };
+                return heap.set_live(accounts, accounts.live - size);
             }
-            match heap.pool {
-                Some(_) => sys::cuMemFreeAsync(self.address, heap.stream.raw),
-                None => sys::cuMemFree_v2(self.address),
+            accounts.retired.push(self.address);
+            accounts.retired_bytes += size;
+            if accounts.retired_bytes >= MOST_RETIRED_BYTES || accounts.retired.len() >= MOST_RETIRED_BLOCKS {
+                heap.free_retired(accounts);
             }
         });
     }

@@ -20,6 +20,7 @@ pub(crate) use info::list;
 pub use interop::CudaInterop;
 
 use crate::backend::{Allocation, Backend, Command, Handle, Place, Replay, Submission, Ticket};
+use crate::sync::poll;
 use crate::{Api, DeviceInfo, Error, Program, Result};
 use context::{Context, Current, Event, Stream};
 use driver::{call, fetch};
@@ -74,8 +75,9 @@ impl Backend for Cuda {
 
     fn submit(&mut self, Submission { commands, replay, timed, .. }: Submission<'_>) -> Result<()> {
         let current = self.stream.context.enter()?;
-        let graph =
-            replay.filter(|_| !commands.is_empty()).map(|replay| graph(&current, commands, replay)).transpose()?;
+        // Building a graph takes longer than launching its kernels once.
+        let replay = replay.filter(|replay| replay.is_repeat && !commands.is_empty());
+        let graph = replay.map(|replay| graph(&current, commands, replay)).transpose()?;
         let end = self.idle_events.pop().map_or_else(|| Event::new(&current, false), Ok)?;
         let time = |event: &Event| if timed { event.record(&current, &self.stream) } else { Ok(()) };
         let start = || {
@@ -101,17 +103,14 @@ impl Backend for Cuda {
             done += 1;
         }
         drop(current);
-        self.retire(done);
+        self.idle_events.extend(self.in_flight.drain(..done));
+        self.finished += done as Ticket;
         Ok(self.finished)
     }
 
     fn wait(&mut self, ticket: Ticket) -> Result<()> {
-        let count = ticket.saturating_sub(self.finished) as usize;
-        if let Some(last) = count.checked_sub(1) {
-            self.in_flight[last].wait(&self.stream.context.enter()?)?;
-            self.retire(count);
-        }
-        Ok(())
+        // The driver's own wait spins for as long as the work takes.
+        poll(|| self.finished().map(|finished| finished >= ticket))
     }
 
     fn elapsed(&mut self) -> Result<Option<Duration>> {
@@ -139,19 +138,14 @@ impl Cuda {
             Command::Texture(_) => unreachable!("the device makes no textures"),
         }
     }
-
-    /// Notes that the oldest `count` submissions in flight have finished.
-    fn retire(&mut self, count: usize) {
-        self.idle_events.extend(self.in_flight.drain(..count));
-        self.finished += count as Ticket;
-    }
 }
 
-/// The graph of commands that are replayed, with their present push constants.
+/// The graph of commands that are replayed, with their present values.
 fn graph<'a>(current: &Current<'_>, commands: &[Command], replay: &'a mut Replay) -> Result<&'a Graph> {
+    let is_stale = replay.kept.is_some() && replay.new_constants;
     let kept = replay.kept.take().map_or_else(|| Graph::new(current, commands).map(Handle::new), Ok)?;
     let graph: &Graph = replay.kept.insert(kept).get();
-    if replay.new_constants {
+    if is_stale {
         graph.update(current, commands)?;
     }
     Ok(graph)

@@ -1,7 +1,7 @@
 //! Runs commands, and waits for them.
 //!
-//! OpenGL has no command buffers, so a replay makes the same calls again. The push constants of a whole submission go
-//! into one buffer, of which each dispatch binds its part.
+//! OpenGL has no command buffers, so a replay makes the same calls again. The push constants and the blocks of values
+//! of a whole submission go into one buffer, of which each dispatch binds its parts.
 
 use std::collections::VecDeque;
 use std::ops::Range;
@@ -11,7 +11,8 @@ use glow::HasContext;
 
 use super::pipeline::{Pipeline, Slot};
 use super::resource::{buffer_of, internal_format, texture_of};
-use super::{Context, inner, not_made};
+use super::{Context, check, inner, not_made};
+use crate::activity::count;
 use crate::backend::{Command, Dispatch, GRANULE, Resource, Submission, TextureCommand, Ticket};
 use crate::sync::spin;
 use crate::{Error, ParameterKind, Result};
@@ -27,6 +28,10 @@ pub(super) struct State {
     constants: glow::Buffer,
     /// What `constants` holds.
     constant_bytes: Vec<u8>,
+    /// Holds bytes on their way to a mapped buffer.
+    pub go_between: glow::Buffer,
+    /// Whether a kernel has run since the last barrier that ordered everything.
+    needs_wide_barrier: bool,
     timer: glow::Query,
     fences: VecDeque<(Ticket, glow::Fence)>,
     finished: Ticket,
@@ -45,7 +50,16 @@ impl State {
             call!(glDisable: gl.disable(glow::DITHER))?;
             let constants = gl.create_buffer().map_err(not_made("glGenBuffers"))?;
             let timer = gl.create_query().map_err(not_made("glGenQueries"))?;
-            Ok(Self { constants, constant_bytes: Vec::new(), timer, fences: VecDeque::new(), finished: 0 })
+            let go_between = gl.create_buffer().map_err(not_made("glGenBuffers"))?;
+            Ok(Self {
+                constants,
+                constant_bytes: Vec::new(),
+                go_between,
+                needs_wide_barrier: false,
+                timer,
+                fences: VecDeque::new(),
+                finished: 0,
+            })
         }
     }
 }
@@ -57,26 +71,57 @@ fn kernel_of(command: &Command) -> Option<&Dispatch> {
     }
 }
 
+/// What a submission has bound so far, so that no call is made twice.
+#[derive(Default)]
+struct Bound<'a> {
+    dispatch: Option<&'a Dispatch>,
+    /// The buffer and the bytes at each binding point of storage and uniform blocks.
+    blocks: Vec<(Slot, Option<glow::Buffer>, Range<usize>)>,
+}
+
 impl Context {
     pub fn submit(&mut self, submission: &Submission<'_>) -> Result<()> {
-        let constants = self.upload_constants(submission.commands)?;
-        let (gl, is_timed) = (&self.gl, submission.timed && self.abilities.timers);
+        let is_timed = submission.timed && self.abilities.timers;
+        let constants = self.upload_constants(submission.commands);
+        let (gl, only_dispatches) = (&self.gl, submission.has_only_dispatches());
         // SAFETY: the calls take no pointers.
         let fence = unsafe {
             if is_timed {
-                call!(glBeginQuery: gl.begin_query(glow::TIME_ELAPSED, self.state.timer))?;
+                issue!(gl.begin_query(glow::TIME_ELAPSED, self.state.timer));
+            }
+            if self.state.needs_wide_barrier && !only_dispatches {
+                self.barrier(glow::ALL_BARRIER_BITS);
             }
             let outcome = self.execute(submission, &constants);
-            if is_timed {
-                call!(glEndQuery: gl.end_query(glow::TIME_ELAPSED))?;
+            // Later kernels and the host must see what was written. Anything else asks for its own barrier.
+            let to_host = if self.abilities.persistent_maps { glow::CLIENT_MAPPED_BUFFER_BARRIER_BIT } else { 0 };
+            let has_kernels = submission.commands.iter().any(|command| matches!(command, Command::Dispatch(_)));
+            if has_kernels {
+                self.barrier(BETWEEN_KERNELS | to_host);
             }
+            self.state.needs_wide_barrier = has_kernels || (self.state.needs_wide_barrier && only_dispatches);
+            if is_timed {
+                issue!(gl.end_query(glow::TIME_ELAPSED));
+            }
+            let outcome = outcome.and_then(|()| check(gl, "glDispatchCompute, or a call that binds its arguments,"));
             // The caller takes a failed submission for one that never ran, and frees what it used.
-            outcome.inspect_err(|_| gl.finish())?;
-            let fence = gl.fence_sync(glow::SYNC_GPU_COMMANDS_COMPLETE, 0).map_err(not_made("glFenceSync"))?;
-            call!(glFlush: gl.flush()).map(|()| fence)?
+            outcome.inspect_err(|_| {
+                gl.finish();
+                self.state.constant_bytes.clear();
+            })?;
+            let fence = issue!(gl.fence_sync(glow::SYNC_GPU_COMMANDS_COMPLETE, 0)).map_err(not_made("glFenceSync"))?;
+            issue!(gl.flush());
+            fence
         };
         self.state.fences.push_back((submission.ticket, fence));
         Ok(())
+    }
+
+    /// Orders all kernels so far before a direct read or write of a buffer.
+    pub fn order_all(&mut self) {
+        if std::mem::take(&mut self.state.needs_wide_barrier) {
+            self.barrier(glow::ALL_BARRIER_BITS);
+        }
     }
 
     pub fn finished(&mut self) -> Result<Ticket> {
@@ -111,21 +156,25 @@ impl Context {
         let (gl, Some(&(ticket, fence))) = (&self.gl, self.state.fences.front()) else { return Ok(false) };
         // SAFETY: the fence is this context's, and is deleted once.
         unsafe {
-            match call!(glClientWaitSync: gl.client_wait_sync(fence, 0, timeout.as_nanos() as i32))? {
-                glow::TIMEOUT_EXPIRED => return Ok(false),
-                glow::WAIT_FAILED => {
-                    return Err(Error::Driver { call: "glClientWaitSync", code: "GL_WAIT_FAILED".into() });
-                }
-                _ => gl.delete_sync(fence),
+            let status = issue!(gl.client_wait_sync(fence, 0, timeout.as_nanos() as i32));
+            if status == glow::TIMEOUT_EXPIRED {
+                return Ok(false);
             }
+            self.reset.check()?;
+            if status == glow::WAIT_FAILED {
+                check(gl, "glClientWaitSync")?;
+                return Err(Error::Driver { call: "glClientWaitSync", code: "GL_WAIT_FAILED".into() });
+            }
+            issue!(gl.delete_sync(fence));
         }
         self.state.fences.pop_front();
         self.state.finished = ticket;
         Ok(true)
     }
 
-    /// Returns where each kernel's push constants lie in the buffer. Neighbours with equal constants share them.
-    fn upload_constants(&mut self, commands: &[Command]) -> Result<Vec<Range<usize>>> {
+    /// Returns where each kernel's blocks of values, and then its push constants, lie in the buffer. Neighbours with
+    /// equal bytes share them.
+    fn upload_constants(&mut self, commands: &[Command]) -> Vec<Range<usize>> {
         let alignment = self.info.limits.uniform_alignment.max(self.info.limits.storage_alignment) as usize;
         let (mut bytes, mut last) = (Vec::new(), (&[][..], 0..0));
         let place = |constants| {
@@ -138,44 +187,35 @@ impl Context {
             }
             last.1.clone()
         };
-        let ranges = commands.iter().filter_map(kernel_of).map(|it| &it.push_constants[..]).map(place).collect();
+        let blocks = commands.iter().filter_map(kernel_of).flat_map(|it| it.values().chain([&it.push_constants[..]]));
+        let ranges = blocks.filter(|block| !block.is_empty()).map(place).collect();
         if !bytes.is_empty() && bytes != self.state.constant_bytes {
-            let (gl, held) = (&self.gl, std::mem::take(&mut self.state.constant_bytes));
+            let gl = &self.gl;
             // SAFETY: the driver reads only `bytes`. Earlier submissions keep what they were given.
             unsafe {
-                call!(glBindBuffer: gl.bind_buffer(glow::UNIFORM_BUFFER, Some(self.state.constants)))?;
-                match bytes.len() == held.len() {
-                    true => call!(glBufferSubData: gl.buffer_sub_data_u8_slice(glow::UNIFORM_BUFFER, 0, &bytes))?,
-                    false => {
-                        call!(glBufferData: gl.buffer_data_u8_slice(glow::UNIFORM_BUFFER, &bytes, glow::DYNAMIC_DRAW))?
-                    }
+                issue!(gl.bind_buffer(glow::UNIFORM_BUFFER, Some(self.state.constants)));
+                match bytes.len() == self.state.constant_bytes.len() {
+                    true => issue!(gl.buffer_sub_data_u8_slice(glow::UNIFORM_BUFFER, 0, &bytes)),
+                    false => issue!(gl.buffer_data_u8_slice(glow::UNIFORM_BUFFER, &bytes, glow::DYNAMIC_DRAW)),
                 }
             }
             self.state.constant_bytes = bytes;
         }
-        Ok(ranges)
+        ranges
     }
 
     fn execute(&self, submission: &Submission<'_>, constants: &[Range<usize>]) -> Result<()> {
-        let gl = &self.gl;
-        let between = if submission.has_only_dispatches() { BETWEEN_KERNELS } else { glow::ALL_BARRIER_BITS };
-        let (mut constants, mut last) = (constants.iter(), None::<(&Dispatch, &Range<usize>)>);
-        for command in submission.commands {
-            if let Some((dispatch, range)) = kernel_of(command).and_then(|it| Some((it, constants.next()?))) {
-                let last = last.replace((dispatch, range)).filter(|(last, _)| last.is_bound_as(dispatch));
-                if last.is_none() {
-                    self.bind(dispatch)?;
-                }
-                let slot = inner::<Pipeline>(&dispatch.pipeline).constants;
-                if let Some(slot) = slot.filter(|_| last.is_none_or(|(_, bound)| bound != range)) {
-                    self.bind_block(slot, Some(self.state.constants), range.clone())?;
-                }
+        let (gl, mut constants, mut bound) = (&self.gl, constants.iter().cloned(), Bound::default());
+        for (index, command) in submission.commands.iter().enumerate() {
+            if let Some(dispatch) = kernel_of(command) {
+                self.bind(dispatch, &mut constants, &mut bound)?;
             }
             match command {
-                Command::Barrier => self.barrier(between)?,
+                Command::Barrier if submission.is_between_kernels(index) => self.barrier(BETWEEN_KERNELS),
+                Command::Barrier => self.barrier(glow::ALL_BARRIER_BITS),
                 // SAFETY: the kernel's arguments are bound, and the context keeps accesses inside them.
                 &Command::Dispatch(Dispatch { groups: [x, y, z], .. }) => unsafe {
-                    call!(glDispatchCompute: gl.dispatch_compute(x, y, z))?
+                    issue!(gl.dispatch_compute(x, y, z))
                 },
                 Command::Copy { from, to } => self.copy(from, to)?,
                 Command::Fill { to, word } => self.fill(to, *word)?,
@@ -188,26 +228,40 @@ impl Context {
                 })?,
             }
         }
-        self.barrier(glow::ALL_BARRIER_BITS)
+        Ok(())
     }
 
     /// A context with no barriers has nothing that needs them.
-    fn barrier(&self, bits: u32) -> Result<()> {
+    fn barrier(&self, bits: u32) {
         let gl = &self.gl;
-        // SAFETY: the call takes no pointer.
-        if self.abilities.memory_barriers { unsafe { call!(glMemoryBarrier: gl.memory_barrier(bits)) } } else { Ok(()) }
+        if self.abilities.memory_barriers {
+            count(|activity| activity.wide_barriers += u64::from(bits == glow::ALL_BARRIER_BITS));
+            // SAFETY: the call takes no pointer.
+            unsafe { issue!(gl.memory_barrier(bits)) }
+        }
     }
 
-    fn bind(&self, dispatch: &Dispatch) -> Result<()> {
+    /// `constants` gives the places that [`upload_constants`](Self::upload_constants) found.
+    fn bind<'a>(
+        &self,
+        dispatch: &'a Dispatch,
+        constants: &mut impl Iterator<Item = Range<usize>>,
+        bound: &mut Bound<'a>,
+    ) -> Result<()> {
         let (gl, pipeline) = (&self.gl, inner::<Pipeline>(&dispatch.pipeline));
+        let mut next_constants = || (Some(self.state.constants), constants.next().unwrap_or_default());
         // SAFETY: the calls take no pointers.
         unsafe {
-            call!(glUseProgram: gl.use_program(Some(pipeline.program)))?;
+            if bound.dispatch.replace(dispatch).is_none_or(|it| it.pipeline.identity() != dispatch.pipeline.identity())
+            {
+                issue!(gl.use_program(Some(pipeline.program)));
+            }
             for (resource, &slot) in dispatch.resources.iter().zip(&pipeline.slots) {
                 match resource {
                     Resource::Buffer(span) => {
-                        self.bind_block(slot, buffer_of(span), span.offset..span.offset + span.size)?
+                        self.bind_block(slot, (buffer_of(span), span.offset..span.offset + span.size), bound)
                     }
+                    Resource::Values(_) => self.bind_block(slot, next_constants(), bound),
                     Resource::Texture(image, _) if slot.kind == ParameterKind::Image => {
                         let (texture, format) = (texture_of(image), internal_format(image.format));
                         call!(glBindImageTexture: gl.bind_image_texture(slot.index, texture, 0, false, 0, glow::READ_WRITE, format))?;
@@ -222,16 +276,22 @@ impl Context {
                 }
             }
         }
+        if let Some(slot) = pipeline.constants {
+            self.bind_block(slot, next_constants(), bound);
+        }
         Ok(())
     }
 
-    fn bind_block(&self, slot: Slot, buffer: Option<glow::Buffer>, bytes: Range<usize>) -> Result<()> {
-        let gl = &self.gl;
+    fn bind_block(&self, slot: Slot, (buffer, bytes): (Option<glow::Buffer>, Range<usize>), bound: &mut Bound<'_>) {
+        let (gl, wanted) = (&self.gl, (slot, buffer, bytes.clone()));
+        if bound.blocks.contains(&wanted) {
+            return;
+        }
+        bound.blocks.retain(|(other, ..)| *other != slot);
+        bound.blocks.push(wanted);
         let target =
             if slot.kind == ParameterKind::Storage { glow::SHADER_STORAGE_BUFFER } else { glow::UNIFORM_BUFFER };
         // SAFETY: the range lies in the buffer.
-        unsafe {
-            call!(glBindBufferRange: gl.bind_buffer_range(target, slot.index, buffer, bytes.start as i32, bytes.len() as i32))
-        }
+        unsafe { issue!(gl.bind_buffer_range(target, slot.index, buffer, bytes.start as i32, bytes.len() as i32)) }
     }
 }

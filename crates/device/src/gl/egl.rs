@@ -1,10 +1,11 @@
-//! Contexts with no window: EGL's device platform, else Mesa's surfaceless one.
+//! Contexts with no window: EGL's device platform, else Mesa's surfaceless one, else the default display.
 //!
 //! Displays are shared by the whole process, so none is ever terminated.
 
 use std::ffi::{CStr, c_char, c_void};
 use std::ptr;
 
+use glow::HasContext;
 pub(super) use khronos_egl::Display;
 use khronos_egl::{self as egl, Attrib, Boolean, Enum, Int};
 
@@ -14,6 +15,7 @@ use crate::{Api, Error, Result};
 const PLATFORM_DEVICE_EXT: Enum = 0x313f;
 const PLATFORM_SURFACELESS_MESA: Enum = 0x31dd;
 const CONTEXT_OPENGL_ROBUST_ACCESS_EXT: Int = 0x30bf;
+const CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY_EXT: Int = 0x3138;
 const MAX_DEVICES: usize = 64;
 
 /// Newest first, since some drivers give exactly the version that is asked for.
@@ -23,6 +25,7 @@ const ES_VERSIONS: [[Int; 2]; 3] = [[3, 2], [3, 1], [3, 0]];
 type Egl = egl::DynamicInstance<egl::EGL1_5>;
 type QueryDevices = unsafe extern "system" fn(Int, *mut *mut c_void, *mut Int) -> Boolean;
 type QueryDeviceString = unsafe extern "system" fn(*mut c_void, Int) -> *const c_char;
+type GetResetStatus = unsafe extern "system" fn() -> u32;
 
 static LIBRARY: Loaded<Egl> = Loaded::new();
 
@@ -54,10 +57,16 @@ fn failed(call: &'static str) -> impl Fn(egl::Error) -> Error {
 #[derive(Clone, Copy)]
 pub(super) struct Candidate {
     egl: &'static Egl,
+    platform: Platform,
+}
+
+#[derive(Clone, Copy)]
+enum Platform {
     /// The address of an `EGLDeviceEXT`, which lasts as long as the process.
-    device: usize,
-    /// The surfaceless platform, which is one of the devices over again if any of those works.
-    pub is_last_resort: bool,
+    Device(usize),
+    Surfaceless,
+    /// All that ANGLE, and some vendors' drivers for Mali and Adreno, offer.
+    Default,
 }
 
 /// Hardware first.
@@ -85,21 +94,55 @@ pub(super) fn candidates(api: Api) -> Result<Vec<Candidate>> {
             });
         }
     }
-    let devices =
-        devices.into_iter().map(|device| Candidate { egl, device: device.expose_provenance(), is_last_resort: false });
-    let surfaceless =
-        has("EGL_MESA_platform_surfaceless").then_some(Candidate { egl, device: 0, is_last_resort: true });
-    Ok(devices.chain(surfaceless).collect())
+    let devices = devices.into_iter().map(|device| Platform::Device(device.expose_provenance()));
+    let surfaceless = has("EGL_MESA_platform_surfaceless").then_some(Platform::Surfaceless);
+    Ok(devices.chain(surfaceless).chain([Platform::Default]).map(|platform| Candidate { egl, platform }).collect())
 }
 
 impl Candidate {
+    /// Whether it is one of the earlier candidates over again, if any of those works.
+    pub fn is_last_resort(self) -> bool {
+        !matches!(self.platform, Platform::Device(_))
+    }
+
     pub fn display(self) -> Result<Display> {
-        let platform = if self.is_last_resort { PLATFORM_SURFACELESS_MESA } else { PLATFORM_DEVICE_EXT };
-        let device = ptr::with_exposed_provenance_mut(self.device);
-        // SAFETY: the device platform is given one of its devices, and the surfaceless one the null that it wants.
-        let display = unsafe { self.egl.get_platform_display(platform, device, &[egl::NONE as Attrib]) };
+        let (egl, no_attributes) = (self.egl, [egl::NONE as Attrib]);
+        // SAFETY: the device platform is given one of its devices, and the others the null that they want.
+        let display = unsafe {
+            match self.platform {
+                Platform::Device(address) => egl.get_platform_display(
+                    PLATFORM_DEVICE_EXT,
+                    ptr::with_exposed_provenance_mut(address),
+                    &no_attributes,
+                ),
+                Platform::Surfaceless => {
+                    egl.get_platform_display(PLATFORM_SURFACELESS_MESA, ptr::null_mut(), &no_attributes)
+                }
+                Platform::Default => egl.get_display(egl::DEFAULT_DISPLAY).ok_or(egl::Error::BadDisplay),
+            }
+        };
         let display = display.map_err(failed("eglGetPlatformDisplay"))?;
-        self.egl.initialize(display).map(|_| display).map_err(failed("eglInitialize"))
+        egl.initialize(display).map(|_| display).map_err(failed("eglInitialize"))
+    }
+}
+
+/// Notices that the driver has reset the GPU, after which fences read as signalled and memory holds anything.
+pub(super) struct ResetWatch {
+    /// `glGetGraphicsResetStatus`, if the context has it.
+    pub get_status: Option<GetResetStatus>,
+    /// The driver reports a reset only until it is over.
+    has_seen_one: bool,
+}
+
+impl ResetWatch {
+    /// The context must be current.
+    pub fn check(&mut self) -> Result<()> {
+        if let Some(get_status) = self.get_status {
+            crate::activity::count(|activity| activity.driver_calls += 1);
+            // SAFETY: the function takes nothing.
+            self.has_seen_one |= unsafe { get_status() } != glow::NO_ERROR;
+        }
+        if self.has_seen_one { Err(super::RESET) } else { Ok(()) }
     }
 }
 
@@ -124,14 +167,20 @@ impl Binding {
         let config = egl.choose_first_config(display, &wanted).and_then(|config| config.ok_or(egl::Error::BadConfig));
         let config = config.map_err(failed("eglChooseConfig"))?;
 
-        let create = |robustness: Option<Int>, [major, minor]: [Int; 2]| {
-            let mut attributes = vec![egl::CONTEXT_MAJOR_VERSION, major, egl::CONTEXT_MINOR_VERSION, minor];
-            let switches = robustness.into_iter().chain(debug.then_some(egl::CONTEXT_OPENGL_DEBUG));
-            attributes.extend(switches.flat_map(|switch| [switch, egl::TRUE as Int]).chain([egl::NONE]));
-            let context = egl.create_context(display, config, None, &attributes)?;
-            Ok(Self { egl, display, context, is_robust: robustness.is_some() })
+        let create = |robustness: &[Int], [major, minor]: [Int; 2]| {
+            let version = [egl::CONTEXT_MAJOR_VERSION, major, egl::CONTEXT_MINOR_VERSION, minor];
+            let debug: &[Int] = if debug { &[egl::CONTEXT_OPENGL_DEBUG, egl::TRUE as Int] } else { &[] };
+            let context =
+                egl.create_context(display, config, None, &[&version, robustness, debug, &[egl::NONE]].concat())?;
+            Ok(Self { egl, display, context, is_robust: !robustness.is_empty() })
         };
-        let robustness = [Some(egl::CONTEXT_OPENGL_ROBUST_ACCESS), Some(CONTEXT_OPENGL_ROBUST_ACCESS_EXT), None];
+        // Robust access and notice of resets, in the words of EGL 1.5 and of the extension for ES; then with less.
+        let [core, extension] = [
+            (egl::CONTEXT_OPENGL_ROBUST_ACCESS, egl::CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY),
+            (CONTEXT_OPENGL_ROBUST_ACCESS_EXT, CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY_EXT),
+        ]
+        .map(|(access, strategy)| [access, egl::TRUE as Int, strategy, egl::LOSE_CONTEXT_ON_RESET]);
+        let robustness = [&core[..], &extension, &core[..2], &extension[..2], &[]];
         let attempts = robustness.into_iter().flat_map(|it| versions.iter().map(move |&version| (it, version)));
         let mut attempts = attempts.map(|(robustness, version)| create(robustness, version));
         let binding = attempts.find(Result::is_ok).unwrap_or(Err(egl::Error::BadMatch));
@@ -140,6 +189,19 @@ impl Binding {
         let address = |name: &str| egl.get_proc_address(name).map_or(ptr::null(), |function| function as *const c_void);
         // SAFETY: a context is current, and EGL 1.5 gives the addresses of all its functions.
         Ok((binding, unsafe { glow::Context::from_loader_function(address) }))
+    }
+
+    pub fn reset_watch(&self, gl: &glow::Context) -> ResetWatch {
+        let (version, has) = (gl.version(), |name| gl.supported_extensions().contains(name));
+        let is_core = (version.major, version.minor) >= if version.is_embedded { (3, 2) } else { (4, 5) };
+        let suffixes = [("", is_core), ("ARB", has("GL_ARB_robustness")), ("EXT", has("GL_EXT_robustness"))];
+        let suffixes = suffixes.into_iter().chain([("KHR", version.is_embedded && has("GL_KHR_robustness"))]);
+        let mut offered = suffixes.filter(|&(_, is_offered)| is_offered);
+        let found =
+            offered.find_map(|(suffix, _)| self.egl.get_proc_address(&format!("glGetGraphicsResetStatus{suffix}")));
+        // SAFETY: this is the function's signature.
+        let get_status = found.map(|it| unsafe { std::mem::transmute::<extern "system" fn(), GetResetStatus>(it) });
+        ResetWatch { get_status, has_seen_one: false }
     }
 
     /// Makes it current on this thread. It must be current on no other.

@@ -69,7 +69,8 @@ pub(super) fn read(
         driver_vendor: string(glow::VENDOR),
         driver: string(glow::VERSION),
         software,
-        memory: has("GL_NVX_gpu_memory_info")
+        // Mesa's software driver offers the extension, and leaves the answer unset.
+        memory: (has("GL_NVX_gpu_memory_info") && !software)
             .then(|| integer(DEDICATED_VIDMEM_KIB_NVX) << 10)
             .filter(|&bytes| bytes > 0),
         subgroup_size: has("GL_KHR_shader_subgroup").then(|| integer(SUBGROUP_SIZE_KHR) as u32),

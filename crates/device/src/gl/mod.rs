@@ -5,10 +5,18 @@
 
 #![allow(unsafe_code)]
 
+/// Makes a GL call whose error is left for a later [`check`]: asking after each would stall a threaded driver.
+macro_rules! issue {
+    ($gl:ident.$method:ident($($argument:expr),* $(,)?)) => {{
+        $crate::activity::count(|activity| activity.driver_calls += 1);
+        $gl.$method($($argument),*)
+    }};
+}
+
 /// Makes a GL call, and turns any error into one that names it.
 macro_rules! call {
     ($name:ident: $gl:ident.$method:ident($($argument:expr),* $(,)?)) => {{
-        let value = $gl.$method($($argument),*);
+        let value = issue!($gl.$method($($argument),*));
         $crate::gl::check($gl, stringify!($name)).map(|()| value)
     }};
 }
@@ -28,6 +36,7 @@ use glow::HasContext;
 
 use self::facts::Abilities;
 use self::thread::Thread;
+use crate::activity::count;
 use crate::backend::{Allocation, Backend, Handle, Place, Submission, Ticket};
 use crate::memory::Span;
 use crate::{Api, DeviceId, DeviceInfo, Error, Options, Program, Result, TextureFormat, driver};
@@ -35,17 +44,20 @@ use crate::{Api, DeviceId, DeviceInfo, Error, Options, Program, Result, TextureF
 /// A write up to this size goes to the driver, which queues it with less ado than the staging ring.
 const DIRECT_WRITE: usize = 64 << 10;
 
+const RESET: Error = Error::Lost { cause: "the driver has reset the GPU" };
+
 /// The error that the last call left, if any.
 fn check(gl: &glow::Context, call: &'static str) -> Result<()> {
+    count(|activity| activity.error_checks += 1);
     // SAFETY: a `glow::Context` is reached only on the thread where it is current.
-    let code = match unsafe { gl.get_error() } {
+    let code = match unsafe { issue!(gl.get_error()) } {
         glow::NO_ERROR => return Ok(()),
         glow::INVALID_ENUM => "GL_INVALID_ENUM".into(),
         glow::INVALID_VALUE => "GL_INVALID_VALUE".into(),
         glow::INVALID_OPERATION => "GL_INVALID_OPERATION".into(),
         glow::INVALID_FRAMEBUFFER_OPERATION => "GL_INVALID_FRAMEBUFFER_OPERATION".into(),
         glow::OUT_OF_MEMORY => "GL_OUT_OF_MEMORY".into(),
-        glow::CONTEXT_LOST => "GL_CONTEXT_LOST".into(),
+        glow::CONTEXT_LOST => return Err(RESET),
         other => format!("{other:#06x}"),
     };
     Err(Error::Driver { call, code })
@@ -62,6 +74,7 @@ struct Context {
     info: DeviceInfo,
     abilities: Abilities,
     state: command::State,
+    reset: egl::ResetWatch,
     /// Last, so that the context outlives the rest.
     binding: egl::Binding,
 }
@@ -81,7 +94,7 @@ impl Context {
             }
         }
         let (info, abilities) = facts::read(&gl, id, binding.is_robust, options)?;
-        Ok(Self { state: command::State::new(&gl)?, gl, info, abilities, binding })
+        Ok(Self { state: command::State::new(&gl)?, reset: binding.reset_watch(&gl), gl, info, abilities, binding })
     }
 }
 
@@ -127,7 +140,7 @@ struct Gl {
 fn devices(api: Api, options: &Options, mut wants_more: impl FnMut(Gl, DeviceInfo) -> bool) -> Result<usize> {
     let (mut count, mut failure) = (0, None);
     for candidate in egl::candidates(api)? {
-        if candidate.is_last_resort && count > 0 {
+        if candidate.is_last_resort() && count > 0 {
             break;
         }
         let (id, options) = (DeviceId { api, index: count }, options.clone());
@@ -193,17 +206,34 @@ impl Backend for Gl {
 
     fn write(&mut self, to: &Span, bytes: &[u8]) -> Result<bool> {
         let is_direct = !self.has_pinned_memory || bytes.len() <= DIRECT_WRITE;
-        is_direct.then(|| self.thread.run(|context| context.write(to, bytes))).transpose().map(|_| is_direct)
+        count(|activity| activity.copies += u64::from(is_direct));
+        is_direct
+            .then(|| {
+                self.thread.run(|context| {
+                    context.order_all();
+                    context.write(to, bytes)
+                })
+            })
+            .transpose()
+            .map(|_| is_direct)
     }
 
     fn read(&mut self, from: &Span, bytes: &mut [u8]) -> Result<bool> {
         let is_direct = !self.has_pinned_memory;
-        is_direct.then(|| self.thread.run(|context| context.read(from, bytes))).transpose().map(|_| is_direct)
+        let read = |context: &mut Context| {
+            count(|activity| (activity.copies, activity.waits) = (activity.copies + 1, activity.waits + 1));
+            context.order_all();
+            context.read(from, bytes)?;
+            context.reset.check()
+        };
+        is_direct.then(|| self.thread.run(read)).transpose().map(|_| is_direct)
     }
 
     fn submit(&mut self, submission: Submission<'_>) -> Result<()> {
+        self.finished = self
+            .thread
+            .run(|context| context.finished().and_then(|ticket| context.submit(&submission).map(|()| ticket)))?;
         self.latest = submission.ticket;
-        self.finished = self.thread.run(|context| context.submit(&submission).and_then(|()| context.finished()))?;
         Ok(())
     }
 
@@ -226,20 +256,48 @@ impl Backend for Gl {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::backend::Command;
+
+    fn on_each_device(options: &Options, test: impl Fn(Gl)) {
+        let outcome = devices(Api::Gl, options, |backend, _| {
+            test(backend);
+            true
+        });
+        if let Err(error) = outcome {
+            assert!(std::env::var("CI").as_deref() != Ok("true"), "{error}");
+            eprintln!("skipped: {error}");
+        }
+    }
+
+    /// After a reset every fence reads as signalled, though its work never ran.
+    #[test]
+    fn work_that_a_reset_swallowed_never_counts_as_finished() {
+        use std::sync::atomic::{AtomicU32, Ordering};
+        static STATUS: AtomicU32 = AtomicU32::new(glow::NO_ERROR);
+        extern "system" fn reported_once() -> u32 {
+            STATUS.swap(glow::NO_ERROR, Ordering::Relaxed)
+        }
+        on_each_device(&Options::default(), |mut backend| {
+            let replace = |context: &mut Context| Ok(context.reset.get_status.replace(reported_once));
+            assert!(backend.thread.run(replace).unwrap().is_some(), "the context should report resets");
+            backend
+                .submit(Submission { ticket: 1, commands: &[Command::Barrier], replay: None, timed: false })
+                .unwrap();
+            STATUS.store(glow::INNOCENT_CONTEXT_RESET, Ordering::Relaxed);
+            assert!(matches!(backend.wait(1), Err(Error::Lost { .. })));
+            assert!(matches!(backend.finished(), Err(Error::Lost { .. })));
+        });
+    }
 
     #[test]
     fn an_error_names_the_call_and_the_code_and_reaches_debug_output() {
-        let provoke = |backend: Gl, _| {
+        let provoke = |backend: Gl| {
             // SAFETY: the call takes no pointer.
             let outcome =
                 backend.thread.run(|Context { gl, .. }| unsafe { call!(glBindTexture: gl.bind_texture(0, None)) });
             assert_eq!(outcome.unwrap_err().to_string(), "glBindTexture failed with GL_INVALID_ENUM");
             assert_eq!(driver::validation_messages().len(), 1);
-            true
         };
-        if let Err(error) = devices(Api::Gl, &Options { validate: true, ..Options::default() }, provoke) {
-            assert!(std::env::var("CI").as_deref() != Ok("true"), "{error}");
-            eprintln!("skipped: {error}");
-        }
+        on_each_device(&Options { validate: true, ..Options::default() }, provoke);
     }
 }

@@ -16,7 +16,7 @@ use crate::{Error, Parameter, ParameterKind, Program, Result};
 const COVER: &str = "void main() { gl_Position = vec4((gl_VertexID & 1) * 4 - 1, (gl_VertexID & 2) * 2 - 1, 0, 1); }";
 
 /// Where a parameter is bound: each kind is numbered from zero.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct Slot {
     pub kind: ParameterKind,
     pub index: u32,
@@ -123,7 +123,8 @@ impl Context {
         // SAFETY: the program is this context's.
         unsafe {
             let program = call!(glCreateProgram: gl.create_program())?.map_err(not_made("glCreateProgram"))?;
-            let linked = self.load_or_link(program, interface.stage, &module);
+            let linked =
+                self.load_or_link(program, interface.stage, &module).map_err(|error| error.in_building("program", ""));
             let named =
                 linked.and_then(|()| if kernel.is_fragment() { self.bind_by_name(program, &bound) } else { Ok(()) });
             named.inspect_err(|_| gl.delete_program(program)).map(|()| Pipeline { program, slots, constants })

@@ -9,7 +9,7 @@ use std::thread::JoinHandle;
 
 use super::Context;
 use crate::sync::{lock, spin};
-use crate::{Error, Result};
+use crate::{Activity, Error, Result};
 
 /// Drivers compile on the calling thread, and their compilers recurse deeply.
 const STACK_BYTES: usize = 16 << 20;
@@ -93,14 +93,16 @@ impl Thread {
             return work(&mut loan.0);
         }
         let (mut work, mut outcome) = (Some(work), None);
-        let mut task = |context: &mut Context| outcome = work.take().map(|work| work(context));
+        let mut task = |context: &mut Context| outcome = work.take().map(|work| Activity::during(|| work(context)));
         let channel = lock(&self.running.as_ref().ok_or_else(ended)?.0);
         // SAFETY: the task outlives its use, since this returns only once the thread has answered it or has ended.
         let task = unsafe { std::mem::transmute::<Task<'_>, Task<'static>>(&mut task) };
         if channel.tasks.send(task).is_ok() {
             receive(&channel.done, self.lent.is_none());
         }
-        outcome.ok_or_else(ended)?
+        let (result, activity) = outcome.ok_or_else(ended)?;
+        activity.add_to_this_thread();
+        result
     }
 
     fn borrow(&self) -> Option<Loan<'_>> {

@@ -1,44 +1,29 @@
 //! Command buffers, fences and timers.
 //!
-//! Every command buffer ends in a barrier, which orders it before later submissions and the host's reads. A replay
-//! keeps its descriptor sets, and its command buffer too until a push constant changes.
+//! Every command buffer ends in a barrier, which orders it before later submissions and the host's reads.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use ash::vk::{self, AccessFlags as Access, PipelineStageFlags as Stages};
 
 use super::pipeline::{DescriptorSet, Pipeline};
+use super::recording::{Bindings, Borrowed, Constants, Kept, Recording, Spares, dispatches};
 use super::resource::{Buffer, COLOR, Image, Samplers};
-use super::{Core, failed};
+use super::{Core, Functions, failed};
+use crate::activity::count;
 use crate::backend::{Command, Dispatch, Handle, Submission, TexelCopy, TextureCommand, Ticket};
 use crate::memory::Span;
 use crate::sync::{lock, spin};
 use crate::{Error, Result};
 
-/// A command buffer of the submitter's pool, to which it returns on drop.
-struct CommandBuffer {
-    raw: vk::CommandBuffer,
-    spare: Arc<Mutex<Vec<vk::CommandBuffer>>>,
-}
-
-impl Drop for CommandBuffer {
-    fn drop(&mut self) {
-        lock(&self.spare).push(self.raw);
-    }
-}
-
-/// Recorded commands, with the set of each dispatch that binds one.
-struct Recording {
-    commands: CommandBuffer,
-    sets: Arc<[DescriptorSet]>,
-}
+type CommandBuffer = Borrowed<vk::CommandBuffer>;
 
 struct InFlight {
     ticket: Ticket,
     fence: vk::Fence,
-    _recording: Handle,
+    _recording: (Arc<CommandBuffer>, Arc<Bindings>),
     /// The commands that gave new images their layout, and those images.
     _setup: Option<(CommandBuffer, Vec<Handle>)>,
 }
@@ -50,23 +35,13 @@ pub(super) struct Submitter {
     pool: vk::CommandPool,
     /// A start and an end; null if the queue has no clock.
     timestamps: vk::QueryPool,
-    spare_commands: Arc<Mutex<Vec<vk::CommandBuffer>>>,
+    spare_commands: Spares<vk::CommandBuffer>,
+    spare_values: Spares<Buffer>,
     spare_fences: Vec<vk::Fence>,
     in_flight: VecDeque<InFlight>,
     finished: Ticket,
     samplers: Samplers,
     core: Arc<Core>,
-}
-
-/// The dispatches among some commands, each with whether it binds anything that the one before it did not.
-fn dispatches(commands: &[Command]) -> impl Iterator<Item = (&Dispatch, bool)> {
-    let mut last: Option<&Dispatch> = None;
-    commands.iter().filter_map(move |command| match command {
-        Command::Dispatch(dispatch) => {
-            Some((dispatch, !last.replace(dispatch).is_some_and(|it| it.is_bound_as(dispatch))))
-        }
-        _ => None,
-    })
 }
 
 fn buffer(span: &Span) -> vk::Buffer {
@@ -83,6 +58,7 @@ impl Submitter {
             pool: vk::CommandPool::null(),
             timestamps: vk::QueryPool::null(),
             spare_commands: Arc::default(),
+            spare_values: Arc::default(),
             spare_fences: Vec::new(),
             in_flight: VecDeque::new(),
             finished: 0,
@@ -107,7 +83,7 @@ impl Submitter {
     pub fn submit(&mut self, mut submission: Submission<'_>) -> Result<()> {
         let recording = self.recording(&mut submission)?;
         let setup = (!self.new_images.is_empty()).then(|| self.record_layouts()).transpose()?;
-        let buffers: Vec<_> = setup.iter().chain([&recording.get::<Recording>().commands]).map(|it| it.raw).collect();
+        let buffers: Vec<_> = setup.iter().chain([&*recording.0]).map(|it| **it).collect();
         let device = &self.core.device;
         // SAFETY: the buffers are recorded, all that they use lives until the fence signals, and the fence is reset.
         let fence = unsafe {
@@ -168,46 +144,59 @@ impl Submitter {
         Ok((ticks > 0).then(|| Duration::from_nanos(nanoseconds as u64)))
     }
 
-    /// The kept recording if it still holds, else a new one.
-    fn recording(&mut self, submission: &mut Submission<'_>) -> Result<Handle> {
-        let kept = submission.replay.as_ref().and_then(|replay| Some((replay.kept.as_ref()?, replay.new_constants)));
-        let sets = match kept {
-            Some((kept, false)) if !submission.timed => return Ok(kept.clone()),
-            Some((kept, _)) => kept.get::<Recording>().sets.clone(),
-            None => dispatches(submission.commands)
-                .filter(|&(dispatch, binds)| binds && !dispatch.resources.is_empty())
-                .map(|(dispatch, _)| DescriptorSet::new(dispatch, &mut self.samplers))
-                .collect::<Result<_>>()?,
+    /// The command buffer for a submission, and what it binds.
+    fn recording(&mut self, submission: &mut Submission<'_>) -> Result<(Arc<CommandBuffer>, Arc<Bindings>)> {
+        let Some(replay) = &mut submission.replay else {
+            return self.bring_up_to_date(submission, &mut VecDeque::new()).map(|it| (it.commands, it.bindings));
         };
-        let recording = Handle::new(Recording { commands: self.record(submission, &sets)?, sets });
-        match &mut submission.replay {
-            Some(replay) if !submission.timed => replay.kept = Some(recording.clone()),
-            Some(replay) if replay.new_constants => replay.kept = None,
-            _ => {}
+        let kept = replay.kept.get_or_insert_with(|| Handle::new(Kept::default())).clone();
+        let (kept, is_unchanged) = (&mut *lock(kept.get::<Kept>()), !replay.new_constants);
+        let last = kept.pop_back_if(|last| is_unchanged && last.is_timed == submission.timed);
+        let recording = last.map_or_else(|| self.bring_up_to_date(submission, kept), Ok)?;
+        let used = (recording.commands.clone(), recording.bindings.clone());
+        kept.push_back(Recording { last_use: submission.ticket, ..recording });
+        Ok(used)
+    }
+
+    /// Takes the kept recording that is nearest to what the submission needs, and makes what that lacks.
+    fn bring_up_to_date(&mut self, submission: &Submission<'_>, kept: &mut VecDeque<Recording>) -> Result<Recording> {
+        let constants = Constants::of(submission.commands, &self.core);
+        let holding_values = kept.pop_back_if(|last| last.constants.values == constants.values);
+        let has_values = holding_values.is_some();
+        let nearest = holding_values.or_else(|| kept.pop_front_if(|oldest| oldest.last_use <= self.finished));
+        let bindings = match &nearest {
+            Some(nearest) => nearest.bindings.clone(),
+            None => {
+                let (commands, bytes) = (submission.commands, constants.values.len());
+                Arc::new(Bindings::new(&self.core, commands, bytes, &self.spare_values, &mut self.samplers)?)
+            }
+        };
+        if !has_values {
+            // SAFETY: the bindings are new, or the last submission that used them has finished.
+            unsafe { bindings.write_values(&constants.values) };
         }
-        Ok(recording)
+        let commands = match nearest {
+            Some(it) if it.constants.pushed == constants.pushed && it.is_timed == submission.timed => it.commands,
+            _ => Arc::new(self.record(submission, &bindings.sets)?),
+        };
+        Ok(Recording { commands, bindings, constants, is_timed: submission.timed, last_use: submission.ticket })
     }
 
     /// Records into a spare command buffer.
     fn encode(&self, is_kept: bool, encode: impl FnOnce(vk::CommandBuffer) -> Result<()>) -> Result<CommandBuffer> {
         use vk::CommandBufferUsageFlags as Usage;
-        let (device, spare) = (&self.core.device, lock(&self.spare_commands).pop());
-        let begin = vk::CommandBufferBeginInfo::default().flags(if is_kept {
-            Usage::SIMULTANEOUS_USE
-        } else {
-            Usage::ONE_TIME_SUBMIT
-        });
+        count(|activity| activity.recordings += 1);
+        let (device, usage) =
+            (&self.core.device, if is_kept { Usage::SIMULTANEOUS_USE } else { Usage::ONE_TIME_SUBMIT });
         let one = vk::CommandBufferAllocateInfo::default().command_pool(self.pool).command_buffer_count(1);
         // SAFETY: only the submitter calls on its pool, and a spare buffer is in no submission.
         unsafe {
-            let raw = match spare {
-                Some(raw) => raw,
-                None => device.allocate_command_buffers(&one).map_err(failed("vkAllocateCommandBuffers"))?[0],
-            };
-            let commands = CommandBuffer { raw, spare: self.spare_commands.clone() };
-            device.begin_command_buffer(raw, &begin).map_err(failed("vkBeginCommandBuffer"))?;
-            let encoded = encode(raw);
-            device.end_command_buffer(raw).map_err(failed("vkEndCommandBuffer"))?;
+            let allocate = || Ok(device.allocate_command_buffers(&one).map_err(failed("vkAllocateCommandBuffers"))?[0]);
+            let commands = Borrowed::from(&self.spare_commands, |_| true, allocate)?;
+            let begin = vk::CommandBufferBeginInfo::default().flags(usage);
+            device.begin_command_buffer(*commands, &begin).map_err(failed("vkBeginCommandBuffer"))?;
+            let encoded = encode(*commands);
+            device.end_command_buffer(*commands).map_err(failed("vkEndCommandBuffer"))?;
             encoded.map(|()| commands)
         }
     }
@@ -242,14 +231,20 @@ impl Submitter {
         let own = if submission.has_only_dispatches() { kernels } else { all };
         let (mut sets, mut binds) = (sets.iter(), dispatches(submission.commands).map(|(_, binds)| binds));
         // SAFETY: the buffer is recording, and the public API has checked every range, format and limit.
-        self.encode(submission.replay.is_some() && !submission.timed, |raw| unsafe {
+        self.encode(submission.replay.is_some(), |raw| unsafe {
             if is_timed {
                 device.cmd_reset_query_pool(raw, self.timestamps, 0, 2);
                 device.cmd_write_timestamp(raw, Stages::TOP_OF_PIPE, self.timestamps, 0);
             }
-            for command in submission.commands {
+            for (index, command) in submission.commands.iter().enumerate() {
                 match command {
-                    Command::Barrier => own.order_before(own, device, raw),
+                    Command::Barrier if submission.is_between_kernels(index) => {
+                        kernels.order_before(kernels, device, raw)
+                    }
+                    Command::Barrier => {
+                        count(|activity| activity.wide_barriers += 1);
+                        all.order_before(all, device, raw);
+                    }
                     Command::Dispatch(dispatch) => {
                         encode_dispatch(device, raw, dispatch, binds.next() == Some(true), &mut sets)
                     }
@@ -327,7 +322,7 @@ impl Scope {
     /// # Safety
     ///
     /// `commands` must be recording.
-    unsafe fn order_before(self, later: Self, device: &ash::Device, commands: vk::CommandBuffer) {
+    unsafe fn order_before(self, later: Self, device: &Functions, commands: vk::CommandBuffer) {
         let barrier =
             vk::MemoryBarrier::default().src_access_mask(self.writes).dst_access_mask(later.reads | later.writes);
         // SAFETY: each access belongs to one of its stages.
@@ -341,7 +336,7 @@ impl Scope {
 ///
 /// `commands` must be recording. If `binds`, the next of `sets` must be the dispatch's; else all must be bound already.
 unsafe fn encode_dispatch<'a>(
-    device: &ash::Device,
+    device: &Functions,
     commands: vk::CommandBuffer,
     dispatch: &Dispatch,
     binds: bool,

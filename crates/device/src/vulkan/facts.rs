@@ -1,4 +1,4 @@
-//! Physical devices: their facts, limits and features.
+//! Physical devices: their facts and limits.
 
 use std::ffi::CStr;
 
@@ -6,58 +6,9 @@ use ash::vk;
 use drypoint_shader::TargetEnv;
 use drypoint_spirv::spv::Capability;
 
+use super::features::{EXTENSIONS, Features};
 use super::{failed, instance};
 use crate::{Api, DeviceId, DeviceInfo, Error, Gpu, Limits, Result};
-
-/// The features of a device, of which all that kernels can use are enabled.
-#[derive(Clone, Copy, Default)]
-struct Features {
-    core: vk::PhysicalDeviceFeatures,
-    v11: vk::PhysicalDeviceVulkan11Features<'static>,
-    v12: vk::PhysicalDeviceVulkan12Features<'static>,
-    v13: vk::PhysicalDeviceVulkan13Features<'static>,
-    robustness: vk::PhysicalDeviceRobustness2FeaturesEXT<'static>,
-    float_atomics: vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT<'static>,
-}
-
-// SAFETY: the only pointers are the links of the chain, which `chain` clears before each use.
-unsafe impl Send for Features {}
-// SAFETY: as for `Send`.
-unsafe impl Sync for Features {}
-
-/// Before Vulkan 1.3, a module with debug information needs the third. MoltenVK requires that the last be enabled.
-const OPTIONAL_EXTENSIONS: [&CStr; 4] = [
-    ash::ext::robustness2::NAME,
-    ash::ext::shader_atomic_float::NAME,
-    ash::khr::shader_non_semantic_info::NAME,
-    ash::khr::portability_subset::NAME,
-];
-
-impl Features {
-    /// Links the structs that a device of this version with these extensions knows.
-    fn chain(&mut self, version: u32, extensions: &[&CStr]) -> vk::PhysicalDeviceFeatures2<'_> {
-        let Self { core, v11, v12, v13, robustness, float_atomics } = self;
-        for link in
-            [&mut v11.p_next, &mut v12.p_next, &mut v13.p_next, &mut robustness.p_next, &mut float_atomics.p_next]
-        {
-            *link = std::ptr::null_mut();
-        }
-        let mut chain = vk::PhysicalDeviceFeatures2::default().features(*core);
-        if version >= vk::API_VERSION_1_2 {
-            chain = chain.push_next(v11).push_next(v12);
-        }
-        if version >= vk::API_VERSION_1_3 {
-            chain = chain.push_next(v13);
-        }
-        if extensions.contains(&ash::ext::robustness2::NAME) {
-            chain = chain.push_next(robustness);
-        }
-        if extensions.contains(&ash::ext::shader_atomic_float::NAME) {
-            chain = chain.push_next(float_atomics);
-        }
-        chain
-    }
-}
 
 /// A device that has Vulkan 1.1 and a compute queue.
 pub(super) struct Physical {
@@ -111,9 +62,9 @@ impl Physical {
         let (queue_family, family) =
             (0..).zip(families).find(|(_, it)| it.queue_flags.contains(vk::QueueFlags::COMPUTE))?;
         let is_offered = |name: &&CStr| offered.iter().any(|extension| extension.extension_name_as_c_str() == Ok(name));
-        let extensions: Vec<_> = OPTIONAL_EXTENSIONS.into_iter().filter(is_offered).collect();
+        let extensions: Vec<_> = EXTENSIONS.into_iter().filter(is_offered).collect();
 
-        let mut features = Features::default();
+        let features = Features::of(instance, raw, version, &extensions);
         let mut subgroup = vk::PhysicalDeviceSubgroupProperties::default();
         let mut allocation = vk::PhysicalDeviceMaintenance3Properties::default();
         let mut buffers = vk::PhysicalDeviceMaintenance4Properties::default().max_buffer_size(u64::MAX);
@@ -125,13 +76,8 @@ impl Physical {
         if version >= vk::API_VERSION_1_3 {
             more = more.push_next(&mut buffers);
         }
-        let mut chain = features.chain(version, &extensions);
-        // SAFETY: the device has Vulkan 1.1, and the chains hold only structs that it knows.
-        unsafe {
-            instance.get_physical_device_properties2(raw, &mut more);
-            instance.get_physical_device_features2(raw, &mut chain);
-        }
-        features.core = chain.features;
+        // SAFETY: the device has Vulkan 1.1, and the chain holds only structs that it knows.
+        unsafe { instance.get_physical_device_properties2(raw, &mut more) };
 
         let name = text(properties.device_name_as_c_str());
         let driver =
@@ -179,10 +125,6 @@ impl Physical {
     /// Robust buffer access, which every device has, is among the features that this enables.
     pub fn create_device(&self) -> Result<ash::Device> {
         let mut features = self.features;
-        features.v11.protected_memory = vk::FALSE;
-        features.v12.buffer_device_address = vk::FALSE;
-        features.v12.buffer_device_address_capture_replay = vk::FALSE;
-        features.v12.buffer_device_address_multi_device = vk::FALSE;
         let mut features = features.chain(self.version, &self.extensions);
         let extensions: Vec<_> = self.extensions.iter().map(|name| name.as_ptr()).collect();
         let queues =
@@ -202,49 +144,8 @@ impl Physical {
         }
     }
 
-    /// The compute part of the specification's table of capabilities. Device addresses are left out, since nothing
-    /// can keep them in range.
     pub fn supports(&self, capability: Capability) -> bool {
-        use Capability::*;
-        use vk::SubgroupFeatureFlags as Subgroup;
-        let Features { core, v11, v12, v13, float_atomics, .. } = &self.features;
-        let subgroups = |operations| self.subgroup_operations.contains(operations).into();
-        let flag: vk::Bool32 = match capability {
-            Matrix | Shader | ImageQuery | Sampled1D | Image1D | SampledBuffer | ImageBuffer | DeviceGroup => vk::TRUE,
-            StorageImageExtendedFormats | DerivativeControl => vk::TRUE,
-            Float64 => core.shader_float64,
-            Int64 => core.shader_int64,
-            Int16 => core.shader_int16,
-            ImageGatherExtended => core.shader_image_gather_extended,
-            StorageImageReadWithoutFormat => core.shader_storage_image_read_without_format,
-            StorageImageWriteWithoutFormat => core.shader_storage_image_write_without_format,
-            StorageBuffer16BitAccess => v11.storage_buffer16_bit_access,
-            UniformAndStorageBuffer16BitAccess => v11.uniform_and_storage_buffer16_bit_access,
-            StoragePushConstant16 => v11.storage_push_constant16,
-            Float16 => v12.shader_float16,
-            Int8 => v12.shader_int8,
-            Int64Atomics => v12.shader_buffer_int64_atomics,
-            StorageBuffer8BitAccess => v12.storage_buffer8_bit_access,
-            UniformAndStorageBuffer8BitAccess => v12.uniform_and_storage_buffer8_bit_access,
-            StoragePushConstant8 => v12.storage_push_constant8,
-            VulkanMemoryModel => v12.vulkan_memory_model,
-            VulkanMemoryModelDeviceScope => v12.vulkan_memory_model_device_scope,
-            DotProduct | DotProductInputAll | DotProductInput4x8Bit | DotProductInput4x8BitPacked => {
-                v13.shader_integer_dot_product
-            }
-            AtomicFloat32AddEXT => float_atomics.shader_buffer_float32_atomic_add,
-            AtomicFloat64AddEXT => float_atomics.shader_buffer_float64_atomic_add,
-            GroupNonUniform => subgroups(Subgroup::BASIC),
-            GroupNonUniformVote => subgroups(Subgroup::VOTE),
-            GroupNonUniformArithmetic => subgroups(Subgroup::ARITHMETIC),
-            GroupNonUniformBallot => subgroups(Subgroup::BALLOT),
-            GroupNonUniformShuffle => subgroups(Subgroup::SHUFFLE),
-            GroupNonUniformShuffleRelative => subgroups(Subgroup::SHUFFLE_RELATIVE),
-            GroupNonUniformClustered => subgroups(Subgroup::CLUSTERED),
-            GroupNonUniformQuad => subgroups(Subgroup::QUAD),
-            _ => vk::FALSE,
-        };
-        flag == vk::TRUE
+        self.features.allow(capability, self.subgroup_operations)
     }
 }
 

@@ -4,8 +4,10 @@
 
 mod command;
 mod facts;
+mod features;
 mod instance;
 mod pipeline;
+mod recording;
 mod resource;
 
 use std::mem::ManuallyDrop;
@@ -33,17 +35,37 @@ fn failed(call: &'static str) -> impl Fn(vk::Result) -> Error {
         {
             Error::OutOfMemory { bytes: 0, memory: None }
         }
+        vk::Result::ERROR_DEVICE_LOST => Error::Lost { cause: "Vulkan reported VK_ERROR_DEVICE_LOST" },
         _ => Error::Driver { call, code: format!("VK_{code:?}") },
+    }
+}
+
+/// The device's functions. Each use counts as one call in [`Activity`](crate::Activity).
+struct Functions(ash::Device);
+
+impl std::ops::Deref for Functions {
+    type Target = ash::Device;
+
+    fn deref(&self) -> &ash::Device {
+        crate::activity::count(|activity| activity.driver_calls += 1);
+        &self.0
     }
 }
 
 /// The logical device, which every object keeps alive.
 struct Core {
-    device: ash::Device,
+    device: Functions,
     physical: Physical,
     allocator: ManuallyDrop<Mutex<Allocator>>,
     /// Whether kernels' memory is mapped for the host.
     is_unified: bool,
+}
+
+impl Core {
+    /// The first offset from `offset` on at which a uniform block may start.
+    fn uniform_aligned(&self, offset: usize) -> usize {
+        offset.next_multiple_of(self.physical.info.limits.uniform_alignment as usize)
+    }
 }
 
 impl Drop for Core {
@@ -83,7 +105,7 @@ pub(crate) fn open(index: usize, options: &Options) -> Result<(DeviceInfo, Box<d
     });
     let allocator = ManuallyDrop::new(Mutex::new(allocator.map_err(resource::allocator_failed)?));
     let (info, is_unified) = (physical.info.clone(), physical.unified_memory_types != 0 && !options.staged);
-    let core = Arc::new(Core { device, physical, allocator, is_unified });
+    let core = Arc::new(Core { device: Functions(device), physical, allocator, is_unified });
     Ok((info, Box::new(Vulkan { submitter: Submitter::new(&core)?, core })))
 }
 

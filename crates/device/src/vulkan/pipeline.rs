@@ -80,7 +80,8 @@ impl Pipeline {
             let info = info.push_constant_ranges(push_constants.as_slice());
             pipeline.layout = device.create_pipeline_layout(&info, None).map_err(failed("vkCreatePipelineLayout"))?;
         }
-        pipeline.raw = pipeline.compile(&module, program.entry_point())?;
+        pipeline.raw =
+            pipeline.compile(&module, program.entry_point()).map_err(|error| error.in_building("module", ""))?;
         Ok(pipeline)
     }
 
@@ -154,11 +155,21 @@ pub(super) struct DescriptorSet {
 }
 
 impl DescriptorSet {
-    /// The dispatch has at least one resource.
-    pub fn new(dispatch: &Dispatch, samplers: &mut Samplers) -> Result<Self> {
+    /// The dispatch has at least one resource. Its blocks of values start at `next_values`, which moves past them.
+    pub fn new(
+        dispatch: &Dispatch,
+        next_values: &mut vk::DescriptorBufferInfo,
+        samplers: &mut Samplers,
+    ) -> Result<Self> {
         let pipeline = dispatch.pipeline.get::<Pipeline>();
         let set = Self { raw: pipeline.spare_set()?, pipeline: dispatch.pipeline.clone() };
-        let described = dispatch.resources.iter().zip(&pipeline.kinds).map(|(it, &kind)| describe(it, kind, samplers));
+        let described = dispatch.resources.iter().zip(&pipeline.kinds).map(|(resource, &kind)| {
+            let described = describe(resource, kind, *next_values, samplers);
+            if let Resource::Values(bytes) = resource {
+                next_values.offset += pipeline.core.uniform_aligned(bytes.len()) as u64;
+            }
+            described
+        });
         let described = described.collect::<Result<Vec<_>>>()?;
         let writes = (0..).zip(&pipeline.kinds).zip(&described).map(|((binding, &kind), (buffer, image))| {
             let write = vk::WriteDescriptorSet::default().dst_set(set.raw).dst_binding(binding).descriptor_type(kind);
@@ -183,6 +194,7 @@ impl Drop for DescriptorSet {
 fn describe(
     resource: &Resource,
     kind: vk::DescriptorType,
+    values: vk::DescriptorBufferInfo,
     samplers: &mut Samplers,
 ) -> Result<(vk::DescriptorBufferInfo, vk::DescriptorImageInfo)> {
     use vk::FormatFeatureFlags as Features;
@@ -192,6 +204,7 @@ fn describe(
             buffer.buffer(span.memory.handle.get::<Buffer>().raw).offset(span.offset as u64).range(span.size as u64),
             image,
         ),
+        Resource::Values(bytes) => (values.range(bytes.len() as u64), image),
         Resource::Sampler(sampling) => (buffer, image.sampler(samplers.get(*sampling)?)),
         Resource::Texture(texture, sampling) => {
             let &Image { view, features, .. } = texture.handle.get();

@@ -55,37 +55,56 @@ impl Core {
 
 pub(super) struct Buffer {
     pub raw: vk::Buffer,
+    pub size: usize,
     memory: allocator::Allocation,
     core: Arc<Core>,
 }
 
 impl Buffer {
     pub fn allocate(core: &Arc<Core>, size: usize, place: Place) -> Result<Allocation> {
+        let is_mapped = core.is_unified || place == Place::Pinned;
+        let buffer = Self::new(core, size, if is_mapped { MemoryLocation::GpuToCpu } else { MemoryLocation::GpuOnly })?;
+        // SAFETY: the allocator maps only coherent memory, which stays mapped until the buffer is dropped.
+        let host =
+            buffer.memory.mapped_ptr().filter(|_| is_mapped).map(|start| unsafe { HostPointer::new(start.cast()) });
+        Ok(Allocation { handle: Handle::new(buffer), host })
+    }
+
+    /// A buffer that the host writes and kernels read: in the device's own memory, if the host can reach any.
+    pub fn for_values(core: &Arc<Core>, size: usize) -> Result<Self> {
+        crate::activity::count(|activity| activity.allocations += 1);
+        Self::new(core, size, MemoryLocation::CpuToGpu)
+    }
+
+    /// # Safety
+    ///
+    /// It must have come from [`for_values`](Self::for_values), and nothing else may be using it.
+    pub unsafe fn write(&self, bytes: &[u8]) {
+        let start = self.memory.mapped_ptr().filter(|_| bytes.len() <= self.size).expect("the values fit the mapping");
+        // SAFETY: the mapping has room, and the caller has it to itself.
+        unsafe { start.as_ptr().cast::<u8>().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) }
+    }
+
+    fn new(core: &Arc<Core>, size: usize, location: MemoryLocation) -> Result<Self> {
         use vk::BufferUsageFlags as Usage;
         let usage = Usage::STORAGE_BUFFER | Usage::UNIFORM_BUFFER | Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
         let (device, info) = (&core.device, vk::BufferCreateInfo::default().size(size as u64).usage(usage));
-        let mut buffer = Self { raw: vk::Buffer::null(), memory: Default::default(), core: core.clone() };
-        // SAFETY: the size is within the device's limit, and the memory meets the buffer's requirements. It is
-        // coherent, and stays mapped until the buffer is dropped.
+        let mut buffer = Self { raw: vk::Buffer::null(), size, memory: Default::default(), core: core.clone() };
+        // SAFETY: the size is within the device's limit, and the memory meets the buffer's requirements.
         unsafe {
             buffer.raw = device.create_buffer(&info, None).map_err(failed("vkCreateBuffer"))?;
             let mut requirements = device.get_buffer_memory_requirements(buffer.raw);
             let unified_types = requirements.memory_type_bits & core.physical.unified_memory_types;
-            let is_unified = core.is_unified && unified_types != 0;
-            if is_unified {
+            if core.is_unified && unified_types != 0 {
                 requirements.memory_type_bits = unified_types;
             }
-            let is_mapped = is_unified || place == Place::Pinned;
-            let location = if is_mapped { MemoryLocation::GpuToCpu } else { MemoryLocation::GpuOnly };
             buffer.memory = core.allocate(requirements, location, true)?;
             // Mesa 25's software driver takes a failed `mmap` for memory.
             if buffer.memory.mapped_ptr().is_some_and(|start| start.addr().get() == usize::MAX) {
                 return Err(allocator_failed(AllocationError::OutOfMemory));
             }
             let bound = device.bind_buffer_memory(buffer.raw, buffer.memory.memory(), buffer.memory.offset());
-            bound.map_err(failed("vkBindBufferMemory"))?;
-            let host = buffer.memory.mapped_ptr().filter(|_| is_mapped).map(|start| HostPointer::new(start.cast()));
-            Ok(Allocation { handle: Handle::new(buffer), host })
+            bound.map_err(failed("vkBindBufferMemory")).map(|()| buffer)
         }
     }
 }

@@ -1,8 +1,10 @@
 //! The runtime, through its public API. Each body runs on every device that can do what it needs, under Vulkan's
 //! validation layer or OpenGL's debug output, and once more with every transfer staged as on a discrete GPU.
 
+mod activity;
 mod arguments;
 mod commands;
+mod drivers;
 mod fragment;
 mod jobs;
 mod kernels;
@@ -37,14 +39,16 @@ fn skip(what: &str) {
     let _ = writeln!(std::io::stderr(), "{}: skipped {what}", test.name().unwrap_or_default());
 }
 
+/// `DRYPOINT_TEST_DEVICES=vulkan,cpu` narrows the list, and makes each API that it names a must.
 static DEVICES: LazyLock<Vec<DeviceInfo>> = LazyLock::new(|| {
-    let inventory = Device::list();
-    for missing in inventory.unavailable {
-        let is_required = is_ci() && matches!(missing.api, Api::Vulkan | Api::Gl | Api::Gles);
-        assert!(!is_required, "CI needs {}: {}", missing.api, missing.reason);
+    let (inventory, named) = (Device::list(), std::env::var("DRYPOINT_TEST_DEVICES").ok());
+    let is_named = |api: Api| named.as_ref().map(|names| names.split(',').any(|name| name == api.name()));
+    for missing in inventory.unavailable.iter().filter(|missing| is_named(missing.api) != Some(false)) {
+        let is_required = is_named(missing.api).unwrap_or(is_ci() && missing.api != Api::Cuda);
+        assert!(!is_required, "this run needs {}: {}", missing.api, missing.reason);
         let _ = writeln!(std::io::stderr(), "skipped {}: {}", missing.api, missing.reason);
     }
-    inventory.devices.into_iter().map(|listed| listed.info).collect()
+    inventory.devices.into_iter().map(|listed| listed.info).filter(|info| is_named(info.api) != Some(false)).collect()
 });
 
 fn open(info: &DeviceInfo, staged: bool) -> Device {
@@ -64,7 +68,7 @@ fn on_devices(suits: impl Fn(&DeviceInfo) -> bool, body: impl Fn(&Device) -> Res
         skip("it all: no device suits");
     }
     for info in chosen {
-        let may_share_memory = !matches!(info.api, Api::Cpu | Api::Cuda);
+        let may_share_memory = info.software && info.api != Api::Cpu;
         for staged in [false].into_iter().chain(may_share_memory.then_some(true)) {
             println!("on {}, staged: {staged}", info.id);
             body(&open(info, staged)).unwrap_or_else(|error| panic!("{}: {error}", info.id));

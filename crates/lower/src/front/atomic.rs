@@ -21,7 +21,10 @@ impl<'m> Lowerer<'m> {
         match instruction.op {
             MemoryBarrier => self.fence(operands[0], operands[1], MemorySemantics::all())?,
             ControlBarrier => {
-                self.fence(operands[1], operands[2], ORDERING)?;
+                // Every barrier orders memory within a subgroup.
+                if self.constant(operands[1])? != spv::Scope::Subgroup as u32 {
+                    self.fence(operands[1], operands[2], ORDERING)?;
+                }
                 self.barrier(operands[0])?;
             }
             AtomicLoad
@@ -81,11 +84,11 @@ impl<'m> Lowerer<'m> {
     }
 
     fn barrier(&mut self, scope: Id) -> Result<()> {
-        // A barrier already orders memory among the invocations that it joins.
-        while self.builder.retract_if(|last| matches!(last, Statement::Fence(Scope::Workgroup))) {}
         let statement = if self.constant(scope)? == spv::Scope::Subgroup as u32 {
             Statement::SubgroupBarrier { lanes: self.active_lanes().operand }
         } else {
+            // A workgroup's barrier already orders memory among all its invocations.
+            while self.builder.retract_if(|last| matches!(last, Statement::Fence(Scope::Workgroup))) {}
             Statement::Barrier { site: self.site(None) }
         };
         self.builder.emit(statement);

@@ -36,6 +36,9 @@ fn reciprocal_odd(term: u32) -> f64 {
 /// first omitted term, `tan(pi / 8)^19 / 19`, is 3e-9.
 pub(super) fn atan2<'b>(y: Value<'b>, x: Value<'b>) -> Value<'b> {
     let (low, high) = (x.abs().min(y.abs()), x.abs().max(y.abs()));
+    // PTX's fast division gives zero for a divisor above 2^126.
+    let scale = high.gt(1.0).select(high.like(0.25), 1.0);
+    let (low, high) = (low * scale, high * scale);
     let ratio = low.eq(0.0).select(low, low.eq(high).select(low.like(1.0), low / high));
     let past_middle = ratio.gt(SQRT_2 - 1.0);
     let tangent = past_middle.select((ratio - 1.0) / (ratio + 1.0), ratio);

@@ -180,7 +180,7 @@ impl Code {
     fn step(&mut self, statement: &Statement) -> Option<Step> {
         let rows = &mut self.rows;
         Some(match *statement {
-            Statement::Input { .. } => return None,
+            Statement::Input { .. } | Statement::Retire => return None,
             Statement::Compute { result, expression } => {
                 let operands = expression.operands.map(|operand| rows.of(operand));
                 Step::Compute(computation(self.level, expression.op, expression.ty, rows.of(result), operands))

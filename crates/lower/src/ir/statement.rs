@@ -152,6 +152,8 @@ pub(crate) enum Statement {
         site: SiteId,
     },
     Fence(Scope),
+    /// Promises that the invocation has no effect from here on, so a consumer may end it at once.
+    Retire,
     /// `uniform` promises that the lanes agree on the condition, and that neither branch exits.
     If {
         condition: Operand,

@@ -15,8 +15,8 @@ use crate::kernel::Kernel;
 /// The value of `escape` in a lane that is not leaving a frame.
 const STAYING: u32 = u32::MAX;
 
-/// Returns whether the kernel has subgroup operations.
-pub(super) fn run(kernel: &mut Kernel, builder: &Builder) -> bool {
+/// Returns whether the kernel has subgroup operations. `lanes_retire` if it has a [`Statement::Retire`].
+pub(super) fn run(kernel: &mut Kernel, builder: &Builder, lanes_retire: bool) -> bool {
     if !kernel.body.iter().any(is_live) {
         return false;
     }
@@ -28,7 +28,7 @@ pub(super) fn run(kernel: &mut Kernel, builder: &Builder) -> bool {
         let last_lanes = if short == 0 { u32::MAX } else { (1 << short) - 1 };
         builder.assign(mask, is_last.select(builder.u32(last_lanes), u32::MAX));
         builder.assign(escape, builder.u32(STAYING));
-        Masks { builder, mask, escape, frames: Vec::new() }.live_body(body);
+        Masks { builder, mask, escape, lanes_retire, frames: Vec::new() }.live_body(body);
     });
     true
 }
@@ -48,6 +48,7 @@ struct Masks<'b> {
     builder: &'b Builder,
     mask: Register,
     escape: Register,
+    lanes_retire: bool,
     /// The enclosing tracked frames, outermost first. A frame's depth is its place here.
     frames: Vec<Frame>,
 }
@@ -97,8 +98,11 @@ impl<'b> Masks<'b> {
         self.frames.push(Frame { label, end });
         match &mut statement {
             Statement::If { condition, then, otherwise, .. } if live => {
-                let taking = builder.ballot(builder.value(*condition, Type::Bool), saved);
-                for (arm, lanes) in [(then, taking), (otherwise, taking ^ saved)] {
+                let condition = builder.value(*condition, Type::Bool);
+                let taking = builder.ballot(condition, saved);
+                // A lane that has retired may still be among the saved ones, and takes neither arm.
+                let others = if self.lanes_retire { builder.ballot(!condition, saved) } else { taking ^ saved };
+                for (arm, lanes) in [(then, taking), (otherwise, others)] {
                     arm.insert(0, Statement::copy(self.mask, lanes.operand));
                     self.rewrite_live(arm);
                 }

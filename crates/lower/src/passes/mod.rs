@@ -5,6 +5,7 @@ mod dead_code;
 mod facts;
 mod masks;
 mod promote;
+mod returns;
 mod rotate;
 mod simplify;
 
@@ -25,7 +26,8 @@ pub(crate) fn run(kernel: &mut Kernel, builder: &Builder) -> Result<(), Error> {
         tidy(kernel, loops)?;
     }
     promote::to_tables(kernel);
-    if masks::run(kernel, builder) {
+    let lanes_retire = returns::run(kernel);
+    if masks::run(kernel, builder, lanes_retire) {
         tidy(kernel, Loops::Keep)?;
     }
     rotate::run(&mut kernel.body);

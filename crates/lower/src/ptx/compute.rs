@@ -21,6 +21,13 @@ impl Printer<'_> {
                 emit!(self, "{mnemonic} %half, {operands}");
                 emit!(self, "cvt.u32.u16 {result}, %half");
             }
+            // These conversions turn a NaN into the top bit alone, where every other device gives zero.
+            (Op::Convert(from @ Type::F64), to @ (Type::U32 | Type::S32))
+            | (Op::Convert(from @ (Type::F32 | Type::F64)), to @ (Type::U64 | Type::S64)) => {
+                emit!(self, "setp.nan.{} %is_nan, {operands}, {operands}", suffix(from));
+                emit!(self, "{mnemonic} {result}, {operands}");
+                emit!(self, "selp.{} {result}, 0, {result}, %is_nan", bit_suffix(to));
+            }
             _ => emit!(self, "{mnemonic} {result}, {operands}"),
         }
     }

@@ -1,6 +1,6 @@
 //! Loads, stores and atomics in PTX.
 
-use super::{Alignment, Printer, bit_suffix, emit, suffix};
+use super::{Printer, bit_suffix, emit, suffix};
 use crate::ir::{Access, AtomicOp, Coherence, Op, Operand, Region, Register, Type};
 
 /// The parts of an instruction that say where and whether it accesses memory.
@@ -21,10 +21,12 @@ impl Printer<'_> {
             names.iter().for_each(|name| emit!(self, "mov.{} {name}, 0", bit_suffix(ty)));
         }
         let is_constant = match access.region {
+            _ if place.space == "param" => false,
             Region::Buffer(buffer) => self.kernel.buffers[buffer].is_uniform && access.coherence == Coherence::Plain,
             region => matches!(region, Region::Table(_)),
         };
-        let qualifiers = format!("{}.{}{}", ordering(access), place.space, if is_constant { ".nc" } else { "" });
+        let ordering = if place.space == "param" { "" } else { ordering(access) };
+        let qualifiers = format!("{ordering}.{}{}", place.space, if is_constant { ".nc" } else { "" });
         for Piece { shape, address, registers } in self.pieces(&place, access, &names) {
             emit!(self, "{}ld{qualifiers}{shape} {registers}, {address}", place.guard);
         }
@@ -72,6 +74,9 @@ impl Printer<'_> {
     /// Emits the arithmetic of an address.
     fn place(&mut self, access: &Access) -> Place {
         let (space, mut base, start) = match access.region {
+            Region::Buffer(number) if self.variant.has_values_of(number) => {
+                ("param", "arguments".into(), self.kernel.values_offset(self.variant, number))
+            }
             Region::Buffer(number) => ("global", format!("%buffer{number}"), 0),
             Region::Table(number) => ("global", format!("table{number}"), 0),
             Region::Shared(number) => ("shared", format!("shared{number}"), 0),
@@ -95,7 +100,8 @@ impl Printer<'_> {
 
     /// One instruction for the whole access, or one for each scalar where the buffer's address may not allow that.
     fn pieces(&self, place: &Place, access: &Access, names: &[String]) -> Vec<Piece> {
-        let is_split = self.alignment == Alignment::Scalar && matches!(access.region, Region::Buffer(_));
+        let is_split =
+            self.variant.is_unaligned && place.space == "global" && matches!(access.region, Region::Buffer(_));
         let offsets = (place.offset..).step_by(access.width as usize);
         let piece = |(names, offset): (&[String], usize)| {
             let (vector, registers) = match names {

@@ -1,8 +1,8 @@
-//! Prints the IR as PTX, and packs a launch's parameters to match.
+//! Prints the IR as PTX.
 //!
-//! The entry takes one block of parameters: 16 bytes for each buffer (its address, then the length of its run-time
-//! array), and after them the push constants. Nothing that a module's author wrote, such as a name, enters the text.
+//! Nothing that a module's author wrote, such as a name, enters the text.
 
+mod arguments;
 mod compute;
 mod memory;
 
@@ -12,43 +12,14 @@ use std::fmt::Write;
 use rustc_hash::FxHashMap;
 
 use crate::ir::{Class, Input, Label, Operand, Register, Scope, ShuffleMode, Statement, Type};
-use crate::kernel::{Kernel, LaunchError, REGION_ALIGNMENT};
+use crate::kernel::{Kernel, REGION_ALIGNMENT};
+use arguments::{BUFFER_PARAMETER, LENGTH_OFFSET};
+pub use arguments::{PtxArguments, PtxBuffer, PtxVariant};
 
 /// The name of the kernel in its PTX module.
 pub const PTX_ENTRY: &CStr = c"drypoint_kernel";
 
-/// Bytes of the parameter block for each buffer, and where its array's length lies among them.
-const BUFFER_PARAMETER: usize = 16;
-const LENGTH_OFFSET: usize = 8;
 const AXES: [char; 3] = ['x', 'y', 'z'];
-
-/// What the addresses of a launch's buffers are multiples of.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Alignment {
-    /// Of 16 bytes, so that a vector moves in one access.
-    #[default]
-    Vector,
-    /// Only of the scalars in them, as in a slice of another library's tensor.
-    Scalar,
-}
-
-/// Memory on a CUDA device.
-#[derive(Clone, Copy, Debug)]
-pub struct DeviceRange {
-    /// Where it starts.
-    pub address: u64,
-    /// In bytes.
-    pub size: u64,
-}
-
-/// The arguments of one launch.
-#[derive(Clone, Debug)]
-pub struct PtxArguments {
-    /// The entry's one parameter.
-    pub block: Vec<u8>,
-    /// The PTX must have been printed for this alignment, or for a weaker one.
-    pub alignment: Alignment,
-}
 
 /// Appends one line of PTX.
 macro_rules! emit {
@@ -61,10 +32,10 @@ use emit;
 
 impl Kernel {
     /// A PTX module for any GPU from Volta on, whose one entry is [`PTX_ENTRY`].
-    pub fn ptx(&self, alignment: Alignment) -> String {
+    pub fn ptx(&self, variant: PtxVariant) -> String {
         let mut printer = Printer {
             kernel: self,
-            alignment,
+            variant,
             text: String::new(),
             numbers: Default::default(),
             labels: FxHashMap::default(),
@@ -72,7 +43,7 @@ impl Kernel {
         };
         emit!(printer, "setp.eq.u32 %true, 0, 0");
         emit!(printer, "setp.ne.u32 %false, 0, 0");
-        for buffer in 0..self.buffers.len() {
+        for buffer in (0..self.buffers.len()).filter(|&buffer| !variant.has_values_of(buffer)) {
             emit!(printer, "ld.param.u64 %buffer{buffer}, [arguments+{}]", buffer * BUFFER_PARAMETER);
             emit!(printer, "cvta.to.global.u64 %buffer{buffer}, %buffer{buffer}");
         }
@@ -81,44 +52,11 @@ impl Kernel {
         printer.write_module(&mut module).expect("a string takes any text");
         module
     }
-
-    /// What to launch it with, given one range for each of [`Kernel::buffers`]. Missing push constants read as zero.
-    pub fn ptx_arguments(
-        &self,
-        buffers: impl IntoIterator<Item = DeviceRange>,
-        push_constants: &[u8],
-    ) -> Result<PtxArguments, LaunchError> {
-        let mut arguments = PtxArguments { block: vec![0; self.parameter_size()], alignment: Alignment::Vector };
-        let (slots, constants) = arguments.block.split_at_mut(self.push_constant_offset());
-        for (buffer, (slot, DeviceRange { address, size })) in
-            slots.chunks_mut(BUFFER_PARAMETER).zip(buffers).enumerate()
-        {
-            let alignment = self.buffers[buffer].widest_scalar.into();
-            if !address.is_multiple_of(alignment) {
-                return Err(LaunchError::Misaligned { buffer, address, alignment });
-            } else if !address.is_multiple_of(REGION_ALIGNMENT.into()) {
-                arguments.alignment = Alignment::Scalar;
-            }
-            slot[..LENGTH_OFFSET].copy_from_slice(&address.to_le_bytes());
-            slot[LENGTH_OFFSET..][..size_of::<u32>()].copy_from_slice(&self.array_length(buffer, size)?.to_le_bytes());
-        }
-        constants.iter_mut().zip(push_constants).for_each(|(slot, byte)| *slot = *byte);
-        Ok(arguments)
-    }
-
-    fn push_constant_offset(&self) -> usize {
-        self.buffers.len() * BUFFER_PARAMETER
-    }
-
-    /// Never zero, which PTX does not allow.
-    fn parameter_size(&self) -> usize {
-        (self.push_constant_offset() + self.push_constant_size as usize).max(1).next_multiple_of(BUFFER_PARAMETER)
-    }
 }
 
 struct Printer<'k> {
     kernel: &'k Kernel,
-    alignment: Alignment,
+    variant: PtxVariant,
     text: String,
     /// For each class, the number under which each register is printed.
     numbers: [FxHashMap<u32, usize>; 3],
@@ -143,11 +81,11 @@ impl Printer<'_> {
             writeln!(out, ".global {align} table{number}[{}] = {{{}}};", table.len(), bytes.join(", "))?;
         }
         let (name, [x, y, z]) = (PTX_ENTRY.to_string_lossy(), kernel.workgroup_size);
-        writeln!(out, ".visible .entry {name}(.param {align} arguments[{}])", kernel.parameter_size())?;
+        writeln!(out, ".visible .entry {name}(.param {align} arguments[{}])", kernel.parameter_size(self.variant))?;
         // Without this `ptxas` may use more registers than a large workgroup can have.
         writeln!(out, ".reqntid {x}, {y}, {z}\n{{")?;
         let [predicates, words, doubles] = self.numbers.each_ref().map(|numbers| numbers.len().max(1));
-        writeln!(out, "\t.reg .pred %p<{predicates}>, %true, %false;\n\t.reg .b16 %half;")?;
+        writeln!(out, "\t.reg .pred %p<{predicates}>, %true, %false, %is_nan;\n\t.reg .b16 %half;")?;
         writeln!(out, "\t.reg .b32 %r<{words}>, %spare32_<4>, %address32;")?;
         writeln!(
             out,
@@ -249,6 +187,7 @@ impl Printer<'_> {
             Statement::Fence(Scope::Workgroup) => emit!(self, "fence.acq_rel.cta"),
             Statement::Fence(Scope::Device) => emit!(self, "fence.acq_rel.gpu"),
             Statement::Exit(label) => emit!(self, "bra $L{}", self.labels[&label]),
+            Statement::Retire => emit!(self, "exit"),
             Statement::CheckIndex { .. } => {}
             Statement::ActiveLanes { .. } | Statement::If { .. } | Statement::Block { .. } | Statement::Loop { .. } => {
                 unreachable!("masks are explicit by now, and constructs are not simple")

@@ -5,24 +5,18 @@ use drypoint_raster::gpu::Renderer;
 use std::ops::{Deref, DerefMut};
 use std::sync::{LazyLock, Mutex};
 
-/// `DRYPOINT_TEST_DEVICES=vulkan,cpu` narrows the list, for a quick run.
+/// `DRYPOINT_TEST_DEVICES=vulkan,cpu` narrows the list, and makes each API that it names a must.
 static DEVICES: LazyLock<Vec<DeviceId>> = LazyLock::new(|| {
-    let inventory = Device::list();
-    for missing in &inventory.unavailable {
-        let is_required = missing.api != Api::Cuda && std::env::var("CI").is_ok_and(|value| value == "true");
-        assert!(!is_required, "CI needs {}: {}", missing.api, missing.reason);
+    let (inventory, named) = (Device::list(), std::env::var("DRYPOINT_TEST_DEVICES").ok());
+    let is_named = |api: Api| named.as_ref().map(|names| names.split(',').any(|name| name == api.name()));
+    let is_ci = std::env::var("CI").is_ok_and(|value| value == "true");
+    for missing in inventory.unavailable.iter().filter(|missing| is_named(missing.api) != Some(false)) {
+        let is_required = is_named(missing.api).unwrap_or(is_ci && missing.api != Api::Cuda);
+        assert!(!is_required, "this run needs {}: {}", missing.api, missing.reason);
         eprintln!("skipped: the compute engine on {}: {}", missing.api, missing.reason);
     }
-    let wanted = std::env::var("DRYPOINT_TEST_DEVICES").ok();
-    let is_wanted =
-        |id: &DeviceId| wanted.as_ref().is_none_or(|names| names.split(',').any(|name| name == id.api.name()));
-    inventory
-        .devices
-        .iter()
-        .filter(|listed| listed.info.compute)
-        .map(|listed| listed.info.id)
-        .filter(is_wanted)
-        .collect()
+    let infos = inventory.devices.iter().map(|listed| &listed.info);
+    infos.filter(|info| info.compute && is_named(info.api) != Some(false)).map(|info| info.id).collect()
 });
 
 /// Building the kernels takes longer than most tests, so renderers pass from one test to the next.

@@ -164,3 +164,22 @@ fn vector_and_matrix_functions_match_their_closed_forms() {
         },
     );
 }
+
+#[test]
+fn an_arctangent_takes_operands_too_large_for_fast_division() {
+    let rows: super::Rows<'_, f32, f32> = &[("atan(0.5 * x, x)", &|x| (0.5 * x).atan2(x)), ("atan(x)", &f32::atan)];
+    compare(["float", "float"], "", &[2e38, -3e38, 1e-30], rows, |found, truth| (found - truth).abs() < 1e-6);
+}
+
+#[test]
+fn a_nan_becomes_zero_in_every_integer_type() {
+    let rows: super::Rows<'_, f32, i64> = &[
+        ("int(x)", &|x| (x as i32).into()),
+        ("int64_t(x)", &|x| x as i64),
+        ("uint64_t(x)", &|x| x as u64 as i64),
+        ("int(double(x))", &|x| (x as i32).into()),
+        ("uint(double(x))", &|x| (x as u32).into()),
+        ("int64_t(double(x))", &|x| x as i64),
+    ];
+    compare(["float", "int64_t"], "", &[f32::NAN, 7.5], rows, |found, truth| found == truth);
+}

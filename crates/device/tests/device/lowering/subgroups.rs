@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use drypoint_device::Program;
+use drypoint_device::{Arguments, Grid, Program};
 
-use super::Case;
+use super::{Case, assert_passes_ptxas, optimised, unchecked};
 
 macro_rules! sources {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("divergence/", $name, ".comp")))),*] };
@@ -127,4 +127,50 @@ fn every_operation_sees_exactly_the_active_lanes() {
             }
         }
     });
+}
+
+/// Invocations from 50 on return from inside a loop, while the rest of their subgroup goes on to a barrier.
+#[test]
+fn a_nested_return_holds_up_no_barrier() {
+    let compiled = Program::compute(include_str!("../../cases/return_before_barrier.comp")).unwrap();
+    let sums = (0..32).sum::<u32>() + (1..33).sum::<u32>();
+    let expected: Vec<u32> =
+        [(sums + 32, 32), (sums + 18, 18), (0, 14)].iter().flat_map(|&(sum, n)| vec![sum; n]).collect();
+    for program in [&compiled, &optimised(&compiled)] {
+        assert_passes_ptxas(program);
+        for device in unchecked() {
+            let b = device.tensor(&[0_u32; 64]).unwrap();
+            let arguments = Arguments::new().set("b", &b).set("n", 50_u32).set("rounds", 2_u32);
+            device.kernel(program).unwrap().run(Grid::groups([1]), &arguments).unwrap();
+            assert_eq!(b.to_vec::<u32>().unwrap(), expected, "on {device}");
+        }
+    }
+}
+
+#[test]
+fn other_ways_out_hold_up_no_barrier_either() {
+    let work = "uint sum = subgroupAdd(1u); barrier(); outputs[i] = sum;";
+    for body in [
+        format!("for (uint r = 0u; r < inputs[1]; r++) {{ if (i >= 50u) break; {work} }}"),
+        format!("if (i < 56u) {{ if (inputs[i] >= 50u) return; {work} }}"),
+        format!(
+            "bool done = false; do {{ if (i >= 50u) {{ done = true; break; }} {work} }} while (inputs[0] > 0u);
+            if (done) {{}} else {{ {work} }}"
+        ),
+    ] {
+        let glsl = format!(
+            "layout(local_size_x = 64) in; layout(binding = 0) buffer I {{ uint inputs[]; }};
+            layout(binding = 1) buffer O {{ uint outputs[]; }}; void main() {{ uint i = gl_LocalInvocationIndex; {body} }}"
+        );
+        let expected = [vec![32_u32; 32], vec![18; 18], vec![0; 14]].concat();
+        Case::new(&glsl, &(0..64_u32).collect::<Vec<_>>(), 64)
+            .judge_unchecked(|found: &[u32]| assert_eq!(found, expected));
+    }
+}
+
+#[test]
+fn a_subgroup_barrier_keeps_the_workgroup_fence_before_it() {
+    let glsl = include_str!("../../cases/lost_fence.comp");
+    let fences = |glsl: &str| Program::compute(glsl).unwrap().ptx().unwrap().matches("fence.acq_rel.cta").count();
+    assert_eq!([fences(glsl), fences(&glsl.replace("groupMemoryBarrier();", ""))], [1, 0]);
 }
