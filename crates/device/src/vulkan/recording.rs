@@ -102,8 +102,8 @@ impl Bindings {
         let size = value_bytes.next_power_of_two().max(LEAST_VALUE_BYTES);
         let borrow = || Borrowed::from(spares, |buffer| buffer.size == size, || Buffer::for_values(core, size));
         let values = (value_bytes > 0).then(borrow).transpose()?;
-        let mut next_values = vk::DescriptorBufferInfo::default();
-        next_values.buffer = values.as_ref().map_or(vk::Buffer::null(), |buffer| buffer.raw);
+        let buffer = values.as_ref().map_or(vk::Buffer::null(), |buffer| buffer.raw);
+        let mut next_values = vk::DescriptorBufferInfo::default().buffer(buffer);
         let sets = dispatches(commands)
             .filter(|&(dispatch, binds)| binds && !dispatch.resources.is_empty())
             .map(|(dispatch, _)| DescriptorSet::new(dispatch, &mut next_values, samplers))
