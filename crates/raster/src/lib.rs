@@ -27,7 +27,6 @@ mod extent;
 #[cfg(feature = "gpu")]
 pub mod gpu;
 mod limits;
-pub mod mask;
 mod outline;
 mod pages;
 mod ramp;

@@ -1,3 +1,5 @@
 //! Tests of the mask crate through its public interface.
 
+mod coverage;
 mod features;
+mod support;

@@ -6,11 +6,12 @@
 //! 2. Each `band` is painted in one thread's cache, with one lane for each row. For each shape in turn, `coverage` adds
 //!    up its lines and `sweep` paints it onto a `plane`. The finished band is transposed once, to the `output`.
 
+pub mod area;
 mod band;
-pub(crate) mod bins;
+mod bins;
 mod blend;
 mod chunk;
-pub(crate) mod coverage;
+mod coverage;
 mod format;
 mod gradient;
 mod image;
@@ -21,7 +22,7 @@ mod samples;
 mod shade;
 mod shelf;
 mod solid;
-pub(crate) mod sweep;
+mod sweep;
 
 pub use fearless_simd::Level;
 

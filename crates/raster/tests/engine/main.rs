@@ -9,7 +9,6 @@ mod fills;
 mod gpu;
 mod gradients;
 mod layers;
-mod masks;
 mod random_scenes;
 mod sampling;
 mod strokes;

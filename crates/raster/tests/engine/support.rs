@@ -1,7 +1,6 @@
 //! The engines under test, and exact answers to compare them with.
 
 use drypoint_raster::cpu::{Level, Renderer};
-use drypoint_raster::mask::Masker;
 use drypoint_raster::{Error, Limits};
 use drypoint_scene::{Antialias, Pixel, Rgba8, RgbaF32, Scene, Surface, SurfaceMut, View};
 use kurbo::{BezPath, Point, Vec2};
@@ -198,13 +197,4 @@ pub fn medley(seed: u64, size: f64, draws: usize) -> Scene {
     }
     while scene.pop_layer().is_ok() {}
     scene
-}
-
-/// A masker for every engine that this machine has.
-pub fn maskers() -> Vec<Masker> {
-    let maskers = levels().into_iter().map(|level| Masker::new(0).with_level(level));
-    #[cfg(feature = "gpu")]
-    let maskers =
-        maskers.chain(crate::devices::renderers().map(|lent| Masker::new(0).on_device(lent.device()).unwrap()));
-    maskers.collect()
 }

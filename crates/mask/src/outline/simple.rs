@@ -5,7 +5,7 @@
 
 use super::crowd;
 use super::rings::{NOWHERE, Ring, Rings, include};
-use crate::simd::*;
+use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f64x8};
 use kurbo::{Point, Rect, Vec2};
 use std::ops::Range;

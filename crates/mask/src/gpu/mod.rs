@@ -1,11 +1,13 @@
 //! Masks on a device. Shapes are still resolved on the host's threads; the device fills them.
 
-use super::atlas::{Atlas, Cut, Rows, Store};
-use super::job::STRIP_ROWS;
-use super::tiles::Tiler;
-use super::{Error, Job, Sample};
-use crate::threads;
+mod atlas;
+
+use crate::job::STRIP_ROWS;
+use crate::outline::tiles::Tiler;
+use crate::{Error, Job, Sample};
+use atlas::{Atlas, Cut, Rows, Store};
 use drypoint_device::{Buffer, Device, Element, Tensor};
+use drypoint_raster::threads;
 use fearless_simd::Level;
 
 /// The most pixels that are on the device at once, on their way to the host.
@@ -14,13 +16,13 @@ const READ_PIXELS: usize = 1 << 24;
 const GROUP_ITEMS: usize = 64;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     Stack,
     Union,
     Labels,
 }
 
-pub(super) struct DeviceMasker {
+pub(crate) struct DeviceMasker {
     atlas: Atlas,
     tilers: Vec<Tiler>,
 }

@@ -2,9 +2,9 @@
 //!
 //! `i_overlay` does that in integers. The rings lie within one tile, so 32 bits place a point to 2⁻¹⁹ of a pixel.
 
-use super::precision::{MAX_CROSSINGS, TILE_SIDE};
 use super::rings::Rings;
 use super::simple::Prover;
+use crate::precision::{MAX_CROSSINGS, TILE_SIDE};
 use drypoint_scene::FillRule;
 use fearless_simd::Level;
 use i_overlay::core::fill_rule::FillRule as Winding;

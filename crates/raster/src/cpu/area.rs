@@ -1,14 +1,29 @@
-//! Filling a tile with the CPU engine's coverage stage.
+//! The exact area that one outline covers in each pixel, as rows of samples. Masks are filled with it.
 
-use super::precision::NOISE;
-use super::tiles::Tile;
-use crate::cpu::bins::ROWS;
-use crate::cpu::coverage::Coverage;
-use crate::cpu::sweep::{Deltas, ORIGIN, inside, padded};
+use super::bins::ROWS;
+use super::coverage::Coverage;
+use super::sweep::{Deltas, ORIGIN, inside, padded};
 use crate::simd::*;
 use bytemuck::{Pod, cast_slice};
 use drypoint_scene::FillRule;
+use fearless_simd::{Level, dispatch};
+use kurbo::Point;
 use std::ops::Range;
+
+/// Coverage this near to 0 or 1 is rounding error, and is made exact.
+pub const NOISE: f32 = 2e-5;
+
+/// Closed rings that lie within a rectangle of pixels and do not overlap, so that their signed area is their coverage.
+pub struct Outline<R> {
+    /// The x and the y coordinates of each ring, whose last point repeats its first.
+    pub rings: R,
+    /// The rectangle's first corner.
+    pub origin: Point,
+    /// The rectangle's columns. Coordinates are `f32` from here on, so accuracy falls as it grows.
+    pub width: u32,
+    /// The rectangle's rows.
+    pub height: u32,
+}
 
 /// An element of a mask: `f32`, in which full coverage is 1, or `u8`, in which it is 255. In binary masks both use 1.
 pub trait Sample: Lanes + From<u8> + PartialEq + Send + Sync {}
@@ -16,7 +31,8 @@ pub trait Sample: Lanes + From<u8> + PartialEq + Send + Sync {}
 impl Sample for u8 {}
 impl Sample for f32 {}
 
-/// How samples are held in 32-bit words. It cannot be named outside the crate, which seals [`Sample`].
+/// How samples are held in 32-bit words.
+#[doc(hidden)]
 pub trait Lanes: Pod {
     /// The sample for a coverage from 0 to 1, in the low bits.
     fn level<S: Simd>(coverage: Floats<S>) -> Words<S>;
@@ -59,23 +75,35 @@ pub struct Filler {
 }
 
 impl Filler {
-    /// Calls `take(row, column, samples)` with a stretch of each row of the tile, from the top. What it is not given
+    /// Calls `take(row, column, samples)` with a stretch of each row of the rectangle, from the top. What it is not given
     /// is zero. With a `threshold`, samples are 1 where coverage reaches it, and else 0.
+    pub fn fill<'a, T: Sample>(
+        &mut self,
+        level: Level,
+        outline: Outline<impl Iterator<Item = [&'a [f64]; 2]> + Clone>,
+        threshold: Option<f32>,
+        take: impl FnMut(u32, u32, &[T]),
+    ) {
+        dispatch!(level, s => {
+            self.load(s, &outline);
+            self.fill_bands(s, outline.width as usize, outline.height, threshold, take);
+        });
+    }
+
     #[simd]
     #[inline(never)]
-    pub fn fill<S: Simd, T: Sample>(
+    fn fill_bands<S: Simd, T: Sample>(
         &mut self,
         s: S,
-        tile: &Tile,
+        width: usize,
+        height: u32,
         threshold: Option<f32>,
         mut take: impl FnMut(u32, u32, &[T]),
     ) {
-        self.load(s, tile);
-        let (window, width) = (tile.window, tile.window.width as usize);
         self.coverage.deltas.set_width(width);
         let row_blocks = (padded(width) * size_of::<T>()).div_ceil(size_of::<Block>());
         let rows = at_least(&mut self.rows, ROWS * row_blocks);
-        for first_row in (0..window.height).step_by(ROWS) {
+        for first_row in (0..height).step_by(ROWS) {
             let top = first_row as f32;
             for (index, span) in self.spans.iter().enumerate() {
                 if span.start < top + ROWS as f32 && span.end > top {
@@ -86,19 +114,19 @@ impl Filler {
             let Range { start, end } = sweep::<S, T>(s, &mut self.coverage.deltas, threshold, rows);
             let length = end.min(width).saturating_sub(start);
             if length > 0 {
-                for (row, blocks) in (first_row..window.height).zip(rows.chunks_exact(row_blocks)) {
-                    take(window.top + row, window.left + start as u32, &cast_slice(blocks)[..length]);
+                for (row, blocks) in (first_row..height).zip(rows.chunks_exact(row_blocks)) {
+                    take(row, start as u32, &cast_slice(blocks)[..length]);
                 }
             }
         }
     }
 
     #[inline(always)]
-    fn load<S: Simd>(&mut self, s: S, Tile { window, rings }: &Tile) {
-        for (to, from, origin) in [(&mut self.xs, &rings.x, window.left), (&mut self.ys, &rings.y, window.top)] {
+    fn load<'a, S: Simd>(&mut self, s: S, outline: &Outline<impl Iterator<Item = [&'a [f64]; 2]> + Clone>) {
+        for (to, axis, origin) in [(&mut self.xs, 0, outline.origin.x), (&mut self.ys, 1, outline.origin.y)] {
             to.clear();
-            for ring in &rings.list {
-                to.extend(from[ring.points.clone()].iter().map(|&at| (at - f64::from(origin)) as f32));
+            for ring in outline.rings.clone() {
+                to.extend(ring[axis].iter().map(|&at| (at - origin) as f32));
                 to.push(f32::NAN);
             }
             // The last NaN ends no line that is needed.

@@ -1,17 +1,17 @@
 //! The kinds of output, and sharing the work among threads.
 
 #[cfg(feature = "gpu")]
-use super::device::{DeviceMasker, Kind};
-use super::fill::{Filler, Sample};
-use super::grid::Window;
-use super::job::STRIP_ROWS;
-use super::precision::TILE_SIDE;
-use super::tiles::Tiler;
-use super::{Error, Job, Rule};
-use crate::threads;
+use crate::gpu::{DeviceMasker, Kind};
+use crate::grid::Window;
+use crate::job::STRIP_ROWS;
+use crate::outline::tiles::Tiler;
+use crate::precision::TILE_SIDE;
+use crate::{Error, Job, Rule};
 #[cfg(feature = "gpu")]
 use drypoint_device::{Device, Tensor};
-use fearless_simd::{Level, dispatch};
+use drypoint_raster::cpu::area::{Filler, Outline, Sample};
+use drypoint_raster::threads;
+use fearless_simd::Level;
 
 /// Small masks are handed out in groups of about this many pixels.
 const GROUP_PIXELS: usize = 1 << 16;
@@ -238,10 +238,14 @@ impl Worker {
     ) -> Result<(), Error> {
         let Self { level, tiler, filler } = self;
         tiler.tile(*level, job, items, window, &mut |tile| {
-            let take = |row: u32, column: u32, samples: &[T]| {
-                take((row - window.top) as usize * window.width as usize + (column - window.left) as usize, samples);
-            };
-            dispatch!(*level, s => filler.fill(s, &tile, job.threshold(), take));
+            let Window { left, top, width, height } = tile.window;
+            let corner = (top - window.top) as usize * window.width as usize + (left - window.left) as usize;
+            let rings =
+                tile.rings.list.iter().map(|ring| [&tile.rings.x, &tile.rings.y].map(|it| &it[ring.points.clone()]));
+            let outline = Outline { rings, origin: tile.window.rect().origin(), width, height };
+            filler.fill(*level, outline, job.threshold(), |row, column, samples: &[T]| {
+                take(corner + row as usize * window.width as usize + column as usize, samples);
+            });
         })
     }
 

@@ -1,11 +1,12 @@
 //! From polygons to tiles: outlines that an engine fills exactly by signed area, in `f32`.
 
-use super::grid::Window;
 use super::overlay::{Resolver, Tangled};
-use super::precision::TILE_SIDE;
 use super::rings::Rings;
 use super::simple::Prover;
-use super::{Error, Job, Rule, snap};
+use super::snap;
+use crate::grid::Window;
+use crate::precision::TILE_SIDE;
+use crate::{Error, Job, Rule};
 use fearless_simd::Level;
 
 /// A shape's outline within a window of at most [`TILE_SIDE`] pixels a side.

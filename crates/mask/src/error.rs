@@ -1,8 +1,8 @@
 //! Why masks could not be made.
 
-use super::Grid;
-use super::precision::MAX_CROSSINGS;
-use super::precision::TILE_SIDE;
+use crate::Grid;
+use crate::precision::MAX_CROSSINGS;
+use crate::precision::TILE_SIDE;
 use kurbo::Rect;
 
 /// A grid, an option or a polygon from which no mask can be made.
@@ -39,7 +39,7 @@ pub enum Error {
     #[error("masks stay on a device only if they are made on one")]
     NoDevice,
     #[error(transparent)]
-    Engine(#[from] crate::Error),
+    Engine(#[from] drypoint_raster::Error),
 }
 
 impl Error {

@@ -9,14 +9,11 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod dataset;
-mod files;
-
-pub use dataset::Dataset;
 pub use drypoint_mask::features::{self, Features};
-pub use drypoint_raster::mask::*;
+pub use drypoint_mask::{
+    Content, Dataset, Error, FileError, Grid, Job, Label, Masker, Rule, Sample, Sparse, is_png, write,
+};
 pub use drypoint_scene::{FillRule, Polygons};
-pub use files::{Content, FileError, Label, is_png, write};
 
 use crate::engine::Choice;
 

@@ -1,7 +1,7 @@
 //! Masks, against closed forms and against a slow exact method that shares no code with them.
 
 use crate::support::{between, maskers, random_point};
-use drypoint_raster::mask::{Error, Grid, Job, Masker, Rule};
+use drypoint_mask::{Error, Grid, Job, Masker, Rule};
 use drypoint_scene::{FillRule, Polygons};
 use kurbo::{Affine, Point, Rect, Vec2};
 use std::f64::consts::TAU;

@@ -3,14 +3,14 @@
 //! Tiles are packed side by side in an atlas that is small enough for `f32`, and drawn as one scene. A kernel then
 //! moves each to its place among the masks, so only the boxes of the shapes are ever drawn.
 
-use super::Error;
-use super::grid::Window;
-use super::precision::NOISE;
-use super::precision::TILE_SIDE;
-use super::tiles::Tile;
-use crate::gpu::{DeviceSurface, Renderer};
+use crate::Error;
+use crate::grid::Window;
+use crate::outline::tiles::Tile;
+use crate::precision::NOISE;
+use crate::precision::TILE_SIDE;
 use bytemuck::{Pod, Zeroable};
 use drypoint_device::{Arguments, Buffer, Device, Element, Grid, Kernel, Program};
+use drypoint_raster::gpu::{DeviceSurface, Renderer};
 use drypoint_scene::{Color, Scene, View};
 use kurbo::{Affine, BezPath, Vec2};
 use std::ops::Range;
@@ -124,8 +124,10 @@ impl Atlas {
             if y + cut.height > ATLAS_SIDE {
                 break;
             }
-            scene.set_transform(Affine::translate(Vec2::new(x.into(), y.into()))).map_err(crate::Error::from)?;
-            scene.fill(&cut.outline, Color::WHITE).map_err(crate::Error::from)?;
+            scene
+                .set_transform(Affine::translate(Vec2::new(x.into(), y.into())))
+                .map_err(drypoint_raster::Error::from)?;
+            scene.fill(&cut.outline, Color::WHITE).map_err(drypoint_raster::Error::from)?;
             let shown = cut.row.max(rows.range.start)..rows.range.end.min(cut.row + cut.height as usize);
             pieces.extend(shown.clone().step_by(PIECE_ROWS as usize).map(|row| Piece {
                 source: (y + (row - cut.row) as u32) * width + x,

@@ -1,6 +1,6 @@
 //! Rings in pixel coordinates, and clipping them.
 
-use super::grid::Frame;
+use crate::grid::Frame;
 use drypoint_scene::Polygons;
 use kurbo::{Point, Rect};
 use std::ops::Range;

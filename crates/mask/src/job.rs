@@ -1,15 +1,15 @@
 //! What masks to make.
 
-use super::grid::Window;
-use super::precision::NOISE;
-use super::{Error, Grid};
+use crate::grid::Window;
+use crate::precision::NOISE;
+use crate::{Error, Grid};
 use bytemuck::Zeroable;
 use drypoint_scene::{FillRule, Polygons};
 use kurbo::{Point, Rect};
 use std::str::FromStr;
 
 /// The rows of a union or of an image of labels that one thread takes at once.
-pub(super) const STRIP_ROWS: u32 = 256;
+pub(crate) const STRIP_ROWS: u32 = 256;
 
 /// What a mask says of a pixel.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -61,7 +61,7 @@ pub struct Job<'a> {
 }
 
 /// Items that reach into some rows of the grid.
-pub(super) struct Strip {
+pub(crate) struct Strip {
     pub window: Window,
     pub items: Vec<usize>,
 }
@@ -110,13 +110,13 @@ impl<'a> Job<'a> {
     }
 
     /// As [`Self::check`], for an output of `found` elements that is to hold `planes` masks.
-    pub(super) fn check_output(&self, planes: usize, found: usize) -> Result<(), Error> {
+    pub(crate) fn check_output(&self, planes: usize, found: usize) -> Result<(), Error> {
         let needed = self.element_count(planes);
         if found as u128 == needed { self.check() } else { Err(Error::Output { found, needed }) }
     }
 
     /// The job for an image of `values` values, in which a pixel belongs to an item or does not.
-    pub(super) fn for_labels(&self, values: usize) -> Result<Self, Error> {
+    pub(crate) fn for_labels(&self, values: usize) -> Result<Self, Error> {
         if values != self.polygons.len() {
             return Err(Error::Count { what: "values", found: values, items: self.polygons.len() });
         }
@@ -124,7 +124,7 @@ impl<'a> Job<'a> {
     }
 
     /// The coverage of a tile from which a binary mask is 1. One that is reached but for rounding counts.
-    pub(super) fn threshold(&self) -> Option<f32> {
+    pub(crate) fn threshold(&self) -> Option<f32> {
         match self.rule {
             Rule::Coverage => None,
             Rule::Threshold(level) => Some((level - NOISE).max(NOISE)),
@@ -133,7 +133,7 @@ impl<'a> Job<'a> {
     }
 
     /// The grid in strips of `rows` rows, each with its items in order.
-    pub(super) fn strips(&self, rows: u32) -> Result<Vec<Strip>, Error> {
+    pub(crate) fn strips(&self, rows: u32) -> Result<Vec<Strip>, Error> {
         let whole = self.grid.window();
         let mut strips: Vec<Strip> = whole.strips(rows).map(|window| Strip { window, items: Vec::new() }).collect();
         for item in 0..self.polygons.len() {

@@ -7,4 +7,4 @@ pub const TILE_SIDE: u32 = 1024;
 pub const MAX_CROSSINGS: u64 = 4_000_000;
 
 /// Coverage this near to 0 or 1 is rounding error, and is made exact.
-pub const NOISE: f32 = 2e-5;
+pub const NOISE: f32 = drypoint_raster::cpu::area::NOISE;

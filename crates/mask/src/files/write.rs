@@ -1,11 +1,11 @@
 //! Writing masks to NPY and PNG files, a piece at a time.
 
+use crate::features::{self, Id};
+use crate::{Error, Job, Masker, Sample};
 use bytemuck::Pod;
 use drypoint_codecs::file::{self, Output};
 use drypoint_codecs::npy::{self, Element};
 use drypoint_codecs::png::{Depth, Pixels};
-use drypoint_mask::features::{self, Id};
-use drypoint_raster::mask::{Error, Job, Masker, Sample};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -36,7 +36,7 @@ pub enum FileError {
 
 impl FileError {
     /// Renames the item at fault: for a batch that was selected from a larger one.
-    pub(super) fn renumber(self, number: impl FnOnce(usize) -> usize) -> Self {
+    pub(crate) fn renumber(self, number: impl FnOnce(usize) -> usize) -> Self {
         match self {
             Self::Mask(error) => error.renumber(number).into(),
             Self::Value { item, value, element } => Self::Value { item: number(item), value, element },

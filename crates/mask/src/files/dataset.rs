@@ -3,15 +3,15 @@
 use std::collections::HashMap;
 use std::path::Path;
 
+use crate::features::{Features, Image};
+use crate::{Grid, Job, Masker, Rule};
 use drypoint_codecs::batch;
 use drypoint_codecs::npy::Element;
-use drypoint_mask::features::{Features, Image};
-use drypoint_raster::mask::{Grid, Job, Masker, Rule};
 use drypoint_raster::threads;
 use drypoint_scene::FillRule;
 use drypoint_scene::kurbo::Rect;
 
-use super::files::{self, Content, FileError, Label};
+use super::write::{Content, FileError, Label, write};
 
 /// Annotations, and what to make of those of each image.
 #[derive(Clone, Copy, Debug)]
@@ -52,7 +52,7 @@ impl Dataset<'_> {
         };
         let polygons = self.features.polygons.select(items.iter().copied());
         let job = Job { polygons: &polygons, grid: &grid, rule: self.rule, fill_rule: self.fill_rule };
-        files::write(masker, &job, content, self.element, path).map_err(|error| error.renumber(|item| items[item]))
+        write(masker, &job, content, self.element, path).map_err(|error| error.renumber(|item| items[item]))
     }
 
     /// Writes a file with this extension for each image, on as many threads as there are `maskers`. `failed` hears of

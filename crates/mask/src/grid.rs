@@ -1,13 +1,13 @@
 //! Where polygons fall on a grid of pixels.
 
-use super::Error;
+use crate::Error;
 use kurbo::{Affine, Point, Rect, Vec2};
 
 /// A map from the polygons' coordinates to pixels.
 ///
 /// It subtracts its origin before it scales, so coordinates far from zero lose none of their digits.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Frame {
+pub(crate) struct Frame {
     origin: Point,
     /// How far a unit step in x, and one in y, moves in pixels.
     axes: [Vec2; 2],
@@ -34,7 +34,7 @@ impl Frame {
     }
 
     #[inline(always)]
-    pub(super) fn apply(&self, point: Point) -> Point {
+    pub(crate) fn apply(&self, point: Point) -> Point {
         let from_origin = point - self.origin;
         (self.axes[0] * from_origin.x + self.axes[1] * from_origin.y).to_point()
     }
@@ -119,18 +119,18 @@ impl Grid {
         self.width() as usize * self.height() as usize
     }
 
-    pub(super) fn window(&self) -> Window {
+    pub(crate) fn window(&self) -> Window {
         self.window
     }
 
-    pub(super) fn frame(&self, item: usize) -> &Frame {
+    pub(crate) fn frame(&self, item: usize) -> &Frame {
         match &self.frames {
             Frames::Shared(frame) => frame,
             Frames::Each(frames) => &frames[item],
         }
     }
 
-    pub(super) fn check(&self, items: usize) -> Result<(), Error> {
+    pub(crate) fn check(&self, items: usize) -> Result<(), Error> {
         match &self.frames {
             Frames::Each(frames) if frames.len() != items => {
                 Err(Error::Count { what: "boxes", found: frames.len(), items })
@@ -142,7 +142,7 @@ impl Grid {
 
 /// A rectangle of whole pixels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Window {
+pub(crate) struct Window {
     pub left: u32,
     pub top: u32,
     pub width: u32,
