@@ -12,7 +12,13 @@ fn draw(bytes: &[u8], stylesheet: &str) -> Option<Surface> {
     let fonts = FontOptions { system: false, ..FontOptions::default() };
     let (strictness, stylesheet) = (Strictness::Lenient, Some(stylesheet.into()));
     let loader = Loader::new(Options { limits, fonts, strictness, stylesheet, ..Options::default() }).unwrap();
-    let limits = raster::Limits { dashes: 20_000, geometry_bytes: 8 << 20, texture_bytes: 1 << 20, layer_depth: 200 };
+    let limits = raster::Limits {
+        dashes: 20_000,
+        geometry_bytes: 8 << 20,
+        texture_bytes: 1 << 20,
+        layer_depth: 200,
+        ..Default::default()
+    };
     let fit = Fit { width: Some(40), height: Some(40), zoom: None };
     let settings = Settings { fit, limits, threads: Some(1.try_into().unwrap()), ..Settings::default() };
     Converter::new(settings).render(&loader.parse(bytes).ok()?).ok()

@@ -34,8 +34,8 @@ pub use drypoint_raster::cpu::Renderer;
 #[cfg(feature = "gpu")]
 pub use drypoint_raster::gpu;
 pub use drypoint_scene::{
-    self as scene, Antialias, Blend, Cap, Color, Fill, Gradient, Image, Join, Layer, Mask, Paint, Pattern, Rgba8,
-    RgbaF32, Sampling, Scene, Spread, Stroke, Surface, SurfaceMut, View, kurbo,
+    self as scene, Antialias, Blend, Cancel, Cancelled, Cap, Color, Fill, Gradient, Image, Join, Layer, Mask, Paint,
+    Pattern, Rgba8, RgbaF32, Sampling, Scene, Spread, Stroke, Surface, SurfaceMut, View, kurbo,
 };
 #[cfg(feature = "gpu")]
 pub use drypoint_shader as shader;

@@ -10,6 +10,15 @@ pub enum Error {
     /// The transforms, each finite, take a shape beyond the range of `f64`.
     #[error("a shape's coordinates overflow under its transform and the view")]
     Overflow,
+    /// The [`Cancel`](drypoint_scene::Cancel) token stopped the drawing.
+    #[error(transparent)]
+    Cancelled(#[from] drypoint_scene::Cancelled),
+    /// See [`Limits::work`](crate::Limits::work).
+    #[error("the picture needs more than the limit of {limit} units of work")]
+    Work {
+        /// The limit for a picture of this size.
+        limit: u64,
+    },
     /// See [`Limits::dashes`](crate::Limits::dashes).
     #[error("the picture has more than the limit of {limit} dashes in view")]
     Dashes {

@@ -21,15 +21,15 @@
 //! # Ok::<(), drypoint_raster::Error>(())
 //! ```
 
+mod budget;
 pub mod cpu;
 mod error;
-mod extent;
 #[cfg(feature = "gpu")]
 pub mod gpu;
 mod limits;
 mod outline;
 mod pages;
-mod ramp;
+mod plan;
 mod simd;
 #[cfg(feature = "gpu")]
 mod tensor_format;

@@ -1,6 +1,9 @@
 //! A scene as the engines read it: flat arrays that refer to each other by index.
 
 use crate::filter::Filter;
+use crate::index::LazyIndex;
+pub use crate::notes::{Occluder, Repeat};
+pub use crate::overlap::Retracing;
 pub use crate::path::{Contour, PathRecord, Paths, Verb};
 use crate::{Blend, Color, Fill, Gradient, Image, Mask, Pattern, Scene, Stroke};
 use kurbo::{Affine, Rect};
@@ -31,6 +34,16 @@ pub struct Encoding {
     pub layers: Vec<LayerRecord>,
     /// No more layers than this are open at once.
     pub depth: usize,
+    /// Outlines that are drawn more than once.
+    pub repeats: Vec<Repeat>,
+    /// The few largest opaque shapes.
+    pub occluders: Vec<Occluder>,
+    /// How many pixels a pen that is widened to [`Stroke::narrowest_pixels`] can reach beyond any bounds in the scene.
+    pub pixel_reach: f64,
+    /// Holds every draw, before any clip or mask cuts it.
+    pub(crate) extent: Option<Rect>,
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub(crate) index: LazyIndex,
 }
 
 /// One step of drawing.
@@ -41,7 +54,7 @@ pub enum Command {
     Draw(Draw),
     /// Paints all of the [`Source::Filtered`] texture with this index over the innermost open layer.
     Filtered(u32),
-    /// Opens the layer with this index, transparent.
+    /// Opens the layer with this index.
     Push(u32),
     /// Closes the layer with this index, and composites it with its parent.
     Pop(u32),
@@ -59,6 +72,8 @@ pub struct Draw {
     pub opacity: f32,
     /// The innermost open layer.
     pub layer: Option<u32>,
+    /// An index into [`Encoding::repeats`], if the path has been drawn before.
+    pub repeat: Option<u32>,
 }
 
 /// An area of the plane.
@@ -97,6 +112,8 @@ pub struct Texture {
     pub bounds: Rect,
     /// The innermost open layer.
     pub layer: Option<u32>,
+    /// The index of the command that paints with it.
+    pub command: u32,
 }
 
 /// What a [`Texture`] shows.
@@ -109,6 +126,17 @@ pub enum Source {
     Pattern(Pattern),
     /// A scene seen through filters.
     Filtered(Filtered),
+}
+
+impl Source {
+    /// From the texture's own space to the scene's.
+    pub fn transform(&self) -> Affine {
+        match self {
+            Self::Image(image) => image.transform,
+            Self::Pattern(pattern) => pattern.transform,
+            Self::Filtered(filtered) => filtered.transform,
+        }
+    }
 }
 
 /// A scene that is drawn apart at the resolution of the view, then filtered.
@@ -133,10 +161,14 @@ pub struct LayerRecord {
     pub parent: Option<u32>,
     /// What happens when it is closed.
     pub composite: Composite,
-    /// Holds its content before the clip cuts it, in the scene's space; [`EVERYWHERE`] for a mask.
+    /// Holds its content before the clip cuts it, in the scene's space. It is [`EVERYWHERE`] for a layer that can change
+    /// its parent where it is transparent, such as a mask.
     pub bounds: Rect,
     /// It holds a mask or a blend mode, which would act on its parent if the layer were left out.
     pub isolates: bool,
+    /// It is a clip that holds a blend mode and does not isolate it. It starts as a copy of its parent, and replaces the
+    /// parent inside its clip.
+    pub shares_backdrop: bool,
 }
 
 /// How a closed layer changes its parent.
@@ -157,6 +189,24 @@ pub enum Composite {
 }
 
 impl Encoding {
+    /// Empties every array, and keeps its memory.
+    pub(crate) fn clear(&mut self) {
+        self.commands.clear();
+        self.work.clear();
+        self.paths.clear();
+        self.transforms.clear();
+        self.strokes.clear();
+        self.gradients.clear();
+        self.textures.clear();
+        self.layers.clear();
+        self.repeats.clear();
+        self.occluders.clear();
+        self.depth = 0;
+        self.pixel_reach = 0.0;
+        self.extent = None;
+        self.index = LazyIndex::default();
+    }
+
     /// Holds all that `shape` covers, in its path's space, unless its fill is inverted.
     #[inline]
     pub fn local_bounds(&self, shape: &Shape) -> Rect {

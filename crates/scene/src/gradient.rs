@@ -1,4 +1,4 @@
-//! Linear and two-point radial gradients.
+//! Linear, two-point radial and conic gradients.
 
 use crate::Color;
 use crate::error::{self, Error};
@@ -51,6 +51,14 @@ pub enum GradientShape {
         /// The circle of offset 1.
         end: Circle,
     },
+    /// On one ray from a point. Offsets grow over one whole turn from the x axis towards the y axis, which is clockwise
+    /// on the screen.
+    Conic {
+        /// The point that the colours turn about.
+        center: Point,
+        /// The angle of the ray from the positive x axis, in radians.
+        start_angle: f64,
+    },
 }
 
 /// A paint that moves between colours. They are interpolated with straight alpha, as in SVG.
@@ -86,6 +94,12 @@ impl Gradient {
         Self::new(GradientShape::Radial { start, end }, stops)
     }
 
+    /// A gradient that goes once round `center`, clockwise on the screen, from `start_angle` radians past the positive
+    /// x axis.
+    pub fn conic(center: impl Into<Point>, start_angle: f64, stops: impl IntoIterator<Item: Into<Stop>>) -> Self {
+        Self::new(GradientShape::Conic { center: center.into(), start_angle }, stops)
+    }
+
     fn new(shape: GradientShape, stops: impl IntoIterator<Item: Into<Stop>>) -> Self {
         let stops = stops.into_iter().map(Into::into).collect();
         Self { shape, stops, spread: Spread::Pad, transform: Affine::IDENTITY }
@@ -103,6 +117,9 @@ impl Gradient {
 
     /// Checks the numbers, and leaves stops (if there are any) that rise from exactly 0 to exactly 1.
     pub(crate) fn normalized(mut self) -> Result<Self, Error> {
+        if let GradientShape::Conic { start_angle, .. } = self.shape {
+            error::finite("a gradient's angle", [start_angle])?;
+        }
         let (start, end) = self.circles();
         error::finite("a gradient's coordinate", [start.center.x, start.center.y, end.center.x, end.center.y])?;
         error::length("a gradient's radius", [start.radius, end.radius])?;
@@ -127,16 +144,17 @@ impl Gradient {
     pub(crate) fn solid_color(&self) -> Option<Color> {
         let Some(last) = self.stops.last() else { return Some(Color::TRANSPARENT) };
         let (start, end) = self.circles();
-        let is_linear = matches!(self.shape, GradientShape::Linear { .. });
-        let fills_plane = is_linear || start.center.distance(end.center) < (end.radius - start.radius).abs();
+        let is_radial = matches!(self.shape, GradientShape::Radial { .. });
+        let fills_plane = !is_radial || start.center.distance(end.center) < (end.radius - start.radius).abs();
         (start == end || fills_plane && self.stops.iter().all(|stop| stop.color == last.color)).then_some(last.color)
     }
 
-    /// The start and the end; those of a linear gradient have no radius.
+    /// The start and the end; those of a linear gradient have no radius, and a conic one ends on a unit circle.
     pub fn circles(&self) -> (Circle, Circle) {
         match self.shape {
             GradientShape::Linear { start, end } => (Circle::new(start, 0.0), Circle::new(end, 0.0)),
             GradientShape::Radial { start, end } => (start, end),
+            GradientShape::Conic { center, .. } => (Circle::new(center, 0.0), Circle::new(center, 1.0)),
         }
     }
 }

@@ -3,6 +3,10 @@
 use crate::{Fill, PathId};
 
 /// How a layer's colours combine with those beneath it, as CSS Compositing and Blending defines it.
+///
+/// The modes from [`Blend::Clear`] on are Porter and Duff's operators, in which the layer is the source and what lies
+/// beneath it is the destination. As on an HTML canvas, they act on all of the layer's clip, where the layer is
+/// transparent too.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Blend {
@@ -41,6 +45,67 @@ pub enum Blend {
     Luminosity,
     /// The sum of the premultiplied channels, alpha too, up to 1.
     PlusLighter,
+    /// Neither.
+    Clear,
+    /// The layer alone.
+    Source,
+    /// The backdrop alone.
+    Destination,
+    /// The backdrop over the layer.
+    DestinationOver,
+    /// The layer, where the backdrop is.
+    SourceIn,
+    /// The backdrop, where the layer is.
+    DestinationIn,
+    /// The layer, where the backdrop is not.
+    SourceOut,
+    /// The backdrop, where the layer is not.
+    DestinationOut,
+    /// The layer over the backdrop, where the backdrop is.
+    SourceAtop,
+    /// The backdrop over the layer, where the layer is.
+    DestinationAtop,
+    /// Each where the other is not.
+    Xor,
+}
+
+/// A Porter-Duff operator, as the parts of the source and of the destination that it keeps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PorterDuff {
+    /// The source is kept where the destination is not.
+    pub source_alone: bool,
+    /// The source is kept where the destination is.
+    pub source_in_both: bool,
+    /// The destination is kept where the source is not.
+    pub destination_alone: bool,
+    /// The destination is kept where the source is.
+    pub destination_in_both: bool,
+}
+
+impl Blend {
+    /// The operator that this mode stands for, if it is [`Blend::Clear`] or a later one.
+    pub fn porter_duff(self) -> Option<PorterDuff> {
+        let [source_alone, source_in_both, destination_alone, destination_in_both] = match self {
+            Self::Clear => [false, false, false, false],
+            Self::Source => [true, true, false, false],
+            Self::Destination => [false, false, true, true],
+            Self::DestinationOver => [true, false, true, true],
+            Self::SourceIn => [false, true, false, false],
+            Self::DestinationIn => [false, false, false, true],
+            Self::SourceOut => [true, false, false, false],
+            Self::DestinationOut => [false, false, true, false],
+            Self::SourceAtop => [false, true, true, false],
+            Self::DestinationAtop => [true, false, false, true],
+            Self::Xor => [true, false, true, false],
+            _ => return None,
+        };
+        Some(PorterDuff { source_alone, source_in_both, destination_alone, destination_in_both })
+    }
+
+    /// Whether it erases the backdrop where the layer is transparent.
+    pub fn is_unbounded(self) -> bool {
+        self.porter_duff().is_some_and(|operator| !operator.destination_alone)
+    }
 }
 
 /// Which part of a mask's pixels says how much shows through.

@@ -29,13 +29,17 @@
 
 #![forbid(unsafe_code)]
 
+mod append;
 mod cancel;
 mod color;
 pub mod encoding;
 mod error;
 mod gradient;
 mod image;
+mod index;
 mod layer;
+mod notes;
+mod overlap;
 mod paint;
 mod path;
 mod polygons;
@@ -52,7 +56,7 @@ pub use filtra_types as filter;
 pub use gradient::{Gradient, GradientShape, Spread, Stop};
 pub use image::{Image, Pattern, Sampling};
 pub use kurbo::{self, Cap};
-pub use layer::{Blend, Layer, Mask};
+pub use layer::{Blend, Layer, Mask, PorterDuff};
 pub use paint::Paint;
 pub use path::PathId;
 pub use polygons::{ItemBuilder, PolygonError, Polygons, Ring};

@@ -7,7 +7,7 @@ use crate::{Color, Gradient, Image, Pattern};
 pub enum Paint {
     /// One colour.
     Solid(Color),
-    /// A linear or radial gradient.
+    /// A linear, radial or conic gradient.
     Gradient(Gradient),
     /// Pixels.
     Image(Image),

@@ -1,8 +1,10 @@
 //! Paths into and out of their flat arrays.
 
 use crate::Error;
+use crate::overlap::{Retracing, is_star_shaped};
 use kurbo::{CubicBez, Line, PathEl, PathSeg, Point, QuadBez, Rect};
 use std::ops::Range;
+use std::sync::OnceLock;
 
 /// Spare points after the last path's; see [`Paths::points`].
 const TRAILING: usize = 2;
@@ -38,6 +40,14 @@ pub struct PathRecord {
     pub longest_curve: f32,
     /// The path is exactly its bounds.
     pub is_rectangle: bool,
+    /// It is one contour that every ray from the centre of its bounds crosses once, so its fill does not overlap itself.
+    pub is_star_shaped: bool,
+    /// See [`Paths::retracing`].
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub(crate) retracing: OnceLock<Retracing>,
+    pub(crate) is_drawn: bool,
+    /// An index into [`Encoding::repeats`](crate::encoding::Encoding::repeats).
+    pub(crate) latest_repeat: Option<u32>,
 }
 
 /// A [`Verb::Move`], at least one segment, and a last line back to the start that the stroke of an open contour skips.
@@ -112,9 +122,42 @@ impl Paths {
     }
 
     /// How many verbs the path with this index has.
-    pub(crate) fn verb_count(&self, path: u32) -> u64 {
+    #[inline]
+    pub fn verb_count(&self, path: u32) -> u64 {
         let contours = self.contours(path);
         contours.first().zip(contours.last()).map_or(0, |(first, last)| u64::from(last.verbs.end - first.verbs.start))
+    }
+
+    /// Forgets all paths.
+    pub(crate) fn clear(&mut self) {
+        self.records.clear();
+        self.contours.clear();
+        self.verbs.clear();
+        self.points.clear();
+        self.points.resize(1 + TRAILING, [0.0; 2]);
+    }
+
+    /// Stores a copy of all the paths of `other`, and returns the index of the first.
+    pub(crate) fn append(&mut self, other: &Self) -> Result<u32, Error> {
+        let total = (self.points.len() + other.points.len()).max(self.records.len() + other.records.len());
+        u32::try_from(total).map_err(|_| Error::TooLarge)?;
+        let shifted = |range: &Range<u32>, by: usize| range.start + by as u32..range.end + by as u32;
+        let first_path = self.records.len() as u32;
+        self.records.extend(other.records.iter().map(|record| PathRecord {
+            contours: shifted(&record.contours, self.contours.len()),
+            is_drawn: false,
+            latest_repeat: None,
+            ..record.clone()
+        }));
+        self.points.truncate(self.points.len() - TRAILING);
+        self.contours.extend(other.contours.iter().map(|contour| Contour {
+            verbs: shifted(&contour.verbs, self.verbs.len()),
+            first_point: contour.first_point + self.points.len() as u32,
+            closed: contour.closed,
+        }));
+        self.verbs.extend_from_slice(&other.verbs);
+        self.points.extend_from_slice(&other.points);
+        Ok(first_path)
     }
 
     /// Stores a path, or on an error stores nothing.
@@ -179,12 +222,17 @@ impl<'a> PathWriter<'a> {
         if u32::try_from(points.len().max(records.len()) + TRAILING).is_err() {
             return Err(Error::TooLarge);
         }
-        let is_polygon = contours.len() == first_contour + 1 && self.longest_curve_squared == 0.0;
+        let is_one_contour = contours.len() == first_contour + 1;
+        let is_rectangle = is_one_contour && self.longest_curve_squared == 0.0 && is_rectangle(&points[first_point..]);
         records.push(PathRecord {
             contours: first_contour as u32..contours.len() as u32,
             bounds: if contours.len() == first_contour { Rect::ZERO } else { self.bounds },
             longest_curve: self.longest_curve_squared.sqrt() as f32,
-            is_rectangle: is_polygon && is_rectangle(&points[first_point..]),
+            is_rectangle,
+            is_star_shaped: is_rectangle || is_one_contour && is_star_shaped(&points[first_point..], self.bounds),
+            retracing: OnceLock::new(),
+            is_drawn: false,
+            latest_repeat: None,
         });
         Ok(PathId(records.len() as u32 - 1))
     }
@@ -196,8 +244,9 @@ impl<'a> PathWriter<'a> {
             self.moved = false;
             self.push(Verb::Move, [self.start]);
         }
-        let bounds = points.iter().fold(Rect::from_points(self.current, self.current), |all, &p| all.union_pt(p));
-        self.bounds = self.bounds.union(bounds);
+        let at = |point: Point| Rect::new(point.x, point.y, point.x, point.y);
+        let bounds = points.iter().fold(at(self.current), |all, &point| enclosing(all, at(point)));
+        self.bounds = enclosing(self.bounds, bounds);
         if verb != Verb::Line {
             self.longest_curve_squared = self.longest_curve_squared.max(bounds.size().to_vec2().hypot2());
         }
@@ -218,6 +267,14 @@ impl<'a> PathWriter<'a> {
             self.paths.contours.push(Contour { verbs, first_point: first_point as u32, closed });
         }
     }
+}
+
+/// The union of two rectangles. Plain comparisons compile to single instructions, where `f64::min` also looks for NaN.
+#[inline]
+fn enclosing(a: Rect, b: Rect) -> Rect {
+    let min = |p: f64, q: f64| if p < q { p } else { q };
+    let max = |p: f64, q: f64| if p > q { p } else { q };
+    Rect::new(min(a.x0, b.x0), min(a.y0, b.y0), max(a.x1, b.x1), max(a.y1, b.y1))
 }
 
 /// Whether a polygon, which repeats its first point at least once at its end, is an upright rectangle.

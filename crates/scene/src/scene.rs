@@ -5,7 +5,8 @@ use crate::encoding::{
 };
 use crate::error::{self, Error};
 use crate::filter::{Filter, Primitive};
-use crate::{Blend, Fill, Layer, Mask, Paint, PathId, Stroke, Style};
+use crate::index::LazyIndex;
+use crate::{Blend, Fill, Gradient, Layer, Mask, Paint, PathId, Stroke, Style};
 use kurbo::{Affine, PathEl, Rect};
 use std::sync::Arc;
 
@@ -13,18 +14,18 @@ use std::sync::Arc;
 #[derive(Clone, Debug, Default)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Scene {
-    encoding: Encoding,
-    transform: Affine,
+    pub(crate) encoding: Encoding,
+    pub(crate) transform: Affine,
     /// Holds what has been drawn in the innermost open layer, or in the scene if none is open.
-    content: Option<Rect>,
-    open: Vec<OpenLayer>,
+    pub(crate) content: Option<Rect>,
+    pub(crate) open: Vec<OpenLayer>,
     /// How deep scenes lie inside this one's patterns and filters.
-    nesting: usize,
+    pub(crate) nesting: usize,
 }
 
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-struct OpenLayer {
+pub(crate) struct OpenLayer {
     index: u32,
     /// The place of its `Push` among the commands.
     command: usize,
@@ -104,18 +105,14 @@ impl Scene {
         }
         let Some(region) = region.or(content.bounds()) else { return Ok(()) };
         let bounds = self.transform.transform_rect_bbox(region);
-        let texture =
-            self.texture(Source::Filtered(Filtered { content, filters, region, transform: self.transform }), bounds);
-        self.command(Command::Filtered(texture), 0)?;
-        self.content = union(self.content, Some(bounds));
-        Ok(())
+        self.add_filtered(Source::Filtered(Filtered { content, filters, region, transform: self.transform }), bounds)
     }
 
     /// Opens a layer: what follows is drawn apart, and composited as a whole by [`Scene::pop_layer`].
     pub fn push_layer(&mut self, layer: Layer) -> Result<(), Error> {
         error::fraction("a layer's opacity", [layer.opacity])?;
         let clip = layer.clip.map(|(path, fill)| self.shape(path, fill.into())).transpose()?;
-        self.push(Composite::Over { opacity: layer.opacity, blend: layer.blend, clip })
+        self.push(Composite::Over { opacity: layer.opacity, blend: layer.blend, clip }, false)
     }
 
     /// Opens a layer that shows only inside `outline`.
@@ -124,12 +121,20 @@ impl Scene {
         self.push_layer(Layer::new().with_clip(path, fill))
     }
 
+    /// Opens a clip that does not isolate what it holds: blend modes inside it act on what was drawn before it, as they
+    /// do on an HTML canvas and in PDF. Close it with [`Scene::pop_layer`].
+    pub fn push_non_isolating_clip(&mut self, outline: impl Outline, fill: Fill) -> Result<(), Error> {
+        let path = outline.add_to(self)?;
+        let clip = Some(self.shape(path, fill.into())?);
+        self.push(Composite::Over { opacity: 1.0, blend: Blend::Normal, clip }, true)
+    }
+
     /// Opens a mask inside a layer. At [`Scene::pop_layer`], it multiplies all that the layer holds so far.
     pub fn push_mask(&mut self, mask: Mask) -> Result<(), Error> {
-        if self.open.is_empty() {
-            return Err(Error::NoOpenLayer("push_mask"));
-        }
-        self.push(Composite::Mask(mask))
+        let parent = self.layer().ok_or(Error::NoOpenLayer("push_mask"))?;
+        // A mask must not fade what was drawn before its layer, so that layer is always isolated.
+        self.encoding.layers[parent as usize].shares_backdrop = false;
+        self.push(Composite::Mask(mask), false)
     }
 
     /// Closes the innermost layer, clip or mask.
@@ -154,7 +159,14 @@ impl Scene {
                 content.unwrap_or_default()
             }
         };
-        self.encoding.layers[open.index as usize].bounds = bounds;
+        let layer = &mut self.encoding.layers[open.index as usize];
+        // Without a blend mode inside, a clip gives the same picture whether it isolates or not.
+        layer.shares_backdrop &= layer.isolates;
+        let is_unbounded = matches!(layer.composite, Composite::Over { blend, .. } if blend.is_unbounded());
+        layer.bounds = if is_unbounded || layer.shares_backdrop { EVERYWHERE } else { bounds };
+        if let Some(parent) = layer.parent.filter(|_| layer.shares_backdrop) {
+            self.encoding.layers[parent as usize].isolates = true;
+        }
         self.command(Command::Pop(open.index), verbs)
     }
 
@@ -185,7 +197,7 @@ impl Scene {
         self.open.last().map(|open| open.index)
     }
 
-    fn shape(&mut self, PathId(path): PathId, style: Style) -> Result<Shape, Error> {
+    pub(crate) fn shape(&mut self, PathId(path): PathId, style: Style) -> Result<Shape, Error> {
         if path as usize >= self.encoding.paths.records.len() {
             return Err(Error::UnknownPath);
         }
@@ -193,7 +205,10 @@ impl Scene {
             Style::Fill(fill) => (fill, None),
             Style::Stroke(stroke) => {
                 let fill = Fill::NON_ZERO.with_antialias(stroke.antialias);
-                (fill, Some(push_unless_last(&mut self.encoding.strokes, stroke.normalized()?)))
+                let stroke = stroke.normalized()?;
+                let pixel_reach = stroke.narrowest_pixels() * stroke.reach_per_width();
+                self.encoding.pixel_reach = self.encoding.pixel_reach.max(pixel_reach);
+                (fill, Some(push_unless_last(&mut self.encoding.strokes, stroke)))
             }
         };
         Ok(Shape { path, transform: push_unless_last(&mut self.encoding.transforms, self.transform), stroke, fill })
@@ -207,7 +222,7 @@ impl Scene {
                 let gradient = gradient.normalized()?;
                 gradient.solid_color().map(Brush::Solid).unwrap_or_else(|| {
                     let transform = self.transform * gradient.transform;
-                    Brush::Gradient(push_unless_last(&mut self.encoding.gradients, gradient.with_transform(transform)))
+                    self.gradient(gradient.with_transform(transform))
                 })
             }
             Paint::Image(image) => {
@@ -229,22 +244,51 @@ impl Scene {
                 Brush::Texture(self.texture(Source::Pattern(pattern.with_transform(transform)), bounds))
             }
         };
+        self.add_draw(shape, brush, 1.0, bounds)
+    }
+
+    /// `bounds` are those of `shape`.
+    #[inline]
+    pub(crate) fn add_draw(&mut self, shape: Shape, brush: Brush, opacity: f32, bounds: Rect) -> Result<(), Error> {
         let verbs = self.encoding.paths.verb_count(shape.path);
         if verbs > 0 || shape.fill.inverted {
-            self.command(Command::Draw(Draw { shape, brush, opacity: 1.0, layer: self.layer() }), verbs)?;
-            self.content = union(self.content, Some(bounds));
+            let draw = Draw { shape, brush, opacity, layer: self.layer(), repeat: self.encoding.note_repeat(&shape) };
+            self.encoding.note_occluder(&draw, bounds);
+            self.command(Command::Draw(draw), verbs)?;
+            self.cover(bounds);
         }
         Ok(())
     }
 
-    fn texture(&mut self, source: Source, bounds: Rect) -> u32 {
-        let layer = self.layer();
-        self.encoding.textures.push(Texture { source, bounds, layer });
+    pub(crate) fn add_filtered(&mut self, source: Source, bounds: Rect) -> Result<(), Error> {
+        let texture = self.texture(source, bounds);
+        self.command(Command::Filtered(texture), 0)?;
+        self.cover(bounds);
+        Ok(())
+    }
+
+    /// Records that something has been drawn within `bounds`.
+    #[inline]
+    fn cover(&mut self, bounds: Rect) {
+        self.content = union(self.content, Some(bounds));
+        self.encoding.extent = union(self.encoding.extent, Some(bounds));
+    }
+
+    /// Stores a normalized gradient whose transform leads to the scene's space.
+    pub(crate) fn gradient(&mut self, gradient: Gradient) -> Brush {
+        Brush::Gradient(push_unless_last(&mut self.encoding.gradients, gradient))
+    }
+
+    /// Stores a texture for the next command.
+    pub(crate) fn texture(&mut self, source: Source, bounds: Rect) -> u32 {
+        let command = self.encoding.commands.len() as u32;
+        self.encoding.textures.push(Texture { source, bounds, layer: self.layer(), command });
         self.encoding.textures.len() as u32 - 1
     }
 
     fn command(&mut self, command: Command, verbs: u64) -> Result<(), Error> {
-        let Encoding { commands, work, .. } = &mut self.encoding;
+        let Encoding { commands, work, index, .. } = &mut self.encoding;
+        *index = LazyIndex::default();
         if commands.len() >= u32::MAX as usize {
             return Err(Error::TooLarge);
         }
@@ -253,14 +297,20 @@ impl Scene {
         Ok(())
     }
 
-    fn push(&mut self, composite: Composite) -> Result<(), Error> {
+    pub(crate) fn push(&mut self, composite: Composite, shares_backdrop: bool) -> Result<(), Error> {
         let (index, command, parent) = (self.encoding.layers.len() as u32, self.encoding.commands.len(), self.layer());
         self.command(Command::Push(index), 0)?;
         if let Some(parent) = parent {
             let is_plain = matches!(composite, Composite::Over { blend: Blend::Normal, .. });
             self.encoding.layers[parent as usize].isolates |= !is_plain;
         }
-        self.encoding.layers.push(LayerRecord { parent, composite, bounds: Rect::ZERO, isolates: false });
+        self.encoding.layers.push(LayerRecord {
+            parent,
+            composite,
+            bounds: Rect::ZERO,
+            isolates: false,
+            shares_backdrop,
+        });
         self.open.push(OpenLayer { index, command, outer_content: self.content.take() });
         self.encoding.depth = self.encoding.depth.max(self.open.len());
         Ok(())
@@ -269,12 +319,13 @@ impl Scene {
     /// If the layer being closed holds a single draw, replaces it by that draw with the layer's opacity.
     fn fold_layer(&mut self, open: &OpenLayer, opacity: f32) -> bool {
         let layer = self.layer();
-        let Encoding { commands, work, layers, textures, .. } = &mut self.encoding;
+        let Encoding { commands, work, layers, textures, occluders, .. } = &mut self.encoding;
         let [Command::Push(_), Command::Draw(draw)] = &mut commands[open.command..] else { return false };
         (draw.opacity, draw.layer) = (draw.opacity * opacity, layer);
         for texture in textures.iter_mut().rev().take_while(|texture| texture.layer == Some(open.index)) {
-            texture.layer = layer;
+            (texture.layer, texture.command) = (layer, open.command as u32);
         }
+        occluders.retain(|occluder| (occluder.command as usize) < open.command);
         commands.remove(open.command);
         work.remove(open.command);
         layers.pop();

@@ -68,8 +68,10 @@ pub enum Join {
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Stroke {
-    /// The full width of the pen. Zero draws nothing.
+    /// The full width of the pen. Zero draws nothing, unless there is a `min_pixel_width`.
     pub width: f64,
+    /// The pen is at least this many pixels wide under any transform and view.
+    pub min_pixel_width: f64,
     /// The shape of the ends of open contours and of dashes.
     pub cap: Cap,
     /// The shape of corners.
@@ -80,15 +82,34 @@ pub struct Stroke {
     pub dashes: Vec<f64>,
     /// How far into the dashes each contour starts.
     pub dash_offset: f64,
-    /// If false, a pixel is covered wholly if its centre is, and else not at all.
+    /// If false, a pixel is covered wholly if its centre is, and else not at all. A pen narrower than a pixel would then
+    /// miss most centres, so it is drawn one pixel wide and that much fainter, as in browsers.
     pub antialias: bool,
 }
 
 impl Stroke {
     /// A solid stroke with SVG's defaults: butt caps, and miter joins up to a limit of 4.
     pub const fn new(width: f64) -> Self {
-        let (cap, join) = (Cap::Butt, Join::Miter);
-        Self { width, cap, join, miter_limit: 4.0, dashes: Vec::new(), dash_offset: 0.0, antialias: true }
+        Self {
+            width,
+            min_pixel_width: 0.0,
+            cap: Cap::Butt,
+            join: Join::Miter,
+            miter_limit: 4.0,
+            dashes: Vec::new(),
+            dash_offset: 0.0,
+            antialias: true,
+        }
+    }
+
+    /// A solid stroke that is one pixel wide under any transform and view.
+    pub fn hairline() -> Self {
+        Self::new(0.0).with_min_pixel_width(1.0)
+    }
+
+    /// Sets the least width of the pen, in pixels.
+    pub fn with_min_pixel_width(self, min_pixel_width: f64) -> Self {
+        Self { min_pixel_width, ..self }
     }
 
     /// Sets the shape of the ends.
@@ -116,16 +137,28 @@ impl Stroke {
         Self { antialias, ..self }
     }
 
-    /// The farthest that the stroke can be from its path.
+    /// The farthest that the stroke can be from its path, unless its pen is widened to [`Stroke::narrowest_pixels`].
     #[inline]
     pub fn reach(&self) -> f64 {
+        self.width * self.reach_per_width()
+    }
+
+    /// The width in pixels below which the pen is widened.
+    #[inline]
+    pub fn narrowest_pixels(&self) -> f64 {
+        if self.antialias || self.width == 0.0 { self.min_pixel_width } else { self.min_pixel_width.max(1.0) }
+    }
+
+    /// The farthest that the stroke can be from its path, in widths of the pen.
+    #[inline]
+    pub fn reach_per_width(&self) -> f64 {
         let corner = match self.join {
             Join::Miter => self.miter_limit,
             Join::MiterClip => self.miter_limit + 1.0,
             Join::Round | Join::Bevel => 1.0,
         };
         let end = if self.cap == Cap::Square { std::f64::consts::SQRT_2 } else { 1.0 };
-        0.5 * self.width * corner.max(end)
+        0.5 * corner.max(end)
     }
 
     /// Checks the numbers, and leaves either no dashes or an even count of them with a positive sum.
@@ -133,7 +166,7 @@ impl Stroke {
         /// Corners sharper than this (a tenth of a degree) cannot be told from a U-turn in `f32`.
         const LONGEST_MITER: f64 = 1000.0;
 
-        error::length("a stroke's width", [self.width])?;
+        error::length("a stroke's width", [self.width, self.min_pixel_width])?;
         error::length("a miter limit", [self.miter_limit])?;
         error::length("the length of a dash or gap", self.dashes.iter().copied())?;
         error::finite("a dash offset", [self.dash_offset])?;

@@ -187,6 +187,7 @@ impl Options {
                 texture_bytes: limits.max_texture_bytes,
                 // An element takes up to a layer for its group, one for a clip and one for a mask.
                 layer_depth: raster::Limits::default().layer_depth.max(3 * limits.max_depth as usize),
+                ..raster::Limits::default()
             },
         };
         let crops = content.export_area_drawing || (content.export_id.is_some() && !content.export_area_page);

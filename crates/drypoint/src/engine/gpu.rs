@@ -53,8 +53,12 @@ impl Engine {
                 |device: Device| (!(is_auto && device.info().software)).then(|| Renderer::new(&device)).transpose();
             self.gpu.renderer = match self.gpu.device(self.choice).and_then(build) {
                 Err(_) if is_auto => None,
-                built => built?.map(|renderer| renderer.with_threads(self.threads).with_limits(self.limits)),
+                built => built?.map(|renderer| renderer.with_threads(self.threads)),
             };
+        }
+        if let Some(renderer) = &mut self.gpu.renderer {
+            renderer.set_limits(self.limits);
+            renderer.set_cancel(self.cancel.clone());
         }
         self.gpu.last_used = self.gpu.renderer.as_ref().map(|renderer| renderer.device().info().id);
         Ok(self.gpu.renderer.as_mut())

@@ -24,7 +24,7 @@ use std::str::FromStr;
 
 use drypoint_raster::cpu::{self, Strip, Strips};
 use drypoint_raster::{Error, Limits};
-use drypoint_scene::{Pixel, Scene, Surface, SurfaceMut, View};
+use drypoint_scene::{Cancel, Pixel, Scene, Surface, SurfaceMut, View};
 
 /// Where to draw. It is read from `auto`, `cpu`, or a device's name such as `cuda` or `vulkan:1`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -71,6 +71,7 @@ pub struct Engine {
     choice: Choice,
     threads: usize,
     limits: Limits,
+    cancel: Cancel,
     cpu: cpu::Renderer,
     #[cfg(feature = "gpu")]
     gpu: gpu::Slot,
@@ -89,6 +90,8 @@ macro_rules! on_chosen {
             }
         }
         let $renderer = &mut $engine.cpu;
+        $renderer.set_limits($engine.limits);
+        $renderer.set_cancel($engine.cancel.clone());
         $call
     }};
 }
@@ -105,10 +108,21 @@ impl Engine {
             choice,
             threads: threads.max(1),
             limits,
-            cpu: cpu::Renderer::new().with_threads(threads.max(1)).with_limits(limits),
+            cancel: Cancel::new(),
+            cpu: cpu::Renderer::new().with_threads(threads.max(1)),
             #[cfg(feature = "gpu")]
             gpu: gpu::Slot::default(),
         }
+    }
+
+    /// Sets the bounds on what the pictures to come may cost.
+    pub fn set_limits(&mut self, limits: Limits) {
+        self.limits = limits;
+    }
+
+    /// Sets the token that stops the pictures to come with [`Error::Cancelled`].
+    pub fn set_cancel(&mut self, cancel: Cancel) {
+        self.cancel = cancel;
     }
 
     /// Engines like this one that share out its threads, one each. They share its device too.
@@ -116,6 +130,7 @@ impl Engine {
         (0..self.threads).map(|_| Self {
             #[cfg(feature = "gpu")]
             gpu: self.gpu.sibling(self.threads),
+            cancel: self.cancel.clone(),
             ..Self::with_settings(self.choice, 1, self.limits)
         })
     }

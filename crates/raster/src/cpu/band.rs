@@ -1,38 +1,48 @@
-//! The second phase: one thread paints one band of a shelf in its cache, and writes each pixel of it once.
+//! The second phase: one thread paints one band of a section in its cache, and writes each pixel of it once.
 
 use super::bins::ROWS;
 use super::blend::Combined;
-use super::chunk::{Action, Chunk, Operation};
+use super::chunk::{Action, Chunk, ChunkBuilder, Geometry, Operation};
 use super::coverage::{Coverage, Measure, SAMPLES, Shapes};
-use super::format::{Format, Swatch};
+use super::format::{Float, Format, Swatch, Unorm8};
 use super::gradient::GradientField;
 use super::image::ImageField;
 use super::job::Job;
 use super::output::{Rows, Staging};
-use super::plane::{Storage, TILE, tiles_of};
+use super::plane::{Storage, TILE, convert, tiles_of};
+use super::precision::Faintness;
 use super::samples;
 use super::shade::{Grid, Handoff, OnGrid, Painter, Shaded};
 use super::solid::Solid;
 use super::sweep::{Brush, Deltas, padded};
+use crate::Error;
+use crate::plan::Operator;
 use crate::simd::*;
 use crate::texture::Baked;
+use drypoint_scene::FillRule;
+use drypoint_scene::encoding::Paths;
+use fearless_simd::dispatch;
 
 /// What a band of one panel is painted from.
 pub struct Panel<'a> {
-    /// Its first column in the shelf.
+    /// Its first column in the section.
     pub left: usize,
     pub chunks: &'a [Chunk],
+    pub builders: &'a [ChunkBuilder],
     pub textures: &'a [Option<Baked>],
 }
 
 /// One thread's memory for painting.
 #[derive(Default)]
-pub struct Easel {
+pub struct BandPainter {
     coverage: Coverage,
     layers: Layers,
     /// In seamless drawing, where the layers hold samples, the band's pixels.
     pixels: Storage,
+    /// Where a band of an 8-bit surface is blended in floats, its pixels in 8 bits.
+    bytes: Storage,
     staging: Staging,
+    faintness: Vec<u8>,
 }
 
 #[derive(Default)]
@@ -44,23 +54,37 @@ struct Layers {
     scratch: Vec<Block>,
 }
 
-impl Easel {
+impl BandPainter {
     /// Paints the band with this index of `panel` into `rows`.
+    pub fn paint(&mut self, job: &Job<'_>, panel: &Panel<'_>, band: usize, rows: &mut Rows<'_>) -> Result<(), Error> {
+        let faintness = panel.chunks.iter().map(|chunk| &chunk.faintness);
+        if job.is_8_bit() && !Faintness::needs_floats(faintness, band, &mut self.faintness) {
+            dispatch!(job.level, s => self.paint_in::<_, Unorm8>(s, job, panel, band, rows))
+        } else {
+            dispatch!(job.level, s => self.paint_in::<_, Float>(s, job, panel, band, rows))
+        }
+    }
+
+    /// Paints a band, blending in the format `F`.
     #[simd]
-    pub fn paint<S: Simd, F: Format>(
+    fn paint_in<S: Simd, F: Format>(
         &mut self,
         s: S,
         job: &Job<'_>,
         panel: &Panel<'_>,
         band: usize,
         rows: &mut Rows<'_>,
-    ) {
+    ) -> Result<(), Error> {
         let cells = job.cells_per_pixel();
         let (is_sampled, width, tiles) = (cells == SAMPLES, rows.width * cells, rows.width.div_ceil(TILE));
         let bands = band * cells..band * cells + (rows.count * cells).div_ceil(ROWS);
         let is_bare = bands.clone().all(|band| panel.chunks.iter().all(|chunk| chunk.bins.band(band).is_empty()));
         if is_bare && job.view.background.is_none() {
-            return;
+            return Ok(());
+        }
+        let is_widened = F::WORDS * size_of::<u32>() != job.pixel_bytes;
+        if is_widened {
+            self.bytes.reserve::<Unorm8>(rows.width);
         }
         self.coverage.deltas.set_width(width);
         at_least(&mut self.layers.scratch, 2 * TILE * F::WORDS);
@@ -72,6 +96,10 @@ impl Easel {
         pixels.reserve::<F>(rows.width);
         match &background {
             Some(color) => pixels.plane::<F>().fill(0..padded(rows.width) / TILE, F::splat(s, color)),
+            None if is_widened => {
+                self.staging.read(s, rows, &mut self.bytes.plane::<Unorm8>());
+                convert(s, &self.bytes.plane::<Unorm8>(), &mut pixels.plane::<F>(), tiles);
+            }
             None => self.staging.read(s, rows, &mut pixels.plane::<F>()),
         }
         for (quarter, band) in bands.enumerate().filter(|_| !is_bare) {
@@ -93,14 +121,20 @@ impl Easel {
                     width,
                     format: Default::default(),
                 };
-                self.coverage.measure(s, chunk.bins.band(band), chunk.points.get(), grid.top as f32, &mut shapes);
+                self.coverage.measure(s, chunk.bins.band(band), chunk.points.get(), grid.top as f32, &mut shapes)?;
             }
             if is_sampled {
                 samples::resolve(s, &self.layers.planes[0].plane::<F>(), &mut self.pixels.plane(), quarter, tiles);
             }
         }
         let pixels = if is_sampled { &mut self.pixels } else { &mut self.layers.planes[0] };
-        self.staging.write(s, &pixels.plane::<F>(), rows);
+        if is_widened {
+            convert(s, &pixels.plane::<F>(), &mut self.bytes.plane::<Unorm8>(), tiles);
+            self.staging.write(s, &self.bytes.plane::<Unorm8>(), rows);
+        } else {
+            self.staging.write(s, &pixels.plane::<F>(), rows);
+        }
+        Ok(())
     }
 }
 
@@ -132,13 +166,32 @@ impl<S: Simd, F: Format> Shapes<S> for Painting<'_, F> {
     }
 
     #[inline(always)]
+    fn rule(&self, tag: u32) -> FillRule {
+        self.chunk.operations[tag as usize].weighting.rule
+    }
+
+    fn paths(&self) -> &Paths {
+        &self.job.scene.paths
+    }
+
+    #[inline(always)]
+    fn check(&self) -> Result<(), Error> {
+        self.job.account.check()
+    }
+
+    #[inline(always)]
     fn finish(&mut self, s: S, tag: u32, deltas: &mut Deltas) {
         let operation = &self.chunk.operations[tag as usize];
-        match &operation.action {
-            Action::Solid(color) => {
-                paint_solid::<S, F>(s, &mut self.layers.planes[self.layers.open], color, operation, deltas)
-            }
-            _ => self.paint_other(s, operation, deltas),
+        if let Geometry::Rectangle(rectangle) = &operation.geometry {
+            deltas.add_rectangle(s, rectangle, self.grid.top as f32);
+        }
+        let Action::Solid(color) = &operation.action else { return self.paint_other(s, operation, deltas) };
+        let plane = &mut self.layers.planes[self.layers.open];
+        if let Geometry::Sprite(sprite) = &operation.geometry {
+            let (sprites, opacity) = (&self.panel.builders[self.chunk.builder].sprites, operation.weighting.scale);
+            sprite.paint::<S, F>(s, sprites, self.grid.top, operation.columns(), plane, color, opacity);
+        } else {
+            paint_solid::<S, F>(s, plane, color, operation, deltas);
         }
     }
 }
@@ -153,10 +206,9 @@ impl<F: Format> Painting<'_, F> {
         let plane = innermost[0].plane::<F>();
         match operation.action {
             Action::Solid(_) => unreachable!("solid paint has a faster way"),
-            Action::Gradient { gradient, prepared } => {
-                let gradient = &self.job.scene.gradients[gradient as usize];
-                let shader =
-                    OnGrid::new(GradientField::new(s, gradient, &self.chunk.gradients, prepared, grid), grid, kept);
+            Action::Gradient(index) => {
+                let field = GradientField::new::<F>(s, self.job.scene, &self.chunk.gradients, index, grid);
+                let shader = OnGrid::new(field, grid, kept);
                 paint_with(s, &mut Shaded { plane, shader, weighting, scratch }, operation, deltas);
             }
             Action::Texture(index) => {
@@ -164,25 +216,25 @@ impl<F: Format> Painting<'_, F> {
                 let shader = OnGrid::new(ImageField::new(s, baked, self.panel.left as f64, grid), grid, kept);
                 paint_with(s, &mut Shaded { plane, shader, weighting, scratch }, operation, deltas);
             }
-            Action::Push => {
+            Action::Push { shares_backdrop } => {
                 *open += 1;
                 self.layers.reserve::<F>(self.width);
-                let transparent = F::splat(s, &Swatch::new([0.0; 4]));
-                self.layers.planes[self.layers.open].plane::<F>().fill(tiles_of(&operation.columns()), transparent);
+                let (outer, innermost) = self.layers.planes.split_at_mut(self.layers.open);
+                let (mut layer, tiles) = (innermost[0].plane::<F>(), tiles_of(&operation.columns()));
+                if shares_backdrop {
+                    layer.copy_from(&outer[outer.len() - 1].plane(), tiles);
+                } else {
+                    layer.fill(tiles, F::splat(s, &Swatch::new([0.0; 4])));
+                }
             }
-            Action::Pop(operator) => {
+            Action::Pop(operator, opacity) => {
                 *open -= 1;
                 let parent = outer[*open].plane::<F>();
-                match operator {
-                    None => paint_with(
-                        s,
-                        &mut Shaded { plane: parent, shader: plane, weighting, scratch },
-                        operation,
-                        deltas,
-                    ),
-                    Some(operator) => {
-                        paint_with(s, &mut Combined { parent, layer: plane, operator, weighting }, operation, deltas)
-                    }
+                if operator == Operator::Over {
+                    paint_with(s, &mut Shaded { plane: parent, shader: plane, weighting, scratch }, operation, deltas);
+                } else {
+                    let combined = &mut Combined { parent, layer: plane, operator, opacity, weighting };
+                    paint_with(s, combined, operation, deltas);
                 }
             }
         }

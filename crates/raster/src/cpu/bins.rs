@@ -1,7 +1,7 @@
 //! Sorting chains of lines into bands. Lines are never copied or split: a band lists runs of consecutive ones.
 
 use crate::Error;
-use crate::limits::Meter;
+use crate::budget::Meter;
 use crate::outline::Chain;
 use crate::simd::*;
 use std::ops::Range;
@@ -19,6 +19,11 @@ pub struct Run {
 }
 
 impl Run {
+    /// These `lines` of `chain`.
+    pub fn new(lines: Range<usize>, chain: &Chain) -> Self {
+        Self { first: lines.start as u32, end: lines.end as u32, key: chain.tag << 1 | u32::from(chain.is_reversed) }
+    }
+
     #[inline(always)]
     pub fn tag(self) -> u32 {
         self.key >> 1
@@ -44,6 +49,19 @@ impl Bins {
         &self.0[band]
     }
 
+    /// The memory that it holds, whether in use or not.
+    pub fn bytes(&self) -> usize {
+        self.0.iter().map(|runs| runs.capacity() * size_of::<Run>()).sum()
+    }
+
+    /// Adds a run with no lines to each of `bands`.
+    #[inline(always)]
+    pub fn mark(&mut self, tag: u32, bands: Range<usize>, meter: &mut Meter<'_>) -> Result<(), Error> {
+        meter.add(bands.len() * size_of::<Run>())?;
+        self.0[bands].iter_mut().for_each(|bin| bin.push(Run { first: 0, end: 0, key: tag << 1 }));
+        Ok(())
+    }
+
     /// Adds the lines of `chain` to those of `bands` that they touch. A chain with no points is added to them all.
     ///
     /// Scalar work happens only where the chain crosses into another band; the crossing line is in the runs of both.
@@ -56,14 +74,12 @@ impl Bins {
         bands: Range<usize>,
         meter: &mut Meter<'_>,
     ) -> Result<(), Error> {
-        let key = chain.tag << 1 | u32::from(chain.is_reversed);
-        let bins = &mut self.0[bands.clone()];
         if chain.points.is_empty() {
-            bins.iter_mut().for_each(|bin| bin.push(Run { first: 0, end: 0, key }));
-            return meter.add(bins.len() * size_of::<Run>());
+            return self.mark(chain.tag, bands, meter);
         }
+        let (key, bins) = (Run::new(0..0, chain).key, &mut self.0[bands.clone()]);
         let lines = chain.points.start as usize..chain.points.end as usize - 1;
-        // All above the bands is -1 and all below is their number, and `get_mut` turns both away.
+        // A y above the first band gives -1, and one below the last gives the band count. `get_mut` turns both away.
         let (shift, below) = (1.0 - bands.start as f32, bins.len() as f32 + 1.0);
         let bands_of =
             |y: Floats<S>| y.mul_add(1.0 / ROWS as f32, shift).max_precise(0.0).min(below).to_int::<Ints<S>>() - 1;

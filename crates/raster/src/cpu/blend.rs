@@ -1,25 +1,22 @@
-//! Blend modes and masks: the ways of closing a layer that are not plain painting. The formulas are those of CSS
+//! Blend modes, Porter-Duff operators and masks: the ways of closing a layer that are not plain painting. The formulas are those of CSS
 //! Compositing and Blending and of CSS Masking.
 
 use super::format::{Channels, Format, each_channel};
 use super::plane::{Plane, TILE, tiles_of};
 use super::shade::{Cover, Painter};
 use super::sweep::Weighting;
+use crate::plan::Operator;
 use crate::simd::*;
-use drypoint_scene::{Blend, Mask};
+use drypoint_scene::{Blend, Mask, PorterDuff};
 use std::ops::Range;
-
-#[derive(Clone, Copy)]
-pub enum Operator {
-    Blend(Blend),
-    Mask(Mask),
-}
 
 /// Combines a closed layer with its parent.
 pub struct Combined<'a, F: Format> {
     pub parent: Plane<'a, F>,
     pub layer: Plane<'a, F>,
     pub operator: Operator,
+    pub opacity: f32,
+    /// Gives the coverage of the layer's clip.
     pub weighting: Weighting,
 }
 
@@ -38,11 +35,11 @@ impl<S: Simd, F: Format> Painter<S> for Combined<'_, F> {
                     Cover::Even(cover) => cover,
                     Cover::Each(covers) => covers[x - columns.start].floats(s),
                 };
-                let weight = cover.mul_add(self.weighting.scale, self.weighting.offset);
+                let cover = cover.mul_add(self.weighting.scale, self.weighting.offset);
                 let source = F::channels(F::load(s, self.layer.column(x)));
                 let target = if stays_flat { &mut self.parent.flat[tile] } else { &mut self.parent.columns[x] };
-                let result =
-                    combine(s, self.operator, F::channels(F::load(s, target)), each_channel!(i => source[i] * weight));
+                let (backdrop, weight) = (F::channels(F::load(s, target)), cover * self.opacity);
+                let result = combine(s, self.operator, backdrop, each_channel!(i => source[i] * weight), cover);
                 F::store(F::from_channels(result), target);
             }
         }
@@ -51,10 +48,19 @@ impl<S: Simd, F: Format> Painter<S> for Combined<'_, F> {
 
 type Rgb<S> = [Floats<S>; 3];
 
+/// `source` has been multiplied by `cover`, the coverage of the clip.
 #[simd]
 #[inline(never)]
-fn combine<S: Simd>(s: S, operator: Operator, backdrop: Channels<S>, source: Channels<S>) -> Channels<S> {
+fn combine<S: Simd>(
+    s: S,
+    operator: Operator,
+    backdrop: Channels<S>,
+    source: Channels<S>,
+    cover: Floats<S>,
+) -> Channels<S> {
     let mode = match operator {
+        Operator::Over => Blend::Normal,
+        Operator::PorterDuff(operator) => return porter_duff(operator, backdrop, source, cover),
         Operator::Mask(mask) => {
             let shown = mask_value(mask, source).min(1.0);
             return each_channel!(i => backdrop[i] * shown);
@@ -83,6 +89,17 @@ fn combine<S: Simd>(s: S, operator: Operator, backdrop: Channels<S>, source: Cha
         *mixed = mixed.mul_add(both, apart).max_precise(0.0).min(alpha);
     }
     [mixed[0], mixed[1], mixed[2], alpha]
+}
+
+#[inline(always)]
+fn porter_duff<S: Simd>(kept: PorterDuff, backdrop: Channels<S>, source: Channels<S>, cover: Floats<S>) -> Channels<S> {
+    let [source_alone, source_in_both, destination_alone, destination_in_both] =
+        [kept.source_alone, kept.source_in_both, kept.destination_alone, kept.destination_in_both].map(f32::from);
+    let source_share = backdrop[3].mul_add(source_in_both - source_alone, source_alone);
+    // Outside the clip, the backdrop is kept whole.
+    let backdrop_share =
+        source[3].mul_add(destination_in_both - destination_alone, cover.mul_add(destination_alone - 1.0, 1.0));
+    each_channel!(i => source[i].mul_add(source_share, backdrop[i] * backdrop_share).max(0.0).min(1.0))
 }
 
 #[inline(always)]

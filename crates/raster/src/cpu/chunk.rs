@@ -1,21 +1,22 @@
-//! The first phase: a run of a scene's commands becomes operations, points, and for each band the runs that touch it.
+//! The first phase: some steps of the plan become operations, points, and for each band the runs that touch it.
 
 use super::bins::{Bins, ROWS};
-use super::blend::Operator;
 use super::coverage::Measure;
 use super::format::Swatch;
 use super::gradient::Gradients;
-use super::job::{Job, Layout};
+use super::job::{Job, Prepared};
+use super::precision::Faintness;
+use super::repeats::{Repeats, Template};
+use super::sprites::{Sprite, Sprites};
 use super::sweep::{ORIGIN, Weighting};
 use crate::Error;
-use crate::extent::{shape_extent, touched};
-use crate::limits::{Budget, Meter};
-use crate::outline::{Chain, Outliner, transformed_bounds};
-use crate::ramp::Ramp;
+use crate::budget::{Budget, Meter};
+use crate::outline::{Chain, Outliner, check_range, transformed_bounds};
+use crate::plan::pixels::{overlap, touched};
+use crate::plan::{self, Operator, Outline, Overlap, Step};
 use crate::simd::*;
-use drypoint_scene::encoding::{Brush, Command, Composite, Draw, Shape};
-use drypoint_scene::{Antialias, Blend, Fill};
-use fearless_simd::dispatch;
+use drypoint_scene::{Antialias, Fill};
+use fearless_simd::{Level, dispatch};
 use kurbo::{Affine, Rect};
 use std::ops::Range;
 
@@ -24,6 +25,7 @@ pub struct Operation {
     pub action: Action,
     pub weighting: Weighting,
     pub measure: Measure,
+    pub geometry: Geometry,
     /// The bands and the columns outside which it need not act.
     bands: Range<u16>,
     columns: Range<u16>,
@@ -32,15 +34,23 @@ pub struct Operation {
 pub enum Action {
     /// The colour, made opaque; its alpha is in the weighting.
     Solid(Swatch),
-    /// Indices into the scene's gradients, and into the chunk's.
-    Gradient {
-        gradient: u32,
-        prepared: u32,
-    },
+    /// An index into the chunk's gradients.
+    Gradient(u32),
     Texture(u32),
-    Push,
-    /// Closes a layer by plain painting, or with an operator.
-    Pop(Option<Operator>),
+    Push {
+        shares_backdrop: bool,
+    },
+    /// Closes a layer with this opacity. For plain painting the opacity is in the weighting instead.
+    Pop(Operator, f32),
+}
+
+/// Where an operation's coverage comes from.
+pub enum Geometry {
+    /// The lines of its runs.
+    Lines,
+    /// The left, top, right and bottom of an upright rectangle within the panel. Its runs have no lines.
+    Rectangle([f32; 4]),
+    Sprite(Sprite),
 }
 
 impl Operation {
@@ -50,211 +60,263 @@ impl Operation {
     }
 }
 
-/// Some consecutive commands, prepared for one panel of a shelf.
+/// Some consecutive steps, prepared for one panel of a section.
 #[derive(Default)]
 pub struct Chunk {
     pub operations: Vec<Operation>,
     pub gradients: Gradients,
     pub points: Arrays<2>,
     pub bins: Bins,
+    pub faintness: Faintness,
+    /// The index of the [`ChunkBuilder`] that holds its sprites.
+    pub builder: usize,
 }
 
 impl Chunk {
-    /// `panel` is in the pixels of the shelf.
+    /// The memory of its largest arrays, whether in use or not.
+    pub fn capacity_bytes(&self) -> usize {
+        self.operations.capacity() * size_of::<Operation>() + size_of_val(self.points.get()[0]) * 2 + self.bins.bytes()
+    }
+}
+
+/// What one thread builds chunks with.
+pub struct ChunkBuilder {
+    index: usize,
+    outliner: Outliner,
+    repeats: Repeats,
+    pub sprites: Sprites,
+}
+
+impl ChunkBuilder {
+    pub fn new(index: usize, level: Level) -> Self {
+        Self { index, outliner: Outliner::new(level), repeats: Repeats::new(level), sprites: Sprites::default() }
+    }
+
+    /// Forgets what it has made for the last section.
+    pub fn clear(&mut self) {
+        self.repeats.clear();
+        self.sprites.clear();
+    }
+
+    /// Prepares a `part` of the plan's commands for `panel`, which is in the pixels of the section.
     pub fn build(
         &mut self,
-        (job, layout): (&Job<'_>, &Layout),
+        chunk: &mut Chunk,
+        (job, prepared): (&Job<'_>, &Prepared<'_>),
         panel: Rect,
-        commands: &[Command],
-        outliner: &mut Outliner,
-        budget: &Budget,
+        part: Range<usize>,
+        budget: &Budget<'_>,
     ) -> Result<(), Error> {
-        let cells = job.cells_per_pixel() as f64;
-        self.operations.clear();
-        self.gradients.clear();
-        self.bins.reset((panel.height() * cells) as usize / ROWS + 1);
-        std::mem::swap(&mut self.points, &mut outliner.batch.points);
-        outliner.batch.clear();
-        outliner.batch.tolerance = crate::TOLERANCE * cells as f32;
-        let to_cells = Affine::translate(-panel.origin().to_vec2()).then_scale(cells);
-        let mut builder = Builder {
-            chunk: self,
-            job,
-            layout,
-            panel,
-            to_cells,
-            outliner,
-            meter: Meter::new(budget),
-            placed: (u32::MAX, Affine::IDENTITY, Affine::IDENTITY),
-        };
-        let result = commands.iter().try_for_each(|command| builder.command(command)).and_then(|()| builder.finish());
-        std::mem::swap(&mut self.points, &mut outliner.batch.points);
+        let cells = job.cells_per_pixel();
+        chunk.builder = self.index;
+        chunk.operations.clear();
+        chunk.gradients.clear();
+        chunk.faintness.reset(panel);
+        chunk.bins.reset(panel.height() as usize * cells / ROWS + 1);
+        let batch = &mut self.outliner.batch;
+        std::mem::swap(&mut chunk.points, &mut batch.points);
+        batch.clear();
+        batch.set_cells_per_pixel(cells);
+
+        let mut writer = Writer { chunk, builder: self, job, prepared, panel, meter: Meter::new(budget) };
+        let result = prepared.plan.steps(job.scene, part, panel).try_for_each(|step| writer.step(step));
+        let result = result.and_then(|()| writer.finish());
+        std::mem::swap(&mut chunk.points, &mut self.outliner.batch.points);
         result
     }
 }
 
-struct Builder<'a> {
+struct Writer<'a> {
     chunk: &'a mut Chunk,
+    builder: &'a mut ChunkBuilder,
     job: &'a Job<'a>,
-    layout: &'a Layout,
+    prepared: &'a Prepared<'a>,
     panel: Rect,
-    /// From the shelf's pixels to the panel's rows and columns.
-    to_cells: Affine,
-    outliner: &'a mut Outliner,
     meter: Meter<'a>,
-    /// The last transform that was used: its index, and it composed to lead to the shelf's pixels and to cells.
-    placed: (u32, Affine, Affine),
 }
 
-impl Builder<'_> {
-    fn command(&mut self, command: &Command) -> Result<(), Error> {
-        match *command {
-            Command::Draw(ref draw) => self.draw(draw)?,
-            Command::Filtered(texture) => self.filtered(texture)?,
-            Command::Push(layer) => {
-                if let Some(pixels) = self.layer_pixels(layer) {
-                    self.operation(Action::Push, Fill::NON_ZERO.inverted(), 1.0, pixels);
-                }
-            }
-            Command::Pop(layer) => self.pop(layer)?,
+impl Writer<'_> {
+    #[inline(always)]
+    fn step(&mut self, step: Step<'_>) -> Result<(), Error> {
+        self.meter.add_work(step.work)?;
+        self.meter.add(size_of::<Operation>())?;
+        let pixels = step.pixels - self.panel.origin().to_vec2();
+        if step.faintness > 0 && self.job.is_8_bit() {
+            self.chunk.faintness.add(pixels, step.faintness);
         }
-        if self.outliner.batch.chains.is_empty() { Ok(()) } else { self.bin() }
+        let mut opacity = step.opacity;
+        let action = match step.action {
+            plan::Action::Solid(color) => Action::Solid(Swatch::new(color.to_array())),
+            plan::Action::Gradient(index, ramp) => {
+                let (scene, is_8_bit) = (self.job.scene, self.job.is_8_bit());
+                self.meter.add(Gradients::bytes_for(&scene.gradients[index as usize]))?;
+                Action::Gradient(self.chunk.gradients.push(scene, index, &ramp, self.panel.origin(), is_8_bit))
+            }
+            plan::Action::Texture(index) if self.prepared.textures[index as usize].is_some() => Action::Texture(index),
+            plan::Action::Texture(_) => return Ok(()),
+            plan::Action::Filtered(index) => return self.filtered(index, pixels),
+            plan::Action::Push { shares_backdrop, .. } => {
+                // The clip is applied when the layer is closed.
+                let tag = self.operation(Action::Push { shares_backdrop }, Fill::NON_ZERO.inverted(), 1.0, pixels);
+                return self.mark(tag);
+            }
+            plan::Action::Pop(Operator::Over) => Action::Pop(Operator::Over, 1.0),
+            plan::Action::Pop(operator) => Action::Pop(operator, std::mem::replace(&mut opacity, 1.0)),
+        };
+        // These act in all their bands, whether they have lines there or not.
+        let is_everywhere = step.fill().inverted || matches!(action, Action::Pop(..));
+        let tag = self.operation(action, step.fill(), opacity, pixels);
+        match &step.outline {
+            Some(outline) => self.outline(outline, tag, pixels, is_everywhere),
+            None => self.mark(tag),
+        }
     }
 
     fn finish(&mut self) -> Result<(), Error> {
-        self.outliner.batch.flush(&mut self.meter)?;
-        self.bin()
+        self.builder.outliner.batch.flush(&mut self.meter)?;
+        self.bin()?;
+        self.meter.settle()
     }
 
-    /// The part of `pixels` that is in the panel.
-    #[inline]
-    fn in_panel(&self, pixels: Option<Rect>) -> Option<Rect> {
-        let (pixels, panel) = (pixels?, self.panel);
-        let (x0, x1) = (
-            if pixels.x0 > panel.x0 { pixels.x0 } else { panel.x0 },
-            if pixels.x1 < panel.x1 { pixels.x1 } else { panel.x1 },
-        );
-        (x0 < x1).then_some(Rect { x0, x1, ..pixels })
-    }
-
-    /// Where a layer needs pixels of its own.
-    fn layer_pixels(&self, layer: u32) -> Option<Rect> {
-        let extent = self.layout.extents.layer(layer);
-        self.in_panel(extent.pixels.filter(|_| !extent.is_redundant))
-    }
-
-    #[inline]
-    fn place(&mut self, shape: &Shape) {
-        if self.placed.0 != shape.transform {
-            let to_pixels = self.layout.view * self.job.scene.transforms[shape.transform as usize];
-            self.placed = (shape.transform, to_pixels, self.to_cells * to_pixels);
-        }
-    }
-
-    #[inline]
-    fn draw(&mut self, draw: &Draw) -> Result<(), Error> {
-        let Some(outer) = self.in_panel(self.layout.extents.inside(draw.layer)) else { return Ok(()) };
-        self.place(&draw.shape);
-        let bounds = transformed_bounds(self.placed.1, self.job.scene.local_bounds(&draw.shape));
-        let Some(pixels) = shape_extent(&draw.shape, bounds, outer) else { return Ok(()) };
-        let (action, alpha) = match draw.brush {
-            Brush::Solid(color) => (Action::Solid(Swatch::new(color.with_alpha(1.0).to_array())), color.a),
-            Brush::Gradient(index) => {
-                let gradient = &self.job.scene.gradients[index as usize];
-                let view = self.layout.view.then_translate(-self.panel.origin().to_vec2());
-                let Some(ramp) = Ramp::new(gradient, view) else { return Ok(()) };
-                let gradients = &mut self.chunk.gradients;
-                let before = gradients.bytes();
-                let prepared = gradients.push(gradient, ramp, self.job.pixel_bytes / size_of::<u32>());
-                self.meter.add(gradients.bytes() - before)?;
-                (Action::Gradient { gradient: index, prepared }, 1.0)
-            }
-            Brush::Texture(index) if self.layout.textures[index as usize].is_some() => (Action::Texture(index), 1.0),
-            Brush::Texture(_) => return Ok(()),
-        };
-        if alpha * draw.opacity == 0.0 {
-            return Ok(());
-        }
-        let tag = self.operation(action, draw.shape.fill, alpha * draw.opacity, pixels);
-        self.outline(&draw.shape, tag)
-    }
-
-    fn filtered(&mut self, texture: u32) -> Result<(), Error> {
-        let Some(baked) = &self.layout.textures[texture as usize] else { return Ok(()) };
-        let outer = self.in_panel(self.layout.extents.inside(self.job.scene.textures[texture as usize].layer));
-        let to_pixels = baked.from_pixels.inverse();
-        let Some(pixels) = outer.and_then(|outer| touched(transformed_bounds(to_pixels, baked.bounds()), outer)) else {
-            return Ok(());
-        };
-        let tag = self.operation(Action::Texture(texture), Fill::NON_ZERO, 1.0, pixels);
-        self.outliner.push_rectangle(baked.bounds(), self.to_cells * to_pixels, self.visible(), tag, &mut self.meter)
-    }
-
-    fn pop(&mut self, layer: u32) -> Result<(), Error> {
-        let Some(pixels) = self.layer_pixels(layer) else { return Ok(()) };
-        let (operator, opacity, clip) = match self.job.scene.layers[layer as usize].composite {
-            Composite::Over { opacity, blend, clip } => {
-                ((blend != Blend::Normal).then_some(Operator::Blend(blend)), opacity, clip)
-            }
-            Composite::Mask(mask) => (Some(Operator::Mask(mask)), 1.0, None),
-        };
-        // A layer with no clip shows in all that is outside an empty path.
-        let tag = self.operation(
-            Action::Pop(operator),
-            clip.map_or(Fill::NON_ZERO.inverted(), |clip| clip.fill),
-            opacity,
-            pixels,
-        );
-        let Some(clip) = clip else { return Ok(()) };
-        if !clip.fill.inverted {
-            self.outliner.batch.push_mark(tag);
-        }
-        self.place(&clip);
-        self.outline(&clip, tag)
-    }
-
-    /// Adds an operation on `pixels`, and returns its tag. An inverted one acts in all their bands, lines or no lines.
-    #[inline]
-    fn operation(&mut self, action: Action, fill: Fill, opacity: f32, pixels: Rect) -> u32 {
-        let measure = match (self.job.view.antialias, fill.antialias) {
-            (Antialias::Area, true) => Measure::Area,
-            (Antialias::Area, false) | (Antialias::None, _) => Measure::Centre,
-            (Antialias::Seamless, true) => Measure::Staggered,
-            (Antialias::Seamless, false) => Measure::PixelCentre,
-        };
-        let cell = |pixel: f64| pixel as u16 * self.job.cells_per_pixel() as u16;
-        let bands = cell(pixels.y0) / ROWS as u16..cell(pixels.y1).div_ceil(ROWS as u16);
-        let columns = ORIGIN as u16 + cell(pixels.x0 - self.panel.x0)..ORIGIN as u16 + cell(pixels.x1 - self.panel.x0);
-        let tag = self.chunk.operations.len() as u32;
-        self.chunk.operations.push(Operation {
-            action,
-            weighting: Weighting::new(fill, opacity),
-            measure,
-            bands,
-            columns,
-        });
-        if fill.inverted {
-            self.outliner.batch.push_mark(tag);
-        }
-        tag
+    /// `transform`, which leads to the pixels of the section, followed by the way to the panel's rows and columns.
+    #[inline(always)]
+    fn to_cells(&self, transform: Affine) -> Affine {
+        let ([a, b, c, d, e, f], cells) = (transform.as_coeffs(), self.job.cells_per_pixel() as f64);
+        Affine::new([a, b, c, d, e - self.panel.x0, f].map(|value| value * cells))
     }
 
     /// The panel, in cells.
-    #[inline]
+    #[inline(always)]
     fn visible(&self) -> Rect {
         (self.panel.size() * self.job.cells_per_pixel() as f64).to_rect()
     }
 
-    /// Queues the outline of the shape that was last placed.
-    #[inline]
-    fn outline(&mut self, shape: &Shape, tag: u32) -> Result<(), Error> {
-        self.outliner.push((self.job.scene, shape), self.placed.2, self.visible(), tag, &mut self.meter)
+    fn filtered(&mut self, texture: u32, outer: Rect) -> Result<(), Error> {
+        let Some(baked) = &self.prepared.textures[texture as usize] else { return Ok(()) };
+        let (to_pixels, texels) = (baked.from_pixels.inverse(), baked.bounds());
+        let bounds = transformed_bounds(to_pixels, texels) - self.panel.origin().to_vec2();
+        let Some(pixels) = touched(bounds, outer) else { return Ok(()) };
+        let tag = self.operation(Action::Texture(texture), Fill::NON_ZERO, 1.0, pixels);
+        let (transform, visible) = (self.to_cells(to_pixels), self.visible());
+        if self.try_rectangle(texels, transform, tag)? {
+            return Ok(());
+        }
+        self.builder.outliner.push_rectangle(texels, transform, visible, tag, &mut self.meter)?;
+        self.bin()
     }
 
+    /// Adds an operation on these `pixels` of the panel, and returns its tag.
+    #[inline(always)]
+    fn operation(&mut self, action: Action, fill: Fill, opacity: f32, pixels: Rect) -> u32 {
+        let measure = match (self.job.view.antialias, fill.antialias) {
+            (Antialias::Area, true) => Measure::Area(Overlap::Never),
+            (Antialias::Area, false) | (Antialias::None, _) => Measure::Centre,
+            (Antialias::Seamless, true) => Measure::Staggered,
+            (Antialias::Seamless, false) => Measure::PixelCentre,
+        };
+        let (bands, columns) = self.bands_and_columns(pixels);
+        let weighting = Weighting::new(fill, opacity);
+        self.chunk.operations.push(Operation { action, weighting, measure, geometry: Geometry::Lines, bands, columns });
+        self.chunk.operations.len() as u32 - 1
+    }
+
+    #[inline(always)]
+    fn bands_and_columns(&self, pixels: Rect) -> (Range<u16>, Range<u16>) {
+        let cell = |pixel: f64| pixel as i32 as u16 * self.job.cells_per_pixel() as u16;
+        let bands = cell(pixels.y0) / ROWS as u16..cell(pixels.y1).div_ceil(ROWS as u16);
+        (bands, ORIGIN as u16 + cell(pixels.x0)..ORIGIN as u16 + cell(pixels.x1))
+    }
+
+    /// Gives an operation its outline, in the cheapest form that it has.
+    #[inline(always)]
+    fn outline(&mut self, outline: &Outline<'_>, tag: u32, pixels: Rect, is_everywhere: bool) -> Result<(), Error> {
+        let (scene, shape, transform) = (self.job.scene, outline.shape, self.to_cells(outline.transform));
+        let record = &scene.paths.records[shape.path as usize];
+        if record.is_rectangle && shape.stroke.is_none() && self.try_rectangle(record.bounds, transform, tag)? {
+            return Ok(());
+        }
+        if is_everywhere {
+            self.mark(tag)?;
+        }
+        let (cells, visible) = (self.job.cells_per_pixel(), self.visible());
+        let template = match is_everywhere {
+            true => None,
+            false => self.builder.repeats.template(scene, outline, transform, cells, &mut self.meter)?,
+        };
+        if let Measure::Area(overlap) = &mut self.chunk.operations[tag as usize].measure {
+            *overlap = template.as_ref().map_or(outline.overlap, |template| template.overlap);
+        }
+        match template {
+            Some(template) => self.repeat(outline, &template, transform, tag, pixels)?,
+            None => self.builder.outliner.push((scene, shape), transform, visible, tag, &mut self.meter)?,
+        }
+        self.bin()
+    }
+
+    /// Makes an operation cover `rectangle` without any lines, if it is upright and measured by area.
+    #[inline(always)]
+    fn try_rectangle(&mut self, rectangle: Rect, transform: Affine, tag: u32) -> Result<bool, Error> {
+        let ([a, b, c, d, ..], visible) = (transform.as_coeffs(), self.visible());
+        let operation = &mut self.chunk.operations[tag as usize];
+        if !matches!(operation.measure, Measure::Area(_)) || (b, c) != (0.0, 0.0) && (a, d) != (0.0, 0.0) {
+            return Ok(false);
+        }
+        let bounds = transformed_bounds(transform, rectangle);
+        check_range(bounds)?;
+        let Rect { x0, y0, x1, y1 } = overlap(bounds, visible).unwrap_or_default();
+        operation.geometry = Geometry::Rectangle([x0, y0, x1, y1].map(|value| value as f32));
+        self.mark(tag).map(|()| true)
+    }
+
+    #[inline(always)]
+    fn repeat(
+        &mut self,
+        outline: &Outline<'_>,
+        template: &Template,
+        transform: Affine,
+        tag: u32,
+        pixels: Rect,
+    ) -> Result<(), Error> {
+        let ChunkBuilder { outliner, repeats, sprites, .. } = &mut *self.builder;
+        let (place, operation) = (template.place(transform), &self.chunk.operations[tag as usize]);
+        let is_plain = matches!((&operation.action, operation.measure), (Action::Solid(_), Measure::Area(_)));
+        if is_plain
+            && self.job.is_8_bit()
+            && let Some(sprite) =
+                repeats.sprite((self.job.scene, outline.shape), template, place, sprites, &mut self.meter)?
+        {
+            let Some(pixels) = overlap(sprite.bounds(), pixels) else { return Ok(()) };
+            let (bands, columns) = self.bands_and_columns(pixels);
+            let operation = &mut self.chunk.operations[tag as usize];
+            (operation.geometry, operation.bands, operation.columns) = (Geometry::Sprite(sprite), bands, columns);
+            operation.measure = Measure::Area(Overlap::Never);
+            return self.mark(tag);
+        }
+        let (chains, points) = repeats.geometry(template);
+        let (batch, shift) = (&mut outliner.batch, [place.x as f32, place.y as f32]);
+        dispatch!(batch.level, s => batch.push_copies(s, chains, points, shift, tag, &mut self.meter))
+    }
+
+    /// Gives an operation a run with no lines in each of its bands.
+    #[inline(always)]
+    fn mark(&mut self, tag: u32) -> Result<(), Error> {
+        let batch = &mut self.builder.outliner.batch;
+        if batch.is_idle() {
+            let bands = &self.chunk.operations[tag as usize].bands;
+            return self.chunk.bins.mark(tag, bands.start.into()..bands.end.into(), &mut self.meter);
+        }
+        batch.push_mark(tag, &mut self.meter)?;
+        self.bin()
+    }
+
+    /// Sorts the chains that are ready into their bands.
+    #[inline(always)]
     fn bin(&mut self) -> Result<(), Error> {
-        let batch = &mut self.outliner.batch;
-        dispatch!(batch.level, s => bin_chains(s, &batch.chains, batch.points.get()[1], self.chunk, &mut self.meter))?;
-        batch.chains.clear();
+        let batch = &mut self.builder.outliner.batch;
+        if !batch.chains.is_empty() {
+            dispatch!(batch.level, s => bin_chains(s, &batch.chains, batch.points.get(), self.chunk, &mut self.meter))?;
+            batch.chains.clear();
+        }
         Ok(())
     }
 }
@@ -264,13 +326,25 @@ impl Builder<'_> {
 fn bin_chains<S: Simd>(
     s: S,
     chains: &[Chain],
-    ys: &[f32],
+    [xs, ys]: [&[f32]; 2],
     chunk: &mut Chunk,
     meter: &mut Meter<'_>,
 ) -> Result<(), Error> {
+    /// The lines of a narrower shape are paid for by their bytes alone.
+    const WIDE: usize = 64;
+    /// The work of one column that a line spans.
+    const COLUMN_WORK: f32 = 0.7;
+    let mut spanned = splat(s, 0.0);
     for chain in chains {
-        let bands = &chunk.operations[chain.tag as usize].bands;
+        let Operation { bands, columns, .. } = &chunk.operations[chain.tag as usize];
         chunk.bins.add(s, chain, ys, bands.start.into()..bands.end.into(), meter)?;
+        if columns.len() > WIDE {
+            let lines = chain.points.start as usize..(chain.points.end as usize).saturating_sub(1);
+            for at in lines.clone().step_by(LANES) {
+                let width = (load(s, xs, at + 1) - load(s, xs, at)).abs().min_precise(f32::from(columns.end));
+                spanned += first_lanes(s, lines.end - at).select(width, splat(s, 0.0));
+            }
+        }
     }
-    Ok(())
+    meter.add_work((spanned.reduce_sum() * COLUMN_WORK) as u64)
 }

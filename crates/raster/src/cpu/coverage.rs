@@ -4,8 +4,13 @@
 //! gives the winding is a plain vector addition.
 
 use super::bins::{ROWS, Run};
+use super::overlap::Sampler;
 use super::sweep::{Deltas, ORIGIN};
+use crate::Error;
+use crate::plan::Overlap;
 use crate::simd::*;
+use drypoint_scene::FillRule;
+use drypoint_scene::encoding::Paths;
 use std::ops::Range;
 
 /// Lines that are gathered before they are set up and added: few enough to stay in the first cache.
@@ -16,10 +21,10 @@ const RUNS_AHEAD: usize = 12;
 pub const SAMPLES: usize = 4;
 
 /// How a shape's coverage of one cell (a column of a row) is found.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Measure {
-    /// By its area.
-    Area,
+    /// By its area, which is corrected if the shape may overlap itself.
+    Area(Overlap),
     /// At the cell's centre.
     Centre,
     /// At a point whose x differs from row to row, so that the cells of a pixel have 16 different ones.
@@ -31,6 +36,11 @@ pub enum Measure {
 /// What is drawn in a band: it tells how each shape is measured, and takes its deltas.
 pub trait Shapes<S: Simd> {
     fn measure(&self, tag: u32) -> Measure;
+    fn rule(&self, tag: u32) -> FillRule;
+    /// The paths that an [`Overlap`] refers to.
+    fn paths(&self) -> &Paths;
+    /// Returns an error if the band should be given up.
+    fn check(&self) -> Result<(), Error>;
     /// All the lines of the shape have been added. This must sweep the deltas, which leaves them zero.
     fn finish(&mut self, s: S, tag: u32, deltas: &mut Deltas);
 }
@@ -38,7 +48,7 @@ pub trait Shapes<S: Simd> {
 /// Sixteen lines, clipped to the band and turned to run from left to right. Heights are from the band's top.
 #[derive(Clone, Copy, Default)]
 #[repr(align(64))]
-struct Slopes {
+pub struct Slopes {
     y_left: [f32; LANES],
     y_right: [f32; LANES],
     /// The height at which the line leaves its first column, and the step to the next.
@@ -50,7 +60,7 @@ struct Slopes {
     /// -1 if the line was turned.
     sign: [f32; LANES],
     /// See [`pack_columns`].
-    columns: [i32; LANES],
+    pub columns: [i32; LANES],
 }
 
 /// Sixteen lines, turned to run downwards, so that two shapes that share one find the same samples on each side.
@@ -73,36 +83,71 @@ pub struct Coverage {
     lines: Arrays<4>,
     slopes: Vec<Slopes>,
     crossings: Vec<Crossings>,
+    sampler: Sampler,
 }
 
 impl Coverage {
-    /// Measures the shapes that have these runs in the band from row `top`, and hands each to `shapes` in turn.
+    /// Measures the shapes that have these runs in the band from row `top`, and hands each to `shapes` in turn. After an
+    /// error, part of a shape may be left in the scratch.
     #[inline(always)]
-    pub fn measure<S: Simd>(&mut self, s: S, runs: &[Run], points: [&[f32]; 2], top: f32, shapes: &mut impl Shapes<S>) {
+    pub fn measure<S: Simd>(
+        &mut self,
+        s: S,
+        runs: &[Run],
+        points: [&[f32]; 2],
+        top: f32,
+        shapes: &mut impl Shapes<S>,
+    ) -> Result<(), Error> {
         let mut batch = Gathered { ends: [(0, 0); BATCH], shapes: 0, next_run: 0, next_line: 0 };
+        let width = self.deltas.width() as f32;
+        // Whether some lines of the current shape were in an earlier batch.
+        let mut is_continued = false;
         while batch.next_run < runs.len() {
-            let count = gather(s, runs, points, &mut self.lines, &mut batch);
-            let (ends, blocks, width) =
-                (&batch.ends[..batch.shapes], count.div_ceil(LANES), self.deltas.width() as f32);
-            let by_area = ends.iter().filter(|&&(tag, _)| shapes.measure(tag) == Measure::Area).count();
-            if by_area > 0 {
-                set_up_slopes(s, self.lines.get(), top, width, at_least(&mut self.slopes, blocks));
-            }
-            if by_area < ends.len() {
-                set_up_crossings(s, self.lines.get(), top, width, at_least(&mut self.crossings, blocks));
-            }
+            shapes.check()?;
+            let blocks = gather(s, runs, points, &mut self.lines, &mut batch).div_ceil(LANES);
+            let slopes = at_least(&mut self.slopes, blocks);
+            // Each way of measuring sets up the whole batch when its first shape comes.
+            let (mut has_slopes, mut has_samples, mut has_crossings) = (false, false, false);
             let mut done = 0;
-            for (index, &(tag, end)) in ends.iter().enumerate() {
+            for (index, &(tag, end)) in batch.ends[..batch.shapes].iter().enumerate() {
                 let lines = std::mem::replace(&mut done, end as usize)..end as usize;
+                let is_last = index + 1 < batch.shapes || runs.get(batch.next_run).is_none_or(|run| run.tag() != tag);
+                let is_whole = is_last && !is_continued;
                 match shapes.measure(tag) {
-                    Measure::Area => add_areas(s, &self.slopes, lines, &mut self.deltas),
-                    measure => add_samples(s, &self.crossings, lines, measure, &mut self.deltas),
+                    _ if is_whole && lines.is_empty() => {}
+                    Measure::Area(overlap) => {
+                        if !std::mem::replace(&mut has_slopes, true) {
+                            set_up_slopes(s, self.lines.get(), top, width, slopes);
+                        }
+                        add_areas(s, slopes, lines.clone(), &mut self.deltas);
+                        if overlap != Overlap::Never {
+                            if !std::mem::replace(&mut has_samples, true) {
+                                self.sampler.set_up(s, self.lines.get(), slopes, top, width);
+                            }
+                            let is_stroke = !matches!(overlap, Overlap::Fill(_));
+                            if !(is_whole && self.sampler.is_plain(lines.clone(), slopes, is_stroke)) {
+                                self.sampler.add(s, lines, is_whole, &mut self.deltas);
+                                if is_last {
+                                    let piles_up_unseen = || overlap.piles_up_unseen(shapes.paths());
+                                    self.sampler.correct(s, shapes.rule(tag), &piles_up_unseen, &mut self.deltas);
+                                }
+                            }
+                        }
+                    }
+                    measure => {
+                        if !std::mem::replace(&mut has_crossings, true) {
+                            set_up_crossings(s, self.lines.get(), top, width, at_least(&mut self.crossings, blocks));
+                        }
+                        add_samples(s, &self.crossings, lines, measure, &mut self.deltas);
+                    }
                 }
-                if index + 1 < batch.shapes || runs.get(batch.next_run).is_none_or(|run| run.tag() != tag) {
+                if is_last {
                     shapes.finish(s, tag, &mut self.deltas);
                 }
+                is_continued = !is_last;
             }
         }
+        Ok(())
     }
 
     /// The most lines that [`Self::add_polyline`] takes.
@@ -178,7 +223,7 @@ fn pack_columns<S: Simd>(first: Floats<S>, last: Floats<S>, is_live: Flags<S>) -
 }
 
 #[inline(always)]
-fn unpack_columns(columns: i32) -> (usize, usize) {
+pub fn unpack_columns(columns: i32) -> (usize, usize) {
     (columns as u16 as usize, (columns >> 16) as u16 as usize)
 }
 

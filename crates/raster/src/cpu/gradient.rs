@@ -3,67 +3,97 @@
 //! There is no table of colours to build and no gather. A tile usually lies between two neighbouring stops, and is then
 //! a plain interpolation; elsewhere each pixel finds its stops by a permute, with one interval in each lane.
 
-use super::format::{Format, Swatch};
+use super::format::{Float, Format, Swatch, Unorm8};
 use super::plane::TILE;
 use super::shade::{Alpha, Field, Grid};
-use crate::ramp::{Circles, Ramp, RampKind};
+use crate::plan::ramp::{Circles, Ramp, RampKind};
 use crate::simd::*;
 use bytemuck::Zeroable;
+use drypoint_scene::encoding::Encoding;
 use drypoint_scene::{Gradient, Spread, Stop};
+use kurbo::Point;
 
 /// Comparing with each of this many stops is as fast as a search.
 const FEW_STOPS: usize = 10;
 
-/// A gradient, made ready for one view.
+/// A gradient, made ready for one panel.
 struct Prepared {
-    ramp: Ramp,
+    /// An index into the scene's gradients.
+    gradient: u32,
+    /// From the panel's pixels to the space of the ramp.
+    from_pixels: [f32; 6],
+    kind: RampKind,
     alpha: Alpha,
-    /// The index of its first table.
-    tables: usize,
+    /// The index of its first table, in either format.
+    first_table: usize,
 }
 
 /// The gradients of one chunk.
 #[derive(Default)]
 pub struct Gradients {
     prepared: Vec<Prepared>,
+    table_count: usize,
     /// For every 16 intervals between stops, one in each lane: the start, 1 over the length, and a column each of the
-    /// colours at the start and at the end.
-    tables: Vec<Block>,
+    /// colours at the start and at the end. Only the formats that some band is blended in have their tables.
+    byte_tables: Vec<Block>,
+    float_tables: Vec<Block>,
 }
 
 impl Gradients {
     pub fn clear(&mut self) {
         self.prepared.clear();
-        self.tables.clear();
+        self.table_count = 0;
+        self.byte_tables.clear();
+        self.float_tables.clear();
     }
 
-    pub fn bytes(&self) -> usize {
-        size_of_val(&self.prepared[..]) + size_of_val(&self.tables[..])
+    /// The most memory that `gradient` can take.
+    pub fn bytes_for(gradient: &Gradient) -> usize {
+        let blocks = table_size(Unorm8::WORDS) + table_size(Float::WORDS);
+        size_of::<Prepared>() + gradient.stops.len().div_ceil(LANES) * blocks * size_of::<Block>()
     }
 
-    /// Adds a gradient for pixels of this many words, and returns its index.
-    pub fn push(&mut self, gradient: &Gradient, ramp: Ramp, words: usize) -> u32 {
-        let (stops, first) = (&gradient.stops[..], self.tables.len());
+    /// Adds one of the scene's gradients for the panel whose first pixel is at `origin`, and returns its index.
+    pub fn push(&mut self, scene: &Encoding, gradient: u32, ramp: &Ramp, origin: Point, is_8_bit: bool) -> u32 {
+        let stops = &scene.gradients[gradient as usize].stops[..];
+        if is_8_bit {
+            push_tables::<Unorm8>(&mut self.byte_tables, stops);
+        } else {
+            push_tables::<Float>(&mut self.float_tables, stops);
+        }
         let is_opaque = !matches!(ramp.kind, RampKind::Cone(_)) && stops.iter().all(|stop| stop.color.a == 1.0);
-        for next in (1..stops.len()).step_by(LANES) {
-            let at = self.tables.len();
-            self.tables.resize(at + table_size(words), Block([f32::NAN.to_bits(); LANES]));
-            let table = &mut self.tables[at..];
-            for lane in 0..LANES.min(stops.len() - next) {
-                let Interval { start, scale, from, to, .. } = Interval::new(stops, next + lane);
-                (table[0].0[lane], table[1].0[lane]) = (start.to_bits(), scale.to_bits());
-                for word in 0..words {
-                    let bits = |color: &Swatch| if words == 1 { color.bytes } else { color.channels[word].to_bits() };
-                    (table[2 + word].0[lane], table[2 + words + word].0[lane]) = (bits(&from), bits(&to));
-                }
+        self.prepared.push(Prepared {
+            gradient,
+            from_pixels: ramp.coefficients(origin),
+            kind: ramp.kind,
+            alpha: if is_opaque { Alpha::Opaque } else { Alpha::Straight },
+            first_table: self.table_count,
+        });
+        self.table_count += (stops.len() - 1).div_ceil(LANES);
+        self.prepared.len() as u32 - 1
+    }
+
+    /// Lets gradients that were added for an 8-bit surface be blended in floats too.
+    pub fn add_float_tables(&mut self, scene: &Encoding) {
+        for prepared in &self.prepared {
+            push_tables::<Float>(&mut self.float_tables, &scene.gradients[prepared.gradient as usize].stops);
+        }
+    }
+}
+
+fn push_tables<F: Format>(tables: &mut Vec<Block>, stops: &[Stop]) {
+    for next in (1..stops.len()).step_by(LANES) {
+        let at = tables.len();
+        tables.resize(at + table_size(F::WORDS), Block([f32::NAN.to_bits(); LANES]));
+        let table = &mut tables[at..];
+        for lane in 0..LANES.min(stops.len() - next) {
+            let Interval { start, scale, from, to, .. } = Interval::new(stops, next + lane);
+            (table[0].0[lane], table[1].0[lane]) = (start.to_bits(), scale.to_bits());
+            for word in 0..F::WORDS {
+                let bits = |color: &Swatch| if F::WORDS == 1 { color.bytes } else { color.channels[word].to_bits() };
+                (table[2 + word].0[lane], table[2 + F::WORDS + word].0[lane]) = (bits(&from), bits(&to));
             }
         }
-        self.prepared.push(Prepared {
-            ramp,
-            alpha: if is_opaque { Alpha::Opaque } else { Alpha::Straight },
-            tables: first,
-        });
-        self.prepared.len() as u32 - 1
     }
 }
 
@@ -122,14 +152,16 @@ pub struct GradientField<'a, S: Simd> {
 
 impl<'a, S: Simd> GradientField<'a, S> {
     #[inline(always)]
-    pub fn new(s: S, gradient: &'a Gradient, gradients: &'a Gradients, index: u32, grid: Grid) -> Self {
+    pub fn new<F: Format>(s: S, scene: &'a Encoding, gradients: &'a Gradients, index: u32, grid: Grid) -> Self {
         let prepared = &gradients.prepared[index as usize];
-        let ([_, _, c, d, e, f], y) = (prepared.ramp.from_pixels, grid.row_centres(s));
+        let gradient = &scene.gradients[prepared.gradient as usize];
+        let tables = if F::WORDS == Unorm8::WORDS { &gradients.byte_tables } else { &gradients.float_tables };
+        let ([_, _, c, d, e, f], y) = (prepared.from_pixels, grid.row_centres(s));
         let origin = Pairs { x: y.mul_add(c, e), y: y.mul_add(d, f) };
         Self {
             gradient,
             prepared,
-            tables: &gradients.tables[prepared.tables..],
+            tables: &tables[prepared.first_table * table_size(F::WORDS)..],
             origin,
             interval: Interval::new(&gradient.stops, 1),
         }
@@ -138,7 +170,7 @@ impl<'a, S: Simd> GradientField<'a, S> {
     /// Writes the offsets of the columns from `x`. They are NaN outside a cone.
     #[inline(always)]
     fn offsets(&self, s: S, x: f32, offsets: &mut [Floats<S>]) {
-        let [a, b, ..] = self.prepared.ramp.from_pixels;
+        let [a, b, ..] = self.prepared.from_pixels;
         let (step, mut x) = (Pairs { x: splat(s, a), y: splat(s, b) }, splat(s, x));
         macro_rules! each_column {
             ($point:ident => $offset:expr) => {
@@ -148,10 +180,11 @@ impl<'a, S: Simd> GradientField<'a, S> {
                 }
             };
         }
-        match &self.prepared.ramp.kind {
+        match &self.prepared.kind {
             RampKind::Linear => each_column!(point => point.x),
             RampKind::Nested(circles) => each_column!(point => nested_offset(circles, point)),
             RampKind::Cone(circles) => each_column!(point => cone_offset(circles, point)),
+            RampKind::Conic => each_column!(point => turns(point)),
         }
         match self.gradient.spread {
             Spread::Pad => {}
@@ -228,11 +261,11 @@ impl<S: Simd, F: Format> Field<S, F> for GradientField<'_, S> {
 
     #[inline(always)]
     fn sample(&mut self, s: S, x: f32, out: &mut [F::Column]) -> Option<F::Pixels<S>> {
-        let kind = &self.prepared.ramp.kind;
+        let kind = &self.prepared.kind;
         let is_affine = matches!(kind, RampKind::Linear) && self.gradient.spread == Spread::Pad;
         if is_affine {
             // The ends of the tile bound all its offsets.
-            let step = self.prepared.ramp.from_pixels[0];
+            let step = self.prepared.from_pixels[0];
             let first = splat(s, x).mul_add(step, self.origin.x);
             let last = splat(s, x + (out.len() - 1) as i32 as f32).mul_add(step, self.origin.x);
             if step == 0.0 {
@@ -276,6 +309,20 @@ impl<S: Simd, F: Format> Field<S, F> for GradientField<'_, S> {
         }
         None
     }
+}
+
+/// The angle of `point` from the x axis towards the y axis, from 0 to just below 1 turn, to within 2e-6.
+#[inline(always)]
+fn turns<S: Simd>(point: Pairs<S>) -> Floats<S> {
+    let (x, y) = (point.x.abs(), point.y.abs());
+    let ratio = x.min(y) / x.max(y).max(1e-30);
+    // Abramowitz and Stegun's arc tangent (4.4.47).
+    let square = ratio * ratio;
+    let series = square.mul_add(0.020_835_1, -0.085_133).mul_add(square, 0.180_141).mul_add(square, -0.330_299_5);
+    let octant = series.mul_add(square, 0.999_866) * ratio * (1.0 / std::f32::consts::TAU);
+    let quadrant = y.simd_gt(x).select(-octant + 0.25, octant);
+    let half = point.x.simd_lt(0.0).select(-quadrant + 0.5, quadrant);
+    point.y.simd_lt(0.0).select(-half + 1.0, half).min(1.0 - f32::EPSILON)
 }
 
 /// The term `b` of [`Circles`], and the root of the discriminant, which is NaN outside a cone.

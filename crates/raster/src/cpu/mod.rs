@@ -1,10 +1,12 @@
 //! The engine for CPU vector units.
 //!
-//! A picture is drawn a shelf of rows at a time (`shelf`), in two phases that each run on all threads:
+//! A picture is drawn a `section` of rows at a time, in two phases that each run on all threads:
 //!
-//! 1. The commands are cut into `chunk`s. Each is outlined, and its lines are sorted into `bins` for bands of 16 rows.
+//! 1. The plan's commands are cut into `chunk`s. Each is planned and outlined, and its lines are sorted into `bins` for
+//!    bands of 16 rows. Outlines that a scene `repeats` are flattened once, and the smallest become `sprites`.
 //! 2. Each `band` is painted in one thread's cache, with one lane for each row. For each shape in turn, `coverage` adds
-//!    up its lines and `sweep` paints it onto a `plane`. The finished band is transposed once, to the `output`.
+//!    up its lines, `overlap` corrects them where the shape overlaps itself, and `sweep` paints it onto a `plane`. The
+//!    finished band is transposed once, to the `output`.
 
 pub mod area;
 mod band;
@@ -17,46 +19,46 @@ mod gradient;
 mod image;
 mod job;
 mod output;
+mod overlap;
 mod plane;
+mod precision;
+mod repeats;
 mod samples;
+mod section;
 mod shade;
-mod shelf;
 mod solid;
+mod sprites;
 mod sweep;
 
 pub use fearless_simd::Level;
 
-use crate::outline::Outliner;
+use crate::budget::Account;
 use crate::texture::DrawScene;
 use crate::{Error, Limits, threads};
-use band::Easel;
+use band::BandPainter;
 use bins::ROWS;
-use drypoint_scene::{Color, Pixel, Scene, Surface, SurfaceMut, View};
+use drypoint_scene::{Cancel, Color, Pixel, Scene, Surface, SurfaceMut, View};
 use job::Job;
 use output::Rows;
-use shelf::Shelf;
+use section::Section;
 use std::fmt;
 
 /// A surface of at least this many bytes is written past the cache.
 const LARGE_SURFACE: usize = 24 << 20;
 /// [`Renderer::stream`] holds the results of no more than this many bytes of pixels at once.
 const STREAMED_BYTES: usize = 64 << 20;
+/// A renderer of scenes inside paints keeps no more than this many bytes, since there can be one for each level of
+/// nesting on each thread.
+const NESTED_BYTES: u64 = 4 << 20;
 
-/// Draws scenes on the CPU. It keeps its working memory, so drawing in a loop allocates nothing but what filters need.
+/// Draws scenes on the CPU. It keeps its working memory, so drawing in a loop allocates nothing but what textures need.
 pub struct Renderer {
     threads: usize,
     level: Level,
     limits: Limits,
-    workers: Vec<Worker>,
-    shelf: Shelf,
-}
-
-/// What one thread works with.
-struct Worker {
-    outliner: Outliner,
-    easel: Easel,
-    /// Draws the scenes that are inside paints.
-    nested: Option<Box<Renderer>>,
+    cancel: Cancel,
+    section: Section<Self>,
+    painters: Vec<BandPainter>,
 }
 
 /// The size of a picture that is streamed, and of its strips.
@@ -88,8 +90,9 @@ impl Renderer {
             threads: threads::available(),
             level: Level::new(),
             limits: Limits::default(),
-            workers: Vec::new(),
-            shelf: Shelf::default(),
+            cancel: Cancel::new(),
+            section: Section::default(),
+            painters: Vec::new(),
         }
     }
 
@@ -100,12 +103,22 @@ impl Renderer {
 
     /// Uses these vector instructions.
     pub fn with_level(self, level: Level) -> Self {
-        Self { level, workers: Vec::new(), ..self }
+        Self { level, section: Section::default(), ..self }
     }
 
     /// Sets the bounds on what a picture may cost.
     pub fn with_limits(self, limits: Limits) -> Self {
         Self { limits, ..self }
+    }
+
+    /// Sets the bounds on what the pictures to come may cost.
+    pub fn set_limits(&mut self, limits: Limits) {
+        self.limits = limits;
+    }
+
+    /// Sets the token that stops the pictures to come with [`Error::Cancelled`].
+    pub fn set_cancel(&mut self, cancel: Cancel) {
+        self.cancel = cancel;
     }
 
     /// Draws `scene` on a new surface.
@@ -122,7 +135,7 @@ impl Renderer {
         Ok(surface)
     }
 
-    /// Draws `scene` on `target`. After an error past a limit, some of its rows may have been drawn.
+    /// Draws `scene` on `target`. After an error, some of its rows may have been drawn.
     pub fn draw<'a, P: Pixel>(
         &mut self,
         scene: &Scene,
@@ -130,20 +143,56 @@ impl Renderer {
         target: impl Into<SurfaceMut<'a, P>>,
     ) -> Result<(), Error> {
         let target = target.into();
-        let job = Job::new::<P>(scene, view, target.width(), target.height(), self.limits)?;
+        let account = self.account(target.width(), target.height());
+        self.draw_on(scene, view, &account, target).map(drop)
+    }
+
+    fn account(&self, width: u32, height: u32) -> Account {
+        Account::new(self.limits, &self.cancel, u64::from(width) * u64::from(height))
+    }
+
+    fn job<'a, P: Pixel>(
+        &self,
+        scene: &'a Scene,
+        view: &View,
+        [width, height]: [u32; 2],
+        account: &'a Account,
+    ) -> Result<Job<'a>, Error> {
+        view.validate()?;
+        account.check()?;
+        Ok(Job {
+            scene: account.limits.admit(scene)?,
+            view: *view,
+            width: width as usize,
+            height: if width == 0 { 0 } else { height as usize },
+            pixel_bytes: size_of::<P>(),
+            account,
+            threads: self.threads,
+            level: self.level,
+        })
+    }
+
+    /// Returns the most memory that any section was charged for.
+    fn draw_on<P: Pixel>(
+        &mut self,
+        scene: &Scene,
+        view: &View,
+        account: &Account,
+        target: SurfaceMut<'_, P>,
+    ) -> Result<u64, Error> {
+        let job = self.job::<P>(scene, view, [target.width(), target.height()], account)?;
         let stride = target.stride().saturating_mul(size_of::<P>());
         self.draw_bytes(&job, bytemuck::cast_slice_mut(target.into_pixels()), stride)
     }
 
-    fn draw_bytes(&mut self, job: &Job<'_>, bytes: &mut [u8], stride: usize) -> Result<(), Error> {
+    fn draw_bytes(&mut self, job: &Job<'_>, bytes: &mut [u8], stride: usize) -> Result<u64, Error> {
         let is_large = job.view.background.is_some() && job.width * job.height * job.pixel_bytes >= LARGE_SURFACE;
-        self.for_each_shelf(job, job.panel_side(), |shelf, workers, top, rows| {
-            let bands = bytes[top * stride..].chunks_mut(stride.saturating_mul(ROWS)).take(rows.div_ceil(ROWS));
-            threads::for_each(workers, bands.enumerate(), |worker, (band, bytes)| {
-                let count = ROWS.min(rows - band * ROWS);
-                shelf.paint(job, band, worker, Rows { bytes, stride, width: job.width, count, is_large });
-            });
-            Ok(())
+        self.for_each_section(job, job.panel_side(), |section, painters, top| {
+            let bands = bytes[top * stride..].chunks_mut(stride.saturating_mul(ROWS)).take(section.rows.div_ceil(ROWS));
+            threads::try_for_each(painters, bands.enumerate(), |painter, (band, bytes)| {
+                let count = ROWS.min(section.rows - band * ROWS);
+                section.paint(job, band, painter, Rows { bytes, stride, width: job.width, count, is_large })
+            })
         })
     }
 
@@ -160,63 +209,58 @@ impl Renderer {
         mut write: impl FnMut(T) -> Result<(), E>,
     ) -> Result<(), E> {
         let view = view.with_background(view.background.unwrap_or(Color::TRANSPARENT));
-        let job = Job::new::<P>(scene, &view, strips.width, strips.height, self.limits)?;
+        let account = self.account(strips.width, strips.height);
+        let job = self.job::<P>(scene, &view, [strips.width, strips.height], &account)?;
         let stride = job.width.max(1) * size_of::<P>();
         let strip_rows = (strips.rows as usize).clamp(1, job.panel_side()).next_multiple_of(ROWS);
         let most_rows = ((STREAMED_BYTES / stride).min(job.panel_side()) / strip_rows).max(1) * strip_rows;
         let mut states: Vec<(W, Option<Surface<P>>)> = Vec::new();
-        self.for_each_shelf(&job, most_rows, |shelf, workers, top, rows| {
-            let mut results: Vec<Option<T>> = (0..rows.div_ceil(strip_rows)).map(|_| None).collect();
-            states.resize_with(workers.len().max(states.len()), Default::default);
-            let mut workers: Vec<_> = workers.iter_mut().zip(&mut states).collect();
-            threads::try_for_each(
-                &mut workers,
-                results.iter_mut().enumerate(),
-                |(worker, (state, buffer)), (strip, result)| {
-                    let buffer = match buffer {
-                        Some(buffer) => buffer,
-                        None => buffer.insert(Surface::new(strips.width, strip_rows.min(job.height) as u32)?),
-                    };
-                    let first = strip * strip_rows;
-                    let pixels = &mut buffer.pixels_mut()[..strip_rows.min(rows - first) * job.width];
-                    for (band, bytes) in
-                        (first / ROWS..).zip(bytemuck::cast_slice_mut(pixels).chunks_mut(stride * ROWS))
-                    {
-                        let count = bytes.len() / stride;
-                        shelf.paint(
-                            &job,
-                            band,
-                            worker,
-                            Rows { bytes, stride, width: job.width, count, is_large: false },
-                        );
-                    }
-                    *result = Some(encode(state, Strip { top: (top + first) as u32, width: strips.width, pixels }));
-                    Ok::<_, Error>(())
-                },
-            )?;
+        let drawn = self.for_each_section(&job, most_rows, |section, painters, top| {
+            let mut results: Vec<Option<T>> = (0..section.rows.div_ceil(strip_rows)).map(|_| None).collect();
+            states.resize_with(painters.len().max(states.len()), Default::default);
+            let mut workers: Vec<_> = painters.iter_mut().zip(&mut states).collect();
+            let tasks = results.iter_mut().enumerate();
+            threads::try_for_each(&mut workers, tasks, |(painter, (state, buffer)), (strip, result)| {
+                let buffer = match buffer {
+                    Some(buffer) => buffer,
+                    None => buffer.insert(Surface::new(strips.width, strip_rows.min(job.height) as u32)?),
+                };
+                let first = strip * strip_rows;
+                let pixels = &mut buffer.pixels_mut()[..strip_rows.min(section.rows - first) * job.width];
+                for (band, bytes) in (first / ROWS..).zip(bytemuck::cast_slice_mut(pixels).chunks_mut(stride * ROWS)) {
+                    let count = bytes.len() / stride;
+                    let rows = Rows { bytes, stride, width: job.width, count, is_large: false };
+                    section.paint(&job, band, painter, rows)?;
+                }
+                *result = Some(encode(state, Strip { top: (top + first) as u32, width: strips.width, pixels }));
+                Ok::<_, Error>(())
+            })?;
             results.into_iter().flatten().try_for_each(&mut write)
-        })
+        });
+        drawn.map(drop)
     }
 
-    /// Prepares each shelf in turn, and passes it to `paint` with the workers worth using, its first row and its rows.
-    fn for_each_shelf<E: From<Error>>(
+    /// Prepares each section in turn, and passes it to `paint` with the painters worth using and its first row. Returns
+    /// the most memory that any section was charged for.
+    fn for_each_section<E: From<Error>>(
         &mut self,
         job: &Job<'_>,
         mut most_rows: usize,
-        mut paint: impl FnMut(&Shelf, &mut [Worker], usize, usize) -> Result<(), E>,
-    ) -> Result<(), E> {
-        let threads = self.threads.min(job.painters(job.height) + job.scene.textures.len());
-        while self.workers.len() < threads {
-            self.workers.push(Worker { outliner: Outliner::new(self.level), easel: Easel::default(), nested: None });
-        }
-        let mut top = 0;
+        mut paint: impl FnMut(&Section<Self>, &mut [BandPainter], usize) -> Result<(), E>,
+    ) -> Result<u64, E> {
+        let (mut top, mut most_bytes) = (0, 0);
         while top < job.height {
-            let rows = self.shelf.prepare(job, top, &mut most_rows, &mut self.workers[..threads])?;
-            paint(&self.shelf, &mut self.workers[..threads.min(job.painters(rows))], top, rows)?;
-            top += rows;
+            let budget = self.section.prepare(job, top, &mut most_rows, || Self::new().with_level(job.level))?;
+            let painters = self.section.painters(job);
+            self.painters.resize_with(painters.max(self.painters.len()), BandPainter::default);
+            let outcome = paint(&self.section, &mut self.painters[..painters], top);
+            self.section.release(&budget, job.account.limits.geometry_bytes / 2);
+            // A band that was stopped halfway leaves part of a shape in its painter.
+            outcome.inspect_err(|_| self.painters.clear())?;
+            most_bytes = most_bytes.max(budget.bytes());
+            top += self.section.rows;
         }
-        self.shelf.release_textures();
-        Ok(())
+        Ok(most_bytes)
     }
 }
 
@@ -234,16 +278,19 @@ impl fmt::Debug for Renderer {
 }
 
 impl DrawScene for Renderer {
-    fn draw_scene(&mut self, scene: &Scene, view: &View, limits: Limits, target: SurfaceMut<'_>) -> Result<(), Error> {
-        self.limits = limits;
-        self.draw(scene, view, target)
-    }
-}
-
-impl Worker {
-    fn nested(&mut self, threads: usize) -> &mut Renderer {
-        let nested = self.nested.get_or_insert_with(|| Box::new(Renderer::new().with_level(self.outliner.batch.level)));
-        nested.threads = threads;
-        nested
+    fn draw_scene(
+        &mut self,
+        scene: &Scene,
+        view: &View,
+        account: &Account,
+        threads: usize,
+        target: SurfaceMut<'_>,
+    ) -> Result<(), Error> {
+        self.threads = threads;
+        let outcome = self.draw_on(scene, view, account, target);
+        if !outcome.as_ref().is_ok_and(|&bytes| bytes <= NESTED_BYTES) {
+            self.section = Section::default();
+        }
+        outcome.map(drop)
     }
 }

@@ -4,7 +4,7 @@
 //! it or covering it with one colour is a single vector operation.
 
 use super::format::Format;
-use super::sweep::padded;
+use super::sweep::{ORIGIN, padded};
 use crate::simd::*;
 use std::ops::Range;
 
@@ -64,6 +64,18 @@ impl<F: Format> Plane<'_, F> {
         }
     }
 
+    /// Makes whole tiles the same as those of `other`.
+    pub fn copy_from(&mut self, other: &Plane<'_, F>, tiles: Range<usize>) {
+        for tile in tiles {
+            self.is_flat[tile] = other.is_flat[tile];
+            if other.is_flat[tile] {
+                self.flat[tile] = other.flat[tile];
+            } else {
+                self.columns[tile * TILE..][..TILE].copy_from_slice(&other.columns[tile * TILE..][..TILE]);
+            }
+        }
+    }
+
     /// Gives a tile its own columns, if it is flat.
     #[inline(always)]
     pub fn unflatten<S: Simd>(&mut self, s: S, tile: usize) {
@@ -80,6 +92,22 @@ impl<F: Format> Plane<'_, F> {
     #[inline(always)]
     pub fn column(&self, x: usize) -> &F::Column {
         if self.is_flat[x / TILE] { &self.flat[x / TILE] } else { &self.columns[x] }
+    }
+}
+
+/// Copies the first `tiles` tiles of pixels to a plane of another format.
+#[simd]
+#[inline(never)]
+pub fn convert<S: Simd, F: Format, G: Format>(s: S, from: &Plane<'_, F>, to: &mut Plane<'_, G>, tiles: usize) {
+    for tile in tiles_of(&(ORIGIN..ORIGIN + tiles * TILE)) {
+        to.is_flat[tile] = from.is_flat[tile];
+        let (sources, targets) = match from.is_flat[tile] {
+            true => (&from.flat[tile..=tile], &mut to.flat[tile..=tile]),
+            false => (&from.columns[tile * TILE..][..TILE], &mut to.columns[tile * TILE..][..TILE]),
+        };
+        for (source, target) in sources.iter().zip(targets) {
+            G::store(G::from_channels(F::channels(F::load(s, source))), target);
+        }
     }
 }
 

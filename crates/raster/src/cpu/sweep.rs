@@ -70,6 +70,28 @@ impl Deltas {
         at_least(&mut self.dirty, self.columns.len().max(columns) + FLAGS);
     }
 
+    /// Has the sweep visit column `x` and the next, as if a line had crossed it.
+    #[inline(always)]
+    pub fn mark(&mut self, x: usize) {
+        (self.dirty[x], self.dirty[x + 1]) = (1, 1);
+        self.touched = (self.touched.0.min(x), self.touched.1.max(x));
+    }
+
+    /// Adds the part in the band from row `top` of an upright rectangle, which lies between x = 0 and the width.
+    #[inline(always)]
+    pub fn add_rectangle<S: Simd>(&mut self, s: S, &[x0, y0, x1, y1]: &[f32; 4], top: f32) {
+        let row_tops = lane_numbers(s).to_float::<Floats<S>>() + top;
+        let heights = ((row_tops + 1.0).min(y1) - row_tops.max(y0)).max(0.0);
+        for (x, heights) in [(x0, heights), (x1, -heights)] {
+            let pixel = x as i32;
+            let (column, next_share) = (ORIGIN + pixel as usize, heights * (x - pixel as f32));
+            let deltas = &mut self.columns[column..column + 2];
+            deltas[0].set_floats(deltas[0].floats(s) + (heights - next_share));
+            deltas[1].set_floats(deltas[1].floats(s) + next_share);
+            self.mark(column);
+        }
+    }
+
     pub fn width(&self) -> usize {
         self.width
     }

@@ -1,16 +1,17 @@
 //! A scene into one buffer on the device, and the views for which that buffer is right.
 
 use super::geometry::{Context, Geometry};
+use super::items::ItemList;
 use super::kernels::Level;
 use super::layout::{Curve, GROUP, Item, TILE};
-use super::plan::Plan;
 use super::scratch::Room;
-use crate::limits::Budget;
+use crate::budget::{Account, Budget};
 use crate::outline::{Outliner, largest_scale, transformed_bounds};
-use crate::{Error, Limits, TOLERANCE, threads};
+use crate::plan::Plan;
+use crate::{Error, TOLERANCE, threads};
 use drypoint_device::{Buffer, Device};
 use drypoint_scene::Scene;
-use kurbo::{Affine, Rect};
+use kurbo::{Affine, Rect, Vec2};
 use std::sync::{Arc, Mutex};
 
 /// Up to this coordinate, `f32` places a point to within a 2000th of a pixel.
@@ -46,6 +47,8 @@ pub struct Encoded {
     /// Holds all that the scene draws.
     bounds: Rect,
     most_zoom: f64,
+    /// Some pens have a width in pixels, so the view may only move.
+    is_scale_fixed: bool,
 }
 
 /// What drawing a scene takes: a guess at first, which frames that run out of room correct.
@@ -65,7 +68,9 @@ impl Encoded {
         let change = view * self.view.inverse();
         let seen = transformed_bounds(change.inverse(), sheet);
         let is_kept = !seen.overlaps(self.bounds) || self.window.contains_rect(seen.intersect(self.bounds));
-        (seen.is_finite() && is_kept && largest_scale(change) <= self.most_zoom).then_some(change)
+        let is_moved = view.with_translation(Vec2::ZERO) == self.view.with_translation(Vec2::ZERO);
+        let suits_pens = is_moved || !self.is_scale_fixed && largest_scale(change) <= self.most_zoom;
+        (seen.is_finite() && is_kept && suits_pens).then_some(change)
     }
 }
 
@@ -74,6 +79,7 @@ pub struct Encoder {
     device: Device,
     pub threads: usize,
     plan: Plan,
+    list: ItemList,
     parts: Vec<Geometry>,
     outliners: Vec<Outliner>,
     staging: Option<Buffer>,
@@ -83,8 +89,8 @@ pub struct Encoder {
 
 impl Encoder {
     pub fn new(device: &Device) -> Self {
-        let (plan, parts, outliners, staging, last) = Default::default();
-        Self { device: device.clone(), threads: threads::available(), plan, parts, outliners, staging, last }
+        let (plan, list, parts, outliners, staging, last) = Default::default();
+        Self { device: device.clone(), threads: threads::available(), plan, list, parts, outliners, staging, last }
     }
 
     /// `view` leads from the scene to the pixels of `sheet`.
@@ -94,15 +100,22 @@ impl Encoder {
         view: Affine,
         sheet: Rect,
         reach: Reach,
-        limits: Limits,
+        account: &Account,
     ) -> Result<Encoded, Error> {
         let (margin, zoom) = if reach == Reach::ThisView { (0.0, 1.0) } else { (sheet.size().max_side(), 2.0) };
         let (encoding, window) = (scene.encoding()?, sheet.inflate(margin, margin));
         self.plan.update(encoding, view, window);
+        if reach == Reach::NearbyViews {
+            self.plan.keep_hidden();
+        }
+        self.list.update(encoding, &self.plan, window);
+        // Only the part of the window that is on the sheet is painted.
+        account.spend_work((self.list.work as f64 * sheet.area() / window.area()) as u64)?;
 
-        let limit = limits.geometry_bytes.min(self.device.info().limits.storage_binding_size).min(u32::MAX.into());
-        let budget = Budget::new(Limits { geometry_bytes: limit, ..limits });
-        let head_bytes = size_of_val(&self.plan.items[..]) + size_of_val(&self.plan.gradients[..]);
+        let limit =
+            account.limits.geometry_bytes.min(self.device.info().limits.storage_binding_size).min(u32::MAX.into());
+        let budget = Budget::with_geometry_limit(account, limit);
+        let head_bytes = size_of_val(&self.list.items[..]) + size_of_val(&self.list.gradients[..]);
         budget.spend_geometry(head_bytes)?;
         self.outline(&Context { scene: encoding, view, window, tolerance: TOLERANCE / zoom as f32, budget: &budget })?;
         let bytes = (head_bytes + self.parts.iter().map(Geometry::bytes).sum::<usize>()).max(1);
@@ -115,30 +128,31 @@ impl Encoder {
         let curves_at = (head_bytes / size_of::<Curve>()) as u32;
         let bounds = transformed_bounds(view, scene.bounds().unwrap_or_default());
         let farthest = [bounds.x0, bounds.y0, bounds.x1, bounds.y1].into_iter().fold(1.0, |most, x| x.abs().max(most));
-        let has_strokes = self.plan.outlines.iter().any(|outline| outline.shape.stroke.is_some());
-        let is_scalable = !has_strokes && self.plan.gradients.is_empty() && self.plan.depth == 0;
+        let has_strokes = self.list.outlines.iter().any(|outline| outline.shape.stroke.is_some());
+        let is_scalable = !has_strokes && self.list.gradients.is_empty() && self.list.depth == 0;
         Ok(Encoded {
             buffer: self.upload(bytes, curve_count as usize)?,
-            item_count: self.plan.items.len() as u32,
+            item_count: self.list.items.len() as u32,
             curve_count,
             curves_at,
             points_at: curves_at + curve_count,
-            level: self.plan.level,
-            depth: self.plan.depth,
+            level: self.list.level,
+            depth: self.list.depth,
             demand: Mutex::new(Demand {
-                room: guess_room(&self.plan.items, curve_count, sheet),
+                room: guess_room(&self.list.items, curve_count, sheet),
                 piece_tiles: u32::MAX,
             }),
             view,
             window,
             bounds,
             most_zoom: if is_scalable { (PRECISE_PIXELS / farthest).max(zoom) } else { zoom },
+            is_scale_fixed: encoding.pixel_reach > 0.0,
         })
     }
 
     fn outline(&mut self, context: &Context<'_>) -> Result<(), Error> {
-        let outlines = &self.plan.outlines;
-        let worth = 1 + (context.scene.work.last().unwrap_or(&0) / VERBS_PER_PART) as usize;
+        let outlines = &self.list.outlines;
+        let worth = 1 + (self.plan.verbs(context.scene) / VERBS_PER_PART) as usize;
         let threads = self.threads.min(worth);
         let wanted = if threads == 1 { 1 } else { worth.min(threads * PARTS_PER_THREAD) };
         let shares = outlines.chunks(outlines.len().div_ceil(wanted).max(1));
@@ -150,7 +164,7 @@ impl Encoder {
         })
     }
 
-    /// Joins the plan and the parts in pinned memory, and starts their copy to the device.
+    /// Joins the items and the parts in pinned memory, and starts their copy to the device.
     fn upload(&mut self, bytes: usize, curve_count: usize) -> Result<Arc<Buffer>, Error> {
         let staging = match self.staging.take().filter(|staging| staging.size() >= bytes) {
             Some(staging) => staging,
@@ -159,7 +173,7 @@ impl Encoder {
         let filled = self.staging.insert(staging).slice(..bytes)?;
         filled.map_mut(|mut rest| {
             let mut take = |bytes| rest.split_off_mut(..bytes).unwrap_or_default();
-            for head in [bytemuck::cast_slice(&self.plan.items), bytemuck::cast_slice(&self.plan.gradients)] {
+            for head in [bytemuck::cast_slice(&self.list.items), bytemuck::cast_slice(&self.list.gradients)] {
                 take(head.len()).copy_from_slice(head);
             }
             let (mut curves, mut points_before) = (take(curve_count * size_of::<Curve>()), 0);

@@ -3,10 +3,10 @@
 //! Each path's transform is applied here, in `f64`, and whatever is far outside the window is cut down first. So the
 //! kernels see only small coordinates in one space, and a line is never so long that they would have to clip it.
 
+use super::items::Outlined;
 use super::layout::Curve;
-use super::plan::Outlined;
 use crate::Error;
-use crate::limits::{Budget, Meter};
+use crate::budget::{Budget, Meter};
 use crate::outline::cull::Window;
 use crate::outline::{Outliner, check_range, largest_scale, transformed_bounds};
 use drypoint_scene::encoding::{Encoding, Paths, Verb};
@@ -20,7 +20,7 @@ pub struct Context<'a> {
     pub window: Rect,
     /// The error allowed in strokes, in that space.
     pub tolerance: f32,
-    pub budget: &'a Budget,
+    pub budget: &'a Budget<'a>,
 }
 
 /// The outlines of some of a scene's items, in any order.
@@ -67,6 +67,7 @@ impl Geometry {
             meter.add(self.bytes() - before)?;
         }
         outliner.batch.flush(&mut meter)?;
+        meter.settle()?;
         self.add_strokes(outliner, &window)
     }
 

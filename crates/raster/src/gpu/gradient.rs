@@ -1,9 +1,9 @@
 //! Gradients as the kernels read them: the geometry, and every stop, so that no table limits their sharpness.
 
-use super::layout::{CONE, GradientHeader, GradientStop, RADIAL, REFLECT, REPEAT, Word, pack_color};
-use crate::ramp::{Circles, Ramp, RampKind};
+use super::layout::{CONE, CONIC, GradientHeader, GradientStop, RADIAL, REFLECT, REPEAT, Word, pack_color};
+use crate::plan::ramp::{Circles, Ramp, RampKind};
 use drypoint_scene::{Gradient, Spread};
-use kurbo::Affine;
+use kurbo::Point;
 
 /// A gradient that has been written.
 #[derive(Clone, Copy)]
@@ -13,14 +13,14 @@ pub struct Written {
     pub is_opaque: bool,
 }
 
-/// Appends `gradient`, as `view` shows it, to `words`; unless it is squashed to nothing.
-pub fn write(gradient: &Gradient, view: Affine, words: &mut Vec<Word>) -> Option<Written> {
-    let ramp = Ramp::new(gradient, view)?;
+/// Appends `gradient`, whose geometry is `ramp`, to `words`.
+pub fn write(gradient: &Gradient, ramp: &Ramp, words: &mut Vec<Word>) -> Written {
     let numbers = |Circles { d, r, dr, a }| [d, r, dr, a];
     let (shape, circles) = match ramp.kind {
         RampKind::Linear => (0, [0.0; 4]),
         RampKind::Nested(circles) => (RADIAL, numbers(circles)),
         RampKind::Cone(circles) => (RADIAL | CONE, numbers(circles)),
+        RampKind::Conic => (CONIC, [0.0; 4]),
     };
     let spread = match gradient.spread {
         Spread::Pad => 0,
@@ -29,7 +29,7 @@ pub fn write(gradient: &Gradient, view: Affine, words: &mut Vec<Word>) -> Option
     };
     let (stops, place) = (&gradient.stops, words.len() as u32);
     let header = GradientHeader {
-        from_encoded: ramp.from_pixels,
+        from_encoded: ramp.coefficients(Point::ORIGIN),
         flags: shape | spread,
         stop_count: stops.len() as u32,
         circles,
@@ -44,5 +44,5 @@ pub fn write(gradient: &Gradient, view: Affine, words: &mut Vec<Word>) -> Option
             steepness,
         })
     }));
-    Some(Written { place, is_opaque: shape & CONE == 0 && stops.iter().all(|stop| stop.color.a == 1.0) })
+    Written { place, is_opaque: shape & CONE == 0 && stops.iter().all(|stop| stop.color.a == 1.0) }
 }

@@ -6,8 +6,7 @@ use super::layout::TILE;
 use super::sheets::{SHEET_SIDE, Sheets};
 use super::{DeviceSurface, Format, Renderer};
 use crate::cpu::{Strip, Strips};
-use crate::texture::DrawScene;
-use crate::{Error, Limits, threads};
+use crate::{Error, threads};
 use drypoint_scene::{Color, Pixel, Scene, Surface, SurfaceMut, View};
 
 /// The most bytes of a picture that are on the device at once.
@@ -133,15 +132,6 @@ impl Renderer {
         surface.read_into(pixels)?;
         self.host_surface = Some(surface);
         Ok(())
-    }
-}
-
-impl DrawScene for Renderer {
-    fn draw_scene(&mut self, scene: &Scene, view: &View, limits: Limits, target: SurfaceMut<'_>) -> Result<(), Error> {
-        let outer = std::mem::replace(&mut self.limits, limits);
-        let outcome = self.draw(scene, view, target);
-        self.limits = outer;
-        outcome
     }
 }
 

@@ -1,5 +1,6 @@
 //! The constants and records that the host and the kernels share. `kernels/common.glsl` has the scratch's layout.
 
+use crate::plan::unseen;
 use bytemuck::{Pod, Zeroable};
 use kurbo::Affine;
 
@@ -62,7 +63,7 @@ shared! {
     PUSH = 3 << 3;
     /// Nothing.
     POP = 4 << 3;
-    /// A [`drypoint_scene::Blend`].
+    /// A [`drypoint_scene::Blend`], or [`PORTER_DUFF`] with the parts that the operator keeps.
     POP_BLEND = 5 << 3;
     /// A [`drypoint_scene::Mask`].
     POP_MASK = 6 << 3;
@@ -70,12 +71,30 @@ shared! {
     HIDES = 1 << 6;
     /// The layer makes no difference to a tile that is wholly inside its clip.
     ONLY_CLIPS = 1 << 8;
+    /// The layer starts as a copy of its parent.
+    SHARES_BACKDROP = 1 << 9;
+    /// The outline may overlap itself, so it is sampled as well as measured.
+    MAY_OVERLAP = 1 << 10;
+    /// See [`crate::plan::Overlap::piles_up_unseen`].
+    PILES_UP_UNSEEN = 1 << 11;
+
+    /// The constants of [`unseen`], in 16.16 fixed point.
+    MOST_UNSEEN_AREA = (unseen::MOST_AREA * 65536.0) as u32;
+    UNSEEN_PILE_COVERAGE = (unseen::PILE_COVERAGE * 65536.0) as u32;
+
+    // The fields of a `drypoint_scene::PorterDuff`.
+    KEEPS_SOURCE_ALONE = 1;
+    KEEPS_SOURCE_IN_BOTH = 1 << 1;
+    KEEPS_DESTINATION_ALONE = 1 << 2;
+    KEEPS_DESTINATION_IN_BOTH = 1 << 3;
+    PORTER_DUFF = 1 << 8;
 
     // A gradient's flags.
     RADIAL = 1;
     CONE = 1 << 1;
     REPEAT = 1 << 2;
     REFLECT = 1 << 3;
+    CONIC = 1 << 4;
     /// Words of 16 bytes before a gradient's stops.
     GRADIENT_HEADER = (size_of::<GradientHeader>() / size_of::<Word>()) as u32;
 
@@ -116,14 +135,14 @@ pub struct Curve {
     pub tag: u32,
 }
 
-/// A [`crate::ramp::Ramp`], which its stops follow.
+/// A [`crate::plan::ramp::Ramp`], which its stops follow.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct GradientHeader {
     pub from_encoded: [f32; 6],
     pub flags: u32,
     pub stop_count: u32,
-    /// `d`, `r`, `dr` and `a` of [`crate::ramp::Circles`].
+    /// `d`, `r`, `dr` and `a` of [`crate::plan::ramp::Circles`].
     pub circles: [f32; 4],
 }
 

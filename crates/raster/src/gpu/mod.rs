@@ -20,7 +20,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! The host makes a `plan` of items and their `geometry`, and `encode`s both into one buffer for each of a surface's
+//! The host turns the frame plan into `items` and their `geometry`, and `encode`s both into one buffer for each of a surface's
 //! `sheets`. A `pass` runs the `kernels` on a piece of a sheet, and the `queue` sees that each pass is drawn in the end,
 //! with as much `scratch` as it turns out to need.
 //!
@@ -32,10 +32,10 @@ mod encode;
 mod geometry;
 mod gradient;
 mod host;
+mod items;
 mod kernels;
 mod layout;
 mod pass;
-mod plan;
 mod queue;
 mod scratch;
 mod sheets;
@@ -51,10 +51,10 @@ pub use surface::DeviceSurface;
 use crate::threads::lock;
 use crate::{Error, Limits, threads};
 use drypoint_device::Device;
-use drypoint_scene::{Scene, View};
+use drypoint_scene::{Cancel, Scene, View};
 use encode::{Encoder, Reach};
 use queue::Queue;
-use sheets::Sheets;
+use sheets::{Sheets, TextureMaker};
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
@@ -62,7 +62,9 @@ use std::sync::{Arc, Mutex};
 pub struct Renderer {
     device: Device,
     limits: Limits,
+    cancel: Cancel,
     encoder: Encoder,
+    texture_maker: TextureMaker,
     queue: Arc<Mutex<Queue>>,
     /// Bytes that were uploaded since it last waited.
     unchecked_bytes: usize,
@@ -76,7 +78,9 @@ impl Renderer {
         Ok(Self {
             device: device.clone(),
             limits: Limits::default(),
+            cancel: Cancel::new(),
             encoder: Encoder::new(device),
+            texture_maker: TextureMaker::default(),
             queue: Arc::new(Mutex::new(Queue::new(device)?)),
             unchecked_bytes: 0,
             host_surface: None,
@@ -92,6 +96,17 @@ impl Renderer {
     /// Sets the bounds on what a picture may cost.
     pub fn with_limits(self, limits: Limits) -> Self {
         Self { limits, ..self }
+    }
+
+    /// Sets the bounds on what the pictures to come may cost.
+    pub fn set_limits(&mut self, limits: Limits) {
+        self.limits = limits;
+    }
+
+    /// Sets the token that stops the pictures to come with [`Error::Cancelled`]. A pass that the device has started is
+    /// not stopped.
+    pub fn set_cancel(&mut self, cancel: Cancel) {
+        self.cancel = cancel;
     }
 
     /// Draws a picture in pieces if it would need more than this many bytes of scratch memory. The pixels are the same.
@@ -120,7 +135,7 @@ impl Renderer {
 
     /// Starts to draw a resident scene on `surface`, after all earlier work, and does not wait.
     ///
-    /// Patterns and filters are the exception: they are drawn for each new view and read back.
+    /// Patterns and filters are the exception: the host draws them for each new view.
     pub fn draw_frame(
         &mut self,
         scene: &mut DeviceScene,

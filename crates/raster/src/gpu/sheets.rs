@@ -9,11 +9,11 @@ use super::encode::{Encoded, Reach};
 use super::pass::Pass;
 use super::surface::DeviceSurface;
 use super::textures::{Bound, Textures};
-use crate::Error;
-use crate::extent::Extents;
-use crate::limits::Budget;
-use crate::texture::{Bakery, Cache};
+use crate::budget::{Account, Budget};
+use crate::plan::Plan;
+use crate::texture::{self, Layout};
 use crate::threads::lock;
+use crate::{Error, cpu};
 use drypoint_device::Device;
 use drypoint_scene::{Antialias, Scene, View};
 use kurbo::{Affine, Rect};
@@ -58,8 +58,17 @@ pub(super) struct Sheets {
     reach: Reach,
     size: [u32; 2],
     list: Vec<Sheet>,
-    cache: Cache,
     uploads: u64,
+    /// For a picture that is drawn in blocks: the pixels and the work of those so far.
+    pixels: u64,
+    work: u64,
+}
+
+/// Makes the texels of a sheet on the host.
+#[derive(Default)]
+pub(super) struct TextureMaker {
+    plan: Plan,
+    textures: texture::Textures<cpu::Renderer>,
 }
 
 struct Sheet {
@@ -72,7 +81,7 @@ struct Sheet {
 
 impl Sheets {
     pub fn new(reach: Reach) -> Self {
-        Self { reach, size: [0; 2], list: Vec::new(), cache: Cache::default(), uploads: 0 }
+        Self { reach, size: [0; 2], list: Vec::new(), uploads: 0, pixels: 0, work: 0 }
     }
 }
 
@@ -95,9 +104,16 @@ impl Renderer {
         if std::mem::replace(&mut sheets.size, size) != size {
             sheets.list = Area::from_size(width, height).grid(SHEET_SIDE, SHEET_SIDE).map(Sheet::from).collect();
         }
+        if sheets.reach == Reach::NearbyViews {
+            (sheets.pixels, sheets.work) = (0, 0);
+        }
+        sheets.pixels += u64::from(width) * u64::from(height);
+        let account = Account::new(self.limits, &self.cancel, sheets.pixels);
+        account.spend_work(sheets.work)?;
         let mut index = 0;
         while let Some(&Sheet { area, .. }) = sheets.list.get(index) {
-            match self.prepare(scene, sheets, index, &view.window(area.x.into(), area.y.into()), surface) {
+            account.check()?;
+            match self.prepare(scene, sheets, index, &view.window(area.x.into(), area.y.into()), surface, &account) {
                 Err(Error::Geometry { .. } | Error::Textures { .. }) if area.tiles() > 1 => {
                     sheets.list.splice(index..=index, area.cut(CUTS).map(Sheet::from));
                 }
@@ -110,7 +126,7 @@ impl Renderer {
                 }
             }
         }
-        sheets.cache.sweep();
+        sheets.work = account.work_done();
         Ok(())
     }
 
@@ -122,17 +138,18 @@ impl Renderer {
         index: usize,
         view: &View,
         surface: &DeviceSurface,
+        account: &Account,
     ) -> Result<Pass, Error> {
         let sheet = &mut sheets.list[index];
         let piece = sheet.area.at_origin();
-        let textures = self.bake(scene, sheet, view, &sheets.cache)?;
+        let textures = self.bake(scene, sheet, view, account)?;
         let kept =
             sheet.encoded.take().and_then(|encoded| Some((encoded.under(view.transform, piece.to_rect())?, encoded)));
         let (transform, encoded) = match kept {
             Some(kept) => kept,
             None => {
                 sheets.uploads += 1;
-                (Affine::IDENTITY, self.encode(scene, view.transform, piece.to_rect(), sheets.reach)?)
+                (Affine::IDENTITY, self.encode(scene, view.transform, piece.to_rect(), sheets.reach, account)?)
             }
         };
         sheet.encoded = Some(encoded.clone());
@@ -146,10 +163,17 @@ impl Renderer {
         })
     }
 
-    fn encode(&mut self, scene: &Scene, view: Affine, sheet: Rect, reach: Reach) -> Result<Arc<Encoded>, Error> {
-        let encoded = match self.encoder.encode(scene, view, sheet, reach, self.limits) {
+    fn encode(
+        &mut self,
+        scene: &Scene,
+        view: Affine,
+        sheet: Rect,
+        reach: Reach,
+        account: &Account,
+    ) -> Result<Arc<Encoded>, Error> {
+        let encoded = match self.encoder.encode(scene, view, sheet, reach, account) {
             Err(Error::Geometry { .. } | Error::Dashes { .. }) if reach != Reach::ThisView => {
-                self.encoder.encode(scene, view, sheet, Reach::ThisView, self.limits)
+                self.encoder.encode(scene, view, sheet, Reach::ThisView, account)
             }
             outcome => outcome,
         }?;
@@ -161,19 +185,26 @@ impl Renderer {
         Ok(Arc::new(encoded))
     }
 
-    /// The sheet's textures under `view`, if the scene has any. Scenes inside them are drawn here and read back.
-    fn bake(&mut self, scene: &Scene, sheet: &mut Sheet, view: &View, cache: &Cache) -> Result<Option<Bound>, Error> {
+    /// The sheet's textures under `view`, if the scene has any.
+    fn bake(
+        &mut self,
+        scene: &Scene,
+        sheet: &mut Sheet,
+        view: &View,
+        account: &Account,
+    ) -> Result<Option<Bound>, Error> {
         let (encoding, window) = (scene.encoding()?, sheet.area.at_origin().to_rect());
         sheet.bound.take_if(|(transform, antialias, _)| (*transform, *antialias) != (view.transform, view.antialias));
         if sheet.bound.is_none() && !encoding.textures.is_empty() {
-            let (mut extents, budget) = (Extents::default(), Budget::new(self.limits));
-            extents.update(encoding, view.transform, window);
-            let bakery =
-                Bakery { view: view.transform, antialias: view.antialias, extents: &extents, cache, budget: &budget };
-            let baked =
-                encoding.textures.iter().map(|texture| bakery.bake(texture, self)).collect::<Result<Vec<_>, _>>()?;
+            let (TextureMaker { plan, textures }, budget) = (&mut self.texture_maker, Budget::new(account));
+            plan.update(encoding, view.transform, window);
+            plan.keep_hidden();
+            let layout = Layout::new(encoding, plan, view.antialias);
+            textures.build(&layout, &budget, self.encoder.threads, cpu::Renderer::new)?;
             let earlier = sheet.textures.texels();
-            let bound = sheet.textures.update(&self.device, &encoding.textures, &baked, window)?;
+            let bound = sheet.textures.update(&self.device, &encoding.textures, textures.baked(), window);
+            textures.release();
+            let bound = bound?;
             if earlier != sheet.textures.texels() {
                 self.count_upload(bound.texels.size())?;
             }

@@ -4,7 +4,7 @@ use super::flatten::{flatten_fills, flatten_strokes};
 use super::queue::Queue;
 use super::stroke::{self, Centre, Side, Terminals};
 use crate::Error;
-use crate::limits::Meter;
+use crate::budget::Meter;
 use crate::simd::*;
 use drypoint_scene::encoding::{Paths, Verb};
 use fearless_simd::{Level, dispatch};
@@ -35,17 +35,19 @@ pub struct Pen {
     pub to_pixels: Option<[f32; 6]>,
 }
 
-/// A queued contour.
-struct Pending {
-    tag: u32,
-    /// Indices into the queue of fills, or of strokes if there is a pen. Empty for a mark.
-    segments: Range<usize>,
-    pen: Option<Pen>,
+/// Something that waits for its place among the chains.
+enum Pending {
+    /// A contour, as indices into the queue of fills, or of strokes if there is a pen.
+    Contour { tag: u32, segments: Range<usize>, pen: Option<Pen> },
+    /// A chain that needs no flattening.
+    Ready(Chain),
 }
 
 pub struct Batch {
     pub level: Level,
     pub tolerance: f32,
+    /// The length of a pixel in the space of the output.
+    pub pixel: f64,
     /// The output: x and y in pixels, and the chains that join them, in the order of their shapes.
     pub points: Arrays<2>,
     pub chains: Vec<Chain>,
@@ -64,6 +66,7 @@ impl Batch {
         Self {
             level,
             tolerance: crate::TOLERANCE,
+            pixel: 1.0,
             points: Arrays::default(),
             chains: Vec::new(),
             pending: Vec::new(),
@@ -83,9 +86,58 @@ impl Batch {
         self.pending.clear();
     }
 
+    /// Prepares for output in which a pixel is this many units long.
+    pub fn set_cells_per_pixel(&mut self, cells: usize) {
+        self.pixel = cells as f64;
+        self.tolerance = crate::TOLERANCE * cells as f32;
+    }
+
+    /// Whether nothing is queued, and no chain waits to be taken.
+    #[inline(always)]
+    pub fn is_idle(&self) -> bool {
+        self.pending.is_empty() && self.chains.is_empty()
+    }
+
     /// Queues a chain with no points, which keeps its place among the others.
-    pub fn push_mark(&mut self, tag: u32) {
-        self.pending.push(Pending { tag, segments: 0..0, pen: None });
+    pub fn push_mark(&mut self, tag: u32, meter: &mut Meter<'_>) -> Result<(), Error> {
+        self.push_ready(Chain { points: 0..0, is_reversed: false, tag }, meter)
+    }
+
+    /// Queues copies of `chains`, whose `points` are moved by `shift`.
+    #[simd]
+    pub fn push_copies<S: Simd>(
+        &mut self,
+        s: S,
+        chains: &[Chain],
+        [xs, ys]: [&[f32]; 2],
+        shift: [f32; 2],
+        tag: u32,
+        meter: &mut Meter<'_>,
+    ) -> Result<(), Error> {
+        for chain in chains {
+            let (from, to, count) = (chain.points.start as usize, self.points.len, chain.points.len());
+            meter.add(count * size_of::<[f32; 2]>())?;
+            let mut arrays = self.points.reserve(count);
+            for at in (0..count).step_by(LANES) {
+                store(&mut arrays, to + at, [load(s, xs, from + at) + shift[0], load(s, ys, from + at) + shift[1]]);
+            }
+            self.points.len += count;
+            self.push_ready(
+                Chain { points: to as u32..(to + count) as u32, is_reversed: chain.is_reversed, tag },
+                meter,
+            )?;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn push_ready(&mut self, chain: Chain, meter: &mut Meter<'_>) -> Result<(), Error> {
+        if self.pending.is_empty() {
+            self.chains.push(chain);
+            return meter.add(size_of::<Chain>());
+        }
+        self.pending.push(Pending::Ready(chain));
+        if self.pending.len() >= BATCH { self.flush(meter) } else { Ok(()) }
     }
 
     /// Queues all of a path.
@@ -114,7 +166,7 @@ impl Batch {
                 Pen { terminals: Terminals { closed: contour.closed, ..pen.terminals }, ..*pen }
             });
             let segments = first..queue.len;
-            self.end_contour(Pending { tag, segments, pen }, meter)?;
+            self.end_contour(tag, segments, pen, meter)?;
         }
         Ok(())
     }
@@ -145,13 +197,19 @@ impl Batch {
             self.cuts.iter().for_each(|&index| queue.set_smooth(index));
         }
         let segments = first..queue.len;
-        self.end_contour(Pending { tag, segments, pen }, meter)
+        self.end_contour(tag, segments, pen, meter)
     }
 
     #[inline(always)]
-    fn end_contour(&mut self, contour: Pending, meter: &mut Meter<'_>) -> Result<(), Error> {
-        let is_full = contour.segments.end >= BATCH;
-        self.pending.push(contour);
+    fn end_contour(
+        &mut self,
+        tag: u32,
+        segments: Range<usize>,
+        pen: Option<Pen>,
+        meter: &mut Meter<'_>,
+    ) -> Result<(), Error> {
+        let is_full = segments.end >= BATCH;
+        self.pending.push(Pending::Contour { tag, segments, pen });
         if is_full { self.flush(meter) } else { Ok(()) }
     }
 
@@ -163,7 +221,14 @@ impl Batch {
         meter.add(self.pending.len() * size_of::<Chain>())?;
 
         let mut points = self.points.reserve(0);
-        for Pending { tag, segments, pen } in self.pending.drain(..) {
+        for pending in self.pending.drain(..) {
+            let (tag, segments, pen) = match pending {
+                Pending::Contour { tag, segments, pen } => (tag, segments, pen),
+                Pending::Ready(chain) => {
+                    self.chains.push(chain);
+                    continue;
+                }
+            };
             let mut push = |points: Range<usize>, is_reversed| {
                 self.chains.push(Chain { points: points.start as u32..points.end as u32, is_reversed, tag });
             };
@@ -200,8 +265,8 @@ impl Batch {
         (self.centre.len, self.right_side.len) = (0, 0);
         dispatch!(self.level, s => flatten_strokes(s, &mut self.strokes, self.tolerance, &mut self.centre, meter))?;
         let mut centre = self.centre.reserve(0);
-        for Pending { segments, pen, .. } in &mut self.pending {
-            if let Some(Pen { terminals, .. }) = pen {
+        for pending in &mut self.pending {
+            if let Pending::Contour { segments, pen: Some(Pen { terminals, .. }), .. } = pending {
                 terminals.closed = terminals.apply(&mut centre, made_by(&self.strokes.offsets, segments));
             }
         }

@@ -2,7 +2,7 @@
 
 use super::cull::{Piece, Window, control_bounds};
 use crate::Error;
-use crate::limits::Budget;
+use crate::budget::Budget;
 use drypoint_scene::Stroke;
 use kurbo::{CubicBez, ParamCurve, ParamCurveArclen, ParamCurveDeriv, PathSeg, Point, Vec2};
 
@@ -70,7 +70,7 @@ impl Dasher {
         segments: impl Iterator<Item = PathSeg>,
         closed: bool,
         window: &Window,
-        budget: &Budget,
+        budget: &Budget<'_>,
         emit: &mut Emit<'_>,
     ) -> Result<(), Error> {
         self.seek(self.offset);
@@ -120,7 +120,7 @@ impl Dasher {
         };
     }
 
-    fn walk(&mut self, piece: Piece, budget: &Budget, emit: &mut Emit<'_>) -> Result<(), Error> {
+    fn walk(&mut self, piece: Piece, budget: &Budget<'_>, emit: &mut Emit<'_>) -> Result<(), Error> {
         let length = self.ruler.measure(piece.segment);
         let (mut from, mut from_t) = (0.0, 0.0);
         loop {
@@ -157,7 +157,7 @@ impl Dasher {
     }
 
     /// Charges for the dashes that are not yet paid for.
-    pub fn settle(&mut self, budget: &Budget) -> Result<(), Error> {
+    pub fn settle(&mut self, budget: &Budget<'_>) -> Result<(), Error> {
         budget.spend_dashes(std::mem::take(&mut self.unpaid) as u64)
     }
 

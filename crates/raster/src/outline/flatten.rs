@@ -7,7 +7,7 @@
 use super::queue::Queue;
 use super::stroke::{Centre, pack_direction, rule};
 use crate::Error;
-use crate::limits::Meter;
+use crate::budget::Meter;
 use crate::simd::*;
 use drypoint_scene::encoding::Verb;
 

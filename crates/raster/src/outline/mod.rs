@@ -9,12 +9,13 @@ pub mod cull;
 mod dash;
 pub mod flatten;
 mod queue;
+pub mod simplicity;
 mod stroke;
 
 pub use batch::Chain;
 
 use crate::Error;
-use crate::limits::Meter;
+use crate::budget::Meter;
 use batch::{Batch, Pen};
 use cull::Window;
 use dash::Dasher;
@@ -58,8 +59,13 @@ impl Outliner {
         let stroke = shape.stroke.map(|index| &scene.strokes[index as usize]);
         let space = match stroke {
             None => Space { transform, scale: largest_scale(transform), window: Window::new(visible, 0.0), pen: None },
-            Some(stroke) if stroke.width == 0.0 || transform.determinant() == 0.0 => return Ok(()),
-            Some(stroke) => Space::for_stroke(stroke, transform, visible),
+            Some(stroke) => {
+                let narrowest = stroke.narrowest_pixels() * self.batch.pixel;
+                if narrowest == 0.0 && (stroke.width == 0.0 || transform.determinant() == 0.0) {
+                    return Ok(());
+                }
+                Space::for_stroke(stroke, narrowest, transform, visible)
+            }
         };
         if !space.window.is_usable() {
             return Ok(());
@@ -145,24 +151,36 @@ struct Space {
 }
 
 impl Space {
+    /// The pen is widened to `narrowest` in each direction in which it would be narrower.
     #[inline]
-    fn for_stroke(stroke: &Stroke, to_pixels: Affine, mut visible: Rect) -> Self {
+    fn for_stroke(stroke: &Stroke, narrowest: f64, to_pixels: Affine, mut visible: Rect) -> Self {
         let [a, b, c, d, ..] = to_pixels.as_coeffs();
         let scale = largest_scale(to_pixels);
-        let radius = (0.5 * stroke.width * scale).min(WIDEST_PEN);
-        // Taking a nearly round pen as round must not move its rim by more than a hundredth of a pixel.
         let smallest_scale = to_pixels.determinant().abs() / scale;
+        let (widest, middle) = (stroke.width * scale, visible.center().to_vec2());
+        let radius = (0.5 * widest.max(narrowest)).min(WIDEST_PEN);
+        // Taking a nearly round pen as round must not move its rim by more than a hundredth of a pixel.
+        let is_squashed = radius.max(100.0) * (scale - smallest_scale) > 0.01 * scale
+            || !stroke.dashes.is_empty() && smallest_scale < scale * (1.0 - 1e-6);
+
         let (mut transform, mut facing, mut remainder) = (to_pixels, Vec2::new(a, b), None);
-        if radius.max(100.0) * (scale - smallest_scale) > 0.01 * scale
-            || !stroke.dashes.is_empty() && smallest_scale < scale * (1.0 - 1e-6)
-        {
-            // Keep the path's own shape, scaled, with the middle of the window at the origin.
-            let rest =
-                Affine::new([a / scale, b / scale, c / scale, d / scale, visible.center().x, visible.center().y]);
-            let origin: Point = to_pixels.inverse() * visible.center();
-            transform = Affine::translate(-origin.to_vec2()).then_scale(scale);
+        if is_squashed && widest > narrowest {
+            // The space has the middle of the window at its origin. `rest` leads from it to pixels.
+            let rest;
+            if stroke.width * smallest_scale >= narrowest {
+                // Keep the path's own shape, scaled.
+                rest = Affine::new([a / scale, b / scale, c / scale, d / scale, middle.x, middle.y]);
+                let origin: Point = to_pixels.inverse() * middle.to_point();
+                transform = Affine::translate(-origin.to_vec2()).then_scale(scale);
+                facing = Vec2::new(1.0, 0.0);
+            } else {
+                let long_axis = 0.5 * (2.0 * (a * b + c * d)).atan2(a * a + c * c - b * b - d * d);
+                rest = Affine::scale_non_uniform(1.0, narrowest / widest).then_rotate(long_axis).then_translate(middle);
+                transform = rest.inverse() * to_pixels;
+                facing = transform * Point::new(1.0, 0.0) - transform * Point::ORIGIN;
+            }
             visible = transformed_bounds(rest.inverse(), visible);
-            (facing, remainder) = (Vec2::new(1.0, 0.0), Some(rest.as_coeffs().map(|value| value as f32)));
+            remainder = Some(rest.as_coeffs().map(|value| value as f32));
         }
         let pen = Pen {
             radius: radius as f32,
@@ -170,12 +188,7 @@ impl Space {
             terminals: Terminals { closed: false, cap: stroke.cap, facing },
             to_pixels: remainder,
         };
-        Self {
-            transform,
-            scale,
-            window: Window::new(visible, stroke.reach() / (0.5 * stroke.width) * radius),
-            pen: Some(pen),
-        }
+        Self { transform, scale, window: Window::new(visible, 2.0 * radius * stroke.reach_per_width()), pen: Some(pen) }
     }
 }
 

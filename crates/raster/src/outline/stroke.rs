@@ -5,7 +5,7 @@
 //! side, which counts backwards. Where it is safe, the two rectangles at a vertex meet in one point.
 
 use crate::Error;
-use crate::limits::Meter;
+use crate::budget::Meter;
 use crate::simd::*;
 use drypoint_scene::{Cap, Join, Stroke};
 use kurbo::Vec2;

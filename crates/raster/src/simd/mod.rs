@@ -54,6 +54,13 @@ pub fn lane_numbers<S: Simd>(s: S) -> Ints<S> {
     Ints::load_array(s, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15])
 }
 
+/// Sixteen bytes, one in each lane.
+#[inline(always)]
+pub fn widen_bytes<S: Simd>(s: S, bytes: &[u8]) -> Ints<S> {
+    let bytes = &bytes[..LANES];
+    Ints::from_fn(s, |lane| bytes[lane].into())
+}
+
 /// The first `count` lanes.
 #[inline(always)]
 pub fn first_lanes<S: Simd>(s: S, count: usize) -> Flags<S> {

@@ -1,131 +1,213 @@
 //! Filtered layers: the source is drawn by the engine, filtered by `filtra`, and painted as a texture.
 
-use super::{Baked, Bakery, DrawScene, axis_scales, texel_bytes};
+use super::graph::Footprint;
+use super::layout::{Recipe, Request, Target};
+use super::{Nested, axis_scales, texel_bytes};
 use crate::Error;
+use crate::budget::Budget;
 use crate::outline::transformed_bounds;
+use crate::plan::pixels::overlap;
 use drypoint_scene::encoding::Filtered;
-use drypoint_scene::filter::{Filter, Input, Primitive};
-use drypoint_scene::{Sampling, Scene, Surface, SurfaceMut};
+use drypoint_scene::filter::Filter;
+use drypoint_scene::{Rgba8, Sampling, Scene, SurfaceMut};
 use filtra::cpu::{BufferPool, PixmapMut};
-use kurbo::{Affine, Rect, Vec2};
+use kurbo::{Affine, Point, Rect, Vec2};
 use std::sync::Arc;
 
-impl Bakery<'_> {
-    pub(super) fn filtered(
-        &self,
-        filtered: &Filtered,
-        visible: Rect,
-        engine: &mut dyn DrawScene,
-    ) -> Result<Option<Baked>, Error> {
-        let placed = self.view * filtered.transform;
-        let scales = axis_scales(placed);
+/// A strip has about this many texels, so that its intermediate images stay in the cache.
+const TEXELS_PER_STRIP: f64 = (1 << 17) as f64;
+/// A strip takes no more work than this if it can be helped, since it cannot be cancelled once it has started.
+const MOST_STRIP_WORK: f64 = 60e6;
+/// The work of copying a texel of the result and of painting it.
+const RESULT_WORK: f64 = 1.0;
+/// Scratch memory beyond this is freed after each strip.
+const KEPT_BYTES: usize = 4 << 20;
+
+/// The part of a filtered layer that a window needs.
+pub(super) struct FilteredLayer<'a> {
+    filtered: &'a Filtered,
+    /// From the filters' space to texels. It only scales and moves.
+    to_texels: Affine,
+    /// The filters' region, and the part of it that is needed, in whole texels.
+    region: Rect,
+    needed: Rect,
+    footprint: Footprint,
+}
+
+/// One thread's memory for filtering.
+pub(super) struct Scratch {
+    source: Vec<Rgba8>,
+    pool: BufferPool,
+}
+
+impl Default for Scratch {
+    fn default() -> Self {
+        Self { source: Vec::new(), pool: BufferPool::new(4) }
+    }
+}
+
+impl<'a> FilteredLayer<'a> {
+    /// What the layer needs in order to show in the `visible` pixels, if anything of it can.
+    pub fn request(filtered: &'a Filtered, view: Affine, visible: Rect) -> Option<Request<'a>> {
+        let placed = view * filtered.transform;
+        let [scale_x, scale_y] = axis_scales(placed);
         // Filters work along the axes of their own space, so any rotation is left for the painting of the result.
         // An upright layer shares the grid of the pixels; a turned one has its own, which no window moves.
         let [_, skew_y, skew_x, _, x, y] = placed.as_coeffs();
-        let is_upright = skew_x.abs() + skew_y.abs() < 1e-7 * (scales[0] + scales[1]);
-        let scaled = Affine::scale_non_uniform(scales[0], scales[1]);
+        let is_upright = skew_x.abs() + skew_y.abs() < 1e-7 * (scale_x + scale_y);
+        let scaled = Affine::scale_non_uniform(scale_x, scale_y);
         let turn = placed.with_translation(Vec2::ZERO) * scaled.inverse();
-        let to_pixels = if is_upright { turn } else { turn.with_translation(Vec2::new(x, y)) };
-        let to_texels = if is_upright {
-            scaled.with_translation((turn.inverse() * kurbo::Point::new(x, y)).to_vec2())
+        let (to_texels, to_pixels) = if is_upright {
+            (scaled.with_translation((turn.inverse() * Point::new(x, y)).to_vec2()), turn)
         } else {
-            scaled
+            (scaled, turn.with_translation(Vec2::new(x, y)))
         };
         if !(to_pixels.inverse().is_finite() && to_texels.is_finite()) {
-            return Ok(None);
+            return None;
         }
 
-        let region = transformed_bounds(to_texels, filtered.region).expand();
-        let needed = transformed_bounds(to_pixels.inverse(), visible).inflate(1.0, 1.0).expand().intersect(region);
-        if needed.is_zero_area() {
-            return Ok(None);
-        }
-        let reach =
-            filtered.filters.iter().map(|filter| reach(filter, scales)).fold(Vec2::ZERO, |sum, reach| sum + reach);
-        let source = needed.inflate(reach.x, reach.y).expand().intersect(region);
+        // An edge that is meant to be on a texel's must not round differently from one window to the next.
+        let region = transformed_bounds(to_texels, filtered.region).inflate(-1e-4, -1e-4).expand();
+        let margin = 1.0 + filtered.content.encoding().ok()?.pixel_reach;
+        let source =
+            filtered.content.bounds().map(|bounds| transformed_bounds(to_texels, bounds).inflate(margin, margin));
+        let footprint = Footprint::new(&filtered.filters, Vec2::new(scale_x, scale_y), source);
+        let seen = transformed_bounds(to_pixels.inverse(), visible).inflate(1.0, 1.0).expand();
+        let needed = overlap(footprint.ink?.expand(), overlap(region, seen)?)?;
 
-        let source_bytes = texel_bytes(source.width(), source.height());
-        self.budget.spend_textures(source_bytes)?;
-        let mut texels = Surface::new(source.width() as u32, source.height() as u32)?;
-        crate::pages::prefer_huge(texels.pixels_mut());
-        let to_source = to_texels.then_translate(-source.origin().to_vec2());
-        self.draw(engine, &filtered.content, to_source, (&mut texels).into())?;
-        for filter in &filtered.filters {
-            self.apply(filter, to_source, &mut texels, engine)?;
-        }
-        if needed != source {
-            texels = cropped(&texels, needed - source.origin().to_vec2())?;
-            self.budget.refund_textures(source_bytes - texel_bytes(needed.width(), needed.height()));
-        }
-        let to_pixels = to_pixels * Affine::translate(needed.origin().to_vec2());
-        Ok(Baked::new(Arc::new(texels), to_pixels, Sampling::Bilinear, [false; 2]))
+        let layer = Self { filtered, to_texels, region, needed, footprint };
+        let size = [needed.width() as u32, needed.height() as u32];
+        (size[0] > 0 && size[1] > 0).then(|| Request {
+            target: Target { size, recipe: Recipe::Filtered(layer), key: None },
+            to_pixels: to_pixels * Affine::translate(needed.origin().to_vec2()),
+            sampling: Sampling::Bilinear,
+            repeats: [false; 2],
+        })
     }
 
-    /// Filters `texels` in place. `transform`, which only scales and moves, leads from the filter's space to them.
-    fn apply(
+    /// The texels of the source that `part` of the result depends on.
+    fn source_of(&self, part: Rect) -> Rect {
+        let Footprint { reach, grid, .. } = self.footprint;
+        let source = part.inflate(reach.x, reach.y).expand().intersect(self.region);
+        let aligned = |low: f64, origin: f64, cell: f64| low - (low - origin).rem_euclid(cell).floor();
+        Rect {
+            x0: aligned(source.x0, self.region.x0, grid.x),
+            y0: aligned(source.y0, self.region.y0, grid.y),
+            ..source
+        }
+    }
+
+    /// With this many rows at a time, the rows that are filtered twice add a quarter to the work.
+    pub fn efficient_rows(&self) -> f64 {
+        (8.0 * self.footprint.reach.y).min(self.needed.height())
+    }
+
+    /// How many rows of the result are made at a time.
+    pub fn strip_rows(&self) -> f64 {
+        let (width, height) = (self.source_of(self.needed).width(), self.needed.height());
+        let preferred = (TEXELS_PER_STRIP / width).max(self.efficient_rows());
+        let prompt = (MOST_STRIP_WORK / (self.footprint.texel_work * width)).max(2.0 * self.footprint.reach.y);
+        let strips = (height / preferred.min(prompt).max(1.0)).round().max(1.0);
+        (height / strips).ceil()
+    }
+
+    /// The work of filtering all strips and of painting the result.
+    pub fn work(&self) -> f64 {
+        let Footprint { reach, texel_work, fixed_work, .. } = self.footprint;
+        let source = self.source_of(self.needed);
+        let strips = (self.needed.height() / self.strip_rows()).ceil();
+        let rows = source.height() + (strips - 1.0) * (2.0 * reach.y).min(source.height());
+        // A source that is too large to hold is refused for its memory instead.
+        let texels = source.width() * rows;
+        let texels = if texels < f64::from(u32::MAX) { texels } else { self.needed.area() };
+        strips * fixed_work + texels * texel_work + self.needed.area() * RESULT_WORK
+    }
+
+    /// Writes `rows`, which are whole rows of the result from row `top`.
+    pub fn draw_strip(
         &self,
-        filter: &Filter<Arc<Scene>>,
-        transform: Affine,
-        texels: &mut Surface,
-        engine: &mut dyn DrawScene,
+        nested: &mut Nested<'_>,
+        scratch: &mut Scratch,
+        top: usize,
+        rows: &mut [Rgba8],
     ) -> Result<(), Error> {
-        let [scale_x, _, _, scale_y, x, y] = transform.as_coeffs().map(|value| value as f32);
-        let (width, height) = (texels.width(), texels.height());
-        let plan = filtra::Plan::new(filter, filtra::Transform::new(scale_x, scale_y, x, y), width, height);
-        let buffer_bytes = texel_bytes(plan.buffer_count() as f64, plan.buffer_size() as f64);
-        self.budget.spend_textures(buffer_bytes)?;
-        let mut result = Ok(());
-        let target = PixmapMut::from_data(texels.pixels_mut().as_flattened_mut(), width, height);
-        plan.apply(target, &mut BufferPool::new(0), |scene, subregion, place, bytes| {
-            let transform = transform * Affine::translate((f64::from(subregion.x), f64::from(subregion.y)));
-            let transform = transform.then_translate((-f64::from(place.x0), -f64::from(place.y0)).into());
-            let target =
-                SurfaceMut::new(bytes.as_chunks_mut().0, place.width(), place.height(), place.width() as usize);
-            result = result.clone().and_then(|()| self.draw(engine, scene, transform, target?));
-        });
-        self.budget.refund_textures(buffer_bytes);
-        result
+        let width = self.needed.width() as usize;
+        let y0 = self.needed.y0 + top as f64;
+        let strip = Rect { y0, y1: y0 + (rows.len() / width) as f64, ..self.needed };
+        let source = self.source_of(strip);
+        if source == strip {
+            return self.draw_source(nested, &mut scratch.pool, source, rows);
+        }
+
+        let budget = Budget::new(nested.account);
+        budget.spend_textures(texel_bytes(source.width(), source.height()))?;
+        let mut texels = std::mem::take(&mut scratch.source);
+        let count = source.area() as usize;
+        if texels.len() < count {
+            texels = drypoint_scene::Surface::new(source.width() as u32, source.height() as u32)?.into_pixels();
+            crate::pages::prefer_huge(&mut texels);
+        }
+        self.draw_source(nested, &mut scratch.pool, source, &mut texels[..count])?;
+        let skipped = strip.origin() - source.origin();
+        let source_rows = texels.chunks_exact(source.width() as usize).skip(skipped.y as usize);
+        for (to, from) in rows.chunks_exact_mut(width).zip(source_rows) {
+            to.copy_from_slice(&from[skipped.x as usize..][..width]);
+        }
+        if size_of_val(&texels[..]) <= KEPT_BYTES {
+            scratch.source = texels;
+        }
+        Ok(())
+    }
+
+    /// Draws the texels of `source`, and filters them in place.
+    fn draw_source(
+        &self,
+        nested: &mut Nested<'_>,
+        pool: &mut BufferPool,
+        source: Rect,
+        texels: &mut [Rgba8],
+    ) -> Result<(), Error> {
+        let size @ [width, height] = [source.width() as u32, source.height() as u32];
+        let transform = self.to_texels.then_translate(-source.origin().to_vec2());
+        nested.draw(&self.filtered.content, transform, SurfaceMut::new(texels, width, height, width as usize)?)?;
+        for filter in &self.filtered.filters {
+            nested.account.check()?;
+            apply(filter, transform, nested, pool, size, texels)?;
+        }
+        Ok(())
     }
 }
 
-/// How far along x and y, in texels, a texel of the result can be from the texels that it depends on.
-fn reach(filter: &Filter<Arc<Scene>>, [scale_x, scale_y]: [f64; 2]) -> Vec2 {
-    /// A Gaussian is below a thousandth of its peak beyond this many standard deviations.
-    const BLUR_REACH: f64 = 4.0;
-    /// Covers rounding, and the neighbours from which lighting takes a slope.
-    const MARGIN: Vec2 = Vec2::new(2.0, 2.0);
-
-    let scaled = |x: f32, y: f32| Vec2::new(f64::from(x.abs()) * scale_x, f64::from(y.abs()) * scale_y) + MARGIN;
-    let mut reaches: Vec<Vec2> = Vec::with_capacity(filter.nodes().len());
-    for node in filter.nodes() {
-        let own = match &node.primitive {
-            Primitive::GaussianBlur(blur) => scaled(blur.std_dev_x, blur.std_dev_y) * BLUR_REACH,
-            Primitive::DropShadow(drop) => {
-                scaled(drop.std_dev_x, drop.std_dev_y) * BLUR_REACH + scaled(drop.dx, drop.dy)
-            }
-            Primitive::Offset(offset) => scaled(offset.dx, offset.dy),
-            Primitive::Morphology(morphology) => scaled(morphology.radius_x, morphology.radius_y),
-            Primitive::DisplacementMap(map) => scaled(map.scale, map.scale),
-            Primitive::ConvolveMatrix(matrix) => Vec2::new(matrix.order_x.into(), matrix.order_y.into()),
-            Primitive::DiffuseLighting(_) | Primitive::SpecularLighting(_) => MARGIN,
-            Primitive::Tile(_) => Vec2::new(f64::INFINITY, f64::INFINITY),
-            _ => Vec2::ZERO,
-        };
-        let inherited = node.inputs.iter().fold(Vec2::ZERO, |most, input| match input {
-            Input::Result(index) => Vec2::new(most.x.max(reaches[*index].x), most.y.max(reaches[*index].y)),
-            _ => most,
-        });
-        reaches.push(own + inherited);
+/// Filters `texels` in place. `transform`, which only scales and moves, leads from the filter's space to them.
+fn apply(
+    filter: &Filter<Arc<Scene>>,
+    transform: Affine,
+    nested: &mut Nested<'_>,
+    pool: &mut BufferPool,
+    [width, height]: [u32; 2],
+    texels: &mut [Rgba8],
+) -> Result<(), Error> {
+    let [scale_x, _, _, scale_y, x, y] = transform.as_coeffs().map(|value| value as f32);
+    let plan = filtra::Plan::new(filter, filtra::Transform::new(scale_x, scale_y, x, y), width, height);
+    // A blur has coarser images of its own, which together take less than one more buffer.
+    let bytes = texel_bytes(plan.buffer_count() as f64 + 1.0, plan.buffer_size() as f64);
+    let budget = Budget::new(nested.account);
+    budget.spend_textures(bytes)?;
+    // `filtra` aborts if an allocation fails, so a large one is tried here first.
+    if bytes > KEPT_BYTES as u64 {
+        let mut trial = Vec::<u8>::new();
+        trial.try_reserve_exact(bytes as usize).map_err(|_| drypoint_scene::Error::OutOfMemory { width, height })?;
+        std::hint::black_box(trial);
     }
-    reaches.last().copied().unwrap_or_default()
-}
 
-/// The texels in `part`, which has whole coordinates.
-fn cropped(texels: &Surface, part: Rect) -> Result<Surface, Error> {
-    let rows = texels.pixels().chunks_exact(texels.width() as usize).take(part.y1 as usize).skip(part.y0 as usize);
-    let mut cropped = Surface::new(part.width() as u32, part.height() as u32)?;
-    for (to, from) in cropped.pixels_mut().chunks_exact_mut(part.width() as usize).zip(rows) {
-        to.copy_from_slice(&from[part.x0 as usize..part.x1 as usize]);
-    }
-    Ok(cropped)
+    let mut result = Ok(());
+    let target = PixmapMut::from_data(texels.as_flattened_mut(), width, height);
+    plan.apply(target, pool, |scene, subregion, place, bytes| {
+        let transform = transform * Affine::translate((f64::from(subregion.x), f64::from(subregion.y)));
+        let transform = transform.then_translate((-f64::from(place.x0), -f64::from(place.y0)).into());
+        let target = SurfaceMut::new(bytes.as_chunks_mut().0, place.width(), place.height(), place.width() as usize);
+        result = result.clone().and_then(|()| nested.draw(scene, transform, target?));
+    });
+    pool.shrink_to(KEPT_BYTES);
+    result
 }

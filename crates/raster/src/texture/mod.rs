@@ -1,25 +1,38 @@
 //! Images, patterns and filtered layers as pixels at the resolution of a view.
+//!
+//! A `layout` first decides which texels each texture needs, without making any, so that their memory and work can be
+//! charged in advance. They are then made on all threads, a strip of rows at a time: by reducing an image (`reduce`), by
+//! drawing the tile of a `pattern`, or by drawing a scene and applying a `filter` to it. Scenes inside paints are always
+//! drawn on the CPU, whichever engine draws the picture.
 
 mod filter;
+mod graph;
+mod layout;
 mod pattern;
 mod reduce;
 
-use crate::Error;
-use crate::extent::{self, Extents};
-use crate::limits::{Budget, Limits};
-use crate::outline::transformed_bounds;
-use crate::threads::lock;
-use drypoint_scene::encoding::{Source, Texture};
-use drypoint_scene::{Antialias, Image, Rgba8, Sampling, Scene, Surface, SurfaceMut, View};
+pub use layout::Layout;
+
+use crate::budget::{Account, Budget};
+use crate::{Error, threads};
+use drypoint_scene::{Antialias, Rgba8, Sampling, Scene, Surface, SurfaceMut, View};
 use kurbo::{Affine, Rect, Vec2};
+use layout::{Key, Recipe};
 use std::any::Any;
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::Arc;
 
 /// An engine, as far as textures need one.
-pub trait DrawScene {
-    /// Draws a scene that is part of another's paint.
-    fn draw_scene(&mut self, scene: &Scene, view: &View, limits: Limits, target: SurfaceMut<'_>) -> Result<(), Error>;
+pub trait DrawScene: Send {
+    /// Draws a scene that is part of another's paint, on up to `threads` threads, and charges it to `account`.
+    fn draw_scene(
+        &mut self,
+        scene: &Scene,
+        view: &View,
+        account: &Account,
+        threads: usize,
+        target: SurfaceMut<'_>,
+    ) -> Result<(), Error>;
 }
 
 /// A texture, ready to be sampled.
@@ -34,135 +47,153 @@ pub struct Baked {
 }
 
 impl Baked {
-    fn new(texels: Arc<Surface<Rgba8>>, to_pixels: Affine, sampling: Sampling, repeats: [bool; 2]) -> Option<Self> {
-        let from_pixels = to_pixels.inverse();
-        let [a, b, c, d, e, f] = from_pixels.as_coeffs();
-        let is_whole = |value: f64, error: f64| (value - value.round()).abs() < error;
-        // Where texels fall exactly on pixels they are copied: a cubic would blur them.
-        let is_aligned = [a, b, c, d].iter().all(|&value| is_whole(value, 1e-6) && value.abs() < 1.5)
-            && a * b * a * b + c * d * c * d < 1e-9
-            && is_whole(e, 1e-3)
-            && is_whole(f, 1e-3);
-        let sampling = if is_aligned { Sampling::Nearest } else { sampling };
-        from_pixels.is_finite().then_some(Self { texels, from_pixels, sampling, repeats })
-    }
-
     /// The texels' rectangle.
     pub fn bounds(&self) -> Rect {
         Rect::new(0.0, 0.0, self.texels.width().into(), self.texels.height().into())
     }
 }
 
-/// What all the textures of one window have in common.
-pub struct Bakery<'a> {
-    /// From the scene to the window's pixels.
-    pub view: Affine,
-    pub antialias: Antialias,
-    pub extents: &'a Extents,
-    pub cache: &'a Cache,
-    pub budget: &'a Budget,
+/// The textures of one window.
+pub struct Textures<E> {
+    /// One for each texture of the scene, or more. Those that are not listed in `shown` are `None`.
+    baked: Vec<Option<Baked>>,
+    shown: Vec<u32>,
+    /// Reduced images and pattern tiles, kept for as long as each window goes on using them.
+    cache: HashMap<Key, Cached>,
+    workers: Vec<Worker<E>>,
 }
 
-impl Bakery<'_> {
-    /// `None` if nothing that is painted with `texture` can show.
-    pub fn bake(&self, texture: &Texture, engine: &mut dyn DrawScene) -> Result<Option<Baked>, Error> {
-        let bounds = transformed_bounds(self.view, texture.bounds);
-        let Some(visible) = self.extents.inside(texture.layer).and_then(|outer| extent::touched(bounds, outer)) else {
-            return Ok(None);
-        };
-        match &texture.source {
-            Source::Image(image) => self.image(image),
-            Source::Pattern(pattern) => self.pattern(pattern, visible, engine),
-            Source::Filtered(filtered) => self.filtered(filtered, visible, engine),
-        }
-    }
-
-    fn image(&self, image: &Image) -> Result<Option<Baked>, Error> {
-        let to_pixels = self.view * image.transform;
-        let (size, scale) = ([image.pixels.width(), image.pixels.height()], axis_scales(to_pixels));
-        let reduced =
-            [0, 1].map(|axis| ((f64::from(size[axis]) * scale[axis] - 1e-3).ceil() as u32).clamp(1, size[axis]));
-        if image.sampling == Sampling::Nearest || reduced == size {
-            return Ok(Baked::new(image.pixels.clone(), to_pixels, image.sampling, [false; 2]));
-        }
-        let [width, height] = reduced;
-        let texels = self.cached(&image.pixels, [0, 0, width.into(), height.into(), 0, 0], reduced, |target| {
-            reduce::reduce(&image.pixels, target);
-            Ok(())
-        })?;
-        let enlarge =
-            Affine::scale_non_uniform(f64::from(size[0]) / f64::from(width), f64::from(size[1]) / f64::from(height));
-        let sampling = if scale[0].max(scale[1]) > 1.0 { image.sampling } else { Sampling::Bilinear };
-        Ok(Baked::new(texels, to_pixels * enlarge, sampling, [false; 2]))
-    }
-
-    /// The texels of this size that `make` draws from `source`, unless it has already done so for the same `variant`.
-    fn cached<T: Any + Send + Sync>(
-        &self,
-        source: &Arc<T>,
-        variant: [i64; 6],
-        [width, height]: [u32; 2],
-        make: impl FnOnce(&mut Surface<Rgba8>) -> Result<(), Error>,
-    ) -> Result<Arc<Surface<Rgba8>>, Error> {
-        let mut entries = lock(&self.cache.0);
-        let key = Key { address: Arc::as_ptr(source).addr(), variant, antialias: self.antialias as u8 };
-        let entry = entries.entry(key).or_insert_with(|| Entry {
-            _source: source.clone(),
-            texels: Arc::default(),
-            is_used: false,
-        });
-        if !entry.is_used {
-            self.budget.spend_textures(texel_bytes(width.into(), height.into()))?;
-            entry.is_used = true;
-        }
-        let texels = entry.texels.clone();
-        drop(entries);
-        let make = || {
-            let mut surface = Surface::new(width, height)?;
-            make(&mut surface).map(|()| Arc::new(surface))
-        };
-        texels.get_or_init(make).clone()
-    }
-
-    /// Draws a scene that is part of a paint.
-    fn draw(
-        &self,
-        engine: &mut dyn DrawScene,
-        scene: &Scene,
-        transform: Affine,
-        target: SurfaceMut<'_>,
-    ) -> Result<(), Error> {
-        let view = View::new(transform).with_antialias(self.antialias);
-        engine.draw_scene(scene, &view, self.budget.nested(), target).map_err(|error| match error {
-            Error::Textures { .. } => Error::Textures { limit: self.budget.limits.texture_bytes },
-            other => other,
-        })
-    }
-}
-
-/// Reduced images and pattern tiles, kept for as long as each window goes on using them.
-#[derive(Default)]
-pub struct Cache(Mutex<HashMap<Key, Entry>>);
-
-#[derive(PartialEq, Eq, Hash)]
-struct Key {
-    address: usize,
-    variant: [i64; 6],
-    antialias: u8,
-}
-
-struct Entry {
+struct Cached {
     /// Keeps the key's address from being used again.
     _source: Arc<dyn Any + Send + Sync>,
-    texels: Arc<OnceLock<Result<Arc<Surface<Rgba8>>, Error>>>,
-    is_used: bool,
+    texels: Arc<Surface<Rgba8>>,
 }
 
-impl Cache {
-    /// Drops all that was not used since the last call, and all failures.
-    pub fn sweep(&self) {
-        lock(&self.0)
-            .retain(|_, entry| std::mem::take(&mut entry.is_used) && matches!(entry.texels.get(), Some(Ok(_))));
+/// What one thread makes texels with.
+struct Worker<E> {
+    engine: E,
+    scratch: filter::Scratch,
+}
+
+/// Draws the scenes inside paints for one thread.
+struct Nested<'a> {
+    engine: &'a mut dyn DrawScene,
+    account: &'a Account,
+    antialias: Antialias,
+    threads: usize,
+}
+
+impl Nested<'_> {
+    fn draw(&mut self, scene: &Scene, transform: Affine, target: SurfaceMut<'_>) -> Result<(), Error> {
+        /// The work of starting to draw a scene, however small.
+        const SET_UP_WORK: u64 = 3000;
+        self.account.spend_work(SET_UP_WORK + u64::from(target.width()) * u64::from(target.height()) / 2)?;
+        let view = View::new(transform).with_antialias(self.antialias);
+        self.engine.draw_scene(scene, &view, self.account, self.threads, target)
+    }
+}
+
+impl<E> Default for Textures<E> {
+    fn default() -> Self {
+        Self { baked: Vec::new(), shown: Vec::new(), cache: HashMap::new(), workers: Vec::new() }
+    }
+}
+
+impl<E: DrawScene> Textures<E> {
+    /// For each of the scene's textures, its texels if it can show.
+    pub fn baked(&self) -> &[Option<Baked>] {
+        &self.baked
+    }
+
+    /// Lets go of all texels but those in the cache.
+    pub fn release(&mut self) {
+        for index in self.shown.drain(..) {
+            self.baked[index as usize] = None;
+        }
+    }
+
+    /// Makes the textures of `layout` on up to `threads` threads, each with an engine that `new_engine` gives it.
+    pub fn build(
+        &mut self,
+        layout: &Layout<'_>,
+        budget: &Budget<'_>,
+        threads: usize,
+        new_engine: impl Fn() -> E,
+    ) -> Result<(), Error> {
+        self.release();
+        self.baked.resize(layout.texture_count.max(self.baked.len()), None);
+        self.cache.retain(|key, _| layout.has_key(key));
+        if layout.placements.is_empty() {
+            return Ok(());
+        }
+
+        let mut texels: Vec<Option<Arc<Surface<Rgba8>>>> = Vec::with_capacity(layout.targets.len());
+        texels.extend(layout.targets.iter().map(|target| match target.recipe {
+            Recipe::Image(image) => Some(image.clone()),
+            _ => Some(self.cache.get(target.key.as_ref()?)?.texels.clone()),
+        }));
+        let missing: Vec<usize> = (0..texels.len()).filter(|&index| texels[index].is_none()).collect();
+        // Drawing fewer rows at a time saves memory but no work, so too much work is reported first.
+        let work = missing.iter().map(|&index| layout.targets[index].work()).sum::<f64>() as u64;
+        budget.account.foresee_work(work)?;
+        budget.spend_textures(layout.bytes())?;
+        budget.account.spend_work(work)?;
+
+        let mut surfaces = Vec::with_capacity(missing.len());
+        let mut strip_count = 0;
+        for target in missing.iter().map(|&index| &layout.targets[index]) {
+            let mut surface = Surface::new(target.size[0], target.size[1])?;
+            crate::pages::prefer_huge(surface.pixels_mut());
+            surfaces.push(surface);
+            strip_count += target.size[1].div_ceil(target.strip_rows()) as usize;
+        }
+        let mut strips = Vec::with_capacity(strip_count);
+        for (surface, &index) in surfaces.iter_mut().zip(&missing) {
+            let target = &layout.targets[index];
+            let (width, rows) = (target.size[0] as usize, target.strip_rows() as usize);
+            let tops = (0..).step_by(rows);
+            strips.extend(surface.pixels_mut().chunks_mut(width * rows).zip(tops).map(|strip| (target, strip)));
+        }
+        let worker_count = threads.min(strip_count).max(1);
+        while self.workers.len() < worker_count {
+            self.workers.push(Worker { engine: new_engine(), scratch: filter::Scratch::default() });
+        }
+        threads::try_for_each(
+            &mut self.workers[..worker_count],
+            strips.into_iter(),
+            |worker, (target, (rows, top))| {
+                let account = budget.account;
+                account.check()?;
+                let nested = &mut Nested { engine: &mut worker.engine, account, antialias: layout.antialias, threads };
+                match &target.recipe {
+                    Recipe::Image(_) => Ok(()),
+                    Recipe::Reduced(image) => {
+                        reduce::reduce(image, target.size, top, rows);
+                        Ok(())
+                    }
+                    Recipe::Tile(tile) => tile.draw(nested, rows),
+                    Recipe::Filtered(layer) => layer.draw_strip(nested, &mut worker.scratch, top, rows),
+                }
+            },
+        )?;
+
+        for (surface, &index) in surfaces.into_iter().zip(&missing) {
+            let (target, surface) = (&layout.targets[index], Arc::new(surface));
+            if let Some((key, source)) = target.key.zip(target.source()) {
+                self.cache.insert(key, Cached { _source: source, texels: surface.clone() });
+            }
+            texels[index] = Some(surface);
+        }
+        for placement in &layout.placements {
+            self.shown.push(placement.texture);
+            self.baked[placement.texture as usize] = texels[placement.target].clone().map(|texels| Baked {
+                texels,
+                from_pixels: placement.from_pixels,
+                sampling: placement.sampling,
+                repeats: placement.repeats,
+            });
+        }
+        Ok(())
     }
 }
 

@@ -1,10 +1,12 @@
 //! Pattern tiles. A tile is given a whole number of texels, so that it repeats without a seam.
 
-use super::{Baked, Bakery, DrawScene, axis_scales};
+use super::layout::{Key, Recipe, Request, Target};
+use super::{Nested, axis_scales};
 use crate::Error;
 use crate::outline::transformed_bounds;
-use drypoint_scene::{Pattern, Sampling, SurfaceMut};
+use drypoint_scene::{Antialias, Pattern, Rgba8, Sampling, SurfaceMut};
 use kurbo::{Affine, Rect};
+use std::sync::Arc;
 
 /// A tile up to this many texels long is always drawn whole.
 const SMALL_TILE: f64 = 1024.0;
@@ -40,39 +42,54 @@ impl Span {
     }
 }
 
-impl Bakery<'_> {
-    pub(super) fn pattern(
-        &self,
-        pattern: &Pattern,
-        visible: Rect,
-        engine: &mut dyn DrawScene,
-    ) -> Result<Option<Baked>, Error> {
-        let placed = self.view * pattern.transform;
-        let ([scale_x, scale_y], size) = (axis_scales(placed), pattern.size);
-        let (tile_width, tile_height) =
-            ((size.width * scale_x).round().max(1.0), (size.height * scale_y).round().max(1.0));
-        let to_texels = Affine::scale_non_uniform(tile_width / size.width, tile_height / size.height);
+/// The part of a pattern's tile that a window needs.
+pub(super) struct Tile<'a> {
+    pub pattern: &'a Pattern,
+    /// From the pattern's space to the texels of a whole tile.
+    to_texels: Affine,
+    x: Span,
+    y: Span,
+}
+
+impl<'a> Tile<'a> {
+    /// What the pattern needs in order to show in the `visible` pixels, if it can.
+    pub fn request(pattern: &'a Pattern, view: Affine, visible: Rect, antialias: Antialias) -> Option<Request<'a>> {
+        let placed = view * pattern.transform;
+        let [scale_x, scale_y] = axis_scales(placed);
+        let tile_width = (pattern.size.width * scale_x).round().max(1.0);
+        let tile_height = (pattern.size.height * scale_y).round().max(1.0);
+        let (scale_x, scale_y) = (tile_width / pattern.size.width, tile_height / pattern.size.height);
+        let to_texels = Affine::scale_non_uniform(scale_x, scale_y);
         let to_pixels = placed * to_texels.inverse();
         let needed = transformed_bounds(to_pixels.inverse(), visible);
         if !needed.is_finite() {
-            return Ok(None);
+            return None;
         }
-        let (x, y) = (Span::new(tile_width, needed.x0, needed.x1), Span::new(tile_height, needed.y0, needed.y1));
-        let [scale_x, _, _, scale_y, ..] = to_texels.as_coeffs();
-        let variant = [x.first, y.first, x.count, y.count, scale_x, scale_y].map(|value| value.to_bits() as i64);
-        let size = [x.count.max(1.0) as u32, y.count.max(1.0) as u32];
-        let texels = self.cached(&pattern.tile, variant, size, |texels| {
-            let stride = texels.width() as usize;
-            for (top, height, tile_y) in y.parts() {
-                for (left, width, tile_x) in x.parts() {
-                    let target =
-                        SurfaceMut::new(&mut texels.pixels_mut()[top * stride + left..], width, height, stride)?;
-                    self.draw(engine, &pattern.tile, to_texels.then_translate((tile_x, tile_y).into()), target)?;
-                }
+        let x = Span::new(tile_width, needed.x0, needed.x1);
+        let y = Span::new(tile_height, needed.y0, needed.y1);
+        let variant = [x.first, y.first, x.count, y.count, scale_x, scale_y, (antialias as u8).into()];
+        let target = Target {
+            size: [x.count.max(1.0) as u32, y.count.max(1.0) as u32],
+            recipe: Recipe::Tile(Self { pattern, to_texels, x, y }),
+            key: Some(Key { address: Arc::as_ptr(&pattern.tile).addr(), variant: variant.map(f64::to_bits) }),
+        };
+        Some(Request {
+            target,
+            to_pixels: to_pixels * Affine::translate((x.origin + x.first, y.origin + y.first)),
+            sampling: Sampling::Bicubic,
+            repeats: [x.count == x.tile, y.count == y.tile],
+        })
+    }
+
+    /// Draws all of its texels.
+    pub fn draw(&self, nested: &mut Nested<'_>, texels: &mut [Rgba8]) -> Result<(), Error> {
+        let stride = self.x.count.max(1.0) as usize;
+        for (top, height, tile_y) in self.y.parts() {
+            for (left, width, tile_x) in self.x.parts() {
+                let target = SurfaceMut::new(&mut texels[top * stride + left..], width, height, stride)?;
+                nested.draw(&self.pattern.tile, self.to_texels.then_translate((tile_x, tile_y).into()), target)?;
             }
-            Ok(())
-        })?;
-        let to_pixels = to_pixels * Affine::translate((x.origin + x.first, y.origin + y.first));
-        Ok(Baked::new(texels, to_pixels, Sampling::Bicubic, [x.count == x.tile, y.count == y.tile]))
+        }
+        Ok(())
     }
 }

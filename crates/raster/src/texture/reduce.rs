@@ -2,12 +2,12 @@
 
 use drypoint_scene::{Rgba8, Surface};
 
-/// Fills `target`, which is no larger than `source` either way.
-pub fn reduce(source: &Surface<Rgba8>, target: &mut Surface<Rgba8>) {
-    let (from_width, to_width) = (source.width() as usize, target.width() as usize);
-    let (from_height, to_height) = (source.height() as usize, target.height() as usize);
+/// Writes `rows`, which start at row `top` of a copy of `source` with this size. The copy is no larger either way.
+pub fn reduce(source: &Surface<Rgba8>, [width, height]: [u32; 2], top: usize, rows: &mut [Rgba8]) {
+    let (from_width, to_width) = (source.width() as usize, width as usize);
+    let (from_height, to_height) = (source.height() as usize, height as usize);
     let mut sums = vec![[0.0f32; 4]; from_width];
-    for (y, row) in target.pixels_mut().chunks_exact_mut(to_width).enumerate() {
+    for (row, y) in rows.chunks_exact_mut(to_width).zip(top..) {
         sums.fill([0.0; 4]);
         for (source_y, weight) in shares(y, to_height, from_height) {
             let channels = source.pixels()[source_y * from_width..][..from_width].as_flattened();

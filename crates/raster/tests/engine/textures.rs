@@ -109,3 +109,32 @@ fn a_blur_is_the_same_in_every_window() {
         assert!(worst_difference(window.pixels(), &whole.pixels()[7300..]) <= 2);
     }
 }
+
+#[test]
+fn lighting_after_a_blur_is_the_same_in_every_window() {
+    let (mut scene, mut source) = (Scene::new(), Scene::new());
+    source.fill(&kurbo::Circle::new((30.0, 30.0), 20.0), Color::BLACK).unwrap();
+    let mut filter = Filter::new(filter::Rect::new(1.0, 1.0, 58.0, 58.0));
+    let blur = GaussianBlur { std_dev_x: 3.0, std_dev_y: 3.0, ..Default::default() };
+    let heights = filter.push(Node::new(Primitive::GaussianBlur(blur), [Input::SourceAlpha]));
+    let light_source = filter::LightSource::Point(filter::PointLight { x: 40.0, y: 10.0, z: 20.0 });
+    let lighting = filter::DiffuseLighting {
+        surface_scale: 5.0,
+        light_source,
+        diffuse_constant: 1.0,
+        kernel_unit_length: None,
+        lighting_color: filter::Color::WHITE,
+    };
+    filter.push(Node::new(Primitive::DiffuseLighting(lighting), [heights]));
+    scene.draw_filtered(source, vec![filter]).unwrap();
+
+    let view = View::new(Affine::scale(3.4));
+    for mut engine in engines() {
+        let whole = engine.render::<Rgba8>(&scene, &view, 200, 200);
+        for (left, top) in [(0, 0), (101, 67), (55, 133), (150, 149)] {
+            let window = engine.render::<Rgba8>(&scene, &view.window(left.into(), top.into()), 50, 50);
+            let part: Vec<Rgba8> = (0..2500).map(|at| whole.get(left + at % 50, top + at / 50).unwrap()).collect();
+            assert!(worst_difference(window.pixels(), &part) <= 2);
+        }
+    }
+}

@@ -133,6 +133,7 @@ fn paint(scene: &Encoding, draw: &encoding::Draw, to_scene: Affine) -> Result<Pa
     };
     let gradient = match ours.shape {
         GradientShape::Linear { start, end } => Gradient::new_linear(start, end),
+        GradientShape::Conic { .. } => bail!("it has a conic gradient"),
         GradientShape::Radial { start, end } => {
             Gradient::new_two_point_radial(start.center, start.radius as f32, end.center, end.radius as f32)
         }

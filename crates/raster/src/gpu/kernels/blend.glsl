@@ -1,4 +1,4 @@
-// Masks, and the blend modes of CSS Compositing and Blending. Colours that come in and go out are premultiplied.
+// Masks, Porter-Duff operators, and the blend modes of CSS Compositing and Blending. Colours that come in and go out are premultiplied.
 
 vec3 straightColour(vec4 colour) { return colour.a > 0.0 ? min(colour.rgb / colour.a, 1.0) : vec3(0.0); }
 
@@ -67,7 +67,17 @@ vec3 mixedColour(uint mode, vec3 under, vec3 over) {
     return withLuminosity(colour, luminosity(mode == BLEND_LUMINOSITY ? over : under));
 }
 
-vec4 blended(uint mode, vec4 under, vec4 over) {
+vec4 porterDuff(uint kept, vec4 under, vec4 over, float coverage) {
+    uvec4 parts = uvec4(KEEPS_SOURCE_ALONE, KEEPS_SOURCE_IN_BOTH, KEEPS_DESTINATION_ALONE, KEEPS_DESTINATION_IN_BOTH);
+    vec4 keeps = vec4(notEqual(parts & kept, uvec4(0u)));
+    // Outside the clip, the backdrop is kept whole.
+    float underShare = 1.0 + coverage * (keeps.z - 1.0) + over.a * (keeps.w - keeps.z);
+    return clamp(over * mix(keeps.x, keeps.y, under.a) + under * underShare, 0.0, 1.0);
+}
+
+// `over` has been multiplied by `coverage`, which is that of the layer's clip.
+vec4 blended(uint mode, vec4 under, vec4 over, float coverage) {
+    if ((mode & PORTER_DUFF) != 0u) return porterDuff(mode, under, over, coverage);
     if (mode == BLEND_PLUS_LIGHTER) return min(under + over, 1.0);
     vec4 both = vec4(mixedColour(mode, straightColour(under), straightColour(over)), 1.0) * (under.a * over.a);
     return both + under * (1.0 - over.a) + over * (1.0 - under.a);

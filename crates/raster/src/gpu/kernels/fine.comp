@@ -33,6 +33,18 @@ int firstCentreInside(Edge edge, int y) {
     return clamp((int(roundEven(crossing(edge, y))) + PIXEL / 2) >> PIXEL_BITS, 0, TILE);
 }
 
+// The first row of samples that is below `y`, or `rows` if none of that many is. A pixel has four rows of four samples.
+int firstSampleRowFrom(int y, int rows) { return clamp((y + PIXEL / 8) >> (PIXEL_BITS - 2), 0, rows); }
+
+// The first column of samples that is to the right of the edge in a row of samples.
+int firstSampleInside(Edge edge, int row) {
+    // How many sixteenths of a pixel each of its four rows of samples is shifted, two bits a row.
+    const int SHIFTS = 1 | 3 << 2 | 0 << 4 | 2 << 6;
+    int firstX = (SHIFTS >> (row & 3) * 2 & 3) * (PIXEL / 16) + PIXEL / 32;
+    int x = int(roundEven(crossing(edge, row * (PIXEL / 4) + PIXEL / 8)));
+    return max((x - firstX + PIXEL / 4) >> (PIXEL_BITS - 2), 0);
+}
+
 #if SEAMLESS
 #include "samples.glsl"
 #else
@@ -47,6 +59,14 @@ const int WHOLE = 0, QUARTER = 2;
 
 // The next LANES of the tile's STEPs, and the ITEM_PAINT of each.
 shared uvec4 steps[LANES], paints[LANES];
+
+// The winding number of a loaded step at the tile's top left corner.
+int windingOf(int step) { return int(steps[step].w) >> WINDING_SHIFT; }
+
+// A loaded step's own flags, and those of its item that it has no room for.
+uint flagsOf(int step) {
+    return (steps[step].w & ((1u << WINDING_SHIFT) - 1u)) | (paints[step].z & (MAY_OVERLAP | PILES_UP_UNSEEN));
+}
 
 // The colours of this invocation's pixels, or of its one pixel's samples, in the innermost open layer.
 vec4 colours[SLOTS];
@@ -67,10 +87,10 @@ uint stackPlace(int slot) {
     return (layer * uint(SLOTS) + uint(slot)) * uint(LANES) + gl_LocalInvocationID.x;
 }
 
-void pushLayer(int split) {
+void pushLayer(uint flags, int split) {
     for (int slot = 0; slot < slotCount(split); slot++) {
         loose[stackPlace(slot)] = floatBitsToUint(colours[slot]);
-        colours[slot] = vec4(0.0);
+        if (LEVEL < LEVEL_FULL || (flags & SHARES_BACKDROP) == 0u) colours[slot] = vec4(0.0);
     }
     openLayers++;
 }
@@ -85,12 +105,15 @@ void popLayer(uvec4 paint, float coverage[SLOTS], int split) {
         }
         return;
     }
-    // This loop is too large to unroll. Turning the array round keeps its indices constant, and so it in registers.
+    // This loop is too large to unroll. Turning the arrays round keeps their indices constant, and so them in registers.
     for (int slot = 0; slot < slotCount(split); slot++) {
         vec4 under = uintBitsToFloat(loose[stackPlace(slot)]);
         bool isMask = (paint.z & KIND) == POP_MASK;
-        vec4 result = isMask ? under * maskValue(paint.w, colours[0]) : blended(paint.w, under, colours[0]);
-        for (int next = 1; next < slotCount(split); next++) colours[next - 1] = colours[next];
+        vec4 result = isMask ? under * maskValue(paint.w, colours[0]) : blended(paint.w, under, colours[0], coverage[0]);
+        for (int next = 1; next < slotCount(split); next++) {
+            colours[next - 1] = colours[next];
+            coverage[next - 1] = coverage[next];
+        }
         colours[slotCount(split) - 1] = result;
     }
 }
@@ -101,7 +124,7 @@ void applyStep(uvec4 paint, float coverage[SLOTS], ivec2 place, int split) {
         vec4 colour = unpackColour(paint.xy);
         for (int slot = 0; slot < slotCount(split); slot++) colours[slot] = over(colours[slot], colour, coverage[slot]);
     } else if (LEVEL >= LEVEL_LAYERS && kind == PUSH) {
-        pushLayer(split);
+        pushLayer(paint.z, split);
     } else if (LEVEL >= LEVEL_LAYERS && kind >= POP) {
         popLayer(paint, coverage, split);
     } else {
@@ -130,10 +153,13 @@ void coverBatch(int first, int count, uint segment, uint end, int firstRow, int 
         bool isAliased = LEVEL >= LEVEL_LAYERS && (steps[first + plane].w & ALIASED) != 0u;
         Edge edge = unpackEdge(segments[steps[first + plane].x + segment], firstRow);
         addEdge(edge, isAliased, plane, split, lane & ((1 << sharing) - 1), 1 << sharing);
+#if !SEAMLESS
+        if (isSampled(flagsOf(first + plane))) sampleEdge(edge, plane, split, lane & ((1 << sharing) - 1), 1 << sharing);
+#endif
     }
     SYNC();
-    uint flags = lane >> rowBits < count ? steps[first + (lane >> rowBits)].w : 0u;
-    if ((flags & HAS_EDGES) != 0u) sumRow(flags);
+    int own = first + (lane >> rowBits);
+    if (lane >> rowBits < count && (steps[own].w & HAS_EDGES) != 0u) sumRow(flagsOf(own), windingOf(own));
     SYNC();
 }
 
@@ -164,9 +190,9 @@ void drawTile(uvec4 job, int firstRow, int split) {
             if (end != segment) coverBatch(first, count, segment, end, firstRow, split);
             segment = end;
             for (int plane = 0; plane < count; plane++) {
-                uint flags = steps[first + plane].w;
+                uint flags = flagsOf(first + plane);
                 // Only the end of a layer can have a step in a tile that it does not cover.
-                bool isCovered = LEVEL < LEVEL_LAYERS || isInside(int(flags) >> WINDING_SHIFT, flags);
+                bool isCovered = LEVEL < LEVEL_LAYERS || isInside(windingOf(first + plane), flags);
                 float coverage[SLOTS];
                 for (int slot = 0; slot < SLOTS; slot++) coverage[slot] = float(isCovered);
                 if ((flags & HAS_EDGES) != 0u) takeCoverage(plane, inPlane, flags, split, coverage);

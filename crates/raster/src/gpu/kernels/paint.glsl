@@ -28,12 +28,19 @@ bool radialOffset(vec2 point, vec4 circles, bool isCone, out float t) {
     return !isCone || (discriminant >= 0.0 && (q != 0.0 || a != 0.0) && r + t * dr >= 0.0);
 }
 
+// The angle of `point` from the x axis towards the y axis, from 0 to just below 1 turn.
+float turns(vec2 point) {
+    const float TURNS_PER_RADIAN = 0.15915494;
+    float t = point == vec2(0.0) ? 0.0 : atan(point.y, point.x) * TURNS_PER_RADIAN;
+    return min(t < 0.0 ? t + 1.0 : t, 0.9999999);
+}
+
 vec4 gradientAt(uint link, vec2 pixel) {
     uint at = 2u * frame.itemCount + link;
     uvec4 header = scene[at + 1u];
     vec2 point = transformed(frame.fromPixelsLinear, frame.fromPixelsShift, pixel);
     point = transformed(uintBitsToFloat(scene[at]), uintBitsToFloat(header.xy), point);
-    float t = point.x;
+    float t = (header.z & CONIC) != 0u ? turns(point) : point.x;
     if ((header.z & RADIAL) != 0u) {
         vec4 circles = uintBitsToFloat(scene[at + 2u]);
         if (!radialOffset(point, circles, (header.z & CONE) != 0u, t)) return vec4(0.0);

@@ -31,14 +31,11 @@ void addChange(int row, int column, int change) {
 
 // The first row whose samples are below `y`. Those of an aliased item are all at the centres of pixels.
 int firstRowFrom(int y, bool isAliased) {
-    int row = isAliased ? (y + PIXEL / 2) >> PIXEL_BITS << 2 : (y + PIXEL / 8) >> (PIXEL_BITS - 2);
-    return clamp(row, 0, 16);
+    return isAliased ? clamp((y + PIXEL / 2) >> PIXEL_BITS << 2, 0, 16) : firstSampleRowFrom(y, 16);
 }
 
 // Adds an edge to every `lanes`-th row of a plane, from the row `lane`.
 void addEdge(Edge edge, bool isAliased, int plane, int split, int lane, int lanes) {
-    // How many sixteenths of a pixel each of its four rows of samples is shifted, two bits a row.
-    const int SHIFTS = 1 | 3 << 2 | 0 << 4 | 2 << 6;
     if (edge.leftChange != 0) {
         for (int row = firstRowFrom(edge.leftY, isAliased) + lane; row < 16; row += lanes) {
             addChange(plane * 16 + row, 0, edge.leftChange);
@@ -46,9 +43,7 @@ void addEdge(Edge edge, bool isAliased, int plane, int split, int lane, int lane
     }
     int end = firstRowFrom(edge.bottom, isAliased);
     for (int row = firstRowFrom(edge.top, isAliased) + lane; row < end; row += lanes) {
-        int firstX = (SHIFTS >> (row & 3) * 2 & 3) * (PIXEL / 16) + PIXEL / 32;
-        int x = int(roundEven(crossing(edge, row * (PIXEL / 4) + PIXEL / 8)));
-        int column = max((x - firstX + PIXEL / 4) >> (PIXEL_BITS - 2), 0);
+        int column = firstSampleInside(edge, row);
         if (isAliased) column = 4 * firstCentreInside(edge, (row >> 2) * PIXEL + PIXEL / 2);
         addChange(plane * 16 + row, column, edge.change);
     }
@@ -62,8 +57,8 @@ uvec2 setFrom(uvec2 inside, int column, bool isIn) {
 }
 
 // Turns the changes in this invocation's row into bits, and leaves zeros in their place.
-void sumRow(uint flags) {
-    int row = int(gl_LocalInvocationID.x), winding = int(flags) >> WINDING_SHIFT;
+void sumRow(uint flags, int winding) {
+    int row = int(gl_LocalInvocationID.x);
     uvec2 inside = setFrom(uvec2(0u), 0, isInside(winding, flags));
     for (uint words = wordsInUse[row]; words != 0u; words &= words - 1u) {
         int word = findLSB(words), pair = changes[row * ROW + word], first = pair << 16 >> 16;

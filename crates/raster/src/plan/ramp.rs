@@ -1,13 +1,13 @@
 //! Where each pixel lies along a gradient: the offset `t` at which its stops are read.
 
 use drypoint_scene::{Gradient, GradientShape};
-use kurbo::{Affine, Vec2};
+use kurbo::{Affine, Point, Vec2};
 
 /// A gradient's geometry under one view.
 #[derive(Clone, Copy)]
 pub struct Ramp {
     /// From pixels to a space in which the gradient starts at the origin and has a size of about 1.
-    pub from_pixels: [f32; 6],
+    from_pixels: Affine,
     pub kind: RampKind,
 }
 
@@ -32,6 +32,8 @@ pub enum RampKind {
     Nested(Circles),
     /// The circles sweep a cone or a half plane, and other points are transparent.
     Cone(Circles),
+    /// `t` is the point's angle from the x axis towards the y axis, in turns.
+    Conic,
 }
 
 impl Ramp {
@@ -42,8 +44,9 @@ impl Ramp {
         let size = d.hypot().max(dr.abs());
         let (x_axis, kind) = match gradient.shape {
             GradientShape::Linear { .. } => (d, RampKind::Linear),
+            GradientShape::Conic { start_angle, .. } => (Vec2::from_angle(start_angle), RampKind::Conic),
             GradientShape::Radial { .. } => {
-                let x_axis = Vec2::from_angle(d.atan2()) * size;
+                let x_axis = if d == Vec2::ZERO { Vec2::new(size, 0.0) } else { d * (size / d.hypot()) };
                 let (d, dr) = (d.hypot() / size, dr / size);
                 let a = d * d - dr * dr;
                 // A focus that is meant to be on the rim is a rounding error away from it.
@@ -53,7 +56,12 @@ impl Ramp {
             }
         };
         let basis = Affine::new([x_axis.x, x_axis.y, -x_axis.y, x_axis.x, start.center.x, start.center.y]);
-        let from_pixels = (view * gradient.transform * basis).inverse().as_coeffs().map(|value| value as f32);
-        from_pixels.iter().all(|value| value.is_finite()).then_some(Self { from_pixels, kind })
+        let ramp = Self { from_pixels: (view * gradient.transform * basis).inverse(), kind };
+        ramp.coefficients(Point::ORIGIN).iter().all(|value| value.is_finite()).then_some(ramp)
+    }
+
+    /// The transform to the ramp's space from pixels that are counted from `origin`.
+    pub fn coefficients(&self, origin: Point) -> [f32; 6] {
+        self.from_pixels.pre_translate(origin.to_vec2()).as_coeffs().map(|value| value as f32)
     }
 }

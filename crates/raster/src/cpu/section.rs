@@ -1,0 +1,139 @@
+//! Dividing a picture. A *section* is as many of its rows as are prepared at once, and a *panel* as much of a section's
+//! width as keeps coordinates accurate in `f32` and a band in the cache. Neither depends on the number of threads.
+
+use super::band::{BandPainter, Panel};
+use super::bins::ROWS;
+use super::chunk::{Chunk, ChunkBuilder};
+use super::job::{Job, Prepared, VERBS_PER_TASK};
+use super::output::Rows;
+use crate::budget::Budget;
+use crate::plan::Plan;
+use crate::texture::{DrawScene, Layout, Textures};
+use crate::{Error, threads};
+use kurbo::Rect;
+
+/// More chunks than threads even out the first phase.
+const CHUNKS_PER_THREAD: usize = 4;
+/// Pixels that are worth a thread of their own.
+const PIXELS_PER_TASK: usize = 1 << 17;
+
+/// `E` draws the scenes inside paints.
+pub struct Section<E> {
+    plan: Plan,
+    textures: Textures<E>,
+    builders: Vec<ChunkBuilder>,
+    /// Those of the first panel, then those of the second, and so on.
+    chunks: Vec<Chunk>,
+    chunks_per_panel: usize,
+    /// How many rows are prepared.
+    pub rows: usize,
+}
+
+impl<E> Default for Section<E> {
+    fn default() -> Self {
+        let (plan, textures) = Default::default();
+        Self { plan, textures, builders: Vec::new(), chunks: Vec::new(), chunks_per_panel: 1, rows: 0 }
+    }
+}
+
+impl<E: DrawScene> Section<E> {
+    /// Prepares up to `most_rows` rows from `top`, and returns the charge for their memory. If memory is short it takes
+    /// fewer rows, and lowers `most_rows` for the sections to come.
+    pub fn prepare<'a>(
+        &mut self,
+        job: &Job<'a>,
+        top: usize,
+        most_rows: &mut usize,
+        new_engine: impl Fn() -> E + Copy,
+    ) -> Result<Budget<'a>, Error> {
+        loop {
+            let (rows, budget) = ((*most_rows).min(job.height - top), Budget::new(job.account));
+            let window = Rect::new(0.0, 0.0, job.width as f64, rows as f64);
+            self.rows = rows;
+            self.plan.update(job.scene, job.view.window(0, top as i64).transform, window);
+            let layout = Layout::new(job.scene, &self.plan, job.view.antialias);
+            job.account.foresee_work(layout.filter_work())?;
+            let comfortable_rows = layout.comfortable_rows(rows).next_multiple_of(ROWS);
+            if comfortable_rows < rows {
+                *most_rows = comfortable_rows;
+                continue;
+            }
+            let outcome = self.textures.build(&layout, &budget, job.threads, new_engine);
+            let Err(error) = outcome.and_then(|()| self.build_chunks(job, &budget)) else {
+                return Ok(budget);
+            };
+            self.free_geometry();
+            self.textures.release();
+            match error {
+                Error::Geometry { .. } | Error::Textures { .. } if rows > ROWS => {
+                    *most_rows = (rows / 8).next_multiple_of(ROWS);
+                }
+                error => return Err(error),
+            }
+        }
+    }
+
+    fn build_chunks(&mut self, job: &Job<'_>, budget: &Budget<'_>) -> Result<(), Error> {
+        let panel_width = job.panel_width();
+        let panels = job.width.div_ceil(panel_width);
+        job.account.spend_work(self.plan.scan_work() * panels as u64)?;
+
+        let tasks = (self.plan.verbs(job.scene) / VERBS_PER_TASK).max(1) as usize;
+        let count = if job.threads == 1 { 1 } else { tasks.min(job.threads * CHUNKS_PER_THREAD) };
+        let thread_count = job.threads.min(tasks);
+        self.chunks_per_panel = count;
+        self.chunks.resize_with((count * panels).max(self.chunks.len()), Chunk::default);
+        while self.builders.len() < thread_count {
+            self.builders.push(ChunkBuilder::new(self.builders.len(), job.level));
+        }
+        let (builders, chunks) = (&mut self.builders[..thread_count], &mut self.chunks[..count * panels]);
+        builders.iter_mut().for_each(ChunkBuilder::clear);
+
+        let (prepared, rows) = (Prepared { plan: &self.plan, textures: self.textures.baked() }, self.rows);
+        threads::try_for_each(builders, chunks.iter_mut().enumerate(), |builder, (index, chunk)| {
+            let left = index / count * panel_width;
+            let panel = Rect::new(left as f64, 0.0, (left + panel_width).min(job.width) as f64, rows as f64);
+            builder.build(chunk, (job, &prepared), panel, prepared.plan.part(job.scene, index % count, count), budget)
+        })?;
+        if chunks.iter().any(|chunk| !chunk.faintness.is_empty()) {
+            chunks.iter_mut().for_each(|chunk| chunk.gradients.add_float_tables(job.scene));
+        }
+        Ok(())
+    }
+
+    /// How many threads are worth waking to paint it.
+    pub fn painters(&self, job: &Job<'_>) -> usize {
+        let cells = job.width * self.rows * job.cells_per_pixel();
+        job.threads.min(1 + cells / PIXELS_PER_TASK + (self.plan.verbs(job.scene) / VERBS_PER_TASK) as usize)
+    }
+
+    /// Paints the band with this index, across the whole width of the picture.
+    pub fn paint(&self, job: &Job<'_>, band: usize, painter: &mut BandPainter, rows: Rows<'_>) -> Result<(), Error> {
+        let panel_width = job.panel_width();
+        for (left, chunks) in (0..job.width).step_by(panel_width).zip(self.chunks.chunks(self.chunks_per_panel)) {
+            job.account.check()?;
+            let panel = Panel { left, chunks, builders: &self.builders, textures: self.textures.baked() };
+            let bytes = &mut rows.bytes[left * job.pixel_bytes..];
+            painter.paint(job, &panel, band, &mut Rows { bytes, width: panel_width.min(job.width - left), ..rows })?;
+        }
+        Ok(())
+    }
+
+    /// Lets go of the section's textures, but for those in the cache. `budget` is what [`Self::prepare`] returned.
+    ///
+    /// Arrays keep their memory from one section to the next. Since each section can fill different ones, they are freed
+    /// once they hold more than `most_bytes` together.
+    pub fn release(&mut self, budget: &Budget<'_>, most_bytes: u64) {
+        const NEGLIGIBLE_BYTES: u64 = 1 << 20;
+        self.textures.release();
+        let held = || self.chunks.iter().map(Chunk::capacity_bytes).sum::<usize>() as u64;
+        if budget.bytes() > NEGLIGIBLE_BYTES && held() > most_bytes {
+            self.free_geometry();
+        }
+    }
+
+    fn free_geometry(&mut self) {
+        self.chunks = Vec::new();
+        self.builders = Vec::new();
+    }
+}

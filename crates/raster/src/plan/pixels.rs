@@ -1,0 +1,32 @@
+//! Rectangles of whole pixels.
+
+use kurbo::Rect;
+
+/// How far flattening and rounding can take an outline beyond its bounds, in pixels.
+pub const SLACK: f64 = 0.25;
+
+/// The whole pixels of `outer` that something within `bounds` can touch. A bound that is NaN rules nothing out.
+#[inline]
+pub fn touched(bounds: Rect, outer: Rect) -> Option<Rect> {
+    let Rect { x0, y0, x1, y1 } = overlap(bounds.inflate(SLACK, SLACK), outer)?;
+    Some(Rect::new(floor(x0), floor(y0), -floor(-x1), -floor(-y1)))
+}
+
+/// The part of `inner` that is in `outer`, unless it is empty. A side of `inner` that is NaN rules nothing out.
+#[inline]
+pub fn overlap(inner: Rect, outer: Rect) -> Option<Rect> {
+    let at_least = |value: f64, bound: f64| if value > bound { value } else { bound };
+    let at_most = |value: f64, bound: f64| if value < bound { value } else { bound };
+    let (x0, y0) = (at_least(inner.x0, outer.x0), at_least(inner.y0, outer.y0));
+    let (x1, y1) = (at_most(inner.x1, outer.x1), at_most(inner.y1, outer.y1));
+    (x0 < x1 && y0 < y1).then_some(Rect { x0, y0, x1, y1 })
+}
+
+/// Rounds down a number of less than 2⁵¹. On a baseline x86-64 target `f64::floor` is a call into the C library.
+#[inline]
+pub fn floor(value: f64) -> f64 {
+    /// Adding this leaves no bits for a fraction.
+    const ROUNDER: f64 = (3_u64 << 51) as f64;
+    let nearest = (value + ROUNDER) - ROUNDER;
+    nearest - f64::from(nearest > value)
+}

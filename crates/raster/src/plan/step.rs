@@ -1,0 +1,272 @@
+//! One command under a view: where it shows, what it paints, and what that needs and costs.
+
+use super::pixels::{overlap, touched};
+use super::ramp::Ramp;
+use super::{Plan, cost};
+use crate::outline::{largest_scale, transformed_bounds};
+use drypoint_scene::encoding::{Brush, Command, Composite, Draw, Encoding, Paths, Shape};
+use drypoint_scene::{Blend, Cap, Color, Fill, Mask, PorterDuff, Stroke};
+use kurbo::{Affine, Rect};
+
+/// A pen at least this many pixels wide cannot pass between the samples of a pixel.
+const WIDE_PEN: f64 = 0.3;
+
+/// Something for an engine to do.
+pub struct Step<'a> {
+    pub action: Action,
+    /// The whole pixels outside which it need not act.
+    pub pixels: Rect,
+    /// The shape that is painted, or a layer's clip. With none, the step covers all its pixels.
+    pub outline: Option<Outline<'a>>,
+    /// A factor on the alpha of the paint or of the layer.
+    pub opacity: f32,
+    /// How much it adds to the rounding error of 8-bit blending; see [`Step::TOO_FAINT`].
+    pub faintness: u8,
+    /// The work of painting it.
+    pub work: u64,
+}
+
+pub enum Action {
+    /// Paints an opaque colour. The colour's own alpha is in the step's opacity.
+    Solid(Color),
+    /// Paints the scene's gradient with this index.
+    Gradient(u32, Ramp),
+    /// Paints the scene's texture with this index.
+    Texture(u32),
+    /// Paints all the texels of a filtered texture.
+    Filtered(u32),
+    /// Opens a layer.
+    Push {
+        /// It starts as a copy of its parent, and not transparent.
+        shares_backdrop: bool,
+        /// It makes no difference to a pixel that is wholly inside its clip.
+        #[cfg_attr(not(feature = "gpu"), expect(dead_code))]
+        only_clips: bool,
+    },
+    /// Closes a layer.
+    Pop(Operator),
+}
+
+/// How a closed layer changes its parent.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Operator {
+    Over,
+    Blend(Blend),
+    PorterDuff(PorterDuff),
+    Mask(Mask),
+}
+
+pub struct Outline<'a> {
+    pub shape: &'a Shape,
+    /// From its path to the pixels of the window.
+    pub transform: Affine,
+    pub overlap: Overlap,
+    /// See [`Draw::repeat`].
+    pub repeat: Option<u32>,
+}
+
+/// Whether an outline may overlap itself, where its signed area is not its coverage. The engines sample those that may.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Overlap {
+    Never,
+    /// The fill of the path with this index.
+    Fill(u32),
+    /// Its stroke, with a pen that can pass between samples.
+    ThinStroke(u32),
+    WideStroke,
+}
+
+impl Overlap {
+    /// Whether much area that falls between all the samples of a pixel means several passes over one place. If not, it
+    /// means many fine details side by side, and the area is right.
+    pub fn piles_up_unseen(self, paths: &Paths) -> bool {
+        match self {
+            Self::Never => false,
+            Self::Fill(path) => paths.retracing(path).fill,
+            Self::ThinStroke(path) => paths.retracing(path).stroke,
+            Self::WideStroke => true,
+        }
+    }
+}
+
+impl Step<'_> {
+    /// Where the faintness of the steps over a pixel adds up to this, blending in 8 bits could err by more than 2 levels.
+    ///
+    /// Each blend rounds by up to half a level, and keeps `1 - alpha` of the error before it. So the error stays below
+    /// `0.5 / alpha`, which is 2 at an alpha of a quarter, and fainter paint needs four layers at the least to pass that.
+    pub const TOO_FAINT: u8 = 8;
+
+    /// How the outline is filled. A step with no outline covers all that is outside an empty path.
+    #[inline]
+    pub fn fill(&self) -> Fill {
+        self.outline.as_ref().map_or(Fill::NON_ZERO.inverted(), |outline| outline.shape.fill)
+    }
+}
+
+/// The faintness of paint with this alpha, on a shape that covers at most this share of any pixel.
+#[inline]
+fn faintness(alpha: f32, coverage: f32) -> u8 {
+    // Thin shapes seldom lie on one another as often as their bounds do, so they count only when they are very faint.
+    if alpha < 0.125 || alpha * coverage < 0.0625 { 2 } else { u8::from(alpha < 0.25) }
+}
+
+/// Turns commands into steps. Each gives `None` if nothing of it can show.
+pub(super) struct Planner<'a> {
+    plan: &'a Plan,
+    scene: &'a Encoding,
+    area: Rect,
+    /// The index of the last transform that was used, and that transform followed by the view.
+    last_transform: (u32, Affine),
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(plan: &'a Plan, scene: &'a Encoding, area: Rect) -> Self {
+        Self { plan, scene, area, last_transform: (u32::MAX, Affine::IDENTITY) }
+    }
+
+    #[inline(always)]
+    pub fn step(&mut self, index: u32) -> Option<Step<'a>> {
+        match &self.scene.commands[index as usize] {
+            Command::Draw(draw) => self.draw(index, draw),
+            &Command::Filtered(texture) => self.filtered(texture),
+            &Command::Push(layer) => self.layer(index, layer, true),
+            &Command::Pop(layer) => self.layer(index, layer, false),
+        }
+    }
+
+    #[inline(always)]
+    fn transform(&mut self, shape: &Shape) -> Affine {
+        if self.last_transform.0 != shape.transform {
+            self.last_transform = (shape.transform, self.plan.view * self.scene.transforms[shape.transform as usize]);
+        }
+        self.last_transform.1
+    }
+
+    #[inline(always)]
+    fn draw(&mut self, index: u32, draw: &'a Draw) -> Option<Step<'a>> {
+        let (scene, shape) = (self.scene, &draw.shape);
+        let outer = self.plan.layers.inside(draw.layer)?;
+        let transform = self.transform(shape);
+        let stroke = shape.stroke.map(|index| &scene.strokes[index as usize]);
+        let widening = stroke.map_or(0.0, |stroke| stroke.narrowest_pixels() * stroke.reach_per_width());
+        let bounds = transformed_bounds(transform, scene.local_bounds(shape)).inflate(widening, widening);
+        let pixels = if shape.fill.inverted { outer } else { touched(bounds, outer)? };
+        let pixels = overlap(pixels, self.area).filter(|&pixels| !self.plan.occlusion.hides(index, pixels))?;
+
+        let verbs = scene.paths.verb_count(shape.path);
+        let mut opacity = draw.opacity;
+        let mut painted = pixels.area();
+        let (overlap, coverage) = match stroke {
+            None => (fill_overlap(&scene.paths, shape), bounds.width().min(1.0) * bounds.height().min(1.0)),
+            Some(stroke) => {
+                let own_width = (stroke.width * largest_scale(transform)).max(stroke.min_pixel_width);
+                let width = own_width.max(stroke.narrowest_pixels());
+                if width == 0.0 {
+                    return None;
+                } else if own_width < width {
+                    opacity *= (own_width / width) as f32;
+                }
+                // A long, slanted stroke paints little of its bounds.
+                painted = painted.min(verbs as f64 * (pixels.width() + pixels.height()) * (width + 16.0));
+                (stroke_overlap(&scene.paths, shape, stroke, width), width)
+            }
+        };
+        let (action, paint_alpha, pixel_work) = match draw.brush {
+            Brush::Solid(color) => {
+                opacity *= color.a;
+                (
+                    Action::Solid(color.with_alpha(1.0)),
+                    1.0,
+                    if opacity < 0.25 { cost::FAINT_SOLID } else { cost::SOLID },
+                )
+            }
+            Brush::Gradient(index) => {
+                let gradient = &scene.gradients[index as usize];
+                let alpha = gradient.stops.iter().map(|stop| stop.color.a).fold(0.0, f32::max);
+                let ramp = Ramp::new(gradient, self.plan.view)?;
+                painted += (4 * gradient.stops.len()) as f64;
+                (Action::Gradient(index, ramp), alpha, cost::gradient(gradient.stops.len()))
+            }
+            Brush::Texture(index) => {
+                (Action::Texture(index), 1.0, cost::texture(&scene.textures[index as usize].source))
+            }
+        };
+        (opacity > 0.0).then(|| Step {
+            action,
+            pixels,
+            outline: Some(Outline { shape, transform, overlap, repeat: draw.repeat }),
+            opacity,
+            faintness: faintness(opacity * paint_alpha, if shape.fill.inverted { 1.0 } else { coverage as f32 }),
+            work: cost::STEP + verbs * cost::VERB + (painted as f32 * pixel_work) as u64,
+        })
+    }
+
+    fn filtered(&self, texture: u32) -> Option<Step<'a>> {
+        let pixels = overlap(self.plan.texture_pixels(self.scene, texture)?, self.area)?;
+        // Its pixels are charged for with its texels, which can be far fewer.
+        let action = Action::Filtered(texture);
+        Some(Step { action, pixels, outline: None, opacity: 1.0, faintness: 0, work: cost::STEP })
+    }
+
+    /// The start or the end of a layer. They have the same pixels and the same outline.
+    fn layer(&mut self, command: u32, index: u32, is_start: bool) -> Option<Step<'a>> {
+        let (scene, layer) = (self.scene, &self.scene.layers[index as usize]);
+        let pixels = overlap(self.plan.layers.own_pixels(index)?, self.area)?;
+        if self.plan.occlusion.hides(command, pixels) {
+            return None;
+        }
+        let (operator, opacity, clip) = match &layer.composite {
+            Composite::Mask(mask) => (Operator::Mask(*mask), 1.0, None),
+            Composite::Over { opacity, blend, clip } => {
+                let blend = if layer.shares_backdrop { Blend::Source } else { *blend };
+                let mixing = if blend == Blend::Normal { Operator::Over } else { Operator::Blend(blend) };
+                (blend.porter_duff().map_or(mixing, Operator::PorterDuff), *opacity, clip.as_ref())
+            }
+        };
+        let outline = clip.map(|shape| Outline {
+            shape,
+            transform: self.transform(shape),
+            overlap: fill_overlap(&scene.paths, shape),
+            repeat: None,
+        });
+        let (action, faintness, pixel_work) = if is_start {
+            let shares_backdrop = layer.shares_backdrop;
+            let only_clips = shares_backdrop || opacity == 1.0 && operator == Operator::Over && !layer.isolates;
+            (Action::Push { shares_backdrop, only_clips }, 0, cost::LAYER)
+        } else {
+            let pixel_work = if operator == Operator::Over { cost::LAYER } else { cost::BLEND };
+            (Action::Pop(operator), faintness(opacity, 1.0), pixel_work)
+        };
+        let verbs = clip.map_or(0, |shape| scene.paths.verb_count(shape.path));
+        let work = cost::STEP + verbs * cost::VERB + (pixels.area() as f32 * pixel_work) as u64;
+        Some(Step { action, pixels, outline, opacity, faintness, work })
+    }
+}
+
+#[inline]
+fn fill_overlap(paths: &Paths, shape: &Shape) -> Overlap {
+    let is_simple = !shape.fill.antialias || paths.records[shape.path as usize].is_star_shaped;
+    if is_simple { Overlap::Never } else { Overlap::Fill(shape.path) }
+}
+
+/// `width` is that of the pen, in pixels.
+#[inline]
+fn stroke_overlap(paths: &Paths, shape: &Shape, stroke: &Stroke, width: f64) -> Overlap {
+    /// A move, a line, and the line back that a stroke skips.
+    const VERBS_IN_A_LINE: u64 = 3;
+    let record = &paths.records[shape.path as usize];
+    let is_closed = || paths.contours(shape.path)[0].closed;
+    let is_line = paths.verb_count(shape.path) == VERBS_IN_A_LINE && record.longest_curve == 0.0 && !is_closed();
+    let is_frame = record.is_rectangle
+        && stroke.min_pixel_width == 0.0
+        && stroke.width < record.bounds.size().min_side()
+        && is_closed();
+    let is_simple = if stroke.dashes.is_empty() { is_line || is_frame } else { is_line && stroke.cap == Cap::Butt };
+    if is_simple || !stroke.antialias {
+        Overlap::Never
+    } else if width < WIDE_PEN {
+        Overlap::ThinStroke(shape.path)
+    } else {
+        Overlap::WideStroke
+    }
+}
