@@ -8,7 +8,7 @@ Arrays go in and out as NumPy's, or through DLPack. All work is done with the GI
 shader tools, and `drypoint.dask`, which must be imported by name, makes chunked arrays of any size.
 """
 
-from . import _native, shader
+from . import _native, _worker, shader
 from ._device import Device, Tensor, devices
 from ._errors import (
     ArgumentError,
@@ -28,6 +28,8 @@ from ._polygons import Polygons
 from ._scene import Scene, circle, draw, rectangle
 
 __version__: str = _native.VERSION
+
+_worker.use_this_interpreter()
 
 __all__ = [
     "ArgumentError",

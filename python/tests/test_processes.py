@@ -1,8 +1,11 @@
 """Threads, forks, the command and Dask."""
 
 import multiprocessing
+import os
+import pickle
 import subprocess
 import sys
+import textwrap
 import threading
 import time
 
@@ -36,6 +39,45 @@ def test_forked_workers_after_the_parent_has_drawn(device):
     expected = work()
     with multiprocessing.get_context("fork").Pool(2) as pool:
         assert pool.map_async(work, range(4)).get(timeout=120) == [expected] * 4
+
+
+def run_alone(program, **environment):
+    """Runs Python code in an interpreter of its own, which a fault may hang or kill, and returns what it printed."""
+    command = [sys.executable, "-c", textwrap.dedent(program)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120, env={**os.environ, **environment})
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip()
+
+
+def test_compiling_does_not_fork_beside_a_thread_in_blas():
+    program = f"""
+        import threading, numpy as np, drypoint
+        matrix, is_done = np.ones((400, 400)), threading.Event()
+        def multiply():
+            while not is_done.is_set():
+                matrix @ matrix
+        threading.Thread(target=multiply).start()
+        for version in 430, 440, 450:
+            drypoint.Kernel(f"#version {{version}}\\n" + {DOUBLE!r}, cache=False)
+        is_done.set()
+        print("compiled")
+    """
+    assert run_alone(program, OPENBLAS_NUM_THREADS="2") == "compiled"
+
+
+def test_a_shader_that_crashes_the_compiler_is_an_exception():
+    with pytest.raises(drypoint.ShaderError, match="the compiler crashed"):
+        drypoint.Kernel("#version 450\nvoid twin() {}\nbuffer twin { int a; } it;\nvoid main() {}")
+
+
+@pytest.mark.parametrize("value", [drypoint.Scene(9, 9).fill("M0 0H9V9Z"), drypoint.Polygons(RINGS[:1])], ids=type)
+def test_a_pickle_with_any_byte_of_its_state_changed_is_refused(value):
+    (state,) = value._native.__getnewargs__()
+    whole = pickle.dumps(value)
+    start = whole.index(state)
+    for index in range(start, start + len(state)):
+        with pytest.raises(drypoint.ArgumentError, match="damaged"):
+            pickle.loads(whole[:index] + bytes([whole[index] ^ 1]) + whole[index + 1 :])
 
 
 @pytest.mark.parametrize("job", ["masks", "draw"])

@@ -9,6 +9,7 @@ mod python;
 mod resvg;
 
 use clap::Parser;
+use drypoint::shader::{self, WorkerProgram};
 
 /// Drypoint's benchmarks and conformance runs.
 #[derive(Parser)]
@@ -39,5 +40,9 @@ impl Task {
 
 /// Does the task that the command line names.
 pub fn run() -> anyhow::Result<()> {
+    if std::env::args_os().nth(1).is_some_and(|first| first == WorkerProgram::ARGUMENT) {
+        return Ok(shader::run_worker()?);
+    }
+    shader::use_worker(WorkerProgram::new(std::env::current_exe()?));
     Task::try_parse().map_or_else(|error| error.exit(), Task::run)
 }

@@ -1,4 +1,4 @@
-//! How a command ends: its messages, its exit status, and signals.
+//! How a command ends: its messages and its exit status.
 
 use std::fmt::{self, Display};
 use std::io::{self, IsTerminal, Write};
@@ -81,22 +81,4 @@ pub(crate) fn status(outcome: anyhow::Result<()>) -> u8 {
 /// Whether the reader of our output has stopped reading, as `head` does.
 fn is_closed_pipe(error: &anyhow::Error) -> bool {
     error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>()).any(|e| e.kind() == io::ErrorKind::BrokenPipe)
-}
-
-/// Makes Ctrl-C and `kill` remove unfinished files before they end the process.
-pub(crate) fn clean_up_on_signal() -> anyhow::Result<()> {
-    #[cfg(unix)]
-    {
-        use signal_hook::consts::{SIGINT, SIGTERM};
-
-        let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM])?;
-        std::thread::Builder::new().spawn(move || {
-            for signal in &mut signals {
-                file::discard_unfinished(|| {
-                    let _ = signal_hook::low_level::emulate_default_handler(signal);
-                });
-            }
-        })?;
-    }
-    Ok(())
 }

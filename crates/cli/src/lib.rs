@@ -7,7 +7,6 @@
 //! assert_eq!(drypoint_cli::run(["drypoint", "no-such-command"]), 2);
 //! ```
 
-#![forbid(unsafe_code)]
 #![warn(clippy::print_stdout, clippy::print_stderr)]
 
 mod bench;
@@ -21,6 +20,8 @@ mod mask;
 mod run;
 #[cfg(feature = "gpu")]
 mod shader;
+#[cfg(unix)]
+mod signals;
 mod stdout;
 mod table;
 
@@ -91,10 +92,17 @@ struct Globals {
 }
 
 /// Runs the command line `arguments`, whose first is the program's name, and returns the exit status.
-pub fn run(arguments: impl IntoIterator<Item: Into<OsString> + Clone>) -> u8 {
+pub fn run(arguments: impl IntoIterator<Item: Into<OsString>>) -> u8 {
+    let arguments: Vec<OsString> = arguments.into_iter().map(Into::into).collect();
+    #[cfg(feature = "gpu")]
+    if arguments.get(1).is_some_and(|first| first == drypoint::shader::WorkerProgram::ARGUMENT) {
+        return exit::status(drypoint::shader::run_worker().map_err(Into::into));
+    }
     match Cli::try_parse_from(arguments) {
         Ok(Cli { command, globals }) => {
-            let outcome = exit::clean_up_on_signal().and_then(|()| command.run(&globals));
+            #[cfg(unix)]
+            signals::prepare();
+            let outcome = command.run(&globals);
             #[cfg(feature = "gpu")]
             drypoint::shader::stop_workers();
             exit::status(outcome)

@@ -8,6 +8,10 @@ use std::io::Write;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() {
+    #[cfg(feature = "gpu")]
+    if let Ok(path) = std::env::current_exe() {
+        drypoint::shader::use_worker(drypoint::shader::WorkerProgram::new(path));
+    }
     let status = drypoint_cli::run(std::env::args_os()).into();
     let _ = std::io::stdout().flush();
     // Every file and device is closed by now. Exit handlers would only free memory, which is a tenth of a small job.

@@ -18,6 +18,7 @@ mod pickle;
 mod scene;
 mod shader;
 mod tensor;
+mod worker;
 
 use pyo3::prelude::*;
 
@@ -36,6 +37,7 @@ mod _native {
         scene::{Scene, SvgLoader, circle_data, encode_png, parse_color},
         shader::Module,
         tensor::Tensor,
+        worker::{run_worker, stop_workers, use_worker},
     };
 
     #[pymodule_export]

@@ -7,7 +7,7 @@ use drypoint_spirv::{Id, Instruction, MAX_ID_BOUND, Scalar, ScalarKind, header};
 use spirv_tools::assembler::{Assembler, AssemblerOptions, DisassembleOptions};
 
 use crate::diagnostic::word_at;
-use crate::isolate::{self, Budget, Terms};
+use crate::isolate::{Budget, Task, Terms};
 use crate::validate::{describe, validate_words};
 use crate::{Diagnostic, Error, Location, Module, Severity, Source, TargetEnv};
 
@@ -79,8 +79,7 @@ pub fn disassemble(words: &[u32], ids: Ids) -> Result<String, Error> {
         disassemble_known(words, ids).map_err(describe)
     } else {
         let terms = Terms::new(Budget::TEXT, size_of_val(words));
-        isolate::run(terms, words.to_vec(), |words, _| disassemble_known(&words, Ids::Friendly).map_err(describe))
-            .unwrap_or_else(|_| disassemble_known(words, Ids::Raw).map_err(describe))
+        DISASSEMBLE.run(terms, words.to_vec()).unwrap_or_else(|_| disassemble_known(words, Ids::Raw).map_err(describe))
     };
     let needs_help = |module: &Module| text.is_err() || module.globals().any(|global| is_miswritten(module, &global));
     match module.filter(needs_help).and_then(|module| disassemble_with_unknown(&module)) {
@@ -88,6 +87,9 @@ pub fn disassemble(words: &[u32], ids: Ids) -> Result<String, Error> {
         None => text.map_err(|message| Error::Disassemble { message }),
     }
 }
+
+pub(crate) static DISASSEMBLE: Task<Vec<u32>, Result<String, String>> =
+    Task::new("disassemble", |words, _| disassemble_known(&words, Ids::Friendly).map_err(describe));
 
 /// Whether friendly names are sure to be cheap, which spares a small module the start of a worker. A type's name holds
 /// those of its parts, so it can double at each level, and equal names take the square of their number to tell apart.

@@ -9,7 +9,7 @@ use spirv_cross2::spirv::Decoration;
 use spirv_cross2::targets::{Glsl, Hlsl, Msl};
 use spirv_cross2::{Compiler, SpirvCrossError};
 
-use crate::isolate::{self, Terms};
+use crate::isolate::{Task, Terms};
 use crate::{Error, Language, Module, validate};
 
 /// What to decompile to.
@@ -76,12 +76,13 @@ fn at_least<T: Copy>(table: &[(u32, T)], wanted: u32) -> T {
 pub fn decompile(module: &Module, options: &DecompileOptions) -> Result<String, Error> {
     validate(module, None)?;
     let input = (module.words().to_vec(), options.clone());
-    let outcome = isolate::run(Terms::for_module(module.words()), input, |(words, options), _| {
-        to_text(&words, &options).map_err(describe)
-    });
+    let outcome = DECOMPILE.run(Terms::for_module(module.words()), input);
     let text = outcome.unwrap_or_else(|fault| Err(fault.of_the_library()));
     text.map_err(|message| Error::Decompile { language: options.language, message })
 }
+
+pub(crate) static DECOMPILE: Task<(Vec<u32>, DecompileOptions), Result<String, String>> =
+    Task::new("decompile", |(words, options), _| to_text(&words, &options).map_err(describe));
 
 fn to_text(words: &[u32], options: &DecompileOptions) -> CrossResult<String> {
     match options.language {

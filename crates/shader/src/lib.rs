@@ -4,8 +4,8 @@
 //! many threads at once. Only the optimiser and the decompiler need a valid module, and they validate first.
 //! Reflection and statistics are methods of [`Module`].
 //!
-//! On Unix the compiler, validator, optimiser and decompiler run in forked worker processes with limits on time and
-//! memory, so an input that crashes or stalls one is an error like any other.
+//! The libraries crash or stall on some inputs. After [`use_worker`], the compiler, validator, optimiser and decompiler
+//! run in worker processes with limits on time and memory, and such an input is an error like any other.
 //!
 //! ```
 //! use drypoint_shader::{Options, Source, compile, validate};
@@ -27,7 +27,6 @@ mod decompile;
 mod depfile;
 mod diagnostic;
 mod error;
-#[allow(unsafe_code, reason = "it forks, to outlive the C++ libraries")]
 mod isolate;
 mod load;
 mod recover;
@@ -35,6 +34,7 @@ mod source;
 mod stack;
 mod target;
 mod validate;
+mod worker;
 
 pub use assembly::{Ids, assemble, disassemble};
 pub use cache::{Cache, CacheKey};
@@ -45,9 +45,10 @@ pub use diagnostic::{Diagnostic, Excerpt, Location, Severity};
 pub use drypoint_spirv as spirv;
 pub use drypoint_spirv::{Module, Stage};
 pub use error::{Error, MAX_SOURCE_BYTES};
-pub use isolate::stop_workers;
+pub use isolate::{WorkerProgram, stop_workers, use_worker};
 pub use load::{InputKind, load};
 pub use recover::{Recovered, recover_source};
 pub use source::Source;
 pub use target::{Client, Language, TargetEnv, UnknownName, parse_stage, stage_of_path};
 pub use validate::{optimize, validate};
+pub use worker::run_worker;

@@ -22,7 +22,6 @@ pub(crate) fn with_room_for<T>(input_bytes: usize, work: impl FnOnce() -> T) -> 
 }
 
 /// Runs `work` on a stack from which [`with_room_for`] need not move for a small input.
-#[cfg(unix)]
 pub(crate) fn with_usual_room<T>(work: impl FnOnce() -> T) -> T {
     const CALLERS_BYTES: usize = 1 << 20;
     stacker::grow(BASE_BYTES + CALLERS_BYTES, work)

@@ -4,7 +4,7 @@ use drypoint_spirv::spv::Capability;
 use spirv_tools::opt::Optimizer;
 use spirv_tools::val::{Validator, ValidatorOptions};
 
-use crate::isolate::{self, Terms};
+use crate::isolate::{Task, Terms};
 use crate::{Error, Module, TargetEnv};
 
 /// Scalar block layout is a feature that a device may have, so only the device can refuse it.
@@ -28,10 +28,13 @@ pub fn validate(module: &Module, target_env: Option<TargetEnv>) -> Result<(), Er
     number.and_then(Capability::from_u32).map_or(outcome, |capability| Err(Error::TooNew { capability }))
 }
 
-pub(crate) fn validate_words(words: &[u32], target_env: TargetEnv) -> Result<(), Error> {
-    let outcome = isolate::run(Terms::for_module(words), (words.to_vec(), target_env), |(words, target_env), _| {
+pub(crate) static VALIDATE: Task<(Vec<u32>, TargetEnv), Result<(), String>> =
+    Task::new("validate", |(words, target_env), _| {
         spirv_tools::val::create(Some(target_env.for_spirv_tools())).validate(words, Some(options())).map_err(describe)
     });
+
+pub(crate) fn validate_words(words: &[u32], target_env: TargetEnv) -> Result<(), Error> {
+    let outcome = VALIDATE.run(Terms::for_module(words), (words.to_vec(), target_env));
     let verdict = outcome.map_err(|fault| Error::Validate { message: fault.of_the_library() })?;
     verdict.map_err(|message| Error::Invalid { target_env, message })
 }
@@ -39,14 +42,19 @@ pub(crate) fn validate_words(words: &[u32], target_env: TargetEnv) -> Result<(),
 /// Validates a module and optimises it for speed, as `spirv-opt -O` does. Names and specialisation constants stay.
 pub fn optimize(module: &Module) -> Result<Module, Error> {
     let input = (module.words().to_vec(), TargetEnv::universal(module.version()));
-    let outcome = isolate::run(Terms::for_module(module.words()), input, |(words, env), _| run_optimizer(&words, env));
+    let outcome = OPTIMIZE.run(Terms::for_module(module.words()), input);
     let words = outcome.unwrap_or_else(|fault| Err(fault.of_the_library()));
     let read = |words| Module::from_words(words).map_err(|error| error.to_string());
     // The optimiser starts by validating, but does not say that it was that which failed.
     words.and_then(read).map_err(|message| validate(module, None).err().unwrap_or(Error::Optimize { message }))
 }
 
-fn run_optimizer(words: &[u32], target_env: TargetEnv) -> Result<Vec<u32>, String> {
+type Optimized = Result<Vec<u32>, String>;
+
+pub(crate) static OPTIMIZE: Task<(Vec<u32>, TargetEnv), Optimized> =
+    Task::new("optimize", |(words, target_env), _| run_optimizer(&words, target_env));
+
+fn run_optimizer(words: &[u32], target_env: TargetEnv) -> Optimized {
     let mut optimizer = spirv_tools::opt::create(Some(target_env.for_spirv_tools()));
     optimizer.register_performance_passes();
     let options = spirv_tools::opt::Options {

@@ -6,10 +6,14 @@ mod draw;
 #[cfg(all(unix, feature = "gpu"))]
 mod manual;
 mod mask;
+#[cfg(unix)]
+mod outputs;
 #[cfg(feature = "gpu")]
 mod run;
 #[cfg(feature = "gpu")]
 mod shader;
+#[cfg(all(unix, feature = "gpu"))]
+mod workers;
 
 use std::fs;
 use std::io::Write;

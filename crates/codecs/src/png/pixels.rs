@@ -13,6 +13,8 @@ pub enum Error {
     Invalid(String),
     #[error("the picture is {width} x {height}, past the limit of {limit} pixels")]
     TooLarge { width: u32, height: u32, limit: u64 },
+    #[error("there is not enough memory for a picture of {width} x {height}")]
+    OutOfMemory { width: u32, height: u32 },
 }
 
 impl From<png::DecodingError> for Error {
@@ -56,7 +58,8 @@ impl Pixels {
         let mut reader = decoder.read_info()?;
         let (width, height) = reader.info().size();
         let size = reader.output_buffer_size().filter(|_| u64::from(width) * u64::from(height) <= Self::MAX_PIXELS);
-        let mut data = vec![0; size.ok_or(Error::TooLarge { width, height, limit: Self::MAX_PIXELS })?];
+        let size = size.ok_or(Error::TooLarge { width, height, limit: Self::MAX_PIXELS })?;
+        let mut data = bytemuck::try_zeroed_vec(size).map_err(|()| Error::OutOfMemory { width, height })?;
         let frame = reader.next_frame(&mut data)?;
         data.truncate(frame.buffer_size());
         let depth = if frame.bit_depth == BitDepth::Sixteen { Depth::Sixteen } else { Depth::Eight };

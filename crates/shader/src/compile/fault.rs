@@ -7,11 +7,12 @@ use crate::isolate::{Budget, Fault};
 use crate::{Diagnostic, Severity};
 
 pub(super) fn explain(fault: Fault, spliced: &Spliced<'_>, settings: &Settings) -> Diagnostic {
+    let mut diagnostic = Diagnostic::new(Severity::Error, format!("the compiler {fault}"));
     let help = match fault {
         Fault::Crashed => "look for a name that is declared twice, or a use of an extension that it does not allow",
         Fault::Time { .. } | Fault::Memory { .. } => "look for a macro, an array or a struct that grows very large",
+        Fault::NoAnswer { .. } | Fault::NoWorker(_) => return diagnostic,
     };
-    let mut diagnostic = Diagnostic::new(Severity::Error, format!("the compiler {fault}"));
     diagnostic.help = Some(help.into());
     if let Some(stray) = locate(spliced, settings) {
         (diagnostic.location, diagnostic.included_from) = (stray.location, stray.included_from);

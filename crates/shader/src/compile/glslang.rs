@@ -1,4 +1,4 @@
-//! glslang's C interface, which only workers call.
+//! glslang's C interface, as tasks for workers.
 
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::ptr;
@@ -6,12 +6,11 @@ use std::sync::Once;
 
 use drypoint_spirv::header;
 use glslang_sys::*;
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::directives::{GlslVersion, inclusion_name};
 use super::limits::LIMITS;
-use crate::isolate::{self, Budget, Fault, Includer, Preparation, Terms};
+use crate::isolate::{Budget, Fault, Includer, Preparation, Task, Terms};
 use crate::{Client, Error, Options, Stage, TargetEnv};
 
 /// The value of the macros `VULKAN` and `GL_SPIRV`.
@@ -19,9 +18,9 @@ const DIALECT_VERSION: c_int = 100;
 
 /// What one compile is for.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub(super) struct Settings {
+pub(crate) struct Settings {
     pub stage: Stage,
-    pub version: GlslVersion,
+    pub(super) version: GlslVersion,
     pub debug_info: bool,
     vulkan: bool,
     target_env: TargetEnv,
@@ -29,7 +28,12 @@ pub(super) struct Settings {
 }
 
 impl Settings {
-    pub fn new(stage: Stage, target_env: TargetEnv, version: GlslVersion, options: &Options) -> Result<Self, Error> {
+    pub(super) fn new(
+        stage: Stage,
+        target_env: TargetEnv,
+        version: GlslVersion,
+        options: &Options,
+    ) -> Result<Self, Error> {
         if stage == Stage::Kernel {
             return Err(Error::UnsupportedStage { stage });
         }
@@ -56,19 +60,13 @@ impl Settings {
         }
     }
 
-    /// Does `work` in a worker that has glslang's tables of built-ins for these settings.
-    fn in_worker<I, O>(&self, terms: Terms<'_>, input: I, work: fn(I, Includer<'_>) -> O) -> Result<O, Fault>
-    where
-        I: Serialize + DeserializeOwned,
-        O: Serialize + DeserializeOwned,
-    {
+    /// Terms under which a worker has glslang's tables of built-ins for these settings before its time is counted.
+    fn terms<'a>(&self, budget: Budget, text: &str) -> Terms<'a> {
         let Self { version, vulkan, relaxed_rules, .. } = *self;
         let profile = if version.es && version.number > 100 { "es" } else { "" };
-        let build_tables =
-            || _ = compile_here(&format!("#version {} {profile}\n", version.number), self, Errors::First);
-        let preparation = Some(Preparation::new(&(version, vulkan, vulkan && relaxed_rules), &build_tables));
-        let includer = terms.includer.map(|includer| includer as Includer<'_>);
-        isolate::run(Terms { preparation, includer, ..Terms::new(terms.budget, terms.input_bytes) }, input, work)
+        let build_tables = COMPILE.request(&(format!("#version {} {profile}\n", version.number), *self, Errors::First));
+        let preparation = Some(Preparation::new(&(version, vulkan, vulkan && relaxed_rules), build_tables));
+        Terms { preparation, ..Terms::new(budget, text.len()) }
     }
 
     /// glslang refuses ESSL before 3.10 when told that the target is SPIR-V, yet generates it well enough when not
@@ -183,13 +181,13 @@ unsafe fn copy_text(text: *const c_char) -> String {
 
 /// Whether glslang goes on after an error.
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) enum Errors {
+pub(crate) enum Errors {
     All,
     First,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Output {
+pub(crate) struct Output {
     /// The module, unless a step failed.
     pub words: Option<Vec<u32>>,
     pub log: String,
@@ -197,10 +195,11 @@ pub(super) struct Output {
 
 /// Parses, links and generates a text that has no active `#include`.
 pub(super) fn compile(text: String, settings: &Settings, errors: Errors, budget: Budget) -> Result<Output, Fault> {
-    settings.in_worker(Terms::new(budget, text.len()), (text, *settings, errors), |(text, settings, errors), _| {
-        compile_here(&text, &settings, errors)
-    })
+    COMPILE.run(settings.terms(budget, &text), (text, *settings, errors))
 }
+
+pub(crate) static COMPILE: Task<(String, Settings, Errors), Output> =
+    Task::new("compile", |(text, settings, errors), _| compile_here(&text, &settings, errors));
 
 fn compile_here(text: &str, settings: &Settings, errors: Errors) -> Output {
     let code = c_string(text);
@@ -252,10 +251,11 @@ unsafe fn generate(program: &Program, settings: &Settings, log: &mut String) -> 
 
 /// Runs the preprocessor for its calls to `includer`. Any error in the text comes up again when it is parsed.
 pub(super) fn preprocess(text: String, settings: &Settings, includer: Includer<'_>) -> Result<(), Fault> {
-    let terms = Terms { includer: Some(includer), ..Terms::new(Budget::TEXT, text.len()) };
-    settings
-        .in_worker(terms, (text, *settings), |(text, settings), includer| preprocess_here(&text, &settings, includer))
+    PREPROCESS.run(Terms { includer: Some(includer), ..settings.terms(Budget::TEXT, &text) }, (text, *settings))
 }
+
+pub(crate) static PREPROCESS: Task<(String, Settings), ()> =
+    Task::new("preprocess", |(text, settings), includer| preprocess_here(&text, &settings, includer));
 
 fn preprocess_here(text: &str, settings: &Settings, mut includer: Includer<'_>) {
     let code = c_string(text);

@@ -20,6 +20,7 @@ mod splice;
 use std::path::PathBuf;
 
 use self::directives::{Directive, GlslVersion, Kind};
+pub(crate) use self::glslang::{COMPILE, PREPROCESS};
 use self::glslang::{Errors, Settings};
 pub use self::includes::{MAX_INCLUDE_DEPTH, MAX_INCLUDES};
 use self::includes::{Probe, Text, Tree, Unfinished};

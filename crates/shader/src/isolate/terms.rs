@@ -11,7 +11,7 @@ use crate::CacheKey;
 pub(crate) type Includer<'i> = &'i mut dyn FnMut(&str, usize) -> Option<String>;
 
 /// Why a library gave no answer. It displays as what the library did.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum Fault {
     #[error("crashed")]
     Crashed,
@@ -19,6 +19,10 @@ pub(crate) enum Fault {
     Time { limit: Duration },
     #[error("passed its limit of {} MiB of memory", limit >> 20)]
     Memory { limit: usize },
+    #[error("gave no answer in {:.0} s", limit.as_secs_f64())]
+    NoAnswer { limit: Duration },
+    #[error("cannot run in the worker {0}")]
+    NoWorker(String),
 }
 
 impl Fault {
@@ -55,32 +59,47 @@ impl Budget {
         const BYTES_PER_INPUT_BYTE: f64 = 2048.0;
         /// A debug build does not optimise the libraries either.
         const SLOWNESS: f64 = if cfg!(debug_assertions) { 10.0 } else { 1.0 };
+        /// A worker must also start and be prepared, and may get a small part of a busy machine.
+        const BASE_WAIT: Duration = Duration::from_secs(30);
+        const WAIT_PER_CPU_TIME: u32 = 20;
         let input_bytes = input_bytes as f64;
+        let time = Duration::from_secs_f64((self.seconds + input_bytes / self.bytes_a_second) * self.share * SLOWNESS);
         Limits {
-            time: Duration::from_secs_f64((self.seconds + input_bytes / self.bytes_a_second) * self.share * SLOWNESS),
+            time,
             memory: ((BASE_BYTES + input_bytes * BYTES_PER_INPUT_BYTE) * self.share) as usize,
+            wait: BASE_WAIT + time * WAIT_PER_CPU_TIME,
         }
     }
 }
 
-/// The CPU time, and the bytes of new memory, that one call may take.
+/// What one call may take.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Limits {
+    /// CPU time.
     pub time: Duration,
+    /// Bytes of new memory.
     pub memory: usize,
+    /// How long the caller waits for a reply, by the clock. It ends a worker that is stopped or cannot watch itself.
+    pub wait: Duration,
 }
 
-/// Slow work whose effect many calls share. It is done once, in a process that their workers are then forked from.
-#[derive(Clone, Copy)]
-pub(crate) struct Preparation<'a> {
+/// The name of a task, and its encoded input.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Request {
+    pub task: String,
+    pub input: Vec<u8>,
+}
+
+/// Slow work whose effect many calls share. Each worker does it once, outside the limits of any call.
+pub(crate) struct Preparation {
     pub key: CacheKey,
-    pub work: &'a dyn Fn(),
+    pub request: Request,
 }
 
-impl<'a> Preparation<'a> {
+impl Preparation {
     /// Preparations with equal keys must have the same effect.
-    pub fn new(key: &impl Hash, work: &'a dyn Fn()) -> Self {
-        Self { key: CacheKey::new(key), work }
+    pub fn new(key: &impl Hash, request: Request) -> Self {
+        Self { key: CacheKey::new(key), request }
     }
 }
 
@@ -89,7 +108,7 @@ pub(crate) struct Terms<'a> {
     pub budget: Budget,
     /// It grows by each header that is included.
     pub input_bytes: usize,
-    pub preparation: Option<Preparation<'a>>,
+    pub preparation: Option<Preparation>,
     /// Answers the work's includer, in the caller's process.
     pub includer: Option<Includer<'a>>,
 }
@@ -101,6 +120,10 @@ impl Terms<'_> {
 
     pub fn for_module(words: &[u32]) -> Self {
         Self::new(Budget::MODULE, size_of_val(words))
+    }
+
+    pub fn limits(&self) -> Limits {
+        self.budget.limits(self.input_bytes)
     }
 
     pub fn include(&mut self, name: &str, depth: usize) -> Option<String> {

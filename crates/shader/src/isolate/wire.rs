@@ -1,35 +1,43 @@
 //! The messages between a caller and a worker: each is its length, then a value in postcard's format.
 //!
-//! The caller sends a [`Call`] and its input. The worker sends [`Reply::Include`] any number of times, each answered
-//! with new limits and a text, and then [`Reply::Done`].
+//! A new worker sends [`GREETING`]. The caller sends a [`Call`]. The worker sends [`Reply::Include`] any number of
+//! times, each answered with an [`Inclusion`], and then [`Reply::Done`].
 
-use std::io::{self, BufReader, Read, Write};
-use std::os::unix::net::UnixStream;
+use std::io::{self, Read};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::terms::Limits;
+use super::terms::{Limits, Request};
+
+/// The first line that a worker writes. The messages of another version may differ.
+pub(super) const GREETING: &str = concat!("Drypoint shader worker ", env!("CARGO_PKG_VERSION"), "\n");
 
 /// Lengths that no message has. A worker's signal handler sends one in place of its reply.
-pub(super) const OUT_OF_TIME: usize = usize::MAX;
-pub(super) const OUT_OF_MEMORY: usize = usize::MAX - 1;
+pub(super) const OUT_OF_TIME: u64 = u64::MAX;
+pub(super) const OUT_OF_MEMORY: u64 = u64::MAX - 1;
 
-/// What a worker is to do. It is a fork of the caller, so functions have the same addresses in both.
+/// What a worker is to do.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Call {
-    /// The address of the instance of `worker::answer` for the work's types.
-    pub answer: usize,
-    /// The address of the work.
-    pub work: usize,
+    /// Work to do first, which does not count against the limits.
+    pub preparation: Option<Request>,
+    pub request: Request,
     pub limits: Limits,
     pub input_bytes: usize,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) enum Reply<O> {
+pub(super) enum Reply {
     Include { name: String, depth: usize },
-    Done(O),
+    Done(Vec<u8>),
+}
+
+/// The text of a header, and the limits as it has raised them.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Inclusion {
+    pub text: Option<String>,
+    pub limits: Limits,
 }
 
 /// Why no message came.
@@ -45,37 +53,30 @@ impl From<io::Error> for Silence {
     }
 }
 
-/// One end of a worker's socket.
-pub(super) struct Channel(BufReader<UnixStream>);
+pub(super) fn encode(value: &impl Serialize) -> Vec<u8> {
+    postcard::to_stdvec(value).expect("the values of tasks have lengths that are known in advance")
+}
 
-impl Channel {
-    pub fn new(socket: UnixStream) -> Self {
-        Self(BufReader::new(socket))
-    }
+pub(super) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> io::Result<T> {
+    postcard::from_bytes(bytes).map_err(io::Error::other)
+}
 
-    pub fn socket(&self) -> &UnixStream {
-        self.0.get_ref()
-    }
+/// The bytes to write for one message.
+pub(super) fn message(value: &impl Serialize) -> Vec<u8> {
+    let body = encode(value);
+    [&(body.len() as u64).to_le_bytes(), &body[..]].concat()
+}
 
-    pub fn send(&self, value: &impl Serialize) -> io::Result<()> {
-        const PREFIX: usize = size_of::<usize>();
-        let mut message = postcard::to_extend(value, vec![0; PREFIX]).map_err(io::Error::other)?;
-        let length = message.len() - PREFIX;
-        message[..PREFIX].copy_from_slice(&length.to_ne_bytes());
-        self.socket().write_all(&message)
-    }
-
-    pub fn receive_bytes(&mut self) -> Result<Vec<u8>, Silence> {
-        let (mut prefix, mut bytes) = ([0; _], Vec::new());
-        self.0.read_exact(&mut prefix)?;
-        match usize::from_ne_bytes(prefix) {
-            OUT_OF_TIME => Err(Silence::OutOfTime),
-            OUT_OF_MEMORY => Err(Silence::OutOfMemory),
-            length => Ok(self.0.by_ref().take(length as u64).read_to_end(&mut bytes).map(|_| bytes)?),
+pub(super) fn receive<T: DeserializeOwned>(reader: &mut impl Read) -> Result<T, Silence> {
+    let mut prefix = [0; _];
+    reader.read_exact(&mut prefix)?;
+    match u64::from_le_bytes(prefix) {
+        OUT_OF_TIME => Err(Silence::OutOfTime),
+        OUT_OF_MEMORY => Err(Silence::OutOfMemory),
+        length => {
+            let mut body = Vec::new();
+            reader.take(length).read_to_end(&mut body)?;
+            Ok(decode(&body)?)
         }
-    }
-
-    pub fn receive<T: DeserializeOwned>(&mut self) -> Result<T, Silence> {
-        postcard::from_bytes(&self.receive_bytes()?).map_err(|_| Silence::Closed)
     }
 }

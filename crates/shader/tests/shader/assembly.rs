@@ -113,16 +113,3 @@ fn the_kind_of_input_is_told_from_its_contents() {
     assert_eq!(kind("a.asm.frag", ROUND_TRIP.as_bytes()), InputKind::Assembly);
     assert_eq!(kind("-", b"Options options;"), InputKind::Glsl);
 }
-
-#[test]
-#[cfg(unix)]
-fn names_that_double_at_each_level_give_way_to_numbers() {
-    let types: String = (0..60).map(|level| format!("%t{} = OpTypeArray %t{level} %t{level}\n", level + 1)).collect();
-    let text = format!(
-        "OpCapability Shader\nOpCapability Linkage\nOpMemoryModel Logical GLSL450\n%t0 = OpTypeInt 32 0\n{types}"
-    );
-    let words = assemble(&Source::new("a.spvasm", text), Some(TargetEnv::Spirv1_3)).unwrap();
-    assert_eq!(disassemble(&words, Ids::Friendly), disassemble(&words, Ids::Raw));
-    let error = validate(&Module::from_words(words).unwrap(), None).unwrap_err();
-    assert!(matches!(&error, Error::Validate { message } if message.contains("passed its limit")), "{error}");
-}

@@ -25,22 +25,3 @@ fn inputs_that_share_an_output_are_refused_before_anything_is_written() {
     sandbox.run("draw a -o out.png").fails(2, "need a folder");
     assert!(!sandbox.path("out").exists());
 }
-
-#[cfg(unix)]
-#[test]
-fn an_interrupt_leaves_only_whole_files() {
-    use std::os::unix::process::ExitStatusExt;
-    use std::process::Command;
-
-    let sandbox = Sandbox::new();
-    sandbox.write("in/huge.svg", svg(100_000, 100_000, r#"<circle r="99999"/>"#)).write("out/huge.png", "old");
-    let mut command = Command::new(env!("CARGO_BIN_EXE_drypoint"));
-    let mut child = command.args(["draw", "in", "-o", "out/"]).current_dir(sandbox.path("")).spawn().unwrap();
-    let outputs = || std::fs::read_dir(sandbox.path("out")).unwrap().count();
-    while outputs() < 2 && child.try_wait().unwrap().is_none() {
-        std::thread::sleep(std::time::Duration::from_millis(1));
-    }
-    assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success());
-    assert_eq!(child.wait().unwrap().signal(), Some(2));
-    assert_eq!((outputs(), sandbox.read("out/huge.png")), (1, b"old".to_vec()));
-}

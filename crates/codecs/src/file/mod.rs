@@ -1,9 +1,18 @@
-//! Reading whole files, and writing files that appear whole or not at all. The path `-` is standard input or output.
+//! Reading whole files, and writing files that appear whole or not at all.
+//!
+//! The path `-` is standard input or output. A path that names an open descriptor, such as `/dev/stdout` or
+//! `/dev/fd/3`, is read or written through that descriptor, from its present position.
+
+mod descriptor;
+mod draft;
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use descriptor::Descriptor;
+use draft::Draft;
+pub use draft::{discard_unfinished, on_first_named_draft};
 
 /// A file could not be read or written.
 #[derive(Debug, thiserror::Error)]
@@ -41,7 +50,7 @@ pub fn read_at_most(path: &Path, limit: u64) -> Result<Vec<u8>, Error> {
         if is_standard_stream(path) {
             io::stdin().lock().take(limit).read_to_end(&mut bytes)?;
         } else {
-            let file = File::open(path)?;
+            let file = Descriptor::named_by(path).map_or_else(|| File::open(path), Descriptor::open_for_reading)?;
             bytes.try_reserve_exact(file.metadata()?.len().min(limit) as usize)?;
             file.take(limit).read_to_end(&mut bytes)?;
         }
@@ -62,10 +71,11 @@ pub fn write_with(path: &Path, fill: impl FnOnce(&mut Output) -> io::Result<()>)
     output.commit()
 }
 
-/// A buffered file that is written under a temporary name and takes its place on [`commit`](Self::commit).
+/// A buffered file that is written as a draft, and takes its place on [`commit`](Self::commit).
 ///
-/// Dropped before that, it leaves nothing behind and the old file as it was. A symbolic link is followed, and a file
-/// that is replaced keeps its permissions. Standard output, devices and pipes are written directly.
+/// Dropped before that, it leaves nothing behind and the old file as it was. A symbolic link is followed. A file that
+/// is replaced keeps its permissions, but never a setuid or setgid bit, and keeps its owner and group if this process
+/// may set them. Standard output, open descriptors, devices and pipes are written directly.
 pub struct Output {
     path: PathBuf,
     writer: BufWriter<Box<dyn Write + Send>>,
@@ -85,7 +95,7 @@ impl Output {
         let Self { path, mut writer, draft } = self;
         let flushed = writer.flush();
         drop(writer);
-        flushed.and_then(|()| draft.map_or(Ok(()), Draft::rename)).map_err(|source| Error::Write { path, source })
+        flushed.and_then(|()| draft.map_or(Ok(()), Draft::publish)).map_err(|source| Error::Write { path, source })
     }
 }
 
@@ -103,71 +113,25 @@ fn open(path: &Path) -> io::Result<(Box<dyn Write + Send>, Option<Draft>)> {
     if is_standard_stream(path) {
         return Ok((Box::new(io::stdout()), None));
     }
-    let (file, draft) = match fs::metadata(path) {
+    if let Some(descriptor) = Descriptor::named_by(path) {
+        return Ok((Box::new(descriptor.open_for_writing()?), None));
+    }
+    let draft = match fs::metadata(path) {
         Ok(old) if !old.is_file() => return Ok((Box::new(File::create(path)?), None)),
         Ok(old) if old.permissions().readonly() => {
             return Err(io::Error::new(io::ErrorKind::PermissionDenied, "the file is read-only"));
         }
-        Ok(old) => {
-            let (file, draft) = Draft::beside(fs::canonicalize(path)?)?;
-            file.set_permissions(old.permissions())?;
-            (file, draft)
-        }
+        Ok(old) => Draft::new(fs::canonicalize(path)?, Some(&old))?,
         Err(error) if error.kind() == io::ErrorKind::NotFound => match fs::read_link(path) {
             Ok(target) => return open(&path.with_file_name(target)),
-            Err(_) => Draft::beside(path.into())?,
+            Err(_) => Draft::new(path.into(), None)?,
         },
         Err(error) => return Err(error),
     };
-    Ok((Box::new(file), Some(draft)))
+    Ok((Box::new(draft.file()), Some(draft)))
 }
 
-/// The temporary files of this process that have been neither renamed nor removed.
-static DRAFTS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
-
-fn drafts() -> MutexGuard<'static, Vec<PathBuf>> {
-    DRAFTS.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Removes every unfinished [`Output`], then calls `end_process` while no new one can start. For signal handlers.
-pub fn discard_unfinished(end_process: impl FnOnce()) {
-    let mut drafts = drafts();
-    for path in drafts.drain(..) {
-        let _ = fs::remove_file(path);
-    }
-    end_process();
-}
-
-/// A temporary file, removed on drop unless it has been renamed to its destination.
-struct Draft {
-    temporary: PathBuf,
-    destination: PathBuf,
-    renamed: bool,
-}
-
-impl Draft {
-    fn beside(destination: PathBuf) -> io::Result<(File, Self)> {
-        let folder = destination.parent().unwrap_or(Path::new("."));
-        let mut drafts = drafts();
-        // `File::create_new` obeys the umask, where `tempfile`'s own files are private to their owner.
-        let named = tempfile::Builder::new().prefix(".drypoint-").make_in(folder, |path| File::create_new(path))?;
-        let (file, temporary) = named.keep()?;
-        drafts.push(temporary.clone());
-        Ok((file, Self { temporary, destination, renamed: false }))
-    }
-
-    fn rename(mut self) -> io::Result<()> {
-        fs::rename(&self.temporary, &self.destination)?;
-        self.renamed = true;
-        Ok(())
-    }
-}
-
-impl Drop for Draft {
-    fn drop(&mut self) {
-        if !self.renamed {
-            let _ = fs::remove_file(&self.temporary);
-        }
-        drafts().retain(|path| *path != self.temporary);
-    }
+/// The folder that holds `path`, which is `.` for a bare name.
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
