@@ -1,10 +1,12 @@
 //! `drypoint run`.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use drypoint::codecs::file;
 use drypoint::device::{self, Api, Argument, Arguments, Grid, Job, Number, Options, Outcome, Sampling, Selector};
 use drypoint::kernel_files;
+use drypoint::scene::Cancel;
 
 use crate::Globals;
 use crate::exit::{self, UsageError};
@@ -55,6 +57,9 @@ pub struct Args {
     /// On cpu, the steps after which a workgroup counts as endless [default: 10000000000; with --check 1000000000]
     #[arg(long, value_name = "N")]
     max_steps: Option<u64>,
+    /// On cpu, give up on the kernel after this long
+    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
+    timeout: Option<Duration>,
     /// Run under Vulkan's validation layer or OpenGL's debug output, and fail if it reports anything
     #[arg(long)]
     validate: bool,
@@ -96,6 +101,11 @@ fn parse_value(text: &str) -> Result<(String, Vec<Number>), String> {
     Ok((name, list.split(',').map(parse).collect::<Result<_, _>>()?))
 }
 
+fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
+    let seconds = text.parse().ok().filter(|&seconds: &f64| seconds > 0.0).ok_or("expected a number above zero")?;
+    Ok(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
+}
+
 fn parse_grid(text: &str, in_groups: bool) -> Result<Grid, String> {
     let parse = |count: &str| count.trim().parse().map_err(|error| format!("`{count}` is not a count: {error}"));
     let counts = text.split([',', 'x']).map(parse).collect::<Result<Vec<_>, _>>()?;
@@ -131,7 +141,10 @@ impl Args {
 
     fn arguments(&self) -> Arguments<'_> {
         let sampling = Sampling::named(&self.filter, &self.wrap).expect("the names have been checked");
-        let sampled = Arguments::new().sampling(sampling);
+        let mut sampled = Arguments::new().sampling(sampling);
+        if let Some(timeout) = self.timeout {
+            sampled = sampled.cancel(&Cancel::new().with_timeout(timeout));
+        }
         self.values.iter().fold(sampled, |all, (name, numbers)| all.set(name, Argument::Numbers(numbers.clone())))
     }
 }

@@ -1,5 +1,7 @@
 //! What a kernel is called with.
 
+use drypoint_scene::Cancel;
+
 use crate::{Buffer, Number, Sampling, Tensor, Texture};
 
 /// One argument of a kernel.
@@ -82,6 +84,7 @@ impl<T: Into<Number> + Copy> From<&[T]> for Argument<'_> {
 pub struct Arguments<'a> {
     pub(crate) named: Vec<(&'a str, Argument<'a>)>,
     pub(crate) sampling: Sampling,
+    pub(crate) cancel: Option<Cancel>,
 }
 
 impl<'a> Arguments<'a> {
@@ -101,5 +104,11 @@ impl<'a> Arguments<'a> {
     #[must_use]
     pub fn sampling(self, sampling: Sampling) -> Self {
         Self { sampling, ..self }
+    }
+
+    /// Lets `cancel` stop the kernel on the `cpu` device, which leaves its buffers partly written. A GPU cannot be stopped.
+    #[must_use]
+    pub fn cancel(self, cancel: &Cancel) -> Self {
+        Self { cancel: Some(cancel.clone()), ..self }
     }
 }

@@ -116,6 +116,8 @@ pub(crate) struct Dispatch {
     pub push_constants: Vec<u8>,
     /// Workgroups on each axis, none of them zero.
     pub groups: [u32; 3],
+    /// Only the interpreter can stop a kernel that has started.
+    pub cancel: Option<drypoint_scene::Cancel>,
 }
 
 impl Dispatch {

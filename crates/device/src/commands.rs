@@ -131,7 +131,8 @@ impl Commands {
             None => Vec::new(),
         };
 
-        let dispatch = Dispatch { pipeline: kernel.pipeline.clone(), resources, push_constants, groups };
+        let cancel = arguments.cancel.clone();
+        let dispatch = Dispatch { pipeline: kernel.pipeline.clone(), resources, push_constants, groups, cancel };
         let accesses = interface.descriptors().iter().map(|parameter| parameter.access);
         let command = match pass {
             Some(pass) => pass.record(&mut self.batch, dispatch, accesses)?,

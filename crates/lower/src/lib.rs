@@ -29,6 +29,7 @@
 //!     push_constants: &[],
 //!     threads: std::thread::available_parallelism()?,
 //!     step_limit: None,
+//!     cancel: None,
 //! })?;
 //! assert_eq!(squares.map(|word| word.load(Ordering::Relaxed)), [0, 1, 4, 9]);
 //! # Ok::<(), Box<dyn std::error::Error>>(())

@@ -183,3 +183,14 @@ fn a_driver_validates_with_its_own_compiler() {
         );
     }
 }
+
+#[test]
+fn a_timeout_stops_one_long_workgroup_or_very_many_short_ones() {
+    let sandbox = Sandbox::new();
+    let kernel = |body| format!("layout(local_size_x = 1) in; buffer B {{ uint b[4]; }}; void main() {{ {body} }}");
+    sandbox.write("long.comp", kernel("while (b[0] == 0) b[1]++;")).write("many.comp", kernel("b[1]++;"));
+    for job in ["long.comp --groups 1", "many.comp --groups 65535,65535,99"] {
+        sandbox.run(&format!("run {job} --device cpu --out b=b.npy --timeout 0.05")).fails(1, "its time limit");
+    }
+    assert!(!sandbox.path("b.npy").exists());
+}

@@ -97,6 +97,7 @@ impl Cpu {
             push_constants: &dispatch.push_constants,
             threads: self.threads,
             step_limit: self.step_limit,
+            cancel: dispatch.cancel.as_ref(),
         })
     }
 }

@@ -167,7 +167,8 @@ impl<'a> Job<'a> {
         if !program.is_fragment() {
             self.grid.workgroups(program.interface().workgroup_size, &device.info().limits)?;
         }
-        let mut arguments = Arguments::new().sampling(self.arguments.sampling);
+        let mut arguments =
+            Arguments { cancel: self.arguments.cancel.clone(), ..Arguments::new().sampling(self.arguments.sampling) };
         let mut staged = Vec::new();
         for parts in
             self.parts(program, &mut arguments)?.chunk_by(|one, other| one.place.parameter == other.place.parameter)

@@ -12,6 +12,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 use std::time::{Duration, Instant};
 
+use drypoint_scene::{Cancel, Cancelled};
 use fearless_simd::dispatch;
 
 pub(crate) use lanes::lanes_of;
@@ -51,6 +52,8 @@ pub struct Dispatch<'a> {
     /// The most steps that one workgroup may take, each about one instruction of one subgroup.
     /// By default [`STEP_LIMIT`], or [`SANITISED_STEP_LIMIT`].
     pub step_limit: Option<u64>,
+    /// Stops the run between workgroups, and between the time slices of a long one.
+    pub cancel: Option<&'a Cancel>,
 }
 
 /// Why a run failed, or what the sanitiser found in it.
@@ -61,6 +64,8 @@ pub enum RunError {
     BufferCount { needed: usize, given: usize },
     #[error(transparent)]
     Launch(#[from] LaunchError),
+    #[error(transparent)]
+    Cancelled(#[from] Cancelled),
     #[error("the dispatch has {workgroups} workgroups, too many for the sanitiser to tell apart; check a smaller one")]
     TooLargeToCheck { workgroups: u64 },
     #[error("{0}")]
@@ -108,6 +113,7 @@ impl Program {
                 }
             });
         });
+        launch.cancelled.get().map_or(Ok(()), |&reason| Err(reason))?;
         let (limit, report) = (launch.step_limit, launch.sanitiser.and_then(Sanitiser::report));
         match launch.endless_loop.into_inner() {
             Some((site, invocation)) => {
@@ -133,6 +139,8 @@ struct Launch<'a> {
     next_group: AtomicU64,
     /// Stops every thread once it is set.
     endless_loop: OnceLock<(SiteId, Invocation)>,
+    /// Set if the token made a thread leave work undone.
+    cancelled: OnceLock<Cancelled>,
 }
 
 impl<'a> Launch<'a> {
@@ -157,7 +165,15 @@ impl<'a> Launch<'a> {
             group_count,
             next_group: AtomicU64::new(0),
             endless_loop: OnceLock::new(),
+            cancelled: OnceLock::new(),
         })
+    }
+
+    /// Whether the remaining work is to be left undone.
+    #[inline(always)]
+    fn is_stopped(&self) -> bool {
+        let reason = self.dispatch.cancel.and_then(|cancel| cancel.check().err());
+        reason.inspect(|&reason| _ = self.cancelled.set(reason)).is_some() || self.endless_loop.get().is_some()
     }
 
     /// Runs workgroups until none is left. Calls `tick` between them, and between the time slices of long ones.
@@ -172,7 +188,7 @@ impl<'a> Launch<'a> {
         let claim = share.clamp(1, CLAIM_INVOCATIONS / u64::from(kernel.invocations()));
         loop {
             let first = self.next_group.fetch_add(claim, Relaxed);
-            if first >= self.group_count || self.endless_loop.get().is_some() {
+            if first >= self.group_count || self.is_stopped() {
                 return;
             }
             for group in first..self.group_count.min(first + claim) {
@@ -196,7 +212,7 @@ impl<'a> Launch<'a> {
         around.shared.iter_mut().flatten().for_each(|word| *word.get_mut() = 0);
         around.watcher.iter_mut().for_each(|watcher| watcher.start(group));
         let mut steps = 0;
-        while self.endless_loop.get().is_none() {
+        while !self.is_stopped() {
             let mut looping = false;
             for subgroup in subgroups.iter_mut().filter(|it| matches!(it.state, State::Ready | State::Looping(_))) {
                 steps += subgroup.run(code, around, self.step_limit.saturating_sub(steps));
