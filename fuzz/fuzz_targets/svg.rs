@@ -19,7 +19,7 @@ fn draw(bytes: &[u8], stylesheet: &str) -> Option<Surface> {
         layer_depth: 200,
         ..Default::default()
     };
-    let fit = Fit { width: Some(40), height: Some(40), zoom: None };
+    let fit = Fit { width: Some(40), height: Some(40), ..Fit::default() };
     let settings = Settings { fit, limits, threads: Some(1.try_into().unwrap()), ..Settings::default() };
     Converter::new(settings).render(&loader.parse(bytes).ok()?).ok()
 }

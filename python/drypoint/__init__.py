@@ -10,6 +10,7 @@ shader tools, and `drypoint.dask`, which must be imported by name, makes chunked
 
 from . import _native, _worker, shader
 from ._device import Device, Tensor, devices
+from ._draw import draw
 from ._errors import (
     ArgumentError,
     DeviceError,
@@ -17,15 +18,17 @@ from ._errors import (
     Error,
     GeometryError,
     KernelError,
+    OutOfMemoryError,
     ShaderError,
     SvgError,
+    TimeLimitError,
 )
 from ._kernel import Kernel
 from ._masks import SparseMasks, masks, sparse_masks
 from ._paint import LinearGradient, RadialGradient
 from ._picture import Picture
 from ._polygons import Polygons
-from ._scene import Scene, circle, draw, rectangle
+from ._scene import Scene, circle, rectangle
 
 __version__: str = _native.VERSION
 
@@ -41,6 +44,7 @@ __all__ = [
     "Kernel",
     "KernelError",
     "LinearGradient",
+    "OutOfMemoryError",
     "Picture",
     "Polygons",
     "RadialGradient",
@@ -49,6 +53,7 @@ __all__ = [
     "SparseMasks",
     "SvgError",
     "Tensor",
+    "TimeLimitError",
     "circle",
     "devices",
     "draw",

@@ -2,7 +2,7 @@
 
 import operator
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias, get_args
 
 import numpy as np
@@ -14,6 +14,7 @@ FilePath: TypeAlias = str | os.PathLike[str]
 Window: TypeAlias = tuple[int, int, int, int]
 
 _MOST_PIXELS = 2**32 - 1
+_HIGHEST_LIMIT = 2**63
 
 
 def choice(name: str, value: str, literal: Any) -> str:
@@ -29,12 +30,29 @@ def variant(name: str, value: str, literal: Any) -> str:
     return choice(name, value, literal).title().replace("-", "")
 
 
-def count(name: str, value: int, least: int = 1) -> int:
-    """Check a number of pixels or threads."""
+def count(name: str, value: int, least: int = 1, most: int = _MOST_PIXELS) -> int:
+    """Check a whole number, such as of pixels or threads."""
     number = operator.index(value)
-    if not least <= number <= _MOST_PIXELS:
-        raise ArgumentError(f"{name} must be from {least} to {_MOST_PIXELS}, not {number}")
+    if not least <= number <= most:
+        raise ArgumentError(f"{name} must be from {least} to {most}, not {number}")
     return number
+
+
+def seconds(name: str, value: float | None) -> float | None:
+    """Check a time limit."""
+    if value is not None and not value > 0:
+        raise ArgumentError(f"{name} must be a number of seconds above 0, not {value}")
+    return value
+
+
+def limits(given: Mapping[str, Any], known: Any) -> tuple[tuple[str, int], ...]:
+    """Check the keywords that set limits, against a `TypedDict` of them. Any number will do, such as `1e9` or `inf`."""
+    for name, limit in given.items():
+        if name not in known.__optional_keys__:
+            raise TypeError(f"unexpected keyword argument {name!r}")
+        if limit is not None and not limit >= 0:
+            raise ArgumentError(f"{name} must be at least 0, not {limit}")
+    return tuple((name, int(min(limit, _HIGHEST_LIMIT))) for name, limit in given.items() if limit is not None)
 
 
 def paths(given: FilePath | Sequence[FilePath]) -> tuple[str, ...]:

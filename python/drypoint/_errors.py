@@ -35,6 +35,14 @@ class DrawError(Error, ValueError):
     """A scene or its picture is at fault, or is past a limit."""
 
 
+class TimeLimitError(Error, TimeoutError):
+    """A call did not end within its `timeout`."""
+
+
+class OutOfMemoryError(Error, MemoryError):
+    """There is not enough memory for a picture, or for an image or a filter in it."""
+
+
 class ShaderError(Error, ValueError):
     """A shader does not compile, or a module is not valid."""
 

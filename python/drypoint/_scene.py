@@ -1,31 +1,26 @@
-"""Scenes, and drawing them."""
+"""Scenes, and their picture files."""
 
-import functools
 import os
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from importlib import resources
-from typing import Any, Literal, Self, TypeAlias, TypedDict, Unpack, overload
+from pathlib import Path
+from typing import Any, Literal, Self, TypeAlias, Unpack
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike
 
-from . import _arguments, _native
-from ._arguments import FilePath, Window, choice, count, numbers, variant
-from ._device import Device, Output, Tensor, default_name
-from ._errors import ArgumentError, DrawError, SvgError
-from ._kernel import Kernel
+from . import _arguments, _native, _svg
+from ._arguments import FilePath, choice, count, numbers, variant
+from ._device import Device, default_name
+from ._errors import ArgumentError
+from ._look import Appearance, native_look, one_size
 from ._masks import FillRule
-from ._paint import Color, Paint, native_color, native_paint
-from ._picture import Picture
+from ._paint import Paint, native_paint
+from ._svg import ReadOptions, Svg
 
 Outline: TypeAlias = str | ArrayLike
 """SVG path data, or points of shape (K, 2)."""
-Svg: TypeAlias = str | bytes | os.PathLike[str]
-"""The text of an SVG file, its bytes or its path. A string is text if it holds a `<`."""
-Antialias: TypeAlias = Literal["area", "seamless", "none"]
-Strictness: TypeAlias = Literal["lenient", "normal", "strict"]
 Cap: TypeAlias = Literal["butt", "square", "round"]
 Join: TypeAlias = Literal["miter", "miter-clip", "round", "bevel"]
 Blend: TypeAlias = Literal[
@@ -35,29 +30,16 @@ Blend: TypeAlias = Literal[
 
 # The longest side at which a notebook shows a scene.
 _PREVIEW_SIDE = 1024
-# The default limits on a picture's pixels. A file is written in strips, where an array is held whole.
-_ARRAY_PIXELS = 2**30
-_FILE_PIXELS = 2**34
 
 
-class Look(TypedDict, total=False):
-    """The keywords of `draw` that settle the pixels."""
+class FileOptions(Appearance, total=False):
+    """The keywords of `Scene.save` other than the size and the format."""
 
-    width: int | None
-    height: int | None
-    zoom: float | None
-    background: Color | None
-    antialias: Antialias
-    threads: int | None
-
-
-class DrawOptions(Look, total=False):
-    """The keywords of `draw` that do not settle the type of its result."""
-
-    dtype: DTypeLike | None
-    premultiplied: bool
-    window: Window | None
-    max_pixels: int
+    quality: int | None
+    colors: int | None
+    optimize: bool
+    dpi: float | None
+    keep_alpha: bool
     device: Device | str | None
 
 
@@ -77,42 +59,28 @@ class Scene:
         self._native = _native.Scene.empty(width, height)
 
     @classmethod
-    def from_svg(
-        cls,
-        source: Svg,
-        *,
-        dpi: float = 96,
-        fonts: FilePath | Sequence[FilePath] = (),
-        system_fonts: bool = True,
-        allow_dirs: FilePath | Sequence[FilePath] = (),
-        stylesheet: str | None = None,
-        strictness: Strictness = "normal",
-    ) -> Self:
+    def from_svg(cls, source: Svg, *, timeout: float | None = None, **options: Unpack[ReadOptions]) -> Self:
         """Read an SVG or SVGZ file. Its fonts and images become part of the scene. What it passes over is a warning.
 
         Args:
-            source: Its text, its bytes or its path. A string is text if it holds a `<`.
-            dpi: Pixels in an inch.
+            source: Its text, its bytes or its path. A string with no `<` is a path, and must end in `.svg` or `.svgz`.
+                Text from a stranger should come as bytes, which are never a path.
+            timeout: Seconds after which to raise `TimeLimitError`.
+
+        Keyword Args:
+            dpi: Pixels in an inch. By default, 96.
             fonts: Font files, and folders of them.
-            system_fonts: Also use the installed fonts.
+            system_fonts: Also use the installed fonts, as by default.
             allow_dirs: Folders under which it may read images, besides its own.
             stylesheet: CSS that is applied before its own.
             strictness: `"lenient"` draws what it can; `"strict"` makes every warning an error.
+            max_file_bytes, max_expansion_bytes, max_depth, max_image_pixels, max_text_bytes, max_filter_steps: Limits.
 
         Raises:
             SvgError: It is malformed, holds what cannot be drawn, or is past a limit.
         """
-        paths = _arguments.paths(fonts), _arguments.paths(allow_dirs)
-        loader = _loader(dpi, *paths, system_fonts, stylesheet, choice("strictness", strictness, Strictness))
         scene = cls.__new__(cls)
-        if isinstance(source, os.PathLike) or (isinstance(source, str) and "<" not in source):
-            try:
-                scene._native = _native.Scene.from_svg(loader, None, os.path.abspath(source))
-            except SvgError as error:
-                raise SvgError(f"{os.fspath(source)}: {error}") from None
-        else:
-            text = source.encode() if isinstance(source, str) else memoryview(source).tobytes()
-            scene._native = _native.Scene.from_svg(loader, text, None)
+        scene._native = _svg.read(source, timeout=timeout, **options)
         for warning in scene._native.warnings:
             warnings.warn(warning, stacklevel=2)
         return scene
@@ -180,24 +148,49 @@ class Scene:
         self,
         path: FilePath,
         *,
-        quality: int = 90,
-        max_pixels: int = _FILE_PIXELS,
-        device: Device | str | None = None,
-        **look: Unpack[Look],
-    ) -> None:
-        """Draw to a `.png`, `.jpg`, `.webp`, `.tga` or `.npy` file of any size, with the keywords of `draw`.
+        format: str | None = None,
+        width: int | Sequence[int] | None = None,
+        height: int | Sequence[int] | None = None,
+        zoom: float | Sequence[float] | None = None,
+        **options: Unpack[FileOptions],
+    ) -> list[Path]:
+        """Draw to a file of any size, which appears whole or not at all. Returns the paths that were written.
 
-        The file appears whole or not at all. `quality` is JPEG's, from 1 to 100.
+        It takes the keywords of `draw` that settle the pixels, its limits, and `max_output_bytes`. An option that the
+        format cannot honour is an error.
+
+        Args:
+            path: It may hold `{width}`, `{height}` or `{zoom}`, and must if there are several sizes.
+            format: `png`, `jpg`, `webp`, `tga` or `npy`. By default, the extension of `path`.
+            width: As for `draw`, or a list with an entry for each picture.
+            height: The same.
+            zoom: The same.
+
+        Keyword Args:
+            quality: Of a JPEG file, from 1 to 100. By default, 90.
+            colors: Write a PNG file with a palette of at most this many colours, from 2 to 256.
+            optimize: Spend much more time on a smaller PNG file with the same pixels.
+            dpi: The resolution to record in the file.
+            keep_alpha: Write an alpha channel even if the background is opaque.
         """
-        if not 1 <= quality <= 100:
-            raise ArgumentError(f"quality must be from 1 to 100, not {quality}")
-        name = device.id if isinstance(device, Device) else device or default_name()
-        # As for `draw`, `auto` is the CPU: opening a GPU unasked would spoil it for forked children.
-        name = "cpu" if name == "auto" else name
-        self._native.save(native_look(**look), quality, max_pixels, name, os.path.abspath(path))
+        look, encoding = _split(width, height, zoom, **options)
+        return _native.save(self._native, look, encoding, format, os.path.abspath(path))
+
+    def encode(
+        self,
+        format: str = "png",
+        *,
+        width: int | None = None,
+        height: int | None = None,
+        zoom: float | None = None,
+        **options: Unpack[FileOptions],
+    ) -> bytes:
+        """The bytes of the file that `save` would write."""
+        look, encoding = _split(width, height, zoom, **options)
+        return _native.encode(self._native, one_size(look), encoding, format)
 
     def _repr_png_(self) -> bytes:
-        return draw(self, width=_PREVIEW_SIDE, height=_PREVIEW_SIDE, zoom=1, device="cpu").to_png()
+        return self.encode(width=_PREVIEW_SIDE, height=_PREVIEW_SIDE, zoom=1, device="cpu")
 
     def __repr__(self) -> str:
         return "<Scene of {:g} x {:g}>".format(*self.size)
@@ -213,96 +206,27 @@ def circle(x: float, y: float, radius: float) -> str:
     return _native.circle_data(x, y, radius)
 
 
-@overload
-def draw(source: Scene | Svg, *, as_tensor: Literal[False] = False, **options: Unpack[DrawOptions]) -> Picture: ...
-@overload
-def draw(source: Scene | Svg, *, as_tensor: Literal[True], **options: Unpack[DrawOptions]) -> Tensor: ...
-@overload
-def draw(source: Scene | Svg, *, out: Any, **options: Unpack[DrawOptions]) -> Any: ...
-def draw(
-    source: Scene | Svg,
-    *,
-    width: int | None = None,
-    height: int | None = None,
-    zoom: float | None = None,
-    background: Color | None = None,
-    antialias: Antialias = "area",
-    dtype: DTypeLike | None = None,
-    premultiplied: bool = False,
-    window: Window | None = None,
-    max_pixels: int = _ARRAY_PIXELS,
-    out: Any = None,
-    as_tensor: bool = False,
+def _split(
+    *size: Any,
+    quality: int | None = None,
+    colors: int | None = None,
+    optimize: bool = False,
+    dpi: float | None = None,
+    keep_alpha: bool = False,
     device: Device | str | None = None,
-    threads: int | None = None,
-) -> Any:
-    """Draw a scene or an SVG file as RGBA pixels of shape (H, W, 4). Its proportions are kept.
-
-    Args:
-        source: A `Scene`, or the text, bytes or path of an SVG file. `Scene.from_svg` has the options for reading one.
-        width: The width in pixels; with `height` or `zoom`, the greatest width.
-        height: The height in pixels; with `width` or `zoom`, the greatest height.
-        zoom: Pixels to a unit of the scene. With none of the three, it is 1.
-        background: What lies beneath. By default, nothing.
-        antialias: `"area"`, `"seamless"` (shapes that abut show no seam) or `"none"`.
-        dtype: `uint8` (the default) or `float32`, from 0 to 1.
-        premultiplied: Leave the colours multiplied by alpha, as they are drawn.
-        window: The (x, y, width, height) of the only part of the picture to draw.
-        max_pixels: The most pixels that a new array or tensor may have. A file chooses its own size and proportions.
-        out: An array or a tensor (NumPy, PyTorch, CuPy, `Tensor`) to fill and return.
-        as_tensor: Return a `Tensor` on the device, not a `Picture`.
-        device: Where to draw. By default, where the result lies; for a NumPy array, `DRYPOINT_DEVICE` or the CPU.
-        threads: The most CPU threads to use. By default, all.
-    """
-    output = Output(out, as_tensor, device)
-    scene = (source if isinstance(source, Scene) else Scene.from_svg(source))._native
-    look = native_look(width, height, zoom, background, antialias, threads)
-    x, y, columns, rows = (0, 0, *scene.measure(look)) if window is None else _arguments.window_of(window)
-    if out is None and columns * rows > max_pixels:
-        raise DrawError(f"the picture would be {columns} x {rows}, past the limit of {max_pixels} pixels (max_pixels)")
-    chosen = pixel_type(output.dtype if dtype is None else dtype)
-    if output.engine and output.is_tensor:
-        drawn = scene.draw_on_device(look, (x, y, columns, rows), chosen.itemsize, output.engine)
-        if not premultiplied and look["background"][3] < 1:
-            pixels_on_device = Tensor(drawn, Device(output.device))
-            _straightener(chosen.itemsize)(pixels=pixels_on_device, width=columns, size=(columns, rows))
-        return output.finish(drawn)
-    pixels = output.host((rows, columns, 4), chosen)
-    scene.draw(look, (x, y, columns, rows), premultiplied, pixels, output.engine)
-    return output.finish(pixels if out is not None else pixels.view(Picture))
-
-
-def pixel_type(dtype: DTypeLike | None) -> np.dtype[Any]:
-    """The type of a picture."""
-    chosen = np.dtype(np.uint8 if dtype is None else dtype)
-    if chosen not in (np.uint8, np.float32):
-        raise ArgumentError(f"the dtype of a picture must be uint8 or float32, not {chosen}")
-    return chosen
-
-
-def native_look(
-    width: int | None = None,
-    height: int | None = None,
-    zoom: float | None = None,
-    background: Color | None = None,
-    antialias: Antialias = "area",
-    threads: int | None = None,
-) -> dict[str, Any]:
-    """A `Look`, checked, as the native module takes it."""
-    return {
-        "width": None if width is None else count("width", width),
-        "height": None if height is None else count("height", height),
-        "zoom": zoom,
-        "background": (0, 0, 0, 0) if background is None else native_color(background),
-        "antialias": choice("antialias", antialias, Antialias),
-        "threads": _arguments.thread_count(threads),
+    **appearance: Any,
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The keywords of `Scene.save` as the native module takes them: a look, and an encoding."""
+    name = device.id if isinstance(device, Device) else device or default_name()
+    return native_look(*size, **appearance), {
+        "quality": None if quality is None else count("quality", quality, 1, 100),
+        "colors": None if colors is None else count("colors", colors, 2, 256),
+        "optimize": bool(optimize),
+        "dpi": dpi,
+        "keep_alpha": bool(keep_alpha),
+        # As for `draw`, `auto` is the CPU: opening a GPU unasked would spoil it for forked children.
+        "device": "cpu" if name == "auto" else name,
     }
-
-
-@functools.cache
-def _straightener(element_size: int) -> Kernel:
-    source = resources.files(__package__).joinpath("straighten.comp").read_text()
-    return Kernel(source, device="auto", defines={"IS_PACKED": element_size == 1})
 
 
 def _outline(outline: Outline, closed: bool) -> str | tuple[Any, bool]:
@@ -312,15 +236,3 @@ def _outline(outline: Outline, closed: bool) -> str | tuple[Any, bool]:
     if points.shape[1:] != (2,):
         raise ArgumentError(f"points must have the shape (K, 2), not {points.shape}")
     return points, closed
-
-
-@functools.lru_cache(maxsize=8)
-def _loader(*options: Any) -> _native.SvgLoader:
-    """A loader keeps the fonts that it has found, so the next file need not look for them again."""
-    names = "dpi", "fonts", "allow_dirs", "system_fonts", "stylesheet", "strictness"
-    return _native.SvgLoader(dict(zip(names, options, strict=True)))
-
-
-# Another thread may be filling a loader at the fork, and the child would wait for it for ever.
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_loader.cache_clear)

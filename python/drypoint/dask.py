@@ -12,12 +12,15 @@ import dask.array
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _masks, _scene
+from . import _draw, _masks, _native
 from ._arguments import host_array
+from ._draw import DrawOptions
 from ._errors import ArgumentError, GeometryError
+from ._look import Look, native_look
 from ._masks import MaskOptions
 from ._polygons import Polygons
-from ._scene import DrawOptions, Look, Scene, Svg
+from ._scene import Scene
+from ._svg import Svg
 
 __all__ = ["draw", "masks"]
 
@@ -30,11 +33,14 @@ def draw(source: Scene | Svg, *, chunks: Any = 2048, **options: Unpack[DrawOptio
         chunks: The height and width of a chunk, in any form that Dask takes.
         options: The keywords of `drypoint.draw`, but for `window`: slice the array instead.
     """
-    scene = copy.deepcopy(source) if isinstance(source, Scene) else Scene.from_svg(source)
     keywords = _for_chunks(options)
+    scene = _draw.scene_of(
+        copy.deepcopy(source) if isinstance(source, Scene) else source, keywords, options.get("timeout")
+    )
     look = {name: value for name, value in keywords.items() if name in Look.__optional_keys__}
-    width, height = scene._native.measure(_scene.native_look(**look))
-    dtype = _scene.draw(scene, **{**keywords, "window": (0, 0, 1, 1), "device": "cpu"}).dtype
+    whole = _native.Frame(scene._native, native_look(**look), None, True)
+    width, height = whole.width, whole.height
+    dtype = _draw.draw(scene, **{**keywords, "window": (0, 0, 1, 1), "device": "cpu"}).dtype
     plane = dask.array.core.normalize_chunks(chunks, (height, width), dtype=np.dtype((np.void, 4 * dtype.itemsize)))
     return _blocks(_draw_chunk, (scene, keywords), (*plane, (4,)), dtype)
 
@@ -78,7 +84,7 @@ def _blocks(function: Any, parts: tuple[Any, ...], chunks: Any, dtype: np.dtype[
 def _draw_chunk(job: _Job, block_info: Any = None) -> NDArray[Any]:
     scene, keywords = job.parts
     (top, bottom), (left, right), _ = block_info[None]["array-location"]
-    return np.asarray(_scene.draw(scene, window=(left, top, right - left, bottom - top), **keywords))
+    return np.asarray(_draw.draw(scene, window=(left, top, right - left, bottom - top), **keywords))
 
 
 def _mask_chunk(job: _Job, block_info: Any = None) -> NDArray[Any]:

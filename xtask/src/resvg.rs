@@ -73,17 +73,18 @@ pub fn svg_files(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(batch::find(folder, svg::has_extension)?)
 }
 
-/// How far apart two RGBA PNG files are, from 0 to 255: the greatest difference in a premultiplied channel of each
+/// How far apart two PNG files are, from 0 to 255: the greatest difference in a premultiplied channel of each
 /// block of pixels, averaged over the blocks. Within a block, different ways of smoothing an edge mostly cancel.
 pub fn difference(first: &Path, second: &Path) -> Result<f64> {
     const BLOCK: usize = 4;
     let (first, second) = (Pixels::decode(&fs::read(first)?)?, Pixels::decode(&fs::read(second)?)?);
-    let [size, other] = [&first, &second].map(|pixels| (pixels.width, pixels.height, pixels.channels));
+    let [size, other] = [&first, &second].map(|pixels| (pixels.width, pixels.height));
     ensure!(size == other, "the sizes differ: {size:?} and {other:?}");
     let (width, height) = (first.width as usize, first.height as usize);
     let premultiplied = |&[r, g, b, a]: &[u8; 4]| [r, g, b, 255].map(|value| i32::from(value) * i32::from(a));
     let mut blocks = vec![[0; 4]; width.div_ceil(BLOCK) * height.div_ceil(BLOCK)];
-    let pairs = first.data.as_chunks().0.iter().zip(second.data.as_chunks().0).enumerate();
+    let (first, second) = (first.to_rgba8(), second.to_rgba8());
+    let pairs = first.iter().zip(&second).enumerate();
     for (index, (a, b)) in pairs.filter(|(_, (a, b))| a != b) {
         let block = &mut blocks[index / width / BLOCK * width.div_ceil(BLOCK) + index % width / BLOCK];
         *block = std::array::from_fn(|channel| block[channel] + premultiplied(a)[channel] - premultiplied(b)[channel]);

@@ -7,10 +7,12 @@ use std::time::Duration;
 use drypoint::convert::Timings;
 use serde_json::json;
 
-use crate::draw::options::Options;
+use crate::draw::options::{Options, Tools};
+use crate::draw::report::name_input;
+use crate::exit::UsageError;
 use crate::stdout;
 use crate::table::Table;
-use crate::{Globals, draw, exit};
+use crate::{Globals, exit};
 
 #[derive(clap::Args)]
 #[command(disable_help_flag = true)]
@@ -29,10 +31,11 @@ pub struct Args {
 }
 
 pub fn run(Args { input, repeats, json, options }: Args, globals: &Globals) -> anyhow::Result<()> {
-    let format = options.format.unwrap_or_default();
-    let (loader, mut converter) = options.build(globals)?;
+    let format = options.picture.format.unwrap_or_default();
+    anyhow::ensure!(options.sizes()?.len() == 1, UsageError("bench times one size at a time".into()));
+    let Tools { loader, mut converter } = options.build(format, globals)?;
     let Timings { canvas, device, bytes, warnings, parse, draw, encode, stream } =
-        converter.time(&loader, &input, format, repeats).map_err(|error| draw::name_input(error, &input))?;
+        converter.time(&loader, &input, format, repeats).map_err(|error| name_input(error, &input))?;
     warnings.iter().for_each(|text| exit::message(exit::warning(&input, text)));
 
     let stages = [("parse", parse), ("draw", draw), ("encode", encode), ("stream", stream)];

@@ -79,6 +79,6 @@ pub(crate) fn status(outcome: anyhow::Result<()>) -> u8 {
 }
 
 /// Whether the reader of our output has stopped reading, as `head` does.
-fn is_closed_pipe(error: &anyhow::Error) -> bool {
+pub(crate) fn is_closed_pipe(error: &anyhow::Error) -> bool {
     error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>()).any(|e| e.kind() == io::ErrorKind::BrokenPipe)
 }

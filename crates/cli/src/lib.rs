@@ -15,6 +15,7 @@ mod completions;
 mod devices;
 mod draw;
 mod exit;
+mod info;
 mod mask;
 #[cfg(feature = "gpu")]
 mod run;
@@ -44,6 +45,8 @@ struct Cli {
 enum Command {
     /// Draw SVG files as PNG, TGA, NPY, JPEG or WebP
     Draw(Box<draw::Args>),
+    /// Give the size, fonts and warnings of SVG files, without drawing them
+    Info(Box<info::Args>),
     /// Turn GeoJSON or COCO polygons into exact masks
     Mask(Box<mask::Args>),
     /// Time each stage of drawing an SVG file
@@ -66,6 +69,7 @@ impl Command {
     fn run(self, globals: &Globals) -> anyhow::Result<()> {
         match self {
             Self::Draw(args) => draw::run(*args, globals),
+            Self::Info(args) => info::run(*args),
             Self::Mask(args) => mask::run(*args, globals),
             Self::Bench(args) => bench::run(*args, globals),
             #[cfg(feature = "gpu")]

@@ -9,6 +9,7 @@ use drypoint::kernel_files;
 use drypoint::scene::Cancel;
 
 use crate::Globals;
+use crate::draw::values::seconds;
 use crate::exit::{self, UsageError};
 use crate::shader::input::{self, CompileFlags};
 
@@ -58,7 +59,7 @@ pub struct Args {
     #[arg(long, value_name = "N")]
     max_steps: Option<u64>,
     /// On cpu, give up on the kernel after this long
-    #[arg(long, value_name = "SECONDS", value_parser = parse_seconds)]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
     /// Run under Vulkan's validation layer or OpenGL's debug output, and fail if it reports anything
     #[arg(long)]
@@ -99,11 +100,6 @@ fn parse_value(text: &str) -> Result<(String, Vec<Number>), String> {
     let (name, list) = split_name(text)?;
     let parse = |number: &str| number.trim().parse().map_err(|_| format!("`{number}` is not a number, true or false"));
     Ok((name, list.split(',').map(parse).collect::<Result<_, _>>()?))
-}
-
-fn parse_seconds(text: &str) -> Result<Duration, &'static str> {
-    let seconds = text.parse().ok().filter(|&seconds: &f64| seconds > 0.0).ok_or("expected a number above zero")?;
-    Ok(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
 }
 
 fn parse_grid(text: &str, in_groups: bool) -> Result<Grid, String> {

@@ -1,7 +1,7 @@
 //! Conversions between premultiplied RGBA8, which the engines draw, and the straight alpha that files hold.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, f32x16, i32x16, u8x64, u32x16};
+use fearless_simd::{Level, dispatch, f32x16, i32x16, u8x16, u8x64, u32x16};
 
 /// Gives premultiplied pixels straight alpha, in place.
 pub fn straighten(pixels: &mut [[u8; 4]]) {
@@ -62,6 +62,26 @@ fn divided<S: Simd>(pixels: u32x16<S>, shift: u32, scale: f32x16<S>) -> u32x16<S
     // A quotient is an exact half or at least 1/510 from one. The excess makes halves round up despite f32's error.
     const ROUNDING: f32 = 0.5005;
     (channel(pixels, shift) * scale + ROUNDING).min(255.0).to_int::<i32x16<S>>().bitcast::<u32x16<S>>() << shift
+}
+
+/// Writes RGBA8 pixels as RGB. It may overwrite up to four more bytes of `rgb`, if that has them.
+#[inline(always)]
+pub(crate) fn drop_alpha_with<S: Simd>(simd: S, rgba: &[u8], rgb: &mut [u8]) {
+    let order = u8x16::from_slice(simd, &[0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 0, 0, 0, 0]);
+    let blocks = (rgba.len() / 16).min(rgb.len().saturating_sub(4) / 12);
+    for (index, block) in rgba.as_chunks::<16>().0[..blocks].iter().enumerate() {
+        u8x16::from_slice(simd, block).swizzle_dyn(order).store_slice(&mut rgb[12 * index..][..16]);
+    }
+    for (pixel, rgb) in rgba[16 * blocks..].as_chunks::<4>().0.iter().zip(rgb[12 * blocks..].as_chunks_mut::<3>().0) {
+        rgb.copy_from_slice(&pixel[..3]);
+    }
+}
+
+/// RGBA8 pixels as RGB.
+pub(crate) fn drop_alpha(rgba: &[u8]) -> Vec<u8> {
+    let mut rgb = vec![0; rgba.len() / 4 * 3];
+    dispatch!(Level::new(), simd => drop_alpha_with(simd, rgba, &mut rgb));
+    rgb
 }
 
 #[cfg(test)]

@@ -16,5 +16,6 @@ pub mod alpha;
 pub mod batch;
 pub mod file;
 pub mod npy;
+mod palette;
 pub mod picture;
 pub mod png;

@@ -1,6 +1,6 @@
 //! Which Python exception each error becomes.
 
-use drypoint::codecs::file;
+use drypoint::codecs::{file, picture};
 use drypoint::mask::features;
 use drypoint::{convert, device, mask, raster, scene, shader, svg};
 use pyo3::exceptions::{PyMemoryError, PyOSError};
@@ -15,8 +15,10 @@ import_exception!(drypoint._errors, DeviceError);
 import_exception!(drypoint._errors, DrawError);
 import_exception!(drypoint._errors, GeometryError);
 import_exception!(drypoint._errors, KernelError);
+import_exception!(drypoint._errors, OutOfMemoryError);
 import_exception!(drypoint._errors, ShaderError);
 import_exception!(drypoint._errors, SvgError);
+import_exception!(drypoint._errors, TimeLimitError);
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -33,6 +35,11 @@ impl From<Error> for PyErr {
 fn text(error: &dyn StdError) -> String {
     let causes = std::iter::successors(Some(error), |&error| error.source());
     causes.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+}
+
+/// An error, and the keyword that raises the limit that was passed.
+fn with_keyword(error: &convert::Error) -> String {
+    text(error) + &error.limit().map(|limit| format!(" (max_{limit})")).unwrap_or_default()
 }
 
 /// `OSError` picks its own subclass from the number.
@@ -59,14 +66,21 @@ macro_rules! exceptions {
 
 exceptions! {
     error: PyErr => error;
-    error: io::Error => error.into();
+    error: io::Error => match error.kind() {
+        io::ErrorKind::OutOfMemory => OutOfMemoryError::new_err("there is not enough memory for the picture"),
+        _ => error.into(),
+    };
+    error: scene::Cancelled => TimeLimitError::new_err(format!("{error} (timeout)"));
     error: pythonize::PythonizeError => ArgumentError::new_err(error.to_string());
     error: shader::UnknownName => ArgumentError::new_err(error.to_string());
     error: shader::spirv::Error => ShaderError::new_err(text(&error));
     error: scene::PolygonError => GeometryError::new_err(text(&error));
     error: features::Error => GeometryError::new_err(text(&error));
-    error: drypoint::codecs::picture::Error => ArgumentError::new_err(text(&error));
-    error: scene::Error => DrawError::new_err(text(&error));
+    error: picture::Error => ArgumentError::new_err(text(&error));
+    error: scene::Error => match error {
+        scene::Error::OutOfMemory { .. } => OutOfMemoryError::new_err(text(&error)),
+        _ => DrawError::new_err(text(&error)),
+    };
     error: file::Error => match error {
         file::Error::Read { path, source } | file::Error::Write { path, source } => os_error(&path, source),
     };
@@ -75,15 +89,17 @@ exceptions! {
         svg::Error::Setup { path, source } => os_error(&path, source),
         _ => SvgError::new_err(text(&error)),
     };
-    error: raster::Error => match error {
-        raster::Error::Device(_) | raster::Error::LoopCap { .. } => DeviceError::new_err(text(&error)),
-        _ => DrawError::new_err(text(&error)),
-    };
+    error: raster::Error => Self::from(convert::Error::from(error)).0;
     error: convert::Error => match error {
-        convert::Error::Draw(error) => Self::from(error).0,
+        convert::Error::Draw(raster::Error::Device(_) | raster::Error::LoopCap { .. }) => DeviceError::new_err(text(&error)),
+        convert::Error::Draw(raster::Error::Scene(error)) => Self::from(error).0,
+        convert::Error::Cancelled(error) => Self::from(error).0,
         convert::Error::File(error) => Self::from(error).0,
-        convert::Error::Write(error) => error.into(),
-        _ => DrawError::new_err(text(&error)),
+        convert::Error::Write(error) => Self::from(error).0,
+        convert::Error::Format(picture::Error::Range { .. } | picture::Error::Unsupported { .. })
+        | convert::Error::Fit(_)
+        | convert::Error::SameName(_) => ArgumentError::new_err(text(&error)),
+        _ => DrawError::new_err(with_keyword(&error)),
     };
     error: mask::Error => match error {
         mask::Error::Engine(error) => Self::from(error).0,

@@ -11,12 +11,17 @@ mod buffer;
 mod detached;
 mod device;
 mod dlpack;
+mod draw;
+mod encode;
 mod error;
+mod interrupt;
 mod kernel;
+mod look;
 mod masks;
 mod pickle;
 mod scene;
 mod shader;
+mod svg;
 mod tensor;
 mod worker;
 
@@ -32,10 +37,13 @@ mod _native {
     use crate::{
         buffer::Memory,
         device::{Device, list_devices},
+        draw::Frame,
+        encode::{encode, encode_png, save},
         kernel::Kernel,
         masks::{MaskJob, Polygons},
-        scene::{Scene, SvgLoader, circle_data, encode_png, parse_color},
+        scene::{Scene, circle_data, parse_color},
         shader::Module,
+        svg::SvgLoader,
         tensor::Tensor,
         worker::{run_worker, stop_workers, use_worker},
     };

@@ -1,31 +1,41 @@
 //! `drypoint draw`: SVG files to pictures.
 
 pub mod options;
+pub mod reading;
+pub mod report;
+pub mod values;
 
+use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicUsize, Ordering};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 use drypoint::codecs::batch::{self, Job};
 use drypoint::codecs::file;
 use drypoint::codecs::picture::Format;
-use drypoint::convert::{self, Converted, Converter};
-use drypoint::svg::{self, Loader};
-use indicatif::{ProgressBar, ProgressStyle};
+use drypoint::convert::{NamePattern, Series};
+use drypoint::svg;
 
+use self::options::Tools;
+use self::report::{Reporter, Voice};
 use crate::Globals;
-use crate::exit::{self, UsageError, warning};
-use crate::table::printable;
+use crate::exit::{self, UsageError};
 
 #[derive(clap::Args)]
 #[command(disable_help_flag = true)]
 pub struct Args {
-    /// SVG or SVGZ files, folders of them, or - for standard input
-    #[arg(required = true, value_name = "IN")]
+    /// SVG or SVGZ files, or folders of them [default: standard input, which is also -]
+    #[arg(value_name = "IN")]
     inputs: Vec<PathBuf>,
-    /// A .png, .tga, .npy, .jpg or .webp file, - for standard output, or a folder to mirror the inputs in
+    /// A .png, .tga, .npy, .jpg or .webp file, a folder to mirror the inputs in, or a pattern such as
+    /// 'icons/{name}-{width}.png' [default: standard output, which is also -]
     #[arg(short, long, value_name = "OUT")]
-    output: PathBuf,
+    output: Option<PathBuf>,
+    /// resvg's flag for standard output
+    #[arg(short = 'c', hide = true, conflicts_with = "output")]
+    to_standard_output: bool,
+    /// Print a line of JSON for each picture, with its warnings and its error
+    #[arg(long)]
+    json: bool,
     /// Print no warnings and no progress
     #[arg(short, long)]
     quiet: bool,
@@ -33,30 +43,106 @@ pub struct Args {
     options: options::Options,
 }
 
-pub fn run(Args { inputs, output, quiet, options }: Args, globals: &Globals) -> Result<()> {
-    let voice = Voice { quiet, verbose: globals.verbose };
-    let format = options.format;
-    match inputs.as_slice() {
-        [input] if !input.is_dir() && !batch::is_folder(&output) => {
-            let job = Job { input: input.clone(), output };
-            exit::check_output(&job)?;
-            let format = format.map_or_else(|| format_of_file(&job.output), Ok)?;
-            let (loader, mut converter) = options.build(globals)?;
-            let converted = converter.convert(&loader, &job, format).map_err(|error| name_input(error, input))?;
-            voice.lines(&job, &converted).into_iter().for_each(exit::message);
-            Ok(())
+/// What is read, and where its pictures go.
+enum Plan {
+    One(Job),
+    Tree(Vec<Job>),
+    /// Each job's output is what `{name}` stands for.
+    Pattern(Vec<Job>, NamePattern),
+}
+
+pub fn run(Args { inputs, output, json, quiet, options, .. }: Args, globals: &Globals) -> Result<()> {
+    let (inputs, output) = paths(inputs, output)?;
+    ensure!(
+        !(json && file::is_standard_stream(&output)),
+        UsageError("--json takes standard output, so the picture needs a file: pass -o".into())
+    );
+    let sizes = options.sizes()?;
+    let (plan, format) = plan(&inputs, output, sizes.len(), options.picture.format)?;
+    let Tools { loader, mut converter } = options.build(format, globals)?;
+
+    let jobs = match &plan {
+        Plan::One(job) => std::slice::from_ref(job),
+        Plan::Tree(jobs) | Plan::Pattern(jobs, _) => jobs,
+    };
+    let reporter = Reporter::new(Voice { quiet, verbose: globals.verbose, json }, jobs.len())?;
+    match &plan {
+        Plan::One(job) => reporter.report(&job.input, vec![converter.convert(&loader, job, format)]),
+        Plan::Tree(_) => {
+            converter.convert_all(&loader, jobs, format, |job, picture| reporter.report(&job.input, vec![picture]));
         }
-        _ => {
-            if file::is_standard_stream(&output) || (!batch::is_folder(&output) && Format::of_path(&output).is_ok()) {
-                bail!(UsageError("a folder or several inputs need a folder for output, such as -o out/".into()));
-            }
-            let format = format.unwrap_or_default();
-            let jobs =
-                batch::plan(&inputs, &output, svg::has_extension, |path| path.with_extension(format.extension()))?;
-            let (loader, converter) = options.build(globals)?;
-            convert_all(&loader, converter, &jobs, format, voice)
+        Plan::Pattern(_, names) => {
+            let series = Series { sizes: &sizes, names, format };
+            converter.convert_series(&loader, jobs, series, |job, pictures| reporter.report(&job.input, pictures));
         }
     }
+    reporter.finish()
+}
+
+/// The inputs and the output, with their defaults. As for resvg, a picture's name after one input is the output.
+fn paths(mut inputs: Vec<PathBuf>, output: Option<PathBuf>) -> Result<(Vec<PathBuf>, PathBuf), UsageError> {
+    let is_resvg_form = |last: &mut PathBuf| Format::of_path(last).is_ok();
+    let is_pair = inputs.len() == 2;
+    let output = output.or_else(|| inputs.pop_if(|last| is_pair && is_resvg_form(last)));
+    if inputs.is_empty() {
+        if io::stdin().is_terminal() {
+            return Err(UsageError("name an SVG file to draw, or pipe one in".into()));
+        }
+        inputs.push("-".into());
+    }
+    Ok((inputs, output.unwrap_or_else(|| "-".into())))
+}
+
+fn plan(inputs: &[PathBuf], output: PathBuf, sizes: usize, format: Option<Format>) -> Result<(Plan, Format)> {
+    let only_file = match inputs {
+        [input] if !input.is_dir() => Some(input),
+        _ => None,
+    };
+    let pattern = NamePattern::parse(&output);
+    let has = |test: fn(&NamePattern) -> bool| pattern.as_ref().is_some_and(test);
+    let names_a_file = file::is_standard_stream(&output) || Format::of_path(&output).is_ok();
+    let is_folder = batch::is_folder(&output) || (only_file.is_none() && !names_a_file && !has(NamePattern::has_name));
+    ensure!(
+        only_file.is_some() || is_folder || has(NamePattern::has_name),
+        UsageError("a folder or several inputs need a folder for output, such as -o out/, or {name} in it".into())
+    );
+    ensure!(
+        sizes == 1 || is_folder || has(NamePattern::has_size),
+        UsageError("several sizes need a folder for output, or a pattern such as -o 'icon-{width}.png'".into())
+    );
+
+    let format = match format {
+        Some(format) => format,
+        None if is_folder => Format::default(),
+        None => format_of_file(&output)?,
+    };
+    let extension = format.extension();
+    let pattern = match (is_folder, pattern.is_some() || sizes > 1) {
+        (true, true) if sizes > 1 && !has(NamePattern::has_size) => {
+            NamePattern::parse(&output.join(format!("{{name}}-{{width}}x{{height}}.{extension}")))
+        }
+        (true, true) => NamePattern::parse(&output.join(format!("{{name}}.{extension}"))),
+        _ => pattern,
+    };
+    let plan = match (pattern, only_file) {
+        (Some(pattern), Some(input)) if !pattern.has_name() => {
+            Plan::Pattern(vec![Job { input: input.clone(), output: PathBuf::new() }], pattern)
+        }
+        (Some(pattern), _) => Plan::Pattern(
+            batch::plan(inputs, Path::new(""), svg::has_extension, |path| path.with_extension(""))?,
+            pattern,
+        ),
+        (None, _) if sizes > 1 => return Err(UsageError("several sizes need an output in Unicode".into()).into()),
+        (None, Some(input)) if !is_folder => {
+            let job = Job { input: input.clone(), output };
+            exit::check_output(&job)?;
+            Plan::One(job)
+        }
+        (None, _) => {
+            Plan::Tree(batch::plan(inputs, &output, svg::has_extension, |path| path.with_extension(extension))?)
+        }
+    };
+    Ok((plan, format))
 }
 
 /// Standard output, devices and pipes take PNG unless their names say otherwise.
@@ -67,58 +153,4 @@ fn format_of_file(output: &Path) -> Result<Format, UsageError> {
         let name = output.display();
         UsageError(format!("end {name} with .png, .tga, .npy, .jpg or .webp, or with / for a folder, or pass --format"))
     })
-}
-
-fn convert_all(loader: &Loader, mut converter: Converter, jobs: &[Job], format: Format, voice: Voice) -> Result<()> {
-    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} files, {eta} left")?;
-    let progress =
-        if voice.quiet { ProgressBar::hidden() } else { ProgressBar::new(jobs.len() as u64).with_style(style) };
-    let failures = AtomicUsize::new(0);
-    converter.convert_all(loader, jobs, format, |job, outcome| {
-        match outcome {
-            Ok(converted) => {
-                voice.lines(job, &converted).iter().for_each(|line| progress.suspend(|| exit::message(line)))
-            }
-            Err(error) => {
-                failures.fetch_add(1, Ordering::Relaxed);
-                progress.suspend(|| exit::report(&name_input(error, &job.input)));
-            }
-        }
-        progress.inc(1);
-    });
-    progress.finish_and_clear();
-    match failures.into_inner() {
-        0 => Ok(()),
-        failures => bail!("{failures} of {} files failed", jobs.len()),
-    }
-}
-
-/// Puts the input's name before an error, unless that is about a file and names it.
-pub fn name_input(error: convert::Error, input: &Path) -> anyhow::Error {
-    match error {
-        convert::Error::Svg(svg::Error::File(error)) | convert::Error::File(error) => error.into(),
-        other => anyhow::Error::new(other).context(printable(file::input_name(input))),
-    }
-}
-
-/// How much is said of a file that was drawn.
-#[derive(Clone, Copy)]
-struct Voice {
-    quiet: bool,
-    verbose: bool,
-}
-
-impl Voice {
-    fn lines(self, job: &Job, Converted { canvas, device, warnings }: &Converted) -> Vec<String> {
-        let mut lines: Vec<_> = warnings.iter().filter(|_| !self.quiet).map(|text| warning(&job.input, text)).collect();
-        if self.verbose {
-            lines.push(format!(
-                "{}: {} x {} pixels, on {device}",
-                printable(job.output.display()),
-                canvas.width,
-                canvas.height
-            ));
-        }
-        lines
-    }
 }

@@ -1,36 +1,78 @@
-//! The options that `draw` and `bench` share.
+//! The options for making pictures, which `draw` and `bench` share.
 
-use std::path::PathBuf;
-
-use anyhow::Context;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgAction, Args, ValueEnum, value_parser};
-use drypoint::codecs::file;
-use drypoint::codecs::picture::{Encoder, Format};
-use drypoint::convert::{Converter, Fit, Settings};
+use drypoint::codecs::picture::{self, Format};
+use drypoint::convert::{Converter, Fit, FitMode, Settings};
 use drypoint::engine::Choice;
-use drypoint::svg::{self, Area, FontOptions, Loader, Strictness};
+use drypoint::svg::Loader;
 use drypoint::{Antialias, Color, raster};
 
+use super::reading::{Reading, ReadingLimits};
+use super::values::{Length, color, length, positive, positive_length};
 use crate::Globals;
+use crate::exit::UsageError;
+
+#[derive(Args)]
+pub struct Options {
+    #[command(flatten)]
+    size: Size,
+    #[command(flatten)]
+    pub picture: Picture,
+    #[command(flatten)]
+    pub reading: Reading,
+    #[command(flatten)]
+    limits: Limits,
+    /// Print help
+    #[arg(long, short = '?', action = ArgAction::Help, help_heading = "General")]
+    help: Option<bool>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Size")]
+struct Size {
+    /// Width, in pixels or such as 2in; with -h or -z, the greatest. A list makes a picture for each entry
+    #[arg(short, long, value_name = "LENGTHS", value_delimiter = ',', value_parser = positive_length)]
+    width: Vec<Length>,
+    /// Height, in the same way
+    #[arg(short, long, value_name = "LENGTHS", value_delimiter = ',', value_parser = positive_length)]
+    height: Vec<Length>,
+    /// Scale by this factor, or by each of a list
+    #[arg(short, long, value_name = "FACTORS", value_delimiter = ',', value_parser = positive)]
+    zoom: Vec<f32>,
+    /// With -w and -h: contain keeps the proportions, and the others give exactly that size
+    #[arg(long, value_name = "MODE", default_value = "contain")]
+    #[arg(value_parser = PossibleValuesParser::new(["contain", "pad", "cover", "stretch"]).try_map(|name| name.parse::<FitMode>()))]
+    fit: FitMode,
+    /// Scale across by this factor
+    #[arg(short, long, value_name = "FACTOR", value_parser = positive, conflicts_with = "zoom")]
+    x_zoom: Option<f32>,
+    /// Scale down the picture by this factor
+    #[arg(short, long, value_name = "FACTOR", value_parser = positive, conflicts_with = "zoom")]
+    y_zoom: Option<f32>,
+    /// Put the drawing on a page of this width
+    #[arg(long, value_name = "LENGTH", value_parser = positive_length, requires = "page_height")]
+    page_width: Option<Length>,
+    /// The height of that page
+    #[arg(long, value_name = "LENGTH", value_parser = positive_length, requires = "page_width")]
+    page_height: Option<Length>,
+    /// Move the drawing this far from the left edge
+    #[arg(long, value_name = "LENGTH", value_parser = length, allow_hyphen_values = true)]
+    left: Option<Length>,
+    /// Move the drawing this far from the top edge
+    #[arg(long, value_name = "LENGTH", value_parser = length, allow_hyphen_values = true)]
+    top: Option<Length>,
+    /// rsvg-convert's flag for what is done anyway
+    #[arg(short = 'a', long, hide = true)]
+    keep_aspect_ratio: bool,
+}
 
 #[derive(Args)]
 #[command(next_help_heading = "Picture")]
-pub struct Options {
-    /// Width in pixels. Proportions are kept, so with -h or -z it is the greatest width
-    #[arg(short, long, value_name = "PIXELS", value_parser = value_parser!(u32).range(1..))]
-    width: Option<u32>,
-    /// Height in pixels. With -w or -z it is the greatest height
-    #[arg(short, long, value_name = "PIXELS", value_parser = value_parser!(u32).range(1..))]
-    height: Option<u32>,
-    /// Scale by this factor
-    #[arg(short, long, value_name = "FACTOR", value_parser = positive)]
-    zoom: Option<f32>,
-    /// A CSS colour to draw over [default: transparent]
+pub struct Picture {
+    /// A CSS colour to draw over. If it is opaque, the file has no alpha channel [default: none]
     #[arg(short, long, alias = "background-color", value_name = "COLOUR", value_parser = color)]
     background: Option<Color>,
-    /// Pixels in an inch, for lengths in mm, pt and their kin
-    #[arg(long, value_name = "N", default_value_t = svg::Options::default().dpi, value_parser = positive)]
-    dpi: f32,
     /// How edges are smoothed
     #[arg(long, value_enum, value_name = "MODE", default_value = "area")]
     antialias: AntialiasMode,
@@ -40,18 +82,21 @@ pub struct Options {
     /// png, tga, npy, jpg or webp [default: the output's extension, or png]
     #[arg(short, long)]
     pub format: Option<Format>,
-    /// JPEG quality, from 1 to 100
-    #[arg(long, value_name = "N", default_value_t = Encoder::DEFAULT_QUALITY, value_parser = value_parser!(u8).range(1..=100))]
-    quality: u8,
-    #[command(flatten)]
-    content: Content,
-    #[command(flatten)]
-    fonts: Fonts,
-    #[command(flatten)]
-    limits: Limits,
-    /// Print help
-    #[arg(long, action = ArgAction::Help, help_heading = "General")]
-    help: Option<bool>,
+    /// JPEG quality, from 1 to 100 [default: 90]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..=100))]
+    quality: Option<u8>,
+    /// Write a PNG file with a palette of at most N colours, from 2 to 256
+    #[arg(long, alias = "colours", value_name = "N", value_parser = value_parser!(u16).range(2..=256))]
+    colors: Option<u16>,
+    /// Spend much more time on a smaller PNG file with the same pixels
+    #[arg(short = 'O', long, alias = "optimise")]
+    optimize: bool,
+    /// Write an alpha channel even if the background is opaque
+    #[arg(long)]
+    keep_alpha: bool,
+    /// rsvg-convert's flags for PDF files, which have no effect on its PNG files either
+    #[arg(long, alias = "no-keep-image-data", hide = true)]
+    keep_image_data: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -65,96 +110,17 @@ enum AntialiasMode {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Content")]
-struct Content {
-    /// Draw only the element with this id, cropped to its bounds
-    #[arg(short = 'i', long, value_name = "ID")]
-    export_id: Option<String>,
-    /// With --export-id, keep the element in its place on the whole page
-    #[arg(long, conflicts_with = "export_area_drawing")]
-    export_area_page: bool,
-    /// Crop to the bounds of what is drawn, not to the page
-    #[arg(long)]
-    export_area_drawing: bool,
-    /// A CSS file to apply before the SVG's own styles
-    #[arg(short, long, value_name = "FILE")]
-    stylesheet: Option<PathBuf>,
-    /// The languages that systemLanguage matches, such as en-US,de
-    #[arg(long, value_name = "LIST", value_delimiter = ',', default_values_t = svg::Options::default().languages)]
-    languages: Vec<String>,
-    /// Let the SVG read images under DIR, as well as under its own folder
-    #[arg(long, value_name = "DIR")]
-    allow_dir: Vec<PathBuf>,
-    /// Take DIR for the SVG's own folder
-    #[arg(long, value_name = "DIR")]
-    resources_dir: Option<PathBuf>,
-    /// Fail on any warning, such as a broken link or a missing font
-    #[arg(long, conflicts_with = "lenient")]
-    strict: bool,
-    /// Only warn of content that cannot be drawn, and draw the rest
-    #[arg(long)]
-    lenient: bool,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Fonts")]
-struct Fonts {
-    /// Use the fonts in this file
-    #[arg(long, value_name = "FILE")]
-    use_font_file: Vec<PathBuf>,
-    /// Use the fonts under this folder
-    #[arg(long, value_name = "DIR")]
-    use_fonts_dir: Vec<PathBuf>,
-    /// Do not use the fonts installed on this machine
-    #[arg(long)]
-    skip_system_fonts: bool,
-    /// The family of text that names none [default: serif]
-    #[arg(long, value_name = "FAMILY")]
-    font_family: Option<String>,
-    /// The size of text that gives none
-    #[arg(long, value_name = "PIXELS", default_value_t = FontOptions::default().default_size, value_parser = positive)]
-    font_size: f32,
-    /// What serif means, and what stands in for a missing family
-    #[arg(long, value_name = "FAMILY")]
-    serif_family: Option<String>,
-    /// What sans-serif means
-    #[arg(long, value_name = "FAMILY")]
-    sans_serif_family: Option<String>,
-    /// What monospace means
-    #[arg(long, value_name = "FAMILY")]
-    monospace_family: Option<String>,
-    /// What cursive means
-    #[arg(long, value_name = "FAMILY")]
-    cursive_family: Option<String>,
-    /// What fantasy means
-    #[arg(long, value_name = "FAMILY")]
-    fantasy_family: Option<String>,
-}
-
-#[derive(Args)]
 #[command(next_help_heading = "Limits")]
 struct Limits {
-    /// Pixels in a picture
-    #[arg(long, value_name = "N", default_value_t = Settings::DEFAULT_MAX_PIXELS)]
-    max_pixels: u64,
-    /// Size of an SVG once inflated, and of the files that it links to
-    #[arg(long, value_name = "N", default_value_t = svg::Limits::DEFAULT.file_bytes)]
-    max_file_bytes: u64,
-    /// Growth of an SVG when use, markers and other references are copied
-    #[arg(long, value_name = "N", default_value_t = svg::Limits::DEFAULT.expansion_bytes)]
-    max_expansion_bytes: u64,
-    /// Nesting of elements and references
-    #[arg(long, value_name = "N", default_value_t = svg::Limits::DEFAULT.depth, value_parser = value_parser!(u32).range(..=100_000))]
-    max_depth: u32,
-    /// Pixels in all the raster images of an SVG
-    #[arg(long, value_name = "N", default_value_t = svg::Limits::DEFAULT.image_pixels)]
-    max_image_pixels: u64,
-    /// Length of one text element
-    #[arg(long, value_name = "N", default_value_t = svg::Limits::DEFAULT.text_bytes)]
-    max_text_bytes: u64,
-    /// Primitives and convolution weights in one filter
-    #[arg(long, value_name = "N", default_value_t = svg::Limits::DEFAULT.filter_steps)]
-    max_filter_steps: u64,
+    /// Pixels in a picture [default: 2^30 at the file's own size, and up to 2^34 with -w, -h or -z]
+    #[arg(long, value_name = "N")]
+    max_pixels: Option<u64>,
+    /// Size of a picture's file [default: 256 MiB, and more with -w, -h or -z]
+    #[arg(long, value_name = "N")]
+    max_output_bytes: Option<u64>,
+    /// Work of drawing, counted from the scene in units of about 1 ns [default: a few seconds, and more with -w, -h or -z]
+    #[arg(long, value_name = "N")]
+    max_work: Option<u64>,
     /// Dashes that can be seen in a picture
     #[arg(long, value_name = "N", default_value_t = raster::Limits::default().dashes)]
     max_dashes: u64,
@@ -164,91 +130,88 @@ struct Limits {
     /// Memory for the filters, patterns and scaled images of a picture
     #[arg(long, value_name = "N", default_value_t = raster::Limits::default().texture_bytes)]
     max_texture_bytes: u64,
+    /// Layers, clips and masks open at once [default: 10000, or three times --max-depth if that is more]
+    #[arg(long, value_name = "N")]
+    max_layer_depth: Option<usize>,
+}
+
+/// All that the options stand for.
+pub struct Tools {
+    pub loader: Loader,
+    /// It draws at the first of the sizes.
+    pub converter: Converter,
 }
 
 impl Options {
-    pub fn build(self, globals: &Globals) -> anyhow::Result<(Loader, Converter)> {
-        let Self { width, height, zoom, content, fonts, limits, .. } = self;
+    /// Each size to draw at.
+    pub fn sizes(&self) -> Result<Vec<Fit>, UsageError> {
+        let (size, dpi) = (&self.size, self.reading.dpi());
+        let pixels = |lengths: &[Length]| lengths.iter().map(|length| length.whole_pixels(dpi)).collect::<Vec<_>>();
+        let common = Fit {
+            zoom: size.x_zoom,
+            vertical_zoom: size.y_zoom.or(size.x_zoom.map(|_| 1.0)),
+            mode: size.fit,
+            page: size
+                .page_width
+                .zip(size.page_height)
+                .map(|sides| <[_; 2]>::from(sides).map(|side| side.whole_pixels(dpi))),
+            offset: [size.left, size.top].map(|distance| distance.map_or(0.0, |distance| distance.pixels(dpi) as f32)),
+            ..Fit::default()
+        };
+        common
+            .series(&pixels(&size.width), &pixels(&size.height), &size.zoom)
+            .map_err(|error| UsageError(error.to_string()))
+    }
+
+    pub fn build(self, format: Format, globals: &Globals) -> anyhow::Result<Tools> {
+        let sizes = self.sizes()?;
+        let Self { picture, reading, limits, .. } = self;
+        let Picture { quality, colors, optimize, keep_alpha, .. } = picture;
+        let encoding = picture::Options { quality, colors, optimize, keep_alpha, dpi: reading.given_dpi() };
+        encoding.check(format).map_err(|error| UsageError(format!("--{}", error.to_string().replace('_', "-"))))?;
         let settings = Settings {
-            fit: Fit { width, height, zoom },
-            background: self.background.unwrap_or(Color::TRANSPARENT),
-            antialias: match self.antialias {
+            fit: sizes[0],
+            background: picture.background.unwrap_or(Color::TRANSPARENT),
+            antialias: match picture.antialias {
                 AntialiasMode::Area => Antialias::Area,
                 AntialiasMode::Seamless => Antialias::Seamless,
                 AntialiasMode::None => Antialias::None,
             },
-            quality: self.quality,
-            device: self.device,
+            encoding,
+            device: picture.device,
             threads: globals.threads,
-            max_pixels: limits.max_pixels,
-            limits: raster::Limits {
-                dashes: limits.max_dashes,
-                geometry_bytes: limits.max_geometry_bytes,
-                texture_bytes: limits.max_texture_bytes,
-                // An element takes up to a layer for its group, one for a clip and one for a mask.
-                layer_depth: raster::Limits::default().layer_depth.max(3 * limits.max_depth as usize),
-                ..raster::Limits::default()
-            },
+            ..limits.settings(&reading.limits)
         };
-        let crops = content.export_area_drawing || (content.export_id.is_some() && !content.export_area_page);
-        let [default_width, default_height] = svg::Options::default().viewport;
-        let options = svg::Options {
-            dpi: self.dpi,
-            viewport: [
-                width.map_or(default_width, |side| side as f32),
-                height.map_or(default_height, |side| side as f32),
-            ],
-            languages: content.languages.iter().map(|language| language.trim().into()).collect(),
-            stylesheet: content.stylesheet.map(read_text).transpose()?,
-            export_id: content.export_id,
-            area: if crops { Area::Drawing } else { Area::Page },
-            allowed_folders: content.allow_dir,
-            resources_folder: content.resources_dir,
-            strictness: match (content.strict, content.lenient) {
-                (true, _) => Strictness::Strict,
-                (_, true) => Strictness::Lenient,
-                _ => Strictness::Normal,
-            },
-            fonts: fonts.into(),
-            limits: svg::Limits {
-                file_bytes: limits.max_file_bytes,
-                expansion_bytes: limits.max_expansion_bytes,
-                depth: limits.max_depth,
-                image_pixels: limits.max_image_pixels,
-                text_bytes: limits.max_text_bytes,
-                filter_steps: limits.max_filter_steps,
-            },
-        };
-        svg::capture_parser_log();
-        Ok((Loader::new(options)?, Converter::open(settings)?))
+
+        let mut options = reading.options()?;
+        let largest = |side: fn(&Fit) -> Option<u32>| sizes.iter().filter_map(side).max().map(|pixels| pixels as f32);
+        let [width, height] = options.viewport;
+        options.viewport = [largest(|fit| fit.width).unwrap_or(width), largest(|fit| fit.height).unwrap_or(height)];
+        Ok(Tools { loader: Loader::new(options)?, converter: Converter::open(settings)? })
     }
 }
 
-impl From<Fonts> for FontOptions {
-    fn from(fonts: Fonts) -> Self {
-        Self {
-            system: !fonts.skip_system_fonts,
-            files: fonts.use_font_file,
-            folders: fonts.use_fonts_dir,
-            default_family: fonts.font_family,
-            default_size: fonts.font_size,
-            serif: fonts.serif_family,
-            sans_serif: fonts.sans_serif_family,
-            monospace: fonts.monospace_family,
-            cursive: fonts.cursive_family,
-            fantasy: fonts.fantasy_family,
+impl Limits {
+    /// Default settings, with these limits.
+    fn settings(&self, reading: &ReadingLimits) -> Settings {
+        /// An element takes up to a layer for its group, one for a clip and one for a mask.
+        const LAYERS_PER_ELEMENT: usize = 3;
+        let or_unlimited = |limit: Option<u64>| limit.or(reading.unlimited.then_some(u64::MAX));
+        let (defaults, work) = (raster::Limits::default(), or_unlimited(self.max_work));
+        let layer_depth = defaults.layer_depth.max(LAYERS_PER_ELEMENT * reading.max_depth as usize);
+        Settings {
+            max_pixels: or_unlimited(self.max_pixels),
+            max_output_bytes: or_unlimited(self.max_output_bytes),
+            limits: raster::Limits {
+                work: work.unwrap_or(defaults.work),
+                work_per_pixel: if work.is_some() { 0 } else { defaults.work_per_pixel },
+                dashes: self.max_dashes,
+                geometry_bytes: self.max_geometry_bytes,
+                texture_bytes: self.max_texture_bytes,
+                layer_depth: self.max_layer_depth.unwrap_or(layer_depth),
+            },
+            timeout: reading.timeout,
+            ..Settings::default()
         }
     }
-}
-
-fn read_text(path: PathBuf) -> anyhow::Result<String> {
-    String::from_utf8(file::read(&path)?).with_context(|| format!("{} is not UTF-8 text", file::input_name(&path)))
-}
-
-fn positive(text: &str) -> Result<f32, &'static str> {
-    text.parse().ok().filter(|&number: &f32| number.is_finite() && number > 0.0).ok_or("expected a number above zero")
-}
-
-fn color(text: &str) -> Result<Color, &'static str> {
-    svg::parse_color(text).ok_or("expected a CSS colour, such as white, '#fff8' or 'rgb(0, 64, 128)'")
 }

@@ -9,16 +9,16 @@ use super::Error;
 /// The format of a picture file. All have 8 bits a channel, and alpha is straight.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Format {
-    /// RGBA PNG.
+    /// PNG.
     #[default]
     Png,
-    /// Uncompressed 32-bit TGA.
+    /// Uncompressed TGA.
     Tga,
     /// A NumPy array of `uint8` in the shape (height, width, 4).
     Npy,
     /// Baseline JPEG. It has no alpha, so the picture is put over white.
     Jpeg,
-    /// Lossless WebP. Unlike the others, it needs the whole picture in memory.
+    /// Lossless WebP. It needs the whole picture in memory.
     Webp,
 }
 

@@ -3,9 +3,9 @@
 
 use std::io::{self, Write};
 
-use jpeg_encoder::{ColorType, SamplingFactor};
+use jpeg_encoder::{ColorType, PixelDensity, SamplingFactor};
 
-use super::{BAND_ROWS, Encoder};
+use super::{BAND_ROWS, Encoder, Options};
 
 const START_OF_FRAME: u8 = 0xc0;
 const FIRST_RESTART: u8 = 0xd0;
@@ -21,7 +21,11 @@ pub(super) fn encode_strip(picture: &Encoder, pixels: &[u8]) -> io::Result<Vec<u
         *pixel = pixel.map(|channel| channel.saturating_add(uncovered));
     }
     let mut file = Vec::new();
-    let mut encoder = jpeg_encoder::Encoder::new(&mut file, picture.quality);
+    let mut encoder =
+        jpeg_encoder::Encoder::new(&mut file, picture.options.quality.unwrap_or(Options::DEFAULT_QUALITY));
+    if let Some(dpi) = picture.options.dpi {
+        encoder.set_density(PixelDensity::dpi((dpi.round() as u16).max(1)));
+    }
     // Subsampled colour smears the sharp edges of a drawing.
     encoder.set_sampling_factor(SamplingFactor::R_4_4_4);
     encoder.set_restart_interval((picture.width.div_ceil(BLOCK) * BAND_ROWS / BLOCK) as u16);

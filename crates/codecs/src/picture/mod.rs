@@ -15,14 +15,20 @@
 
 mod format;
 mod jpeg;
+mod options;
+mod webp;
 
 use std::io::{self, Write};
 
+use drypoint_scene::Cancel;
 pub use format::Format;
+pub use options::Options;
 
-use crate::alpha::unpremultiply;
+use crate::alpha::{drop_alpha, unpremultiply};
 use crate::npy;
+use crate::png::header::Header;
 use crate::png::strips::{self, Checksum, Joiner};
+use crate::png::whole;
 
 /// The rows of every strip but the last are a multiple of this.
 pub const BAND_ROWS: u32 = 16;
@@ -35,15 +41,21 @@ pub enum Error {
     UnknownFormat(String),
     #[error("a {format} picture has 1 to {} pixels a side, not {width} x {height}", format.max_side())]
     Size { format: Format, width: u32, height: u32 },
+    /// `option` is the name of a field of [`Options`], here and below.
+    #[error("{option} must be {range}")]
+    Range { option: &'static str, range: &'static str },
+    #[error("{option} does not apply to {format}: {reason}")]
+    Unsupported { format: Format, option: &'static str, reason: &'static str },
 }
 
-/// The format and size of one picture file.
+/// The format, size and options of one picture file.
 #[derive(Clone, Copy, Debug)]
 pub struct Encoder {
     format: Format,
     width: u32,
     height: u32,
-    quality: u8,
+    options: Options,
+    has_alpha: bool,
 }
 
 /// Encoded rows, ready for a [`Writer`].
@@ -54,21 +66,25 @@ pub struct Strip {
 }
 
 impl Encoder {
-    /// The JPEG quality that a new encoder has.
-    pub const DEFAULT_QUALITY: u8 = 90;
-
     /// An encoder for a picture of this size, if the format can hold one.
     pub fn new(format: Format, width: u32, height: u32) -> Result<Self, Error> {
         if [width, height].iter().all(|side| (1..=format.max_side()).contains(side)) {
-            Ok(Self { format, width, height, quality: Self::DEFAULT_QUALITY })
+            Ok(Self { format, width, height, options: Options::default(), has_alpha: true })
         } else {
             Err(Error::Size { format, width, height })
         }
     }
 
-    /// Sets the JPEG quality, from 1 to 100. The other formats lose nothing.
-    pub fn with_quality(self, quality: u8) -> Self {
-        Self { quality: quality.clamp(1, 100), ..self }
+    /// Sets the options, if the format can honour them. If every pixel `is_opaque`, the file has no alpha channel,
+    /// unless it is NPY or the options keep it.
+    pub fn with_options(self, options: Options, is_opaque: bool) -> Result<Self, Error> {
+        options.check(self.format)?;
+        Ok(Self { options, has_alpha: !is_opaque || options.keep_alpha || self.format == Format::Npy, ..self })
+    }
+
+    /// Whether the whole picture is held in memory until its last strip, as WebP and small PNG files need.
+    pub fn holds_whole_picture(&self) -> bool {
+        self.format == Format::Webp || self.options.colors.is_some() || self.options.optimize
     }
 
     /// The best number of rows for a strip.
@@ -88,6 +104,10 @@ impl Encoder {
         4 * self.width as usize
     }
 
+    fn png_header(&self) -> Header {
+        Header { width: self.width, height: self.height, dpi: self.options.dpi }
+    }
+
     /// Encodes one strip of premultiplied RGBA8 rows with no padding.
     pub fn encode_strip(&self, pixels: &[u8]) -> io::Result<Strip> {
         if pixels.is_empty() || !pixels.len().is_multiple_of(self.row_bytes()) {
@@ -98,10 +118,12 @@ impl Encoder {
             unpremultiply(pixels, &mut bytes);
             bytes
         };
+        let channels = |pixels: Vec<u8>| if self.has_alpha { pixels } else { drop_alpha(&pixels) };
         let (bytes, checksum) = match self.format {
-            Format::Png => strips::compress(pixels, self.width),
-            Format::Tga => (rgba_to_bgra(straight()), Checksum::default()),
-            Format::Npy | Format::Webp => (straight(), Checksum::default()),
+            Format::Png if self.holds_whole_picture() => (pixels.to_vec(), Checksum::default()),
+            Format::Png => strips::compress(pixels, self.width, self.has_alpha),
+            Format::Tga => (channels(rgba_to_bgra(straight())), Checksum::default()),
+            Format::Npy | Format::Webp => (channels(straight()), Checksum::default()),
             Format::Jpeg => (jpeg::encode_strip(self, pixels)?, Checksum::default()),
         };
         Ok(Strip { bytes, checksum, rows: (pixels.len() / self.row_bytes()) as u32 })
@@ -111,9 +133,11 @@ impl Encoder {
     pub fn start<W: Write>(&self, mut writer: W) -> io::Result<Writer<W>> {
         let Self { width, height, .. } = *self;
         let sink = match self.format {
-            Format::Png => Sink::Png(Joiner::new(writer, width, height)?),
+            Format::Png if !self.holds_whole_picture() => {
+                Sink::Png(Joiner::new(writer, self.png_header(), self.has_alpha)?)
+            }
             Format::Tga => {
-                writer.write_all(&tga_header(width as u16, height as u16))?;
+                writer.write_all(&tga_header(width as u16, height as u16, self.has_alpha))?;
                 Sink::Raw(writer)
             }
             Format::Npy => {
@@ -121,10 +145,10 @@ impl Encoder {
                 Sink::Raw(writer)
             }
             Format::Jpeg => Sink::Jpeg(writer),
-            Format::Webp => {
+            Format::Png | Format::Webp => {
                 let mut pixels = Vec::new();
                 pixels.try_reserve_exact(self.row_bytes() * height as usize)?;
-                Sink::Webp { writer, pixels }
+                Sink::Whole { writer, pixels }
             }
         };
         Ok(Writer { encoder: *self, sink, rows: 0 })
@@ -139,7 +163,20 @@ impl Encoder {
         for strip in pixels.chunks(self.row_bytes() * self.strip_rows() as usize) {
             writer.push(self.encode_strip(strip)?)?;
         }
-        writer.finish()
+        writer.finish(&Cancel::new())
+    }
+
+    /// The file of a PNG picture that has been held whole.
+    fn small_png(&self, pixels: &[u8], cancel: &Cancel) -> io::Result<Vec<u8>> {
+        let Options { colors, optimize, keep_alpha, .. } = self.options;
+        let picture = whole::Picture { header: self.png_header(), pixels: pixels.as_chunks().0, cancel };
+        if let Some(colors) = colors {
+            return picture.with_palette(colors.into(), optimize);
+        }
+        // On some drawings the usual encoder wins, since it looks for repeats a row apart.
+        let (best, mut usual) = (picture.smallest(keep_alpha)?, Vec::new());
+        Self { options: Options { optimize: false, ..self.options }, ..*self }.write(pixels, &mut usual)?;
+        Ok(whole::smaller(best, usual))
     }
 }
 
@@ -155,7 +192,7 @@ enum Sink<W: Write> {
     Png(Joiner<W>),
     Raw(W),
     Jpeg(W),
-    Webp { writer: W, pixels: Vec<u8> },
+    Whole { writer: W, pixels: Vec<u8> },
 }
 
 impl<W: Write> Writer<W> {
@@ -168,41 +205,39 @@ impl<W: Write> Writer<W> {
             Sink::Png(joiner) => joiner.push(&strip.bytes, strip.checksum)?,
             Sink::Raw(writer) => writer.write_all(&strip.bytes)?,
             Sink::Jpeg(writer) => jpeg::append(writer, strip.bytes, self.rows, self.encoder.height)?,
-            Sink::Webp { pixels, .. } => pixels.extend_from_slice(&strip.bytes),
+            Sink::Whole { pixels, .. } => pixels.extend_from_slice(&strip.bytes),
         }
         self.rows += strip.rows;
         Ok(())
     }
 
-    /// Ends the file, after its last strip.
-    pub fn finish(self) -> io::Result<()> {
-        let Encoder { width, height, .. } = self.encoder;
-        if self.rows != height {
+    /// Ends the file, after its last strip. A picture that was held whole is encoded now; if `cancel` stops that, the
+    /// error holds a [`Cancelled`](drypoint_scene::Cancelled).
+    pub fn finish(self, cancel: &Cancel) -> io::Result<()> {
+        if self.rows != self.encoder.height {
             return Err(io::Error::new(io::ErrorKind::InvalidInput, "the strips do not fit the picture's height"));
         }
         match self.sink {
             Sink::Png(joiner) => joiner.finish(),
             Sink::Raw(_) => Ok(()),
             Sink::Jpeg(mut writer) => writer.write_all(&jpeg::END_OF_IMAGE),
-            Sink::Webp { writer, pixels } => {
-                match image_webp::WebPEncoder::new(writer).encode(&pixels, width, height, image_webp::ColorType::Rgba8)
-                {
-                    Err(image_webp::EncodingError::IoError(error)) => Err(error),
-                    outcome => outcome.map_err(io::Error::other),
-                }
+            Sink::Whole { writer, pixels } if self.encoder.format == Format::Webp => {
+                webp::write(&self.encoder, &pixels, writer)
             }
+            Sink::Whole { mut writer, pixels } => writer.write_all(&self.encoder.small_png(&pixels, cancel)?),
         }
     }
 }
 
-fn tga_header(width: u16, height: u16) -> [u8; 18] {
+fn tga_header(width: u16, height: u16, has_alpha: bool) -> [u8; 18] {
     const UNCOMPRESSED_TRUE_COLOUR: u8 = 2;
-    const TOP_DOWN_WITH_8_ALPHA_BITS: u8 = 0x28;
+    const TOP_DOWN: u8 = 0x20;
+    let alpha_bits = if has_alpha { 8 } else { 0 };
     let mut header = [0; 18];
     header[2] = UNCOMPRESSED_TRUE_COLOUR;
     header[12..14].copy_from_slice(&width.to_le_bytes());
     header[14..16].copy_from_slice(&height.to_le_bytes());
-    header[16..].copy_from_slice(&[32, TOP_DOWN_WITH_8_ALPHA_BITS]);
+    header[16..].copy_from_slice(&[24 + alpha_bits, TOP_DOWN | alpha_bits]);
     header
 }
 

@@ -6,10 +6,10 @@
 
 use fearless_simd::Simd;
 
-use crate::alpha::unpremultiply_with;
+use crate::alpha::{drop_alpha_with, unpremultiply_with};
 
-/// Bytes in a pixel.
-pub(super) const PIXEL: usize = 4;
+/// Bytes in a pixel as it is drawn. Rows are filtered in this form, and lose their alpha afterwards.
+const PIXEL: usize = 4;
 
 // The byte that starts a row and names its filter.
 pub(super) const NONE: u8 = 0;
@@ -23,29 +23,34 @@ pub(super) struct RowFilter {
     /// The row in hand and the one above it, with straight alpha, each after one pixel of zeros.
     current: Vec<u8>,
     above: Vec<u8>,
+    /// The filtered row in hand, before it loses its alpha.
+    residuals: Vec<u8>,
 }
 
 impl RowFilter {
-    /// Fills `filtered` with each row of `pixels`, after the byte that names its filter.
+    /// Fills the start of `filtered` with each row of `pixels`, in 3 or 4 `CHANNELS`, after the byte that names its
+    /// filter. A few bytes after the last row may be overwritten.
     #[inline(always)]
-    pub fn run<S: Simd>(&mut self, simd: S, pixels: &[u8], row_bytes: usize, filtered: &mut [u8]) {
-        let predict = is_smooth(pixels.as_chunks().0, row_bytes / PIXEL);
+    pub fn run<S: Simd, const CHANNELS: usize>(&mut self, simd: S, pixels: &[u8], width: usize, filtered: &mut [u8]) {
+        let row_bytes = PIXEL * width;
+        let predict = is_smooth(pixels.as_chunks().0, width);
         for row in [&mut self.current, &mut self.above] {
             row.clear();
             row.resize(PIXEL + row_bytes, 0);
         }
+        self.residuals.resize(row_bytes, 0);
         let mut previous: &[u8] = &[];
-        for (row, filtered) in pixels.chunks_exact(row_bytes).zip(filtered.chunks_exact_mut(1 + row_bytes)) {
-            let (kind, bytes) = filtered.split_at_mut(1);
-            let is_first = previous.is_empty();
+        for (index, row) in pixels.chunks_exact(row_bytes).enumerate() {
+            let (kind, rest) = filtered[index * (1 + CHANNELS * width)..].split_at_mut(1);
             if row == std::mem::replace(&mut previous, row) {
                 kind[0] = UP;
-                bytes.fill(0);
+                rest[..CHANNELS * width].fill(0);
                 continue;
             }
             unpremultiply_with(simd, row, &mut self.current[PIXEL..]);
             let (current, above) = (&self.current[PIXEL..], &self.above[PIXEL..]);
-            kind[0] = if !is_first && is_nearly_repeated(current, above, predict) {
+            let bytes = if CHANNELS == PIXEL { &mut rest[..row_bytes] } else { &mut self.residuals[..] };
+            kind[0] = if index > 0 && is_nearly_repeated(current, above, predict) {
                 bytes
                     .iter_mut()
                     .zip(current.iter().zip(above))
@@ -54,11 +59,14 @@ impl RowFilter {
             } else if predict {
                 subtract_prediction(&self.current, &self.above, bytes);
                 // Under a row of zeros, Paeth's prediction is the pixel to the left.
-                if is_first { SUB } else { PAETH }
+                if index == 0 { SUB } else { PAETH }
             } else {
                 bytes.copy_from_slice(current);
                 NONE
             };
+            if CHANNELS != PIXEL {
+                drop_alpha_with(simd, &self.residuals, rest);
+            }
             std::mem::swap(&mut self.current, &mut self.above);
         }
     }

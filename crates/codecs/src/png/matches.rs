@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{u8x32, u8x64};
 
 use super::deflate::{Block, MAX_DISTANCE};
-use super::filter::{NONE, PAETH, PIXEL};
+use super::filter::{NONE, PAETH};
 
 /// Bytes that must follow the rows, so that a whole vector can be loaded at any place in them.
 pub(super) const PADDING: usize = 64;
@@ -23,9 +23,10 @@ const LONGEST_FAR_REPEAT: usize = 256;
 const MISSES_A_SKIP: usize = 16;
 const LONGEST_SKIP: usize = 16;
 
-/// Describes rows as literals and repeats. `filtered` is rows of `stride` bytes and then [`PADDING`].
+/// Describes rows as literals and repeats. `filtered` is rows of `stride` bytes and then [`PADDING`]. A `PIXEL` is 3 or
+/// 4 bytes.
 #[inline(always)]
-pub(super) fn find<S: Simd>(simd: S, filtered: &[u8], stride: usize, block: &mut Block) {
+pub(super) fn find<S: Simd, const PIXEL: usize>(simd: S, filtered: &[u8], stride: usize, block: &mut Block) {
     let (mut by_pixel, mut by_group) = (History::new(), History::new());
     // The distance of the last long repeat. A slanted gradient goes on at it for row after row.
     let (mut recent, mut misses) = (0, 0);
@@ -37,22 +38,23 @@ pub(super) fn find<S: Simd>(simd: S, filtered: &[u8], stride: usize, block: &mut
         while position < end {
             let [pair, next_pair] = [position, position + 2 * PIXEL].map(|at| u64::from_le_bytes(load(filtered, at)));
             let pixel = load::<PIXEL>(filtered, position);
-            if is_residual && pair == 0 {
-                position += zeros(simd, filtered, position, end, block);
+            if is_residual && pair == 0 && position + PIXEL < end {
+                position += zeros::<S, PIXEL>(simd, filtered, position, end, block);
                 continue;
             }
             if position > PIXEL && load(filtered, position - PIXEL) == pixel {
-                let length = common_length(simd, filtered, position, PIXEL, end);
+                let length = common_length::<S, PIXEL>(simd, filtered, position, PIXEL, end);
                 block.repeat(position, length, PIXEL);
                 misses = 0;
                 position += length;
                 continue;
             }
-            let same_pixel = if is_predicted { 0 } else { by_pixel.visit(u32::from_le_bytes(pixel).into(), position) };
+            let same_pixel =
+                if is_predicted { 0 } else { by_pixel.visit(pair << (64 - 8 * PIXEL) >> (64 - 8 * PIXEL), position) };
             let same_group = by_group.visit(pair ^ next_pair.rotate_left(29).wrapping_mul(31), position);
             let mut best = Candidate::default();
             for distance in [same_pixel, same_group, above, recent] {
-                best = best.max(Candidate::probe(simd, filtered, position, distance, end));
+                best = best.max(Candidate::probe::<S, PIXEL>(simd, filtered, position, distance, end));
             }
             let (mut length, distance) = (best.length(), best.distance());
             if is_predicted && length < 2 * PIXEL {
@@ -69,7 +71,13 @@ pub(super) fn find<S: Simd>(simd: S, filtered: &[u8], stride: usize, block: &mut
                 continue;
             }
             if length == PROBE {
-                length = common_length(simd, filtered, position, distance, end.min(position + LONGEST_FAR_REPEAT));
+                length = common_length::<S, PIXEL>(
+                    simd,
+                    filtered,
+                    position,
+                    distance,
+                    end.min(position + LONGEST_FAR_REPEAT),
+                );
                 recent = distance;
             }
             block.repeat(position, length, distance);
@@ -103,10 +111,11 @@ struct Candidate(u32);
 
 impl Candidate {
     #[inline(always)]
-    fn probe<S: Simd>(simd: S, bytes: &[u8], position: usize, distance: usize, end: usize) -> Self {
+    fn probe<S: Simd, const PIXEL: usize>(simd: S, bytes: &[u8], position: usize, distance: usize, end: usize) -> Self {
         let here = u8x32::from_slice(simd, &bytes[position..][..PROBE]);
         let there = u8x32::from_slice(simd, &bytes[position - distance..][..PROBE]);
-        let length = whole_pixels((here.simd_eq(there).to_bitmask().trailing_ones() as usize).min(end - position));
+        let length =
+            whole_pixels::<PIXEL>((here.simd_eq(there).to_bitmask().trailing_ones() as usize).min(end - position));
         let packed = (length as u32) << 16 | u32::from(!(distance as u16));
         Self(std::hint::select_unpredictable((1..=MAX_DISTANCE).contains(&distance), packed, 0))
     }
@@ -122,8 +131,8 @@ impl Candidate {
 
 /// Records the zero pixels from `position` as a repeat of one zero byte, and returns their length.
 #[inline(always)]
-fn zeros<S: Simd>(simd: S, bytes: &[u8], position: usize, end: usize, block: &mut Block) -> usize {
-    let length = PIXEL + common_length(simd, bytes, position + PIXEL, PIXEL, end);
+fn zeros<S: Simd, const PIXEL: usize>(simd: S, bytes: &[u8], position: usize, end: usize, block: &mut Block) -> usize {
+    let length = PIXEL + common_length::<S, PIXEL>(simd, bytes, position + PIXEL, PIXEL, end);
     if bytes[position - 1] == 0 {
         block.repeat(position, length, 1);
     } else {
@@ -135,21 +144,27 @@ fn zeros<S: Simd>(simd: S, bytes: &[u8], position: usize, end: usize, block: &mu
 
 /// The bytes of whole pixels from `position`, up to `end`, that repeat those `distance` before them.
 #[inline(always)]
-fn common_length<S: Simd>(simd: S, bytes: &[u8], position: usize, distance: usize, end: usize) -> usize {
+fn common_length<S: Simd, const PIXEL: usize>(
+    simd: S,
+    bytes: &[u8],
+    position: usize,
+    distance: usize,
+    end: usize,
+) -> usize {
     let mut next = position;
     loop {
         let here = u8x64::from_slice(simd, &bytes[next..][..PADDING]);
         let there = u8x64::from_slice(simd, &bytes[next - distance..][..PADDING]);
         let equal = here.simd_eq(there).to_bitmask().trailing_ones() as usize;
         if equal < PADDING || next + PADDING >= end {
-            return whole_pixels((next + equal).min(end) - position);
+            return whole_pixels::<PIXEL>((next + equal).min(end) - position);
         }
         next += PADDING;
     }
 }
 
 #[inline(always)]
-fn whole_pixels(bytes: usize) -> usize {
+fn whole_pixels<const PIXEL: usize>(bytes: usize) -> usize {
     bytes / PIXEL * PIXEL
 }
 

@@ -2,9 +2,11 @@
 
 mod deflate;
 mod filter;
+pub(crate) mod header;
 mod huffman;
 mod matches;
 mod pixels;
 pub(crate) mod strips;
+pub(crate) mod whole;
 
 pub use pixels::{Depth, Error, Pixels};

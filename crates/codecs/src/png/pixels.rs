@@ -69,6 +69,22 @@ impl Pixels {
         Ok(Self { width: frame.width, height: frame.height, channels: frame.color_type.samples(), depth, data })
     }
 
+    /// The pixels as RGBA with straight alpha, in 8 bits a channel. Samples of 16 bits keep their high byte.
+    pub fn to_rgba8(&self) -> Vec<[u8; 4]> {
+        let samples: Cow<[u8]> = match self.depth {
+            Depth::Eight => Cow::from(&self.data),
+            Depth::Sixteen => {
+                self.data.as_chunks().0.iter().map(|&bytes| (u16::from_ne_bytes(bytes) >> 8) as u8).collect()
+            }
+        };
+        let expand = |pixel: &[u8]| match *pixel {
+            [grey] => [grey, grey, grey, u8::MAX],
+            [grey, alpha] => [grey, grey, grey, alpha],
+            _ => std::array::from_fn(|channel| pixel.get(channel).copied().unwrap_or(u8::MAX)),
+        };
+        samples.chunks_exact(self.channels.max(1)).map(expand).collect()
+    }
+
     /// Writes a whole PNG file.
     pub fn write(&self, writer: impl Write) -> io::Result<()> {
         let mut encoder = png::Encoder::new(writer, self.width, self.height);

@@ -7,7 +7,8 @@ use adler32furious::Adler32;
 use fearless_simd::{Level, dispatch};
 
 use super::deflate::Block;
-use super::filter::{PIXEL, RowFilter};
+use super::filter::RowFilter;
+use super::header::Header;
 use super::matches::{self, PADDING};
 use super::pixels::to_io_error;
 
@@ -27,22 +28,27 @@ pub(crate) struct Checksum {
 }
 
 /// Compresses whole rows of premultiplied pixels to deflate blocks that refer to nothing before them.
-pub(crate) fn compress(pixels: &[u8], width: u32) -> (Vec<u8>, Checksum) {
+pub(crate) fn compress(pixels: &[u8], width: u32, has_alpha: bool) -> (Vec<u8>, Checksum) {
     thread_local! {
         static COMPRESSOR: RefCell<Compressor> = RefCell::default();
     }
-    COMPRESSOR.with_borrow_mut(|compressor| compressor.compress(pixels, width))
+    COMPRESSOR.with_borrow_mut(|compressor| match has_alpha {
+        true => compressor.compress::<4>(pixels, width as usize),
+        false => compressor.compress::<3>(pixels, width as usize),
+    })
 }
 
 impl Compressor {
-    fn compress(&mut self, pixels: &[u8], width: u32) -> (Vec<u8>, Checksum) {
-        let row_bytes = PIXEL * width as usize;
-        let length = pixels.len() + pixels.len() / row_bytes;
+    fn compress<const CHANNELS: usize>(&mut self, pixels: &[u8], width: usize) -> (Vec<u8>, Checksum) {
+        let stride = 1 + CHANNELS * width;
+        let length = pixels.len() / (4 * width) * stride;
         self.filtered.resize(length + PADDING, 0);
         let Self { filter, filtered, block } = self;
         let level = Level::new();
-        dispatch!(level, simd => filter.run(simd, pixels, row_bytes, &mut filtered[..length]));
-        dispatch!(level, simd => matches::find(simd, filtered, 1 + row_bytes, block));
+        dispatch!(level, simd => filter.run::<_, CHANNELS>(simd, pixels, width, filtered));
+        // What an earlier strip left here must not sway the search, or the file would depend on the threads.
+        filtered[length..].fill(0);
+        dispatch!(level, simd => matches::find::<_, CHANNELS>(simd, filtered, stride, block));
         let mut sum = Adler32::new();
         sum.update(&filtered[..length]);
         // The writer uses no vectors, but gains from the shift instructions that come with them.
@@ -50,7 +56,7 @@ impl Compressor {
     }
 }
 
-/// Writes compressed strips, from the top, as an RGBA8 PNG file.
+/// Writes compressed strips, from the top, as a PNG file of RGB or RGBA.
 pub(crate) struct Joiner<W: Write> {
     writer: png::Writer<W>,
     sum: Adler32,
@@ -59,11 +65,10 @@ pub(crate) struct Joiner<W: Write> {
 }
 
 impl<W: Write> Joiner<W> {
-    pub fn new(writer: W, width: u32, height: u32) -> io::Result<Self> {
+    pub fn new(writer: W, header: Header, has_alpha: bool) -> io::Result<Self> {
         /// Deflate with a window of 32 KiB, at the fastest level (RFC 1950).
         const ZLIB_HEADER: [u8; 2] = [0x78, 0x01];
-        let mut encoder = png::Encoder::new(writer, width, height);
-        encoder.set_color(png::ColorType::Rgba);
+        let encoder = header.encoder(writer, if has_alpha { png::ColorType::Rgba } else { png::ColorType::Rgb });
         Ok(Self {
             writer: encoder.write_header().map_err(to_io_error)?,
             sum: Adler32::new(),

@@ -1,13 +1,26 @@
 use std::io::Cursor;
 
 use drypoint_codecs::npy::Array;
-use drypoint_codecs::picture::{Encoder, Format};
+use drypoint_codecs::picture::{Encoder, Format, Options};
 use drypoint_codecs::png::Pixels;
 
 fn encode(format: Format, width: u32, pixels: &[[u8; 4]]) -> Vec<u8> {
+    encode_with(format, Options::default(), false, width, pixels)
+}
+
+fn encode_with(format: Format, options: Options, is_opaque: bool, width: u32, pixels: &[[u8; 4]]) -> Vec<u8> {
+    let encoder = Encoder::new(format, width, pixels.len() as u32 / width).unwrap();
     let mut file = Vec::new();
-    Encoder::new(format, width, pixels.len() as u32 / width).unwrap().write(pixels.as_flattened(), &mut file).unwrap();
+    encoder.with_options(options, is_opaque).unwrap().write(pixels.as_flattened(), &mut file).unwrap();
     file
+}
+
+fn opaque(pixels: &[[u8; 4]]) -> Vec<[u8; 4]> {
+    pixels.iter().map(|&[r, g, b, _]| [r, g, b, 255]).collect()
+}
+
+fn rgb(pixels: &[[u8; 4]]) -> Vec<u8> {
+    pixels.iter().flat_map(|&[r, g, b, _]| [r, g, b]).collect()
 }
 
 fn straight(pixels: &[[u8; 4]]) -> Vec<u8> {
@@ -48,12 +61,14 @@ fn decode_png(file: &[u8]) -> Vec<u8> {
 #[test]
 fn random_png_pictures_decode_to_their_pixels() {
     let mut random = fastrand::Rng::with_seed(1);
-    for _ in 0..400 {
+    for _ in 0..250 {
         let widest = 1 << random.u32(1..15);
         let width = random.u32(1..widest);
         let height = random.u32(1..(200_000 / width).min(300));
         let pixels = random_pixels(&mut random, (width * height) as usize);
         assert!(decode_png(&encode(Format::Png, width, &pixels)) == straight(&pixels), "{width} x {height}");
+        let file = encode_with(Format::Png, Options::default(), true, width, &opaque(&pixels));
+        assert!(decode_png(&file) == rgb(&pixels), "{width} x {height}, opaque");
     }
 }
 
@@ -102,4 +117,84 @@ fn sizes_that_a_format_cannot_hold_are_refused() {
     let error = Encoder::new(Format::Tga, 70_000, 2).unwrap_err();
     assert_eq!(error.to_string(), "a TGA picture has 1 to 65535 pixels a side, not 70000 x 2");
     assert!(Encoder::new(Format::Png, 0, 2).is_err());
+}
+
+#[test]
+fn opaque_pictures_have_no_alpha_unless_it_is_kept() {
+    let pixels = opaque(&random_pixels(&mut fastrand::Rng::with_seed(3), 37 * 150));
+    let file =
+        |format, keep_alpha| encode_with(format, Options { keep_alpha, ..Options::default() }, true, 37, &pixels);
+    assert_eq!(decode_png(&file(Format::Png, true)), pixels.as_flattened());
+    assert_eq!(Array::decode(&file(Format::Npy, false)).unwrap().shape, [150, 37, 4]);
+
+    let tga = file(Format::Tga, false);
+    assert_eq!(tga[16..18], [24, 0x20]);
+    assert!(tga[18..].chunks(3).flat_map(|bgr| [bgr[2], bgr[1], bgr[0]]).eq(rgb(&pixels)));
+
+    let mut decoded = vec![0; 3 * pixels.len()];
+    image_webp::WebPDecoder::new(Cursor::new(file(Format::Webp, false))).unwrap().read_image(&mut decoded).unwrap();
+    assert_eq!(decoded, rgb(&pixels));
+}
+
+#[test]
+fn a_picture_with_few_colours_keeps_them_all_in_a_palette_of_any_depth() {
+    let mut random = fastrand::Rng::with_seed(4);
+    for count in [1, 2, 3, 4, 5, 16, 17, 256] {
+        let colors: Vec<_> =
+            (0..count).map(|index| [index / 2, 0, index, index | 0x81].map(|value| value as u8)).collect();
+        let pixels: Vec<_> = (0..37 * 50).map(|_| colors[random.usize(..count)]).collect();
+        let options = Options { colors: Some(count.max(2) as u16), ..Options::default() };
+        let decoded = Pixels::decode(&encode_with(Format::Png, options, false, 37, &pixels)).unwrap();
+        assert!(decoded.to_rgba8().as_flattened() == straight(&pixels), "{count} colours");
+    }
+}
+
+#[test]
+fn a_palette_keeps_flat_colours_and_what_is_transparent_or_opaque() {
+    const FLAT: [[u8; 4]; 3] = [[0; 4], [255; 4], [70, 130, 180, 255]];
+    // More colours than the histogram has bins: two ramps, one of which fades out, beside three flat areas.
+    let mut random = fastrand::Rng::with_seed(5);
+    let mut color = |x: u32, y: u32| match x / 256 {
+        0 => [x as u8, (y / 2) as u8, random.u8(..8), 255],
+        1 => [(x % 256 * y / 512) as u8, 0, random.u8(..8).min(x as u8), x as u8],
+        _ => FLAT[y as usize / 171],
+    };
+    let pixels: Vec<_> = (0..768 * 512).map(|index| color(index % 768, index / 768)).collect();
+    let options = Options { colors: Some(256), ..Options::default() };
+    let decoded = Pixels::decode(&encode_with(Format::Png, options, false, 768, &pixels)).unwrap().to_rgba8();
+    for (pixel, found) in pixels.iter().zip(decoded) {
+        let premultiplied = |channel: usize| (u32::from(found[channel]) * u32::from(found[3]) / 255) as u8;
+        assert!((0..3).all(|channel| premultiplied(channel).abs_diff(pixel[channel]) <= 24), "{pixel:?}: {found:?}");
+        assert_eq!((found[3] == 0, found[3] == 255), (pixel[3] == 0, pixel[3] == 255));
+        assert!(!FLAT.contains(pixel) || found == *pixel, "{pixel:?}: {found:?}");
+    }
+}
+
+#[test]
+fn an_optimized_png_has_the_same_pixels_and_is_never_larger() {
+    let mut random = fastrand::Rng::with_seed(6);
+    for round in 0..24 {
+        let width = random.u32(1..120);
+        let mut pixels = random_pixels(&mut random, 40 * width as usize);
+        if round % 2 == 0 {
+            pixels = opaque(&pixels);
+        }
+        if round % 3 == 0 {
+            pixels.iter_mut().for_each(|pixel| *pixel = [pixel[0], pixel[0], pixel[0], pixel[3]]);
+        }
+        let file = encode_with(Format::Png, Options { optimize: true, ..Options::default() }, false, width, &pixels);
+        assert!(Pixels::decode(&file).unwrap().to_rgba8().as_flattened() == straight(&pixels), "round {round}");
+        assert!(file.len() <= encode(Format::Png, width, &pixels).len());
+    }
+}
+
+#[test]
+fn an_option_that_a_format_cannot_honour_is_refused() {
+    let refusal = |options: Options, format| options.check(format).unwrap_err().to_string();
+    let default = Options::default();
+    let lossless = "quality does not apply to WebP: it is written without loss";
+    assert_eq!(refusal(Options { quality: Some(80), ..default }, Format::Webp), lossless);
+    assert_eq!(refusal(Options { colors: Some(257), ..default }, Format::Png), "colors must be from 2 to 256");
+    assert!(refusal(Options { colors: Some(16), ..default }, Format::Jpeg).starts_with("colors does not apply"));
+    assert!(refusal(Options { optimize: true, ..default }, Format::Tga).starts_with("optimize does not apply"));
 }

@@ -1,21 +1,61 @@
-//! The size of a document's picture.
+//! The size of a document's picture, and the document's place on it.
 
-use drypoint_scene::kurbo::{Affine, Rect};
+use std::borrow::Cow;
+use std::str::FromStr;
+
+use drypoint_scene::kurbo::{Affine, Rect, Vec2};
+use drypoint_scene::{Fill, Scene};
 
 use super::Error;
 
 /// The longest side of a picture, in pixels. It bounds the memory of a strip.
 pub const MAX_SIDE: u32 = 1 << 20;
 
-/// How large to draw a document. Its proportions are always kept; with nothing set, a CSS pixel is one pixel.
+/// What is done when the width and height that are asked for are not in the document's proportions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum FitMode {
+    /// The picture has the document's proportions, and is as large as fits in that size.
+    #[default]
+    Contain,
+    /// The picture has exactly that size. The whole document is in its middle, with the background on two sides.
+    Pad,
+    /// The picture has exactly that size. The document fills it, and two of its sides are cropped.
+    Cover,
+    /// The picture has exactly that size. The whole document fills it, and loses its proportions.
+    Stretch,
+}
+
+impl FromStr for FitMode {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        match name {
+            "contain" => Ok(Self::Contain),
+            "pad" => Ok(Self::Pad),
+            "cover" => Ok(Self::Cover),
+            "stretch" => Ok(Self::Stretch),
+            _ => Err(Error::Fit("the ways to fit are contain, pad, cover and stretch")),
+        }
+    }
+}
+
+/// How large to draw a document. With nothing set, a CSS pixel is one pixel.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Fit {
-    /// The width in pixels; with a height or a zoom, the greatest width.
+    /// The width in pixels; with a height or a zoom, the greatest width that the document is drawn at.
     pub width: Option<u32>,
-    /// The height in pixels; with a width or a zoom, the greatest height.
+    /// The height in pixels; with a width or a zoom, the greatest height that the document is drawn at.
     pub height: Option<u32>,
-    /// Pixels to a CSS pixel.
+    /// Pixels to a CSS pixel; with a width or a height, the most.
     pub zoom: Option<f32>,
+    /// The zoom down the picture, if it is not the same as across.
+    pub vertical_zoom: Option<f32>,
+    /// Any mode but the default needs both a width and a height.
+    pub mode: FitMode,
+    /// The width and height of a page. If there is one, it is the picture, and what the other fields make lies on it.
+    pub page: Option<[u32; 2]>,
+    /// How far right and down the document is moved, in pixels.
+    pub offset: [f32; 2],
 }
 
 /// A picture's size, and the place of a document on it.
@@ -27,35 +67,129 @@ pub struct Canvas {
     pub height: u32,
     /// From the document's space to pixels.
     pub transform: Affine,
+    /// The whole pixels that show the document. The rest are margins.
+    pub content: Rect,
 }
 
 impl Fit {
     /// This many pixels wide.
-    pub const fn width(width: u32) -> Self {
-        Self { width: Some(width), height: None, zoom: None }
+    pub fn width(width: u32) -> Self {
+        Self { width: Some(width), ..Self::default() }
     }
 
-    /// The canvas that shows `area`. A side that is not a whole number of pixels is rounded up.
-    pub fn canvas(self, area: Rect, max_pixels: u64) -> Result<Canvas, Error> {
-        // In `f32`, as usvg's sizes are: a side that it rounded to just over a whole number must not gain a pixel.
-        let own = [area.width() as f32, area.height() as f32];
-        let by_width = self.width.map(|width| [width as f32, width as f32 * own[1] / own[0]]);
-        let by_height = self.height.map(|height| [height as f32 * own[0] / own[1], height as f32]);
-        let by_zoom = self.zoom.map(|zoom| own.map(|side| side * zoom));
-        let sizes = [by_width, by_height, by_zoom].into_iter().flatten();
-        let size = sizes.reduce(|a, b| [a[0].min(b[0]), a[1].min(b[1])]).unwrap_or(own);
-        if !size.iter().all(|&side| side > 0.0) {
+    /// Exactly this size, unless the mode is [`FitMode::Contain`].
+    pub fn size(width: u32, height: u32, mode: FitMode) -> Self {
+        Self { width: Some(width), height: Some(height), mode, ..Self::default() }
+    }
+
+    /// Several sizes, which have the first, the second and each further entry of the lists, and are otherwise like
+    /// this one. A list of one entry serves every size, and an empty one leaves its field as it is.
+    pub fn series(self, widths: &[u32], heights: &[u32], zooms: &[f32]) -> Result<Vec<Self>, Error> {
+        fn entry<T: Copy>(list: &[T], index: usize) -> Option<T> {
+            list.get(index).or(list.first()).copied()
+        }
+        let lengths = [widths.len(), heights.len(), zooms.len()];
+        let count = lengths.into_iter().fold(1, usize::max);
+        if lengths.iter().any(|&length| length > 1 && length != count) {
+            return Err(Error::Fit("lists of widths, heights and zooms must be equally long, or have one entry"));
+        }
+        let size = |index| Self {
+            width: entry(widths, index).or(self.width),
+            height: entry(heights, index).or(self.height),
+            zoom: entry(zooms, index).or(self.zoom),
+            ..self
+        };
+        (0..count).map(size).map(|fit| fit.check().map(|()| fit)).collect()
+    }
+
+    /// The zoom across and down, if there is one.
+    pub(super) fn zooms(self) -> Option<Vec2> {
+        let across = self.zoom.or(self.vertical_zoom.map(|_| 1.0))?;
+        Some(Vec2::new(across.into(), self.vertical_zoom.unwrap_or(across).into()))
+    }
+
+    fn check(self) -> Result<(), Error> {
+        if self.mode != FitMode::Contain && (self.width.is_none() || self.height.is_none()) {
+            Err(Error::Fit("pad, cover and stretch need both a width and a height"))
+        } else if matches!(self.mode, FitMode::Cover | FitMode::Stretch) && self.zooms().is_some() {
+            Err(Error::Fit("cover and stretch take no zoom"))
+        } else if !self.offset.iter().all(|distance| distance.is_finite()) {
+            Err(Error::Fit("an offset must be finite"))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The canvas that shows `area`.
+    pub fn canvas(self, area: Rect) -> Result<Canvas, Error> {
+        self.check()?;
+        let drawn = self.drawn_size(area.size().to_vec2());
+        if !(drawn.x > 0.0 && drawn.y > 0.0) {
             return Err(Error::Empty);
         }
-        let [width, height] = size.map(f32::ceil);
-        if width.max(height) > MAX_SIDE as f32 {
-            return Err(Error::Side { width, height });
+        let whole = Vec2::new(whole_pixels(drawn.x), whole_pixels(drawn.y));
+        let frame = match (self.mode, self.width.zip(self.height)) {
+            (FitMode::Contain, _) | (_, None) => whole,
+            (_, Some((width, height))) => Vec2::new(width.into(), height.into()),
+        };
+        let size = self.page.map_or(frame, |[width, height]| Vec2::new(width.into(), height.into()));
+        if size.x.max(size.y) > MAX_SIDE.into() || !drawn.is_finite() {
+            return Err(Error::Side { width: size.x as f32, height: size.y as f32 });
         }
-        let (width, height) = (width as u32, height as u32);
-        if u64::from(width) * u64::from(height) > max_pixels {
-            return Err(Error::Pixels { width, height, limit: max_pixels });
+
+        // The document is centred by whole pixels, so that edges which lie on the pixel grid stay sharp.
+        let centring = ((frame - whole) / 2.0).trunc();
+        let offset = Vec2::new(self.offset[0].into(), self.offset[1].into());
+        let rect = |corner: Vec2, size: Vec2| Rect::from_origin_size(corner.to_point(), size.to_size());
+        let content = (rect(centring, whole).intersect(rect(Vec2::ZERO, frame)) + offset).expand();
+        let scale = Affine::scale_non_uniform(drawn.x / area.width(), drawn.y / area.height());
+        Ok(Canvas {
+            width: size.x as u32,
+            height: size.y as u32,
+            transform: scale.pre_translate(-area.origin().to_vec2()).then_translate(centring + offset),
+            content: content.intersect(rect(Vec2::ZERO, size)),
+        })
+    }
+
+    /// The size in pixels at which a document of the size `own` is drawn.
+    fn drawn_size(self, own: Vec2) -> Vec2 {
+        let zoomed = self.zooms().map_or(own, |zoom| Vec2::new(own.x * zoom.x, own.y * zoom.y));
+        let across = self.width.map(|width| f64::from(width) / zoomed.x);
+        let down = self.height.map(|height| f64::from(height) / zoomed.y);
+        match (self.mode, across.zip(down)) {
+            (FitMode::Stretch, Some((across, down))) => Vec2::new(zoomed.x * across, zoomed.y * down),
+            (FitMode::Cover, Some((across, down))) => zoomed * across.max(down),
+            _ => {
+                zoomed * [across, down, self.zooms().map(|_| 1.0)].into_iter().flatten().reduce(f64::min).unwrap_or(1.0)
+            }
         }
-        let scale = Affine::scale_non_uniform(f64::from(size[0]) / area.width(), f64::from(size[1]) / area.height());
-        Ok(Canvas { width, height, transform: scale.pre_translate(-area.origin().to_vec2()) })
+    }
+}
+
+/// Rounds a length in pixels up, unless that would add a row or a column that is all but empty. Files round their own
+/// sizes, so that 460.8 pt by 345.6 pt, or 16.933 cm by 12.7 cm, is not quite 4:3.
+pub fn whole_pixels(length: f64) -> f64 {
+    const SLIVER: f64 = 0.02;
+    (length * (1.0 - 2.0 * f64::from(f32::EPSILON)) - SLIVER).ceil().max(1.0)
+}
+
+impl Canvas {
+    /// Its width times its height.
+    pub fn pixels(&self) -> u64 {
+        u64::from(self.width) * u64::from(self.height)
+    }
+
+    /// The scene to draw. A scene may go on beyond its document's area, so if the canvas has margins, this is a copy
+    /// that is clipped to [`content`](Self::content).
+    pub fn clip<'a>(&self, scene: &'a Scene) -> Result<Cow<'a, Scene>, drypoint_raster::Error> {
+        if self.content.area() == self.pixels() as f64 {
+            return Ok(Cow::Borrowed(scene));
+        }
+        let mut clipped = Scene::new();
+        let area = self.transform.inverse().transform_rect_bbox(self.content);
+        clipped.push_non_isolating_clip(&area, Fill::NON_ZERO.with_antialias(false))?;
+        clipped.append(scene)?;
+        clipped.pop_layer()?;
+        Ok(Cow::Owned(clipped))
     }
 }

@@ -11,105 +11,31 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod allowance;
 mod canvas;
+mod error;
+mod files;
+mod names;
+mod settings;
 mod timing;
 
-use std::io::{self, Write};
-use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::io::Write;
 
-pub use canvas::{Canvas, Fit, MAX_SIDE};
-use drypoint_codecs::batch::Job;
-use drypoint_codecs::file;
-use drypoint_codecs::picture::{self, Encoder, Format};
+use allowance::Bounded;
+pub use allowance::{Allowance, Destination};
+pub use canvas::{Canvas, Fit, FitMode, MAX_SIDE, whole_pixels};
+use drypoint_codecs::picture::{Encoder, Format};
 use drypoint_raster::cpu::{Strip, Strips};
-use drypoint_raster::{Limits, threads};
-use drypoint_scene::{Antialias, Color, Rgba8, Surface, View};
-use drypoint_svg::{self as svg, Document, Loader};
+use drypoint_raster::threads;
+use drypoint_scene::{Cancel, Rgba8, Surface, View};
+use drypoint_svg::Document;
+pub use error::Error;
+pub use files::{Converted, Series};
+pub use names::NamePattern;
+pub use settings::Settings;
 pub use timing::{Spread, Timings};
 
-use crate::engine::{Choice, Engine};
-
-/// Why a picture could not be made.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-#[allow(missing_docs)]
-pub enum Error {
-    #[error(transparent)]
-    Svg(#[from] svg::Error),
-    #[error(transparent)]
-    Draw(#[from] drypoint_raster::Error),
-    #[error(transparent)]
-    Format(#[from] picture::Error),
-    #[error(transparent)]
-    File(#[from] file::Error),
-    #[error("cannot write the picture")]
-    Write(#[from] io::Error),
-    #[error("the output {} is an image that the file links to", .0.display())]
-    Linked(PathBuf),
-    #[error("the picture would have no area")]
-    Empty,
-    #[error("the picture would be {width} x {height}, past the limit of {MAX_SIDE} pixels a side")]
-    Side { width: f32, height: f32 },
-    #[error("the picture would be {width} x {height}, past the limit of {limit} pixels (--max-pixels)")]
-    Pixels { width: u32, height: u32, limit: u64 },
-}
-
-/// How documents are drawn.
-#[derive(Clone, Debug)]
-pub struct Settings {
-    /// The size of each picture.
-    pub fit: Fit,
-    /// What lies beneath the drawing.
-    pub background: Color,
-    /// How edges are smoothed.
-    pub antialias: Antialias,
-    /// The JPEG quality, from 1 to 100.
-    pub quality: u8,
-    /// Where to draw.
-    pub device: Choice,
-    /// The most threads to use; all, if `None`.
-    pub threads: Option<NonZeroUsize>,
-    /// The most pixels that a picture may have.
-    pub max_pixels: u64,
-    /// What drawing one picture may take.
-    pub limits: Limits,
-}
-
-impl Settings {
-    /// The default for [`max_pixels`](Self::max_pixels): 131,072 squared.
-    pub const DEFAULT_MAX_PIXELS: u64 = 1 << 34;
-
-    fn thread_count(&self) -> usize {
-        self.threads.map_or_else(threads::available, NonZeroUsize::get)
-    }
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        Self {
-            fit: Fit::default(),
-            background: Color::TRANSPARENT,
-            antialias: Antialias::Area,
-            quality: Encoder::DEFAULT_QUALITY,
-            device: Choice::Auto,
-            threads: None,
-            max_pixels: Self::DEFAULT_MAX_PIXELS,
-            limits: Limits::default(),
-        }
-    }
-}
-
-/// What became of one SVG file.
-#[derive(Clone, Debug)]
-pub struct Converted {
-    /// The size of its picture.
-    pub canvas: Canvas,
-    /// The name of the device that drew it.
-    pub device: String,
-    /// What was passed over or substituted, one line each.
-    pub warnings: Vec<String>,
-}
+use crate::engine::Engine;
 
 /// Draws documents, and keeps its buffers from one to the next.
 pub struct Converter {
@@ -132,84 +58,67 @@ impl Converter {
 
     /// The size of the picture of `document`, and the view that fills it. [`View::window`] gives any part of that.
     pub fn layout(&self, document: &Document) -> Result<(Canvas, View), Error> {
-        let Settings { fit, background, antialias, max_pixels, .. } = self.settings;
-        let canvas = fit.canvas(document.area, max_pixels)?;
-        Ok((canvas, View::new(canvas.transform).with_background(background).with_antialias(antialias)))
+        self.settings.layout(document.area)
     }
 
     /// Draws `document` into a new surface of premultiplied pixels.
     pub fn render(&mut self, document: &Document) -> Result<Surface, Error> {
         let (canvas, view) = self.layout(document)?;
-        Ok(self.engine.render(&document.scene, &view, canvas.width, canvas.height)?)
+        self.engine.set_limits(self.settings.allowance(&canvas, Destination::Memory)?.limits);
+        self.engine.set_cancel(self.settings.start_clock());
+        let scene = canvas.clip(&document.scene)?;
+        Ok(self.engine.render(&scene, &view, canvas.width, canvas.height)?)
     }
 
     /// Draws `document` and writes it as a picture file. Strips are encoded as they are drawn, so memory follows the
-    /// picture's width and not its area.
+    /// picture's width and not its area, unless the encoder [holds the whole picture](Encoder::holds_whole_picture).
     pub fn write(&mut self, document: &Document, format: Format, writer: impl Write) -> Result<Canvas, Error> {
+        self.write_within(&self.settings.start_clock(), document, format, writer)
+    }
+
+    fn write_within(
+        &mut self,
+        cancel: &Cancel,
+        document: &Document,
+        format: Format,
+        writer: impl Write,
+    ) -> Result<Canvas, Error> {
         let (canvas @ Canvas { width, height, .. }, view) = self.layout(document)?;
-        let encoder = Encoder::new(format, width, height)?.with_quality(self.settings.quality);
-        let mut writer = encoder.start(writer)?;
+        let is_opaque = self.settings.background.to_array()[3] == 1.0;
+        let encoder = Encoder::new(format, width, height)?.with_options(self.settings.encoding, is_opaque)?;
+        let destination = match format {
+            _ if encoder.holds_whole_picture() => Destination::Memory,
+            Format::Jpeg => Destination::Jpeg,
+            _ => Destination::Stream,
+        };
+        let allowance = self.settings.allowance(&canvas, destination)?;
+        self.engine.set_limits(allowance.limits);
+        self.engine.set_cancel(cancel.clone());
+
+        let mut writer = encoder.start(Bounded::new(writer, allowance.output_bytes))?;
         let strips = Strips { width, height, rows: encoder.strip_rows() };
         let encode = |(): &mut (), strip: Strip<Rgba8>| encoder.encode_strip(strip.pixels.as_flattened());
-        self.engine.stream(&document.scene, &view, strips, encode, |strip| Ok::<_, Error>(writer.push(strip?)?))?;
-        writer.finish()?;
+        let scene = canvas.clip(&document.scene)?;
+        self.engine.stream(&scene, &view, strips, encode, |strip| Ok::<_, Error>(writer.push(strip?)?))?;
+        writer.finish(cancel)?;
         Ok(canvas)
     }
 
     /// Writes pixels that are already drawn as a picture file.
     pub fn encode(&self, surface: &Surface, format: Format, writer: impl Write) -> Result<(), Error> {
-        let encoder = Encoder::new(format, surface.width(), surface.height())?.with_quality(self.settings.quality);
+        let cancel = self.settings.start_clock();
+        let is_opaque =
+            self.settings.background.to_array()[3] == 1.0 && surface.pixels().iter().all(|pixel| pixel[3] == u8::MAX);
+        let encoder =
+            Encoder::new(format, surface.width(), surface.height())?.with_options(self.settings.encoding, is_opaque)?;
         let rows = surface.pixels().chunks(surface.width() as usize * encoder.strip_rows() as usize);
         let mut strips: Vec<_> = rows.clone().map(|_| None).collect();
-        threads::for_each(&mut vec![(); self.settings.thread_count()], rows.zip(&mut strips), |(), (rows, strip)| {
-            *strip = Some(encoder.encode_strip(rows.as_flattened()));
-        });
+        let mut workers = vec![(); self.settings.thread_count()];
+        threads::try_for_each(&mut workers, rows.zip(&mut strips), |(), (rows, strip)| {
+            cancel.check().map(|()| *strip = Some(encoder.encode_strip(rows.as_flattened())))
+        })?;
         let mut writer = encoder.start(writer)?;
         strips.into_iter().flatten().try_for_each(|strip| writer.push(strip?))?;
-        Ok(writer.finish()?)
-    }
-
-    /// Converts one file. Either path may be `-`. On an error, any old output is left as it was.
-    pub fn convert(&mut self, loader: &Loader, job: &Job, format: Format) -> Result<Converted, Error> {
-        self.save(&loader.open(&job.input)?, &job.output, format)
-    }
-
-    /// Converts a batch on all the threads, and creates the folders of its outputs. `done` hears of each job, on the
-    /// thread that did it.
-    pub fn convert_all(
-        &mut self,
-        loader: &Loader,
-        jobs: &[Job],
-        format: Format,
-        done: impl Fn(&Job, Result<Converted, Error>) + Sync,
-    ) {
-        let convert = |converter: &mut Self, job: &Job| {
-            let document = loader.open(&job.input)?;
-            job.create_output_folder()?;
-            converter.save(&document, &job.output, format)
-        };
-        let threads = self.settings.thread_count();
-        if jobs.len() < threads {
-            return jobs.iter().for_each(|job| done(job, convert(self, job)));
-        }
-        // A file to each thread: parsing, which one file does on one thread, then runs on all of them too.
-        let alone = Settings { threads: Some(NonZeroUsize::MIN), ..self.settings.clone() };
-        let mut workers: Vec<_> =
-            self.engine.workers().map(|engine| Self { settings: alone.clone(), engine }).collect();
-        threads::for_each(&mut workers, jobs.iter(), |worker, job| done(job, convert(worker, job)));
-    }
-
-    /// Draws `document` to the file at `path`, which appears whole or not at all.
-    pub fn save(&mut self, document: &Document, path: &Path, format: Format) -> Result<Converted, Error> {
-        if !document.links.is_empty() && path.canonicalize().is_ok_and(|path| document.links.contains(&path)) {
-            return Err(Error::Linked(path.into()));
-        }
-        let mut output = file::Output::create(path)?;
-        let canvas = self.write(document, format, &mut output).map_err(|error| match error {
-            Error::Write(source) => file::Error::Write { path: path.into(), source }.into(),
-            other => other,
-        })?;
-        output.commit()?;
-        Ok(Converted { canvas, device: self.engine.last_device(), warnings: document.warnings.clone() })
+        Ok(writer.finish(&cancel)?)
     }
 }

@@ -58,7 +58,10 @@ impl Converter {
         let document = loader.parse_file(&source, input)?;
         let (canvas, view) = self.layout(&document)?;
         let mut surface = self.render(&document)?;
-        let draw = repeat(repeats, || Ok(self.engine.draw(&document.scene, &view, &mut surface)?))?;
+        let draw = repeat(repeats, || {
+            self.engine.set_cancel(self.settings.start_clock());
+            Ok(self.engine.draw(&document.scene, &view, &mut surface)?)
+        })?;
         let mut file = Vec::new();
         let encode = repeat(repeats, || {
             file.clear();

@@ -6,6 +6,9 @@ mod command;
 mod content;
 #[cfg(feature = "gpu")]
 mod devices;
+mod limits;
+mod reports;
+mod sizes;
 
 use drypoint::codecs::png::Pixels;
 
@@ -35,7 +38,8 @@ struct Picture(Pixels);
 
 impl Picture {
     fn decode(png: &[u8]) -> Self {
-        Self(Pixels::decode(png).unwrap())
+        let pixels = Pixels::decode(png).unwrap();
+        Self(Pixels { channels: 4, data: pixels.to_rgba8().into_flattened(), ..pixels })
     }
 
     fn size(&self) -> (u32, u32) {

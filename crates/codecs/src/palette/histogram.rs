@@ -1,0 +1,69 @@
+//! How often each colour of a picture occurs, in bounded memory.
+
+use drypoint_scene::Rgba8;
+use rustc_hash::FxHashMap;
+
+/// With more colours than this, neighbouring ones share a bin.
+const MAX_BINS: usize = 1 << 17;
+
+/// One colour, or several that differ only in their low bits.
+#[derive(Clone, Copy)]
+pub(super) struct Bin {
+    /// One of its colours: the one that has more than half of its pixels, if any has.
+    pub color: Rgba8,
+    /// Its pixels.
+    pub count: u64,
+    /// The lead of `color` in Boyer and Moore's majority vote.
+    lead: u64,
+}
+
+/// The bins of a picture, in the order in which they were first seen.
+#[derive(Default)]
+pub(super) struct Histogram {
+    bins: Vec<Bin>,
+    places: FxHashMap<u64, u32>,
+    /// How many low bits of each channel are left out of a bin's key.
+    ignored_bits: u32,
+}
+
+impl Histogram {
+    pub fn add(&mut self, pixels: &[Rgba8]) {
+        for run in pixels.chunk_by(|a, b| a == b) {
+            let count = run.len() as u64;
+            self.merge(Bin { color: run[0], count, lead: count });
+            while self.bins.len() > MAX_BINS {
+                self.ignored_bits += 1;
+                self.places.clear();
+                std::mem::take(&mut self.bins).into_iter().for_each(|bin| self.merge(bin));
+            }
+        }
+    }
+
+    pub fn bins(&self) -> &[Bin] {
+        &self.bins
+    }
+
+    /// The place among the [`bins`](Self::bins) of a colour that has been added.
+    pub fn bin_of(&self, color: Rgba8) -> usize {
+        self.places[&self.key(color)] as usize
+    }
+
+    /// Transparent and opaque colours never share a bin with those that are nearly so.
+    fn key(&self, color: Rgba8) -> u64 {
+        let coarse = u32::from_le_bytes(color.map(|channel| channel >> self.ignored_bits));
+        (u64::from(coarse) << 1) | u64::from(matches!(color[3], 0 | u8::MAX))
+    }
+
+    fn merge(&mut self, new: Bin) {
+        let next = self.bins.len() as u32;
+        let place = *self.places.entry(self.key(new.color)).or_insert(next);
+        let Some(bin) = self.bins.get_mut(place as usize) else { return self.bins.push(new) };
+        bin.count += new.count;
+        if bin.color == new.color {
+            bin.lead += new.lead;
+        } else {
+            bin.color = if new.lead > bin.lead { new.color } else { bin.color };
+            bin.lead = bin.lead.abs_diff(new.lead);
+        }
+    }
+}

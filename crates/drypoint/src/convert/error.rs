@@ -1,0 +1,79 @@
+//! Why a picture could not be made.
+
+use std::io;
+use std::path::PathBuf;
+
+use drypoint_codecs::{file, picture};
+use drypoint_raster as raster;
+use drypoint_scene::Cancelled;
+use drypoint_svg as svg;
+
+use super::canvas::MAX_SIDE;
+
+/// Why a picture could not be made.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Error {
+    #[error(transparent)]
+    Svg(#[from] svg::Error),
+    #[error(transparent)]
+    Draw(raster::Error),
+    #[error(transparent)]
+    Format(#[from] picture::Error),
+    #[error(transparent)]
+    File(#[from] file::Error),
+    #[error(transparent)]
+    Cancelled(#[from] Cancelled),
+    #[error("cannot write the picture")]
+    Write(#[source] io::Error),
+    #[error("the output {} is an image that the file links to", .0.display())]
+    Linked(PathBuf),
+    #[error("the output {} is also the input", .0.display())]
+    Overwrite(PathBuf),
+    #[error("two pictures would be written to {}", .0.display())]
+    SameName(PathBuf),
+    #[error("{0}")]
+    Fit(&'static str),
+    #[error("the picture would have no area")]
+    Empty,
+    #[error("the picture would be {width} x {height}, past the limit of {MAX_SIDE} pixels a side")]
+    Side { width: f32, height: f32 },
+    #[error("the picture would be {width} x {height}, past the limit of {limit} pixels")]
+    Pixels { width: u32, height: u32, limit: u64 },
+    #[error("the picture's file would be larger than the limit of {limit} bytes")]
+    OutputBytes { limit: u64 },
+}
+
+impl Error {
+    /// The name of the limit that was passed, if it is one that can be raised: `pixels`, `output_bytes`, or a field of
+    /// [`raster::Limits`] or [`svg::Limits`]. The command and Python name their options after it.
+    pub fn limit(&self) -> Option<&'static str> {
+        match self {
+            Self::Pixels { .. } => Some("pixels"),
+            Self::OutputBytes { .. } => Some("output_bytes"),
+            Self::Draw(raster::Error::Work { .. }) => Some("work"),
+            Self::Draw(raster::Error::Dashes { .. }) => Some("dashes"),
+            Self::Draw(raster::Error::Geometry { .. }) => Some("geometry_bytes"),
+            Self::Draw(raster::Error::Textures { .. }) => Some("texture_bytes"),
+            Self::Draw(raster::Error::LayerDepth { .. }) => Some("layer_depth"),
+            _ => None,
+        }
+    }
+}
+
+impl From<raster::Error> for Error {
+    fn from(error: raster::Error) -> Self {
+        match error {
+            raster::Error::Cancelled(cancelled) => Self::Cancelled(cancelled),
+            other => Self::Draw(other),
+        }
+    }
+}
+
+/// The encoders speak in I/O errors, which may carry a cancellation or the limit on a file's size.
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        error.downcast::<Self>().or_else(|error| error.downcast().map(Self::Cancelled)).unwrap_or_else(Self::Write)
+    }
+}

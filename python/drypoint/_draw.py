@@ -1,0 +1,119 @@
+"""Drawing into arrays and tensors."""
+
+import functools
+import time
+from importlib import resources
+from typing import Any, Literal, Unpack, overload
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from . import _arguments, _native
+from ._arguments import Window
+from ._device import Device, Output, Tensor
+from ._errors import ArgumentError
+from ._kernel import Kernel
+from ._look import Antialias, Fit, Look, native_look, one_size
+from ._paint import Color
+from ._picture import Picture
+from ._scene import Scene
+from ._svg import ReadOptions, Svg
+
+
+class DrawOptions(Look, ReadOptions, total=False):
+    """The keywords of `draw` that do not settle the type of its result."""
+
+    dtype: DTypeLike | None
+    premultiplied: bool
+    window: Window | None
+    device: Device | str | None
+
+
+@overload
+def draw(source: Scene | Svg, *, as_tensor: Literal[False] = False, **options: Unpack[DrawOptions]) -> Picture: ...
+@overload
+def draw(source: Scene | Svg, *, as_tensor: Literal[True], **options: Unpack[DrawOptions]) -> Tensor: ...
+@overload
+def draw(source: Scene | Svg, *, out: Any, **options: Unpack[DrawOptions]) -> Any: ...
+def draw(
+    source: Scene | Svg,
+    *,
+    width: int | None = None,
+    height: int | None = None,
+    zoom: float | None = None,
+    fit: Fit = "contain",
+    background: Color | None = None,
+    antialias: Antialias = "area",
+    dtype: DTypeLike | None = None,
+    premultiplied: bool = False,
+    window: Window | None = None,
+    out: Any = None,
+    as_tensor: bool = False,
+    device: Device | str | None = None,
+    threads: int | None = None,
+    timeout: float | None = None,
+    **options: Any,
+) -> Any:
+    """Draw a scene or an SVG file as RGBA pixels of shape (H, W, 4).
+
+    Args:
+        source: A `Scene`, or the text, bytes or path of an SVG file.
+        width: The width in pixels; with `height` or `zoom`, the greatest width.
+        height: The height in pixels; with `width` or `zoom`, the greatest height.
+        zoom: Pixels to a unit of the scene. With none of the three, it is 1.
+        fit: With `width` and `height`: `"contain"` keeps the proportions, and fits in that size. The others give
+            exactly that size: `"pad"` adds margins, `"cover"` crops, and `"stretch"` distorts.
+        background: What lies beneath. By default, nothing.
+        antialias: `"area"`, `"seamless"` (shapes that abut show no seam) or `"none"`.
+        dtype: `uint8` (the default) or `float32`, from 0 to 1.
+        premultiplied: Leave the colours multiplied by alpha, as they are drawn.
+        window: The (x, y, width, height) of the only part of the picture to draw.
+        out: An array or a tensor (NumPy, PyTorch, CuPy, `Tensor`) to fill and return.
+        as_tensor: Return a `Tensor` on the device, not a `Picture`.
+        device: Where to draw. By default, where the result lies; for a NumPy array, `DRYPOINT_DEVICE` or the CPU.
+        threads: The most CPU threads to use. By default, all.
+        timeout: Seconds after which to raise `TimeLimitError`.
+        options: The keywords of `Scene.from_svg`, and the limits `max_pixels` (of a new array or tensor), `max_work`,
+            `max_dashes`, `max_geometry_bytes`, `max_texture_bytes` and `max_layer_depth`.
+    """
+    started = time.monotonic()
+    output = Output(out, as_tensor, device)
+    scene = scene_of(source, options, timeout)._native
+    look = one_size(native_look(width, height, zoom, fit, background, antialias, threads, timeout, **options))
+    if timeout is not None:
+        look["timeout"] -= time.monotonic() - started
+    frame = _native.Frame(scene, look, None if window is None else _arguments.window_of(window), out is not None)
+    chosen = pixel_type(output.dtype if dtype is None else dtype)
+    if output.engine and output.is_tensor:
+        drawn = frame.draw_on_device(scene, chosen.itemsize, output.engine)
+        if not premultiplied and look["background"][3] < 1:
+            pixels_on_device = Tensor(drawn, Device(output.device))
+            _straightener(chosen.itemsize)(pixels=pixels_on_device, width=frame.width, size=(frame.width, frame.height))
+        return output.finish(drawn)
+    pixels = output.host((frame.height, frame.width, 4), chosen)
+    frame.draw(scene, premultiplied, pixels, output.engine)
+    return output.finish(pixels if out is not None else pixels.view(Picture))
+
+
+def pixel_type(dtype: DTypeLike | None) -> np.dtype[Any]:
+    """The type of a picture."""
+    chosen = np.dtype(np.uint8 if dtype is None else dtype)
+    if chosen not in (np.uint8, np.float32):
+        raise ArgumentError(f"the dtype of a picture must be uint8 or float32, not {chosen}")
+    return chosen
+
+
+def scene_of(source: Scene | Svg, options: dict[str, Any], timeout: float | None) -> Scene:
+    """The scene that `source` is or holds. The keywords for reading it are taken out of `options`."""
+    reading = {name: options.pop(name) for name in options.keys() & ReadOptions.__optional_keys__}
+    if not isinstance(source, Scene):
+        return Scene.from_svg(source, timeout=timeout, **reading)
+    if reading:
+        raise ArgumentError(f"{min(reading)} applies to reading an SVG file, and a Scene has been read already")
+    return source
+
+
+@functools.cache
+def _straightener(element_size: int) -> Kernel:
+    source = resources.files(__package__).joinpath("straighten.comp").read_text()
+    return Kernel(source, device="auto", defines={"IS_PACKED": element_size == 1})
