@@ -55,8 +55,14 @@ impl Commands {
     }
 
     pub fn drypoint(&self, input: &Path, output: &Path) -> Command {
+        let mut command = self.drypoint_with_own_fonts(input, output);
+        command.args(FONT_FLAGS);
+        command
+    }
+
+    pub fn drypoint_with_own_fonts(&self, input: &Path, output: &Path) -> Command {
         let mut command = Command::new(&self.drypoint);
-        command.arg("draw").args(["--quiet", "-w", &self.width]).args(FONT_FLAGS).arg(input).arg("-o").arg(output);
+        command.arg("draw").args(["--quiet", "-w", &self.width]).arg(input).arg("-o").arg(output);
         command
     }
 
@@ -79,8 +85,9 @@ pub fn difference(first: &Path, second: &Path) -> Result<f64> {
     const BLOCK: usize = 4;
     let (first, second) = (Pixels::decode(&fs::read(first)?)?, Pixels::decode(&fs::read(second)?)?);
     let [size, other] = [&first, &second].map(|pixels| (pixels.width, pixels.height));
-    ensure!(size == other, "the sizes differ: {size:?} and {other:?}");
-    let (width, height) = (first.width as usize, first.height as usize);
+    // Programs round a height in different ways, so one picture may have a row more, which is left out.
+    ensure!(size.0 == other.0 && size.1.abs_diff(other.1) <= 1, "the sizes differ: {size:?} and {other:?}");
+    let (width, height) = (first.width as usize, first.height.min(second.height) as usize);
     let premultiplied = |&[r, g, b, a]: &[u8; 4]| [r, g, b, 255].map(|value| i32::from(value) * i32::from(a));
     let mut blocks = vec![[0; 4]; width.div_ceil(BLOCK) * height.div_ceil(BLOCK)];
     let (first, second) = (first.to_rgba8(), second.to_rgba8());

@@ -1,6 +1,7 @@
 //! Benchmarks. Each runs Drypoint and its peers in turn, checks their results, and ends with one line for each goal.
 
 mod batch;
+mod browser;
 mod convert;
 mod features;
 pub mod lower;
@@ -22,10 +23,12 @@ pub enum Suite {
         /// Devices to draw on [default: the first GPU by each API]
         devices: Vec<std::ffi::OsString>,
     },
-    /// SVG file to PNG file, a process for each, beside resvg
+    /// SVG file to PNG file, a process for each, beside resvg; and file sizes beside rsvg-convert
     Convert(convert::Args),
     /// A folder of SVG files to PNG files, beside resvg on all cores
     Batch(batch::Args),
+    /// A folder of SVG files to PNG files, beside a warm Chromium taking screenshots
+    Browser(browser::Args),
     /// Each feature of drawing through Rust, Python and the command, at three sizes, beside resvg
     Features(features::Args),
     /// Lowered kernels beside CUDA C++, and on the interpreter
@@ -47,6 +50,7 @@ impl Suite {
             }
             Self::Convert(args) => convert::run(args),
             Self::Batch(args) => batch::run(args),
+            Self::Browser(args) => browser::run(args),
             Self::Features(args) => features::run(args),
             Self::Lower(args) => lower::run(args),
             Self::Runtime(args) => runtime::run(args),
