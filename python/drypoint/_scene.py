@@ -115,6 +115,7 @@ class Scene:
         """Stroke SVG path data, or a polyline of shape (K, 2) that may be `closed`. The options are SVG's."""
         style = {
             "width": width,
+            "min_pixel_width": 0,
             "cap": variant("cap", cap, Cap),
             "join": variant("join", join, Join),
             "miter_limit": miter_limit,

@@ -97,7 +97,13 @@ fn difference_from_known(commands: &Commands, file: &Path, scratch: &Path) -> Re
 }
 
 /// Prints a line for each of the [`SIZE_GOALS`]. Both programs choose their fonts from those that are installed.
-fn compare_sizes(commands: &Commands, rsvg_convert: &Path, width: u32, files: &[&PathBuf], scratch: &Path) -> Result<()> {
+fn compare_sizes(
+    commands: &Commands,
+    rsvg_convert: &Path,
+    width: u32,
+    files: &[&PathBuf],
+    scratch: &Path,
+) -> Result<()> {
     let mut ratios = SIZE_GOALS.map(|_| Vec::new());
     for file in files {
         let mut peer = Command::new(rsvg_convert);
