@@ -5,6 +5,7 @@ pub mod cargo;
 mod chart;
 mod conformance;
 mod gpu_bundle;
+mod kernels;
 mod python;
 mod resvg;
 
@@ -23,6 +24,8 @@ enum Task {
     Conformance(conformance::Suite),
     /// Draw the README's chart from its table of speeds
     Chart,
+    /// Compile the built-in kernels into the archives that are committed
+    Kernels,
     /// Make a folder that runs the GPU tests and benchmarks on a machine with no Rust toolchain
     GpuBundle(gpu_bundle::Args),
 }
@@ -33,6 +36,7 @@ impl Task {
             Self::Bench(suite) => suite.run(),
             Self::Conformance(suite) => suite.run(),
             Self::Chart => chart::run(),
+            Self::Kernels => kernels::run(),
             Self::GpuBundle(args) => gpu_bundle::run(args),
         }
     }

@@ -11,15 +11,14 @@
 
 mod bench;
 mod completions;
-#[cfg(feature = "gpu")]
 mod devices;
 mod draw;
 mod exit;
 mod info;
 mod mask;
-#[cfg(feature = "gpu")]
+#[cfg(feature = "shaders")]
 mod run;
-#[cfg(feature = "gpu")]
+#[cfg(feature = "shaders")]
 mod shader;
 #[cfg(unix)]
 mod signals;
@@ -52,13 +51,12 @@ enum Command {
     /// Time each stage of drawing an SVG file
     Bench(Box<bench::Args>),
     /// List the devices with their facts and limits, and say why any API is missing
-    #[cfg(feature = "gpu")]
     Devices(devices::Args),
     /// Run a compute or fragment kernel on arrays and pictures
-    #[cfg(feature = "gpu")]
+    #[cfg(feature = "shaders")]
     Run(Box<run::Args>),
     /// Compile, assemble, validate and inspect shaders
-    #[cfg(feature = "gpu")]
+    #[cfg(feature = "shaders")]
     #[command(subcommand)]
     Shader(shader::Command),
     /// Print a script that completes this command's arguments in a shell
@@ -72,11 +70,10 @@ impl Command {
             Self::Info(args) => info::run(*args),
             Self::Mask(args) => mask::run(*args, globals),
             Self::Bench(args) => bench::run(*args, globals),
-            #[cfg(feature = "gpu")]
             Self::Devices(args) => devices::run(&args, globals),
-            #[cfg(feature = "gpu")]
+            #[cfg(feature = "shaders")]
             Self::Run(args) => run::run(&args, globals),
-            #[cfg(feature = "gpu")]
+            #[cfg(feature = "shaders")]
             Self::Shader(command) => shader::run(command, globals),
             Self::Completions(args) => completions::run(&args, Cli::command()),
         }
@@ -98,7 +95,7 @@ struct Globals {
 /// Runs the command line `arguments`, whose first is the program's name, and returns the exit status.
 pub fn run(arguments: impl IntoIterator<Item: Into<OsString>>) -> u8 {
     let arguments: Vec<OsString> = arguments.into_iter().map(Into::into).collect();
-    #[cfg(feature = "gpu")]
+    #[cfg(feature = "shaders")]
     if arguments.get(1).is_some_and(|first| first == drypoint::shader::WorkerProgram::ARGUMENT) {
         return exit::status(drypoint::shader::run_worker().map_err(Into::into));
     }
@@ -107,7 +104,7 @@ pub fn run(arguments: impl IntoIterator<Item: Into<OsString>>) -> u8 {
             #[cfg(unix)]
             signals::prepare();
             let outcome = command.run(&globals);
-            #[cfg(feature = "gpu")]
+            #[cfg(feature = "shaders")]
             drypoint::shader::stop_workers();
             exit::status(outcome)
         }

@@ -150,7 +150,6 @@ impl Args {
 
     fn device_name(&self) -> String {
         match self.device {
-            #[cfg(feature = "gpu")]
             Choice::Device(id) => id.to_string(),
             _ => "cpu".into(),
         }

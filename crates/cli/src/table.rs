@@ -21,7 +21,7 @@ impl Table {
     }
 
     /// Whether it has only its headings.
-    #[cfg(feature = "gpu")]
+    #[cfg(feature = "shaders")]
     pub fn is_empty(&self) -> bool {
         self.rows.len() == 1
     }

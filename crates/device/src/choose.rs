@@ -1,8 +1,6 @@
 //! What `auto` means: the device that finishes the job first, among those that get it right.
 
-use drypoint_shader::{Cache, CacheKey};
-
-use crate::{Api, Arguments, Device, DeviceId, Element, Error, Grid, Options, Program, Result, Selector};
+use crate::{Api, Device, DeviceId, Error, Options, Result, Selector};
 
 /// How much work a device is wanted for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,17 +12,6 @@ pub enum Workload {
     /// The kernels are not known yet, so a software driver's faults may matter. Order: GPUs, CPU, software drivers.
     Unknown,
 }
-
-/// More iterations than Mesa 22 allows a shader.
-const PROBE_ITERATIONS: u32 = 100_000;
-
-/// Counts a loop's turns. The count comes from a uniform, so that the compiler cannot remove the loop.
-const PROBE_LOOP: &str = "
-    uniform uint iterations;
-    uint turns() { uint done = 0u; for (uint i = 0u; i < iterations; i++) done++; return done; }";
-const PROBE_COMPUTE: &str =
-    "layout(local_size_x = 1) in; buffer Count { uint count; }; void main() { count = turns(); }";
-const PROBE_FRAGMENT: &str = "out uint count; void main() { count = turns(); }";
 
 /// Tries a job on one device after another.
 struct Search<'a, Attempt> {
@@ -93,39 +80,5 @@ impl Device {
         }
         let mut search = Search { options, attempt, reasons: Vec::new() };
         search.run(workload).unwrap_or(Err(Error::NoDevice { reasons: search.reasons }))
-    }
-
-    /// The number of iterations after which the driver silently ends all of a kernel's loops, as the software drivers
-    /// of Mesa 22 do. A device that `auto` chose refuses kernels with loops if it has such a cap.
-    ///
-    /// The first call for a driver runs a kernel to find out.
-    pub fn loop_cap(&self) -> Result<Option<u32>> {
-        let info = self.info();
-        if !info.software || info.api == Api::Cpu {
-            return Ok(None);
-        }
-        if let Some(&known) = self.0.loop_cap.get() {
-            return Ok(known);
-        }
-        let (cache, key) = (Cache::user(), CacheKey::new(&("loop cap", &info.name, &info.version, &info.driver)));
-        let turns = match cache.as_ref().and_then(|cache| cache.get(key)?.try_into().ok()) {
-            Some(bytes) => u32::from_le_bytes(bytes),
-            None => self
-                .count_turns()
-                .inspect(|turns| cache.iter().for_each(|cache| cache.put(key, &turns.to_le_bytes())))?,
-        };
-        Ok(*self.0.loop_cap.get_or_init(|| (turns < PROBE_ITERATIONS).then_some(turns)))
-    }
-
-    fn count_turns(&self) -> Result<u32> {
-        let program = if self.info().compute {
-            Program::compute(&format!("{PROBE_LOOP}{PROBE_COMPUTE}"))?
-        } else {
-            Program::fragment(&format!("{PROBE_LOOP}{PROBE_FRAGMENT}"))?
-        };
-        let count = self.zeros(Element::U32, &[1])?;
-        let arguments = Arguments::new().set("iterations", PROBE_ITERATIONS).set("count", &count);
-        self.build(&program)?.run(Grid::size([1]), &arguments)?;
-        Ok(count.to_vec()?[0])
     }
 }

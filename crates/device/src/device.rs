@@ -25,6 +25,10 @@ pub(crate) struct Shared {
     pub loop_cap: OnceLock<Option<u32>>,
     queue: ProcessBound<Mutex<Queue>>,
     pub pools: Mutex<Pools>,
+    /// The kernels of [`Strided`](crate::Strided), for elements of 1, 2, 4 and 8 bytes. A [`Kernel`](crate::Kernel) here
+    /// would keep the device open for ever.
+    #[cfg(feature = "compiler")]
+    pub strided_copies: Mutex<[Option<(Handle, crate::Program)>; 4]>,
 }
 
 impl Device {
@@ -46,6 +50,8 @@ impl Device {
             loop_cap: OnceLock::new(),
             queue: ProcessBound::new(Mutex::new(Queue::new(backend, options))),
             pools: Mutex::default(),
+            #[cfg(feature = "compiler")]
+            strided_copies: Mutex::default(),
         })))
     }
 

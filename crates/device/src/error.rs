@@ -22,6 +22,7 @@ pub enum Error {
     NoDevice { reasons: Vec<String> },
     #[error("the device was opened before this process forked, and works only in the parent")]
     Forked,
+    #[cfg(feature = "compiler")]
     #[error(transparent)]
     Shader(#[from] drypoint_shader::Error),
     #[error(transparent)]

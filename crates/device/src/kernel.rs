@@ -70,8 +70,8 @@ impl Grid {
 #[derive(Clone)]
 pub struct Kernel {
     pub(crate) pipeline: Handle,
-    program: Program,
-    device: Device,
+    pub(crate) program: Program,
+    pub(crate) device: Device,
 }
 
 impl Device {

@@ -21,6 +21,9 @@
 //! A [`Program`] is a shader and its interface, and a [`Kernel`] is a program built for one [`Device`]. [`Commands`]
 //! record work to be replayed. A [`Job`] runs a program on arrays in host memory, and picks the device.
 //!
+//! Making a program takes the `compiler` feature, which is on by default and needs a C++ compiler to build. Without it
+//! a device runs only Drypoint's own kernels, for drawing and masks.
+//!
 //! These hold on every back end:
 //!
 //! - Work runs in the order in which it is given, with barriers wherever one step depends on another.
@@ -50,6 +53,7 @@ mod gl;
 mod host;
 mod info;
 mod kernel;
+mod loop_cap;
 mod lowered;
 mod memory;
 mod options;
@@ -57,6 +61,7 @@ mod program;
 mod queue;
 mod region;
 mod selector;
+#[cfg(feature = "compiler")]
 mod strided;
 mod sync;
 mod tensor;
@@ -76,6 +81,7 @@ pub use cuda::CudaInterop;
 pub use device::{Device, DriverShader};
 pub use driver::validation_messages;
 pub use drypoint_lower as lower;
+#[cfg(feature = "compiler")]
 pub use drypoint_shader as shader;
 pub use element::{Element, Number, Primitive};
 pub use error::{Error, Fault, Result};
@@ -85,9 +91,12 @@ pub use host::{Array, Job, Outcome, Timings};
 pub use info::{DeviceInfo, Gpu, Inventory, Limits, Listed, Unavailable, Vendor};
 pub use kernel::{Grid, Kernel};
 pub use options::Options;
+#[doc(hidden)]
+pub use program::built_in;
 pub use program::{Interface, Parameter, ParameterKind, Program};
 pub use region::Region;
 pub use selector::{DeviceId, Selector};
+#[cfg(feature = "compiler")]
 pub use strided::Strided;
 pub use tensor::Tensor;
 pub use texture::Texture;

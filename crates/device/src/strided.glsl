@@ -6,7 +6,7 @@ layout(local_size_x = 128) in;
 buffer Strided { Element strided[]; };
 buffer Dense { Element dense[]; };
 // The length and the stride of each axis, fastest first.
-readonly buffer Axes { ivec2 axes[]; };
+uniform Axes { ivec4 axes[32]; };
 
 layout(push_constant) uniform Copy {
     uint rank;

@@ -3,10 +3,13 @@
 use std::ops::Range;
 
 use crate::error::within;
-use crate::{Arguments, Buffer, Element, Error, Grid, Kernel, Program, Result, Tensor};
+use crate::sync::lock;
+use crate::{Argument, Arguments, Buffer, Element, Error, Grid, Kernel, Program, Result, Tensor};
 
 /// The most invocations of a copy. Each takes as many elements as it must.
 const INVOCATIONS: usize = 1 << 20;
+/// The length of the array of axes in `strided.glsl`.
+const MOST_AXES: usize = 32;
 
 /// A view of a buffer with any strides: stepped, reversed, transposed or broadcast.
 ///
@@ -60,7 +63,7 @@ impl Strided {
         if self.is_dense() {
             return Tensor::new(self.buffer.clone(), self.element, &self.shape);
         }
-        let dense = self.buffer.device().zeros(self.element, &self.shape)?;
+        let dense = self.buffer.device().workspace().tensor(self.element, &self.shape)?;
         self.copy(&dense, false).map(|()| dense)
     }
 
@@ -80,9 +83,13 @@ impl Strided {
     fn copy(&self, dense: &Tensor, is_scatter: bool) -> Result<()> {
         let reach = dense.len().max(self.buffer.size() / self.element.size());
         within("the number of elements in a strided view", reach, i32::MAX as u64)?;
-        let axes: Vec<i32> = self.axes.as_flattened().iter().map(|&number| number as i32).collect();
-        let axes = self.buffer.device().buffer_from(&axes)?;
-        let arguments = (Arguments::new().set("strided", &self.buffer).set("dense", dense.buffer()).set("axes", &axes))
+        // Each axis is longer than 1, so there are no more of them than the count has bits.
+        let mut axes = [[0_i32; 4]; MOST_AXES];
+        for (slot, &[length, stride]) in axes.iter_mut().zip(&self.axes) {
+            *slot = [length as i32, stride as i32, 0, 0];
+        }
+        let arguments = (Arguments::new().set("strided", &self.buffer).set("dense", dense.buffer()))
+            .set("axes", Argument::bytes_of(&axes))
             .set("rank", self.axes.len() as u32)
             .set("first", self.first as u32)
             .set("count", dense.len() as u32)
@@ -90,14 +97,27 @@ impl Strided {
         self.kernel()?.run(Grid::size([dense.len().min(INVOCATIONS)]), &arguments)
     }
 
+    /// The device keeps the kernel for each size of element.
     fn kernel(&self) -> Result<Kernel> {
+        let device = self.buffer.device();
+        let kept = &mut lock(&device.0.strided_copies)[self.element.size().ilog2() as usize];
+        let (pipeline, program) = match kept {
+            Some(kept) => kept.clone(),
+            None => {
+                let Kernel { pipeline, program, .. } = device.kernel(&self.program()?)?;
+                kept.insert((pipeline, program)).clone()
+            }
+        };
+        Ok(Kernel { pipeline, program, device: device.clone() })
+    }
+
+    fn program(&self) -> Result<Program> {
         let header = match self.element.size() {
             1 => "#extension GL_EXT_shader_explicit_arithmetic_types_int8 : require\n#define Element uint8_t",
             2 => "#extension GL_EXT_shader_explicit_arithmetic_types_int16 : require\n#define Element uint16_t",
             4 => "#define Element uint",
             _ => "#define Element uvec2",
         };
-        let program = Program::compute(&format!("#version 450\n{header}\n{}", include_str!("strided.glsl")))?;
-        self.buffer.device().kernel(&program)
+        Program::compute(&format!("#version 450\n{header}\n{}", include_str!("strided.glsl")))
     }
 }

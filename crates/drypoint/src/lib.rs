@@ -20,27 +20,25 @@
 
 pub mod convert;
 pub mod engine;
-#[cfg(feature = "gpu")]
+#[cfg(feature = "shaders")]
 pub mod kernel_files;
 pub mod mask;
-#[cfg(feature = "gpu")]
+#[cfg(feature = "shaders")]
 pub mod shader_files;
 
 pub use drypoint_codecs as codecs;
-#[cfg(feature = "gpu")]
 pub use drypoint_device as device;
 pub use drypoint_raster as raster;
 pub use drypoint_raster::cpu::Renderer;
-#[cfg(feature = "gpu")]
 pub use drypoint_raster::gpu;
 pub use drypoint_scene::{
     self as scene, Antialias, Blend, Cancel, Cancelled, Cap, Color, Fill, Gradient, Image, Join, Layer, Mask, Paint,
     Pattern, Rgba8, RgbaF32, Sampling, Scene, Spread, Stroke, Surface, SurfaceMut, View, kurbo,
 };
-#[cfg(feature = "gpu")]
+#[cfg(feature = "shaders")]
 pub use drypoint_shader as shader;
 pub use drypoint_svg as svg;
 pub use engine::Engine;
 
-#[cfg(all(doctest, feature = "gpu"))]
+#[cfg(all(doctest, feature = "shaders"))]
 mod manual;

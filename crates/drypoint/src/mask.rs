@@ -23,7 +23,6 @@ use crate::engine::Choice;
 pub fn maskers(choice: Choice, threads: impl IntoIterator<Item = usize>) -> Result<Vec<Masker>, Error> {
     let maskers = threads.into_iter().map(Masker::new);
     match choice {
-        #[cfg(feature = "gpu")]
         Choice::Device(id) => {
             let device = drypoint_device::Device::open_with(id, &Default::default())?;
             maskers.map(|masker| masker.on_device(&device)).collect()

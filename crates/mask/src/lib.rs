@@ -43,3 +43,7 @@ pub use files::{Content, Dataset, FileError, Label, is_png, write};
 pub use grid::Grid;
 pub use job::{Job, Rule};
 pub use masker::{Masker, Sparse};
+
+#[cfg(feature = "gpu")]
+#[doc(hidden)]
+pub use gpu::kernel::recipes;

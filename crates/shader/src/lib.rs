@@ -21,7 +21,6 @@
 //! ```
 
 mod assembly;
-mod cache;
 mod compile;
 mod decompile;
 mod depfile;
@@ -37,11 +36,11 @@ mod validate;
 mod worker;
 
 pub use assembly::{Ids, assemble, disassemble};
-pub use cache::{Cache, CacheKey};
 pub use compile::{Compiled, MAX_INCLUDE_DEPTH, MAX_INCLUDES, Options, compile, glsl_version};
 pub use decompile::{DecompileOptions, decompile};
 pub use depfile::depfile_rule;
 pub use diagnostic::{Diagnostic, Excerpt, Location, Severity};
+pub use drypoint_cache::{Cache, CacheKey};
 pub use drypoint_spirv as spirv;
 pub use drypoint_spirv::{Module, Stage};
 pub use error::{Error, MAX_SOURCE_BYTES};

@@ -1,18 +1,18 @@
 //! The `drypoint` command, run as a user runs it.
 
-#[cfg(feature = "gpu")]
+#[cfg(feature = "shaders")]
 mod check;
 mod draw;
-#[cfg(all(unix, feature = "gpu"))]
+#[cfg(all(unix, feature = "shaders"))]
 mod manual;
 mod mask;
 #[cfg(unix)]
 mod outputs;
-#[cfg(feature = "gpu")]
+#[cfg(feature = "shaders")]
 mod run;
-#[cfg(feature = "gpu")]
+#[cfg(feature = "shaders")]
 mod shader;
-#[cfg(all(unix, feature = "gpu"))]
+#[cfg(all(unix, feature = "shaders"))]
 mod workers;
 
 use std::fs;

@@ -9,7 +9,8 @@ use std::time::Duration;
 
 use glow::HasContext;
 
-use super::pipeline::{Pipeline, Slot};
+use super::glsl::Slot;
+use super::pipeline::Pipeline;
 use super::resource::{buffer_of, internal_format, texture_of};
 use super::{Context, check, inner, not_made};
 use crate::activity::count;

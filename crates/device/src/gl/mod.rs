@@ -24,6 +24,7 @@ macro_rules! call {
 mod command;
 mod egl;
 mod facts;
+mod glsl;
 mod pipeline;
 mod resource;
 mod thread;
@@ -35,6 +36,8 @@ use drypoint_spirv::Stage;
 use glow::HasContext;
 
 use self::facts::Abilities;
+#[cfg(feature = "compiler")]
+pub(crate) use self::glsl::portable_glsl;
 use self::thread::Thread;
 use crate::activity::count;
 use crate::backend::{Allocation, Backend, Handle, Place, Submission, Ticket};

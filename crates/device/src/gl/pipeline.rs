@@ -1,26 +1,18 @@
-//! Shaders and programs. A kernel reaches the driver as GLSL of the context's own version, decompiled from its module.
+//! Shaders and programs.
 
-use std::collections::HashMap;
 use std::fmt::Write;
 
-use drypoint_shader::{Cache, CacheKey, DecompileOptions, Language};
-use drypoint_spirv::spv::StorageClass;
-use drypoint_spirv::{Layout, Module, Shape, Stage};
+use drypoint_cache::{Cache, CacheKey};
+use drypoint_spirv::{Module, Stage};
 use glow::HasContext;
 
+use super::glsl::{Slot, Slots};
 use super::{Context, not_made};
-use crate::program::rewrite::{self, Bindings};
+use crate::program::rewrite;
 use crate::{Error, Parameter, ParameterKind, Program, Result};
 
 /// One triangle that covers the viewport.
 const COVER: &str = "void main() { gl_Position = vec4((gl_VertexID & 1) * 4 - 1, (gl_VertexID & 2) * 2 - 1, 0, 1); }";
-
-/// Where a parameter is bound: each kind is numbered from zero.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Slot {
-    pub kind: ParameterKind,
-    pub index: u32,
-}
 
 pub(super) struct Pipeline {
     pub program: glow::Program,
@@ -41,17 +33,6 @@ pub(super) unsafe fn delete_pipeline(gl: &glow::Context, pipeline: &Pipeline) {
 pub(super) unsafe fn delete_shader(gl: &glow::Context, shader: &glow::Shader) {
     // SAFETY: the caller gives a shader of the current context.
     unsafe { gl.delete_shader(*shader) }
-}
-
-/// Whether a block's std430 layout is also its std140 layout, so that it can be a uniform block.
-fn is_std140(block: &Layout) -> bool {
-    const ROW: u64 = 16;
-    block.members().iter().all(|member| match (&member.layout.shape, &member.layout.innermost().shape) {
-        (_, Shape::Struct { .. }) => false,
-        (_, &Shape::Matrix { stride, .. }) => u64::from(stride).is_multiple_of(ROW),
-        (Shape::Array { element, stride, .. }, _) => stride.is_multiple_of(ROW) && element.dimensions().count() == 0,
-        _ => true,
-    })
 }
 
 fn rejection(what: String, log: &str, source: &str) -> Error {
@@ -102,32 +83,18 @@ impl Context {
     }
 
     pub fn pipeline(&self, kernel: &Program) -> Result<Pipeline> {
-        let (gl, interface) = (&self.gl, kernel.interface());
+        let (gl, slots) = (&self.gl, Slots::of(kernel));
         self.check_capabilities(kernel.module())?;
-        let mut counts = HashMap::new();
-        let mut slot = |kind| Slot { kind, index: *counts.entry(kind).and_modify(|count| *count += 1).or_insert(0) };
-        let mut bound: Vec<_> =
-            interface.descriptors().iter().map(|parameter| (parameter, slot(parameter.kind))).collect();
-        let slots = bound.iter().map(|&(_, slot)| slot).collect();
-        let constants = interface.used(ParameterKind::PushConstants).map(|(_, block)| {
-            (block, slot(if is_std140(&block.layout) { ParameterKind::Uniform } else { ParameterKind::Storage }))
-        });
-        bound.extend(constants);
-        let constants = constants.map(|(_, slot)| slot);
-        let is_storage = constants.is_some_and(|slot| slot.kind == ParameterKind::Storage);
-        let bindings = Bindings {
-            numbers: bound.iter().map(|(parameter, slot)| (parameter.id, slot.index)).collect(),
-            push_constants: if is_storage { StorageClass::StorageBuffer } else { StorageClass::Uniform },
-        };
-        let module = rewrite::for_driver(kernel, &bindings)?;
+        let module = slots.module(kernel)?;
         // SAFETY: the program is this context's.
         unsafe {
             let program = call!(glCreateProgram: gl.create_program())?.map_err(not_made("glCreateProgram"))?;
-            let linked =
-                self.load_or_link(program, interface.stage, &module).map_err(|error| error.in_building("program", ""));
-            let named =
-                linked.and_then(|()| if kernel.is_fragment() { self.bind_by_name(program, &bound) } else { Ok(()) });
-            named.inspect_err(|_| gl.delete_program(program)).map(|()| Pipeline { program, slots, constants })
+            let linked = self.load_or_link(program, kernel, &module).map_err(|error| error.in_building("program", ""));
+            let named = linked
+                .and_then(|()| if kernel.is_fragment() { self.bind_by_name(program, slots.all()) } else { Ok(()) });
+            named.inspect_err(|_| gl.delete_program(program))?;
+            let constants = slots.constants.map(|(_, slot)| slot);
+            Ok(Pipeline { program, slots: slots.descriptors.iter().map(|&(_, slot)| slot).collect(), constants })
         }
     }
 
@@ -143,7 +110,7 @@ impl Context {
     }
 
     /// Gives a program the driver's binary from the disk cache, or else compiles it and saves that.
-    fn load_or_link(&self, program: glow::Program, stage: Stage, module: &Module) -> Result<()> {
+    fn load_or_link(&self, program: glow::Program, kernel: &Program, module: &Module) -> Result<()> {
         let (gl, disk) = (&self.gl, Cache::user().filter(|_| self.abilities.program_binaries));
         let key = CacheKey::new(&(
             "gl program",
@@ -168,7 +135,7 @@ impl Context {
             if disk.is_some() {
                 call!(glProgramParameteri: gl.program_binary_retrievable_hint(program, true))?;
             }
-            self.link(program, stage, module)?;
+            self.link(program, kernel, module)?;
             if let Some(disk) = disk
                 && let Some(binary) = gl.get_program_binary(program)
             {
@@ -178,14 +145,9 @@ impl Context {
         Ok(())
     }
 
-    fn link(&self, program: glow::Program, stage: Stage, module: &Module) -> Result<()> {
-        let (gl, version) = (&self.gl, self.abilities.version);
-        let (language, profile) = if self.abilities.is_es { (Language::Essl, "es") } else { (Language::Glsl, "core") };
-        let options =
-            DecompileOptions { language, version: Some(version), for_opengl: true, ..DecompileOptions::default() };
-        let source =
-            drypoint_shader::decompile(module, &options).map_err(|error| Error::unsupported("this kernel", error))?;
-        let cover = (stage == Stage::Fragment).then(|| format!("#version {version} {profile}\n{COVER}\n"));
+    fn link(&self, program: glow::Program, kernel: &Program, module: &Module) -> Result<()> {
+        let (gl, stage, source) = (&self.gl, kernel.interface().stage, self.glsl(kernel, module)?);
+        let cover = (stage == Stage::Fragment).then(|| format!("{}\n{COVER}\n", self.version_line()));
         // SAFETY: the shaders are this context's. A deleted shader lasts until its program is deleted.
         unsafe {
             for (stage, text) in [(stage, &source)].into_iter().chain(cover.iter().map(|text| (Stage::Vertex, text))) {
@@ -203,12 +165,16 @@ impl Context {
     }
 
     /// GLSL 3.30 and ES 3.00 have no `binding` qualifier. What the driver has optimised away needs none.
-    fn bind_by_name(&self, program: glow::Program, bound: &[(&Parameter, Slot)]) -> Result<()> {
+    fn bind_by_name<'a>(
+        &self,
+        program: glow::Program,
+        bound: impl Iterator<Item = (&'a Parameter, Slot)>,
+    ) -> Result<()> {
         let gl = &self.gl;
         // SAFETY: the program is linked.
         unsafe {
             call!(glUseProgram: gl.use_program(Some(program)))?;
-            for &(parameter, Slot { kind, index }) in bound {
+            for (parameter, Slot { kind, index }) in bound {
                 if kind == ParameterKind::Sampled {
                     let location = gl.get_uniform_location(program, &rewrite::name_of(parameter.id));
                     call!(glUniform1i: gl.uniform_1_i32(location.as_ref(), index as i32))?;

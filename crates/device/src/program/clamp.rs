@@ -2,11 +2,12 @@
 //!
 //! Drivers guard buffers and textures when asked to, but nothing else: on a software driver a bad index into a shared
 //! array overwrites the process's memory. Buffers are left alone, since a clamped write past the end would overwrite
-//! the last element where the driver drops it.
+//! the last element where the driver drops it. Only for a driver whose own test overflows are their indices cut down,
+//! to ones that are still past the end.
 
 use std::collections::HashMap;
 
-use drypoint_spirv::spv::{GlslStd450Op, Op, StorageClass};
+use drypoint_spirv::spv::{Decoration, GlslStd450Op, Op, StorageClass};
 use drypoint_spirv::{Id, Instruction, Module, Type};
 
 use super::emit::emit;
@@ -20,10 +21,11 @@ pub(super) struct Clamper<'m> {
     /// To go at the end of the module's globals.
     pub declarations: Vec<u32>,
     constants: HashMap<(Id, u32), Id>,
+    guarded_reach: Option<u64>,
 }
 
 impl<'m> Clamper<'m> {
-    pub fn new(module: &'m Module) -> Self {
+    pub fn new(module: &'m Module, guarded_reach: Option<u64>) -> Self {
         let instruction_set = module.bound();
         Self {
             module,
@@ -31,6 +33,7 @@ impl<'m> Clamper<'m> {
             next_id: instruction_set + 1,
             declarations: Vec::new(),
             constants: HashMap::new(),
+            guarded_reach,
         }
     }
 
@@ -38,10 +41,14 @@ impl<'m> Clamper<'m> {
     pub fn clamp(&mut self, instruction: &Instruction<'_>, code: &mut Vec<u32>) -> Option<Vec<u32>> {
         use StorageClass::*;
         let (module, mut operands) = (self.module, instruction.operands);
-        let (mut indexed, first) = match (instruction.op, module.type_of(*operands.first()?)?) {
+        let base = module.type_of(*operands.first()?)?;
+        let reach =
+            self.guarded_reach.filter(|_| matches!(base, Type::Pointer { storage: StorageBuffer | Uniform, .. }));
+        let (mut indexed, first) = match (instruction.op, base) {
             (Op::AccessChain | Op::InBoundsAccessChain, &Type::Pointer { storage, pointee }) => (
-                pointee
-                    .filter(|_| matches!(storage, Workgroup | Private | Function | PushConstant | Input | Output))?,
+                pointee.filter(|_| {
+                    reach.is_some() || matches!(storage, Workgroup | Private | Function | PushConstant | Input | Output)
+                })?,
                 1,
             ),
             (Op::VectorExtractDynamic, _) => (module.type_id_of(operands[0])?, 1),
@@ -53,7 +60,15 @@ impl<'m> Clamper<'m> {
             let known = module.constant(index).and_then(|constant| constant.bits());
             let (part, length) = match *module.ty(indexed)? {
                 Type::Struct { ref members } => (*members.get(known? as usize)?, None),
-                Type::Array { element, .. } => (element, module.array_length(indexed)),
+                Type::Array { element, .. } | Type::RuntimeArray { element } => {
+                    match (reach, module.decoration_value(indexed, Decoration::ArrayStride)) {
+                        (Some(reach), Some(stride)) => {
+                            let longest = reach.div_ceil(stride.max(1).into()).try_into().unwrap_or(u32::MAX);
+                            (element, Some(module.array_length(indexed).unwrap_or(longest).saturating_add(1)))
+                        }
+                        _ => (element, module.array_length(indexed)),
+                    }
+                }
                 Type::Vector { component: part, count } | Type::Matrix { column: part, columns: count } => {
                     (part, Some(count))
                 }

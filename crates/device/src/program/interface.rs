@@ -7,9 +7,8 @@ use drypoint_spirv::{
     Access, Binding, DescriptorKind, Id, Layout, Module, Reflection, ScalarKind, Shape, SpecConstant, Stage,
 };
 
-use super::loose::Defaults;
 use super::usage::Usage;
-use super::{WIDTH_UNIFORM, packing};
+use super::{Defaults, WIDTH_UNIFORM, packing};
 use crate::{Channel, Element, Fault, Result, TextureFormat};
 
 /// What a [`Parameter`] takes.

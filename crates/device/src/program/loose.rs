@@ -3,16 +3,12 @@
 //! glslang gathers loose uniforms into one block and atomic counters into storage blocks, but it drops a uniform's
 //! initialiser, and it works only on source text.
 
-use std::collections::HashMap;
-
 use drypoint_shader::{Client, DecompileOptions, Diagnostic, Options, Source};
 use drypoint_spirv::spv::{Decoration, Op, StorageClass};
 use drypoint_spirv::{Constant, DescriptorKind, Instruction, Interface, Layout, Module, Shape, Type};
 
+use super::Defaults;
 use crate::Result;
-
-/// The initialisers of loose uniforms: the bits of each scalar, by the uniform's name.
-pub(super) type Defaults = HashMap<String, Vec<u64>>;
 
 /// glslang's warnings about what it does to loose uniforms, none of which matters to a kernel that binds by name.
 const DROPPED_INITIALISER: &str = "Ignoring initializer for uniform";

@@ -2,30 +2,41 @@
 //!
 //! Whatever it was written for, a program follows Vulkan's rules: OpenGL's loose uniforms have become a uniform block.
 
+pub mod built_in;
 mod clamp;
 mod emit;
 mod interface;
+#[cfg(feature = "compiler")]
 mod loose;
 pub(crate) mod packing;
 pub(crate) mod rewrite;
 mod usage;
 
+use std::collections::HashMap;
 use std::fmt;
+#[cfg(feature = "compiler")]
 use std::path::Path;
 use std::sync::Arc;
 
+use built_in::BuiltIn;
+#[cfg(feature = "compiler")]
 use drypoint_shader::{Cache, CacheKey, Client, Diagnostic, InputKind, Options, Source};
-use drypoint_spirv::{Module, Stage};
+use drypoint_spirv::{Module, Reflection, Stage};
 pub(crate) use interface::{Field, Place};
 pub use interface::{Interface, Parameter, ParameterKind};
-use loose::Defaults;
 use usage::Usage;
 
-use crate::{Error, Fault, Number, Result};
+use crate::{Error, Result};
+#[cfg(feature = "compiler")]
+use crate::{Fault, Number};
 
 /// The uniform through which `tensorIndex()` learns the width of the output.
 pub(crate) const WIDTH_UNIFORM: &str = "drypoint_output_width";
+#[cfg(feature = "compiler")]
 const FRAGMENT_PREAMBLE: &str = include_str!("preamble.glsl");
+
+/// The initialisers of loose uniforms: the bits of each scalar, by the uniform's name.
+type Defaults = HashMap<String, Vec<u64>>;
 
 /// A compute or fragment kernel that is ready to be built for any device. Clones share it.
 #[derive(Clone)]
@@ -44,10 +55,14 @@ struct Origin {
     name: String,
     entry_point: String,
     defaults: Defaults,
+    built_in: Option<BuiltIn>,
+    #[cfg(feature = "compiler")]
     warnings: Vec<Diagnostic>,
+    #[cfg(feature = "compiler")]
     cache: Option<Cache>,
 }
 
+#[cfg(feature = "compiler")]
 impl Program {
     /// Compiles a compute kernel from GLSL written for Vulkan or for OpenGL. It keeps its lines, for the sanitiser.
     pub fn compute(glsl: &str) -> Result<Self> {
@@ -95,7 +110,7 @@ impl Program {
         Self::new(module, Origin { name: name.into(), entry_point, ..Origin::default() })
     }
 
-    fn new(module: Module, mut origin: Origin) -> Result<Self> {
+    fn new(module: Module, origin: Origin) -> Result<Self> {
         let refuse = |reason: String| Error::NotAKernel { name: origin.name.clone(), reason };
         validate(&module, origin.cache.as_ref()).map_err(|error| refuse(error.to_string()))?;
         // The validator lets a specialisation constant give an array any length.
@@ -112,10 +127,7 @@ impl Program {
                 Origin { entry_point: String::new(), defaults: loose::defaults(&module), ..origin },
             );
         }
-        let usage = Usage::of(&module);
-        let interface = Interface::new(&module, &reflection, entry, &usage, &origin.defaults).map_err(refuse)?;
-        origin.entry_point.clone_from(&entry.name);
-        Ok(Self(Arc::new(Contents { origin, module, interface, usage })))
+        Self::from_reflected(module, &reflection, origin)
     }
 
     /// The same program with new values for specialisation constants, each given by its name or `constant_id`.
@@ -134,7 +146,28 @@ impl Program {
         if resolved.is_empty() {
             return Ok(self.clone());
         }
-        Self::new(self.module().specialize(&resolved)?, self.0.origin.clone())
+        Self::new(self.module().specialize(&resolved)?, Origin { built_in: None, ..self.0.origin.clone() })
+    }
+
+    /// The compiler's warnings.
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.0.origin.warnings
+    }
+}
+
+impl Program {
+    /// Takes a valid module that follows Vulkan's rules.
+    fn from_reflected(module: Module, reflection: &Reflection, mut origin: Origin) -> Result<Self> {
+        let refuse = |reason: String| Error::NotAKernel { name: origin.name.clone(), reason };
+        let entry = interface::entry_point(reflection, &origin.entry_point).map_err(refuse)?;
+        let usage = Usage::of(&module);
+        let interface = Interface::new(&module, reflection, entry, &usage, &origin.defaults).map_err(refuse)?;
+        origin.entry_point.clone_from(&entry.name);
+        Ok(Self(Arc::new(Contents { origin, module, interface, usage })))
+    }
+
+    pub(crate) fn built_in(&self) -> Option<&BuiltIn> {
+        self.0.origin.built_in.as_ref()
     }
 
     /// What messages call it.
@@ -157,11 +190,6 @@ impl Program {
         &self.0.interface
     }
 
-    /// The compiler's warnings.
-    pub fn warnings(&self) -> &[Diagnostic] {
-        &self.0.origin.warnings
-    }
-
     /// Whether it is a fragment kernel rather than a compute kernel.
     pub fn is_fragment(&self) -> bool {
         self.interface().stage == Stage::Fragment
@@ -178,6 +206,7 @@ impl Program {
 }
 
 /// The cache remembers a valid module, since starting the validator takes longer than a small job.
+#[cfg(feature = "compiler")]
 fn validate(module: &Module, cache: Option<&Cache>) -> Result<(), drypoint_shader::Error> {
     let key = CacheKey::new(&("valid module", env!("CARGO_PKG_VERSION"), module.words()));
     if cache.and_then(|cache| cache.get(key)).is_none() {

@@ -26,6 +26,8 @@ pub(crate) struct Bindings {
     pub numbers: HashMap<Id, u32>,
     /// What the push constants become.
     pub push_constants: StorageClass,
+    /// The most bytes that a buffer can have, if the driver fails to guard accesses that lie very far past its end.
+    pub guarded_reach: Option<u64>,
 }
 
 pub(crate) fn name_of(variable: Id) -> String {
@@ -99,7 +101,8 @@ pub(crate) fn for_driver(program: &Program, bindings: &Bindings) -> Result<Modul
         emit(&mut decorations, Op::Decorate, &[variable, Decoration::Binding as u32, binding]);
     }
 
-    let mut clamper = Clamper::new(module);
+    let mut clamper = Clamper::new(module, bindings.guarded_reach);
+    let is_trusted = program.built_in().is_some_and(|built_in| !built_in.clamps_indices);
     let (mut words, mut code) = (module.words()[..header::WORDS].to_vec(), Vec::new());
     for instruction in module.instructions() {
         let (op, operands) = (instruction.op, instruction.operands);
@@ -122,6 +125,7 @@ pub(crate) fn for_driver(program: &Program, bindings: &Bindings) -> Result<Modul
             }
             (Op::Name, [id, ..]) if renamed.contains_key(id) => continue,
             (Op::Decorate, [id, decoration, ..]) if renamed.contains_key(id) && is_address(decoration) => continue,
+            _ if is_trusted => operands.to_vec(),
             _ => clamper.clamp(&instruction, out).unwrap_or_else(|| operands.to_vec()),
         };
         if matches!(op, Op::TypePointer | Op::Variable) && operands[0] == StorageClass::PushConstant as u32 {

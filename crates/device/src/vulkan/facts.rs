@@ -3,7 +3,6 @@
 use std::ffi::CStr;
 
 use ash::vk;
-use drypoint_shader::TargetEnv;
 use drypoint_spirv::spv::Capability;
 
 use super::features::{EXTENSIONS, Features};
@@ -136,7 +135,9 @@ impl Physical {
     }
 
     /// The rules that a module must follow here.
-    pub fn target_env(&self) -> TargetEnv {
+    #[cfg(feature = "compiler")]
+    pub fn target_env(&self) -> drypoint_shader::TargetEnv {
+        use drypoint_shader::TargetEnv;
         match vk::api_version_minor(self.version) {
             1 => TargetEnv::Vulkan1_1,
             2 => TargetEnv::Vulkan1_2,

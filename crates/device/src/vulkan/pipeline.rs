@@ -4,7 +4,7 @@ use std::ffi::CString;
 use std::sync::{Arc, Mutex};
 
 use ash::vk;
-use drypoint_shader::{Cache, CacheKey};
+use drypoint_cache::{Cache, CacheKey};
 use drypoint_spirv::spv::StorageClass;
 use drypoint_spirv::{Module, Shape};
 
@@ -55,7 +55,10 @@ fn module_for(core: &Core, program: &Program) -> Result<Module> {
     // What is unused needs a binding too, though it is in no layout.
     let declared = program.interface().parameters().iter().filter(|it| it.kind != ParameterKind::PushConstants);
     let numbers = declared.map(|parameter| parameter.id).zip(0..).collect();
-    rewrite::for_driver(program, &Bindings { numbers, push_constants: StorageClass::PushConstant })
+    // SwiftShader takes an offset of 2 GiB or more for a negative one, and lets an atomic through.
+    let info = &core.physical.info;
+    let guarded_reach = info.name.contains("SwiftShader").then_some(info.limits.storage_binding_size);
+    rewrite::for_driver(program, &Bindings { numbers, push_constants: StorageClass::PushConstant, guarded_reach })
 }
 
 impl Pipeline {
@@ -80,22 +83,22 @@ impl Pipeline {
             let info = info.push_constant_ranges(push_constants.as_slice());
             pipeline.layout = device.create_pipeline_layout(&info, None).map_err(failed("vkCreatePipelineLayout"))?;
         }
-        pipeline.raw =
-            pipeline.compile(&module, program.entry_point()).map_err(|error| error.in_building("module", ""))?;
+        pipeline.raw = pipeline.compile(&module, program).map_err(|error| error.in_building("module", ""))?;
         Ok(pipeline)
     }
 
     /// Compiles through a pipeline cache of its own, which is kept on disk.
-    fn compile(&self, module: &Module, entry_point: &str) -> Result<vk::Pipeline> {
+    fn compile(&self, module: &Module, program: &Program) -> Result<vk::Pipeline> {
         let (device, physical, disk) = (&self.core.device, &self.core.physical, Cache::user());
         let driver = (physical.properties.pipeline_cache_uuid, &physical.info.name, &physical.info.driver);
         let key = CacheKey::new(&("vulkan pipeline", driver, module.words()));
         let saved = disk.as_ref().and_then(|disk| disk.get(key));
-        if saved.is_none() {
+        #[cfg(feature = "compiler")]
+        if saved.is_none() && program.built_in().is_none() {
             drypoint_shader::validate(module, Some(physical.target_env()))
                 .map_err(|error| Error::unsupported("this module", error))?;
         }
-        let name = CString::new(entry_point).unwrap_or_default();
+        let name = CString::new(program.entry_point()).unwrap_or_default();
         // SAFETY: the module is valid for the device and fits the layout. The saved bytes are the driver's own, and
         // have passed the cache's checksum.
         unsafe {

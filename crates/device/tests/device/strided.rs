@@ -37,3 +37,15 @@ fn assigning_leaves_the_gaps_for_every_size_of_element() {
         |device| check::<u8>(device).and(check::<u16>(device)).and(check::<f32>(device)).and(check::<f64>(device)),
     );
 }
+
+#[test]
+fn a_second_copy_builds_and_allocates_nothing() {
+    with_compute(|device| {
+        let view = Strided::new(device.buffer_from(&[1_u32, 2, 3])?, Element::U32, &[2], &[2])?;
+        view.to_dense()?;
+        let (dense, activity) = drypoint_device::Activity::during(|| view.to_dense());
+        assert_eq!([activity.builds, activity.allocations, activity.submissions], [0, 0, 1]);
+        assert_eq!(dense?.to_vec::<u32>()?, [1, 3]);
+        Ok(())
+    });
+}

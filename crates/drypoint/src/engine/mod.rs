@@ -14,9 +14,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-#[cfg(feature = "gpu")]
 mod cost;
-#[cfg(feature = "gpu")]
 mod gpu;
 
 use std::cell::Cell;
@@ -36,20 +34,12 @@ pub enum Choice {
     /// The engine for CPU vector units.
     Cpu,
     /// The compute engine on this device and no other.
-    #[cfg(feature = "gpu")]
     Device(drypoint_device::DeviceId),
 }
 
 /// A name that is no [`Choice`].
 #[derive(Debug, thiserror::Error)]
-#[cfg_attr(
-    feature = "gpu",
-    error("`{0}` is not a device: give auto, cpu, cuda, vulkan, gl or gles, with an optional :INDEX")
-)]
-#[cfg_attr(
-    not(feature = "gpu"),
-    error("`{0}` is not a device of this build, which has no `gpu` feature: give auto or cpu")
-)]
+#[error("`{0}` is not a device: give auto, cpu, cuda, vulkan, gl or gles, with an optional :INDEX")]
 pub struct UnknownDevice(String);
 
 impl FromStr for Choice {
@@ -59,7 +49,6 @@ impl FromStr for Choice {
         match name.to_ascii_lowercase().as_str() {
             "auto" => Ok(Self::Auto),
             "cpu" | "cpu:0" => Ok(Self::Cpu),
-            #[cfg(feature = "gpu")]
             _ if let Ok(drypoint_device::Selector::Device(id)) = name.parse() => Ok(Self::Device(id)),
             _ => Err(UnknownDevice(name.into())),
         }
@@ -73,7 +62,6 @@ pub struct Engine {
     limits: Limits,
     cancel: Cancel,
     cpu: cpu::Renderer,
-    #[cfg(feature = "gpu")]
     gpu: gpu::Slot,
 }
 
@@ -82,7 +70,6 @@ pub struct Engine {
 /// If a GPU that nobody named fails while the picture `$can_restart`, the CPU takes over.
 macro_rules! on_chosen {
     ($engine:ident, $picture:expr, $can_restart:expr, |$renderer:ident| $call:expr) => {{
-        #[cfg(feature = "gpu")]
         if let Some($renderer) = $engine.gpu_for($picture)? {
             match $call {
                 Err(_) if $engine.choice == Choice::Auto && $can_restart => $engine.gpu.last_used = None,
@@ -110,7 +97,6 @@ impl Engine {
             limits,
             cancel: Cancel::new(),
             cpu: cpu::Renderer::new().with_threads(threads.max(1)),
-            #[cfg(feature = "gpu")]
             gpu: gpu::Slot::default(),
         }
     }
@@ -128,7 +114,6 @@ impl Engine {
     /// Engines like this one that share out its threads, one each. They share its device too.
     pub fn workers(&self) -> impl Iterator<Item = Self> {
         (0..self.threads).map(|_| Self {
-            #[cfg(feature = "gpu")]
             gpu: self.gpu.sibling(self.threads),
             cancel: self.cancel.clone(),
             ..Self::with_settings(self.choice, 1, self.limits)
@@ -137,7 +122,6 @@ impl Engine {
 
     /// Opens a device that was named, so that a fault in it is found before any work is done.
     pub fn open(&mut self) -> Result<(), Error> {
-        #[cfg(feature = "gpu")]
         if let Choice::Device(_) = self.choice {
             self.gpu.device(self.choice)?;
         }
@@ -146,7 +130,6 @@ impl Engine {
 
     /// The name of the device that drew the last picture: `cpu`, or one such as `vulkan:0`.
     pub fn last_device(&self) -> String {
-        #[cfg(feature = "gpu")]
         if let Some(id) = self.gpu.last_used {
             return id.to_string();
         }

@@ -9,7 +9,7 @@ use crate::outline::tiles::Tile;
 use crate::precision::NOISE;
 use crate::precision::TILE_SIDE;
 use bytemuck::{Pod, Zeroable};
-use drypoint_device::{Arguments, Buffer, Device, Element, Grid, Kernel, Program};
+use drypoint_device::{Arguments, Buffer, Device, Element, Grid, Kernel};
 use drypoint_raster::gpu::{DeviceSurface, Renderer};
 use drypoint_scene::{Color, Scene, View};
 use kurbo::{Affine, BezPath, Vec2};
@@ -86,10 +86,7 @@ pub struct Atlas {
 
 impl Atlas {
     pub fn new(device: &Device) -> Result<Self, Error> {
-        Ok(Self {
-            renderer: Renderer::new(device)?,
-            place: device.kernel(&Program::compute(include_str!("place.comp"))?)?,
-        })
+        Ok(Self { renderer: Renderer::new(device)?, place: device.kernel(&super::kernel::program()?)? })
     }
 
     /// Fills the cuts that reach into `rows`, and gives those rows.

@@ -1,6 +1,7 @@
 //! Masks on a device. Shapes are still resolved on the host's threads; the device fills them.
 
 mod atlas;
+pub mod kernel;
 
 use crate::job::STRIP_ROWS;
 use crate::outline::tiles::Tiler;

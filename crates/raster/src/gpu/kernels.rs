@@ -1,10 +1,12 @@
-//! The seven kernels: their sources, their variants, and building them on first use.
+//! The kernels: their sources, their variants, and building them on first use.
+//!
+//! `kernels.br` holds them all, compiled. `cargo xtask kernels` makes it again after a change to any of them.
 
 use super::layout::{Frame, SHARED, Status, TILE_BITS};
 use crate::Error;
 use crate::outline::flatten::ERROR_SHARE;
 use crate::tensor_format::Format;
-use drypoint_device::shader::{Options, Source};
+use drypoint_device::built_in::{Archive, Recipe};
 use drypoint_device::{Device, Kernel, Program};
 use drypoint_scene::{Blend, Mask};
 use std::collections::HashMap;
@@ -18,6 +20,8 @@ macro_rules! sources {
 const COARSE: [(&str, &str); 6] =
     sources!["setup.comp", "flatten.comp", "resolve.comp", "place.comp", "list.comp", "sort.comp"];
 const FINE: (&str, &str) = sources!["fine.comp"][0];
+const REPORT: (&str, &str) = sources!["report.comp"][0];
+const STRAIGHTEN: (&str, &str) = sources!["straighten.comp"][0];
 const HEADERS: [(&str, &str); 8] = sources![
     "area.glsl",
     "blend.glsl",
@@ -29,9 +33,12 @@ const HEADERS: [(&str, &str); 8] = sources![
     "walk.glsl"
 ];
 
+static ARCHIVE: Archive = Archive::new(include_bytes!("kernels.br"));
+
 /// The values of the enumerations that the kernels take.
 const CHOICES: &[(&str, u32)] = &[
     ("TILE_BITS", TILE_BITS),
+    ("STATUS_WORDS", (size_of::<Status>() / size_of::<u32>()) as u32),
     ("LEVEL_GRADIENTS", Level::Gradients as u32),
     ("LEVEL_LAYERS", Level::Layers as u32),
     ("LEVEL_FULL", Level::Full as u32),
@@ -90,6 +97,10 @@ impl Variant {
         Self { level, is_seamless, format }
     }
 
+    fn to_straighten(format: Format) -> Option<Self> {
+        (format != Format::AlphaF32).then_some(Self { level: Level::Solid, is_seamless: false, format: format as u32 })
+    }
+
     fn all() -> impl Iterator<Item = Self> {
         [Level::Solid, Level::Gradients, Level::Layers, Level::Full].into_iter().flat_map(|level| {
             (0..=RGBA8_FOURS)
@@ -104,36 +115,62 @@ pub struct Kernels {
     /// The iterations after which the driver ends all loops, if it does.
     pub loop_cap: Option<u32>,
     coarse: Vec<Kernel>,
-    fine: HashMap<Variant, Kernel>,
+    pub report: Kernel,
+    /// Those that have variants, by the name of their source.
+    variants: HashMap<(&'static str, Variant), Kernel>,
 }
 
 impl Kernels {
     pub fn new(device: &Device) -> Result<Self, Error> {
         let loop_cap = device.loop_cap()?;
-        let build = |source| Ok(device.kernel(&compile(source, None, loop_cap.is_some())?)?);
+        let build = |source| build(device, &recipe(source, None, loop_cap.is_some()));
         let coarse = COARSE.into_iter().map(build).collect::<Result<_, Error>>()?;
-        Ok(Self { device: device.clone(), loop_cap, coarse, fine: HashMap::new() })
+        Ok(Self { device: device.clone(), loop_cap, coarse, report: build(REPORT)?, variants: HashMap::new() })
     }
 
-    /// All seven, in the order in which they run.
-    pub fn in_order(&mut self, variant: Variant) -> Result<impl Iterator<Item = &Kernel>, Error> {
-        let fine = match self.fine.entry(variant) {
-            Entry::Occupied(entry) => entry.into_mut(),
+    /// The seven that draw, in the order in which they run.
+    pub fn in_order(&mut self, variant: Variant) -> Result<impl Iterator<Item = Kernel>, Error> {
+        let fine = self.variant(FINE, variant)?;
+        Ok(self.coarse.iter().cloned().chain([fine]))
+    }
+
+    /// The kernel that straightens pixels of a format, if it has colours.
+    pub fn straighten(&mut self, format: Format) -> Result<Option<Kernel>, Error> {
+        Variant::to_straighten(format).map(|variant| self.variant(STRAIGHTEN, variant)).transpose()
+    }
+
+    fn variant(&mut self, source: (&'static str, &'static str), variant: Variant) -> Result<Kernel, Error> {
+        Ok(match self.variants.entry((source.0, variant)) {
+            Entry::Occupied(entry) => entry.get().clone(),
             Entry::Vacant(entry) => {
-                entry.insert(self.device.kernel(&compile(FINE, Some(variant), self.loop_cap.is_some())?)?)
+                entry.insert(build(&self.device, &recipe(source, Some(variant), self.loop_cap.is_some()))?).clone()
             }
-        };
-        Ok(self.coarse.iter().chain([&*fine]))
+        })
     }
 }
 
-/// Every kernel that the engine can run, in every variant, for tools that inspect them.
-pub fn programs() -> impl Iterator<Item = Result<Program, Error>> {
-    let coarse = COARSE.into_iter().map(|source| compile(source, None, false));
-    coarse.chain(Variant::all().map(|variant| compile(FINE, Some(variant), false)))
+fn build(device: &Device, recipe: &Recipe) -> Result<Kernel, Error> {
+    Ok(device.kernel(&ARCHIVE.program(recipe)?)?)
 }
 
-fn compile((name, text): (&str, &str), variant: Option<Variant>, loops_are_capped: bool) -> Result<Program, Error> {
+/// Every kernel that the engine can run on a GPU, in every variant, for tools that inspect them.
+pub fn programs() -> impl Iterator<Item = Result<Program, Error>> {
+    recipes_for(false).map(|recipe| Ok(ARCHIVE.program(&recipe)?))
+}
+
+/// What `kernels.br` is made from.
+pub fn recipes() -> Vec<Recipe> {
+    recipes_for(false).chain(recipes_for(true)).collect()
+}
+
+fn recipes_for(loops_are_capped: bool) -> impl Iterator<Item = Recipe> {
+    let plain = COARSE.into_iter().chain([REPORT]).map(|source| (source, None));
+    let straighten = [Format::Rgba8, Format::RgbaF32].map(|format| (STRAIGHTEN, Variant::to_straighten(format)));
+    let all = plain.chain(straighten).chain(Variant::all().map(|variant| (FINE, Some(variant))));
+    all.map(move |(source, variant)| recipe(source, variant, loops_are_capped))
+}
+
+fn recipe((name, text): (&'static str, &'static str), variant: Option<Variant>, loops_are_capped: bool) -> Recipe {
     let mut choices = vec![("LOOPS_ARE_CAPPED", u32::from(loops_are_capped))];
     if let Some(Variant { level, is_seamless, format }) = variant {
         choices.extend([("LEVEL", level as u32), ("SEAMLESS", is_seamless.into()), ("FORMAT", format)]);
@@ -145,12 +182,7 @@ fn compile((name, text): (&str, &str), variant: Option<Variant>, loops_are_cappe
         ("FRAME_FIELDS", declarations(Frame::FIELDS)),
         ("STATUS_FIELDS", declarations(Status::FIELDS)),
     ]);
-    let options = Options {
-        defines: defines.map(|(name, value)| (name.to_owned(), value)).collect(),
-        headers: HEADERS.map(|(name, text)| Source::new(name, text)).into(),
-        ..Options::default()
-    };
-    Ok(Program::compile(&Source::new(name, text), &options)?)
+    Recipe { name, text, headers: &HEADERS, defines: defines.collect(), clamps_indices: loops_are_capped }
 }
 
 /// The members of a block, with their names in camel case.

@@ -170,7 +170,7 @@ pub struct Placement {
 }
 
 shared_struct! {
-    /// The push constants of every kernel: all of the 128 bytes that Vulkan promises.
+    /// The uniform block of every kernel. Push constants would make Vulkan record each frame again.
     Frame {
         /// With its shift, from the space in which the scene was encoded to the sheet's pixels; and back.
         to_pixels_linear: [f32; 4],
@@ -194,6 +194,8 @@ shared_struct! {
         chunk_capacity: u32,
         segment_capacity: u32,
         record_capacity: u32,
+        /// No more than the capacity. A pass that needs more draws nothing.
+        most_records: u32,
         layer_depth: u32,
         options: u32,
         tolerance: f32,

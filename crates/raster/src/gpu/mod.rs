@@ -39,12 +39,15 @@ mod pass;
 mod queue;
 mod scratch;
 mod sheets;
+mod straighten;
 mod surface;
 mod target;
 mod textures;
 
 pub use crate::tensor_format::Format;
 pub use kernels::programs;
+#[doc(hidden)]
+pub use kernels::recipes;
 pub use sheets::DeviceScene;
 pub use surface::DeviceSurface;
 

@@ -20,6 +20,9 @@ const MOST_FINE_GROUPS: u64 = 8191;
 const GRID_LIMIT: u64 = 65535;
 /// `flatten` takes fewer curves in each workgroup until it has this many.
 const FLATTEN_GROUPS: u32 = 512;
+/// The most steps of solid paint, over all tiles, in one pass. A desktop resets a GPU that is busy for 2 s, and a slow
+/// integrated one takes an estimated quarter of that for this many.
+const MOST_SOLID_STEPS: u32 = 1 << 24;
 
 #[derive(Clone)]
 pub struct Pass {
@@ -51,6 +54,18 @@ impl Pass {
 
     fn curves_per_group(&self) -> u32 {
         (self.encoded.curve_count / FLATTEN_GROUPS).next_multiple_of(4).clamp(4, GROUP)
+    }
+
+    /// The most steps that it may paint. A single tile cannot be cut up, so it has no limit.
+    pub fn most_steps(&self) -> u32 {
+        let paint_cost = match self.encoded.level {
+            Level::Solid => 1,
+            Level::Gradients => 4,
+            Level::Layers => 8,
+            _ => 16,
+        };
+        let sampling_cost = if self.is_seamless() { 8 } else { 1 };
+        if self.piece.tiles() > 1 { MOST_SOLID_STEPS / paint_cost / sampling_cost } else { u32::MAX }
     }
 
     /// The index on the target of the piece's first pixel.
@@ -135,6 +150,7 @@ impl Pass {
             chunk_capacity: capacity.chunks as u32,
             segment_capacity: capacity.segments as u32,
             record_capacity: capacity.records as u32,
+            most_records: self.most_steps().min(capacity.records as u32),
             layer_depth: encoded.depth,
             options: flag_if(view.background.is_none(), OVER_EXISTING)
                 | flag_if(view.antialias == Antialias::None, ALL_ALIASED)

@@ -2,7 +2,7 @@
 //!
 //! Nobody waits to learn whether a pass had room. One that had none draws nothing, and nor do those after it, so the
 //! surfaces stay as they were before it. The next check finds that out, makes room or cuts the pass into pieces, and
-//! starts them all again in order.
+//! starts them all again in order. The same happens to a pass with so much to paint that it could trip a watchdog.
 
 use super::encode::Demand;
 use super::kernels::Kernels;
@@ -11,7 +11,8 @@ use super::pass::{Launch, Pass};
 use super::scratch::{Allowance, Room, Scratch, Size};
 use crate::Error;
 use crate::threads::lock;
-use drypoint_device::{Argument, Buffer, Commands, Device, Grid};
+use bytemuck::Zeroable;
+use drypoint_device::{Argument, Arguments, Buffer, Commands, Device, Grid};
 use std::any::Any;
 use std::collections::VecDeque;
 use std::sync::{Arc, Weak};
@@ -23,13 +24,15 @@ const MOST_RECORDINGS: usize = 8;
 
 pub struct Queue {
     device: Device,
-    kernels: Kernels,
+    pub kernels: Kernels,
     pub allowance: Allowance,
     scratch: Option<Scratch>,
-    /// Every pass ends by copying its [`Status`] here.
+    /// Every pass ends by reporting its [`Status`] here.
     status: Buffer,
     /// The passes that were checked since the scratch was made.
     checked: u32,
+    /// How many times passes have had to start again.
+    pub restarts: u64,
     started: VecDeque<Pass>,
     waiting: VecDeque<Pass>,
     /// The one that was used last is at the back.
@@ -52,6 +55,7 @@ impl Queue {
             scratch: None,
             status: device.pinned(size_of::<Status>())?,
             checked: 0,
+            restarts: 0,
             started: VecDeque::new(),
             waiting: VecDeque::new(),
             recordings: VecDeque::new(),
@@ -121,6 +125,7 @@ impl Queue {
     fn grow(&mut self, size: Size) -> Result<(), Error> {
         let both = self.scratch.as_ref().map(|scratch| scratch.size.max(size));
         self.drop_scratch();
+        self.status.write(0, &[Status::zeroed()])?;
         self.scratch =
             Some(Scratch::new(&self.device, both.filter(|&both| self.allowance.allows(both)).unwrap_or(size))?);
         Ok(())
@@ -158,9 +163,10 @@ impl Queue {
                     }) {
                         arguments = arguments.set(name, buffer);
                     }
-                    commands.dispatch(kernel, Grid::groups([groups as usize]), &arguments)?;
+                    commands.dispatch(&kernel, Grid::groups([groups as usize]), &arguments)?;
                 }
-                commands.copy(&scratch.status()?, &self.status)?;
+                let arguments = Arguments::new().set("counters", scratch.counters()).set("report", &self.status);
+                commands.dispatch(&self.kernels.report, Grid::groups([1]), &arguments)?;
                 commands
             }
         };
@@ -177,6 +183,13 @@ impl Queue {
         self.checked = status.frames_drawn;
         self.started.drain(..self.started.len().min(drawn as usize));
         if let Some(pass) = self.started.front() {
+            if status.halted | status.capped_in_fine == 0 {
+                return Err(drypoint_device::Error::Lost {
+                    cause: "it reported a frame as finished without running it",
+                }
+                .into());
+            }
+            self.restarts += 1;
             let demand = self.next_demand(pass, &status)?;
             *lock(&pass.encoded.demand) = demand;
             self.started.drain(..).rev().for_each(|pass| self.waiting.push_front(pass));
@@ -197,6 +210,10 @@ impl Queue {
             let can_repeat = status.capped_in_fine == 0 || pass.view.background.is_some();
             let driver = self.device.info().driver.clone();
             return in_halves.filter(|_| can_repeat).ok_or(Error::LoopCap { driver, iterations });
+        }
+        if status.records_needed > pass.most_steps() {
+            let pieces = status.records_needed.div_ceil(pass.most_steps());
+            return Ok(Demand { piece_tiles: tiles.div_ceil(pieces), ..demand });
         }
         let room = demand.room.max(Room::asked(status));
         let size = pass.size(room, &pass.launch(room, self.allowance, self.kernels.loop_cap.is_some()));

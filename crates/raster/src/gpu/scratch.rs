@@ -150,7 +150,8 @@ impl Scratch {
             .fold(Arguments::new(), |arguments, (name, buffer)| arguments.set(name, buffer))
     }
 
-    pub fn status(&self) -> Result<Buffer, Error> {
-        Ok(self.buffers[0].slice(..size_of::<Status>())?)
+    /// The buffer that starts with the [`Status`].
+    pub fn counters(&self) -> &Buffer {
+        &self.buffers[0]
     }
 }

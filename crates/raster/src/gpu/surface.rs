@@ -10,6 +10,10 @@ use drypoint_scene::{Pixel, Surface};
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
+/// A surface up to this size is read back straight after its frames, before they are known to be whole. That saves a
+/// wait, and costs a second read if they were not.
+const EAGER_READ_BYTES: usize = 4 << 20;
+
 /// Premultiplied pixels on a device, row after row with no padding.
 ///
 /// Drawing on it does not wait. [`tensor`](Self::tensor) and [`read`](Self::read) do, so they never show a frame that
@@ -84,6 +88,15 @@ impl DeviceSurface {
             return Err(
                 drypoint_scene::Error::Layout { length: pixels.len(), width, height, stride: width as usize }.into()
             );
+        }
+        let restarts = || self.queue.as_ref().map_or(0, |queue| lock(queue).restarts);
+        if size_of_val(pixels) <= EAGER_READ_BYTES && lock(&self.target.failure).is_none() {
+            let earlier_restarts = restarts();
+            self.target.tensor.buffer().read(0, pixels)?;
+            self.tensor()?;
+            if restarts() == earlier_restarts {
+                return Ok(());
+            }
         }
         Ok(self.tensor()?.buffer().read(0, pixels)?)
     }

@@ -2,7 +2,7 @@
 
 use crate::devices::renderers;
 use crate::support::*;
-use drypoint_device::{Api, Arguments, Device, Element, Grid, Options, Program};
+use drypoint_device::{Api, Device, Options};
 use drypoint_raster::cpu::{self, Strips};
 use drypoint_raster::gpu::{self, DeviceSurface, Format, Renderer};
 use drypoint_raster::{Error, Limits};
@@ -187,8 +187,10 @@ fn a_deep_tile_is_in_order_or_an_error_where_loops_are_capped() {
     }
 }
 
+#[cfg(feature = "compiler")]
 #[test]
 fn a_kernel_takes_the_surface_with_no_copy() {
+    use drypoint_device::{Arguments, Element, Grid, Program};
     let halve = Program::compute(
         "#version 450
         layout(local_size_x = 8) in;

@@ -1,5 +1,7 @@
 //! What every engine must draw. Each test runs on all of [`support::engines`], against closed forms.
 
+#[cfg(feature = "gpu")]
+mod activity;
 mod bad_input;
 mod cpu;
 #[cfg(feature = "gpu")]

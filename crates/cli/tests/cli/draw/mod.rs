@@ -4,7 +4,6 @@ mod batch;
 mod cases;
 mod command;
 mod content;
-#[cfg(feature = "gpu")]
 mod devices;
 mod limits;
 mod reports;

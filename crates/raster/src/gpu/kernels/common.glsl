@@ -17,7 +17,7 @@ const uint HAS_EDGES = 1u << 7;
 const int WINDING_SHIFT = 8;
 
 // The fields of `Frame` in layout.rs, in camel case.
-layout(push_constant, std430) uniform Frame { FRAME_FIELDS } frame;
+layout(std140, binding = 10) uniform Frame { FRAME_FIELDS } frame;
 
 // Two words of 16 bytes for each `Item`, then the gradients.
 layout(std430, binding = 0) readonly restrict buffer Scene { uvec4 scene[]; };

@@ -56,7 +56,7 @@ void main() {
         if (lane == 0u && groupRecords != 0u) {
             firstSegment = atomicAdd(segmentTop, groupSegments);
             firstRecord = atomicAdd(recordsNeeded, groupRecords);
-            if (firstRecord + groupRecords > frame.recordCapacity) atomicOr(lacksRecords, 1u);
+            if (firstRecord + groupRecords > frame.mostRecords) atomicOr(lacksRecords, 1u);
             groupSegments = groupRecords = 0u;
         }
         SYNC();
