@@ -47,7 +47,7 @@ impl<'a> Slots<'a> {
         let bindings = Bindings {
             numbers: self.all().map(|(parameter, slot)| (parameter.id, slot.index)).collect(),
             push_constants: if is_storage { StorageClass::StorageBuffer } else { StorageClass::Uniform },
-            guarded_reach: None,
+            clamps_atomics: false,
         };
         rewrite::for_driver(kernel, &bindings)
     }

@@ -2,12 +2,11 @@
 //!
 //! Drivers guard buffers and textures when asked to, but nothing else: on a software driver a bad index into a shared
 //! array overwrites the process's memory. Buffers are left alone, since a clamped write past the end would overwrite
-//! the last element where the driver drops it. Only for a driver whose own test overflows are their indices cut down,
-//! to ones that are still past the end.
+//! the last element where the driver drops it. The exception is an atomic, on a driver that does not guard those.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use drypoint_spirv::spv::{Decoration, GlslStd450Op, Op, StorageClass};
+use drypoint_spirv::spv::{GlslStd450Op, Op, StorageClass};
 use drypoint_spirv::{Id, Instruction, Module, Type};
 
 use super::emit::emit;
@@ -21,11 +20,16 @@ pub(super) struct Clamper<'m> {
     /// To go at the end of the module's globals.
     pub declarations: Vec<u32>,
     constants: HashMap<(Id, u32), Id>,
-    guarded_reach: Option<u64>,
+    /// The pointers that are clamped even if they lead into a buffer.
+    unguarded: HashSet<Id>,
+    /// The type `uint`, once it is known to be declared.
+    uint: Option<Id>,
 }
 
 impl<'m> Clamper<'m> {
-    pub fn new(module: &'m Module, guarded_reach: Option<u64>) -> Self {
+    pub fn new(module: &'m Module, clamps_atomics: bool) -> Self {
+        let is_atomic = |it: &Instruction<'_>| clamps_atomics && format!("{:?}", it.op).starts_with("Atomic");
+        let uint = module.globals().find(|global| global.op == Op::TypeInt && global.operands == [u32::BITS, 0]);
         let instruction_set = module.bound();
         Self {
             module,
@@ -33,7 +37,8 @@ impl<'m> Clamper<'m> {
             next_id: instruction_set + 1,
             declarations: Vec::new(),
             constants: HashMap::new(),
-            guarded_reach,
+            unguarded: module.instructions().filter(is_atomic).map(|atomic| atomic.operands[0]).collect(),
+            uint: uint.and_then(|declaration| declaration.result),
         }
     }
 
@@ -41,13 +46,11 @@ impl<'m> Clamper<'m> {
     pub fn clamp(&mut self, instruction: &Instruction<'_>, code: &mut Vec<u32>) -> Option<Vec<u32>> {
         use StorageClass::*;
         let (module, mut operands) = (self.module, instruction.operands);
-        let base = module.type_of(*operands.first()?)?;
-        let reach =
-            self.guarded_reach.filter(|_| matches!(base, Type::Pointer { storage: StorageBuffer | Uniform, .. }));
-        let (mut indexed, first) = match (instruction.op, base) {
+        let is_unguarded = instruction.result.is_some_and(|pointer| self.unguarded.contains(&pointer));
+        let (mut indexed, first) = match (instruction.op, module.type_of(*operands.first()?)?) {
             (Op::AccessChain | Op::InBoundsAccessChain, &Type::Pointer { storage, pointee }) => (
                 pointee.filter(|_| {
-                    reach.is_some() || matches!(storage, Workgroup | Private | Function | PushConstant | Input | Output)
+                    is_unguarded || matches!(storage, Workgroup | Private | Function | PushConstant | Input | Output)
                 })?,
                 1,
             ),
@@ -60,14 +63,12 @@ impl<'m> Clamper<'m> {
             let known = module.constant(index).and_then(|constant| constant.bits());
             let (part, length) = match *module.ty(indexed)? {
                 Type::Struct { ref members } => (*members.get(known? as usize)?, None),
-                Type::Array { element, .. } | Type::RuntimeArray { element } => {
-                    match (reach, module.decoration_value(indexed, Decoration::ArrayStride)) {
-                        (Some(reach), Some(stride)) => {
-                            let longest = reach.div_ceil(stride.max(1).into()).try_into().unwrap_or(u32::MAX);
-                            (element, Some(module.array_length(indexed).unwrap_or(longest).saturating_add(1)))
-                        }
-                        _ => (element, module.array_length(indexed)),
-                    }
+                Type::Array { element, .. } => (element, module.array_length(indexed)),
+                Type::RuntimeArray { element } => {
+                    let &[block, member] = &clamped[..] else { return None };
+                    clamped.push(self.within_array(index, block, member, code)?);
+                    indexed = element;
+                    continue;
                 }
                 Type::Vector { component: part, count } | Type::Matrix { column: part, columns: count } => {
                     (part, Some(count))
@@ -87,18 +88,40 @@ impl<'m> Clamper<'m> {
         let index_type = self.module.type_id_of(index)?;
         let bits = self.module.scalar(index_type)?.bits;
         let last = last.min(i32::MAX as u32 >> (u32::BITS - bits.min(u32::BITS)));
-        let limit = match self.constants.get(&(index_type, last)) {
-            Some(&id) => id,
-            None => {
-                let id = self.new_id();
-                let words = [index_type, id, last, 0];
-                emit(&mut self.declarations, Op::Constant, &words[..2 + bits.div_ceil(u32::BITS) as usize]);
-                *self.constants.entry((index_type, last)).or_insert(id)
-            }
-        };
+        let limit = self.constant(index_type, bits, last);
+        Some(self.lesser(index_type, index, limit, code))
+    }
+
+    /// As [`at_most`](Self::at_most), for the run-time array that ends a block. A bound array is never empty.
+    fn within_array(&mut self, index: Id, block: Id, member: Id, code: &mut Vec<u32>) -> Option<Id> {
+        let index_type =
+            self.module.type_id_of(index).filter(|&ty| self.module.scalar(ty).is_some_and(|it| it.bits == 32))?;
+        let member = self.module.constant(member)?.bits()? as u32;
+        let uint = self.uint.unwrap_or_else(|| {
+            let id = self.new_id();
+            emit(&mut self.declarations, Op::TypeInt, &[id, u32::BITS, 0]);
+            *self.uint.insert(id)
+        });
+        let (one, length, last) = (self.constant(index_type, u32::BITS, 1), self.new_id(), self.new_id());
+        emit(code, Op::ArrayLength, &[uint, length, block, member]);
+        emit(code, Op::ISub, &[index_type, last, length, one]);
+        Some(self.lesser(index_type, index, last, code))
+    }
+
+    fn lesser(&mut self, index_type: Id, index: Id, limit: Id, code: &mut Vec<u32>) -> Id {
         let id = self.new_id();
         emit(code, Op::ExtInst, &[index_type, id, self.instruction_set, GlslStd450Op::UMin as u32, index, limit]);
-        Some(id)
+        id
+    }
+
+    fn constant(&mut self, index_type: Id, bits: u32, value: u32) -> Id {
+        if let Some(&id) = self.constants.get(&(index_type, value)) {
+            return id;
+        }
+        let id = self.new_id();
+        let words = [index_type, id, value, 0];
+        emit(&mut self.declarations, Op::Constant, &words[..2 + bits.div_ceil(u32::BITS) as usize]);
+        *self.constants.entry((index_type, value)).or_insert(id)
     }
 
     fn new_id(&mut self) -> Id {

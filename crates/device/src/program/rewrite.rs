@@ -26,8 +26,8 @@ pub(crate) struct Bindings {
     pub numbers: HashMap<Id, u32>,
     /// What the push constants become.
     pub push_constants: StorageClass,
-    /// The most bytes that a buffer can have, if the driver fails to guard accesses that lie very far past its end.
-    pub guarded_reach: Option<u64>,
+    /// Whether the driver's robust access leaves out atomics.
+    pub clamps_atomics: bool,
 }
 
 pub(crate) fn name_of(variable: Id) -> String {
@@ -101,7 +101,7 @@ pub(crate) fn for_driver(program: &Program, bindings: &Bindings) -> Result<Modul
         emit(&mut decorations, Op::Decorate, &[variable, Decoration::Binding as u32, binding]);
     }
 
-    let mut clamper = Clamper::new(module, bindings.guarded_reach);
+    let mut clamper = Clamper::new(module, bindings.clamps_atomics);
     let is_trusted = program.built_in().is_some_and(|built_in| !built_in.clamps_indices);
     let (mut words, mut code) = (module.words()[..header::WORDS].to_vec(), Vec::new());
     for instruction in module.instructions() {

@@ -55,10 +55,8 @@ fn module_for(core: &Core, program: &Program) -> Result<Module> {
     // What is unused needs a binding too, though it is in no layout.
     let declared = program.interface().parameters().iter().filter(|it| it.kind != ParameterKind::PushConstants);
     let numbers = declared.map(|parameter| parameter.id).zip(0..).collect();
-    // SwiftShader takes an offset of 2 GiB or more for a negative one, and lets an atomic through.
-    let info = &core.physical.info;
-    let guarded_reach = info.name.contains("SwiftShader").then_some(info.limits.storage_binding_size);
-    rewrite::for_driver(program, &Bindings { numbers, push_constants: StorageClass::PushConstant, guarded_reach })
+    let clamps_atomics = core.physical.info.name.contains("SwiftShader");
+    rewrite::for_driver(program, &Bindings { numbers, push_constants: StorageClass::PushConstant, clamps_atomics })
 }
 
 impl Pipeline {

@@ -1,6 +1,6 @@
 //! Views with any strides.
 
-use drypoint_device::{Api, Device, Primitive, Result, Strided};
+use drypoint_device::{Api, Device, Element, Primitive, Result, Strided};
 
 use crate::{on_devices, with_compute};
 
@@ -42,7 +42,7 @@ fn assigning_leaves_the_gaps_for_every_size_of_element() {
 fn a_second_copy_builds_and_allocates_nothing() {
     with_compute(|device| {
         let view = Strided::new(device.buffer_from(&[1_u32, 2, 3])?, Element::U32, &[2], &[2])?;
-        view.to_dense()?;
+        view.to_dense()?.to_vec::<u32>()?;
         let (dense, activity) = drypoint_device::Activity::during(|| view.to_dense());
         assert_eq!([activity.builds, activity.allocations, activity.submissions], [0, 0, 1]);
         assert_eq!(dense?.to_vec::<u32>()?, [1, 3]);

@@ -1,7 +1,6 @@
 //! What the compute engine asks of each driver. With no GPU to time, these counts are what holds its speed.
 
 use crate::devices::renderers;
-use crate::support::*;
 use drypoint_device::{Activity, Api};
 use drypoint_raster::gpu::{DeviceSurface, Format, Renderer};
 use drypoint_scene::{Antialias, Color, Fill, Rgba8, Scene, View};
