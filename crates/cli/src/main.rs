@@ -8,7 +8,7 @@ use std::io::Write;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() {
-    #[cfg(feature = "gpu")]
+    #[cfg(feature = "shaders")]
     if let Ok(path) = std::env::current_exe() {
         drypoint::shader::use_worker(drypoint::shader::WorkerProgram::new(path));
     }

@@ -31,6 +31,8 @@
 //!   stay inside its own arguments.
 //! - Every object frees itself, in any order and from any thread, even while the device is using it.
 
+#![cfg_attr(not(feature = "compiler"), allow(dead_code, reason = "some helpers serve only the caller's own kernels"))]
+
 mod activity;
 mod api;
 mod arguments;
@@ -50,6 +52,7 @@ mod error;
 mod format;
 mod fragment;
 mod gl;
+#[cfg(feature = "compiler")]
 mod host;
 mod info;
 mod kernel;
@@ -87,6 +90,7 @@ pub use element::{Element, Number, Primitive};
 pub use error::{Error, Fault, Result};
 pub use format::{Channel, Filter, Sampling, TextureFormat, Wrap};
 pub use half::f16;
+#[cfg(feature = "compiler")]
 pub use host::{Array, Job, Outcome, Timings};
 pub use info::{DeviceInfo, Gpu, Inventory, Limits, Listed, Unavailable, Vendor};
 pub use kernel::{Grid, Kernel};

@@ -82,7 +82,7 @@ fn the_command_works_where_no_thread_or_process_can_be_started() {
     fs::set_permissions(sandbox.path(""), fs::Permissions::from_mode(0o777)).unwrap();
     let is_root = fs::metadata(sandbox.path("a.svg")).unwrap().uid() == 0;
     let user = if is_root { "setpriv --reuid=65534 --regid=65534 --clear-groups" } else { "" };
-    let shader = cfg!(feature = "gpu").then_some("shader compile a.comp -o a.spv --no-cache");
+    let shader = cfg!(feature = "shaders").then_some("shader compile a.comp -o a.spv --no-cache");
     for command in ["draw a.svg -w 2000 -o a.png", "draw . -o out/"].into_iter().chain(shader) {
         let output = sandbox.run_shell(&format!("{user} prlimit --nproc=1 ./drypoint {command}"));
         assert!(output.status.success(), "{command}: {output:?}");

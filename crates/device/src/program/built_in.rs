@@ -16,7 +16,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::Origin;
 use crate::sync::lock;
-use crate::{Error, Program, Result};
+use crate::{Program, Result};
 
 /// All that one kernel is made from.
 #[derive(Clone, Debug, Default)]
@@ -80,7 +80,7 @@ impl Recipe {
     #[cfg(not(feature = "compiler"))]
     fn compile(&self) -> Result<Compiled> {
         let reason = "its source has changed since it was compiled; run `cargo xtask kernels`".into();
-        Err(Error::NotAKernel { name: self.name.into(), reason })
+        Err(crate::Error::NotAKernel { name: self.name.into(), reason })
     }
 }
 
@@ -141,7 +141,7 @@ impl Archive {
 
 /// The contents of an archive of these recipes, before they are compressed. The likeliest should come first.
 #[cfg(feature = "compiler")]
-pub fn pack(recipes: impl IntoIterator<Item = Recipe>) -> Result<Vec<u8>, Error> {
+pub fn pack(recipes: impl IntoIterator<Item = Recipe>) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     for recipe in recipes {
         let Compiled { spirv, glsl } = recipe.compile()?;

@@ -67,19 +67,25 @@ pub struct Engine {
 
 /// Evaluates `$call` with `$renderer` bound to the renderer for a picture. The two have the same methods.
 ///
-/// If a GPU that nobody named fails while the picture `$can_restart`, the CPU takes over.
+/// If a GPU that nobody named fails while the picture `$can_restart`, the CPU takes over. If the CPU then succeeds, the
+/// fault was the GPU's, and it gets no more pictures.
 macro_rules! on_chosen {
     ($engine:ident, $picture:expr, $can_restart:expr, |$renderer:ident| $call:expr) => {{
+        let mut has_gpu_failed = false;
         if let Some($renderer) = $engine.gpu_for($picture)? {
             match $call {
-                Err(_) if $engine.choice == Choice::Auto && $can_restart => $engine.gpu.last_used = None,
+                Err(_) if $engine.choice == Choice::Auto && $can_restart => has_gpu_failed = true,
                 outcome => return outcome,
             }
         }
         let $renderer = &mut $engine.cpu;
         $renderer.set_limits($engine.limits);
         $renderer.set_cancel($engine.cancel.clone());
-        $call
+        let outcome = $call;
+        if has_gpu_failed {
+            $engine.gpu.note_failure(outcome.is_ok());
+        }
+        outcome
     }};
 }
 
