@@ -31,7 +31,10 @@
 //!   stay inside its own arguments.
 //! - Every object frees itself, in any order and from any thread, even while the device is using it.
 
-#![cfg_attr(not(feature = "compiler"), allow(dead_code, reason = "some helpers serve only the caller's own kernels"))]
+#![cfg_attr(
+    not(feature = "compiler"),
+    allow(dead_code, unused_imports, reason = "some helpers serve only the caller's own kernels")
+)]
 
 mod activity;
 mod api;
