@@ -1,13 +1,13 @@
-//! Whatever the text, reading it as GeoJSON or COCO gives masks or an error.
+//! Whatever the text, reading it as geometry or annotations gives masks or an error.
 
 #![no_main]
 
-use drypoint::mask::features::{self, Features};
+use drypoint::mask::Features;
 use drypoint::mask::{Grid, Job, Masker, Rule};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let _ = features::values(bytes, "id");
-    let Ok(features) = Features::decode(bytes) else { return };
+    let _ = Features::default().push_wkb(bytes);
+    let Ok(features) = Features::decode_file(bytes, "a.txt".as_ref(), Some("id")) else { return };
     let _ = features.by_image();
     for image in features.images.iter().flatten() {
         assert!(image.output_name("npy").components().all(|part| matches!(part, std::path::Component::Normal(_))));

@@ -24,11 +24,12 @@ from ._errors import (
     TimeLimitError,
 )
 from ._kernel import Kernel
-from ._masks import SparseMasks, masks, sparse_masks
+from ._masks import masks, run_lengths
 from ._paint import LinearGradient, RadialGradient
 from ._picture import Picture
 from ._polygons import Polygons
 from ._scene import Scene, circle, rectangle
+from ._zones import SparseMasks, sparse_masks
 
 __version__: str = _native.VERSION
 
@@ -59,6 +60,7 @@ __all__ = [
     "draw",
     "masks",
     "rectangle",
+    "run_lengths",
     "shader",
     "sparse_masks",
 ]

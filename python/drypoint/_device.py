@@ -238,6 +238,13 @@ class Output:
             array.fill(fill)
         return array
 
+    def existing(self, shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
+        """As `host`, but it holds what `out` does."""
+        array = self.host(shape, dtype)
+        if array is not self._target:
+            array[...] = self._target
+        return array
+
     def finish(self, result: NDArray[Any] | _native.Tensor, dtype: DTypeLike | None = None) -> Any:
         """What the caller gets. `dtype` is that of a result that is on the device."""
         target = self._target

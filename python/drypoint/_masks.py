@@ -1,37 +1,25 @@
-"""Polygons to masks."""
+"""Polygons to masks, labels and run lengths."""
 
 import math
-from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias, TypedDict, Unpack, overload
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Literal, TypeAlias, Unpack, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from . import _arguments, _native
-from ._arguments import Window, choice, dense
+from . import _arguments, _native, _polygons
+from ._arguments import Window, choice
 from ._device import Device, Output, Tensor
 from ._errors import ArgumentError
-from ._polygons import Polygons
+from ._layout import Binary, FillRule, GridOptions, Layout, lay_out, sized, warn
 
 Mode: TypeAlias = Literal["stack", "union", "labels"]
-Binary: TypeAlias = Literal["centre", "center", "touch"] | float
-FillRule: TypeAlias = Literal["evenodd", "nonzero"]
+Merge: TypeAlias = Literal["replace", "add"]
 
 _COVERAGE_TYPES = frozenset(map(np.dtype, (np.float32, np.uint8, np.bool_)))
 # From this size, the allocator takes new pages, which are zeros already. Below it, zeros cost a pass over the array.
 _FRESH_BYTES = 32 << 20
-
-
-class GridOptions(TypedDict, total=False):
-    """The keywords that `masks` and `sparse_masks` share."""
-
-    bounds: ArrayLike | None
-    transform: Any
-    boxes: ArrayLike | None
-    window: Window | None
-    binary: Binary | None
-    fill_rule: FillRule
-    threads: int | None
 
 
 class MaskOptions(GridOptions, total=False):
@@ -39,35 +27,55 @@ class MaskOptions(GridOptions, total=False):
 
     mode: Mode
     dtype: DTypeLike | None
-    values: ArrayLike | None
-    background: float
+    values: ArrayLike | str | None
+    classes: Sequence[str]
+    background: float | None
+    merge: Merge
+    into: NDArray[Any] | None
     device: Device | str | None
 
 
 @overload
 def masks(
-    polygons: Any, width: int, height: int, *, as_tensor: Literal[False] = False, **options: Unpack[MaskOptions]
+    polygons: Any,
+    width: int | None = None,
+    height: int | None = None,
+    *,
+    as_tensor: Literal[False] = False,
+    **options: Unpack[MaskOptions],
 ) -> NDArray[Any]: ...
 @overload
 def masks(
-    polygons: Any, width: int, height: int, *, as_tensor: Literal[True], **options: Unpack[MaskOptions]
+    polygons: Any,
+    width: int | None = None,
+    height: int | None = None,
+    *,
+    as_tensor: Literal[True],
+    **options: Unpack[MaskOptions],
 ) -> Tensor: ...
 @overload
-def masks(polygons: Any, width: int, height: int, *, out: Any, **options: Unpack[MaskOptions]) -> Any: ...
+def masks(
+    polygons: Any, width: int | None = None, height: int | None = None, *, out: Any, **options: Unpack[MaskOptions]
+) -> Any: ...
 def masks(
     polygons: Any,
-    width: int,
-    height: int,
+    width: int | None = None,
+    height: int | None = None,
     *,
     mode: Mode = "stack",
     dtype: DTypeLike | None = None,
     binary: Binary | None = None,
+    like: Any = None,
     bounds: ArrayLike | None = None,
     transform: Any = None,
     boxes: ArrayLike | None = None,
+    geographic: bool | None = None,
     window: Window | None = None,
-    values: ArrayLike | None = None,
-    background: float = 0,
+    values: ArrayLike | str | None = None,
+    classes: Sequence[str] = (),
+    background: float | None = None,
+    merge: Merge = "replace",
+    into: NDArray[Any] | None = None,
     fill_rule: FillRule = "evenodd",
     out: Any = None,
     as_tensor: bool = False,
@@ -76,24 +84,31 @@ def masks(
 ) -> Any:
     """Turn polygons into masks, exact to 0.001 of a pixel's area.
 
-    Unless `bounds`, `transform` or `boxes` is given, pixel (x, y) is the square from (x, y) to (x + 1, y + 1).
+    Unless `like`, `bounds`, `transform` or `boxes` is given, pixel (x, y) is the square from (x, y) to (x + 1, y + 1),
+    and the image of a COCO, LabelMe or YOLO file is stretched over the grid.
 
     Args:
         polygons: Anything that `Polygons` takes.
-        width: Pixels in a row.
+        width: Pixels in a row. By default, those of `like`, of `into` or of the annotations' image.
         height: Rows.
         mode: `"stack"` gives a mask for each item, (N, H, W). `"union"` gives one of them all, (H, W). `"labels"`
             gives each pixel the value of the last item that has it, (H, W).
         dtype: `float32` (the default; full coverage is 1), `uint8` (255) or `bool`. Labels may have any numeric type:
             by default that of `values`, or `int32`.
         binary: Give 0 or 1 by the pixel's `"centre"`, by any `"touch"`, or where coverage reaches this threshold.
-            For labels and `bool` it is `"centre"` by default.
+            For labels and `bool` it is `"centre"` by default. Only the first two show lines and points.
+        like: A rasterio dataset or an xarray array, whose grid to use. A frame in another reference system is refused.
         bounds: The (x0, y0, x1, y1) that the grid covers, north up: row 0 is at y1.
         transform: The map from (column, row) to coordinates, as rasterio's `Affine` or its first six numbers.
         boxes: An (x0, y0, x1, y1) for each item, which is stretched over the grid: row 0 is at y0.
+        geographic: Whether x is a longitude in degrees, which wraps round the globe. By default, what `like` says.
         window: The (x, y, width, height) of the only part of the grid to make.
-        values: A number for each item, for `"labels"`. By default, its index plus one.
-        background: The label of pixels that no item has.
+        values: For `"labels"`, a number for each item, or the name of a column or a property. An item whose value is
+            `None` is left out. By default they are those of (item, value) pairs, or else the index plus one.
+        classes: The names that the values have, which become the labels 1, 2 and so on.
+        background: The label of pixels that no item has. By default it is 0, which no item may then have.
+        merge: With `"add"`, a pixel gets the sum of its items' labels; with no values, their number.
+        into: A NumPy array to burn labels into and return. Its other pixels stay as they are.
         fill_rule: What is inside a ring that crosses itself.
         out: An array or a tensor (NumPy, PyTorch, CuPy, `Tensor`) to fill and return.
         as_tensor: Return a `Tensor` on the device, not a NumPy array.
@@ -103,166 +118,159 @@ def masks(
     Raises:
         GeometryError: An item is at fault. Its `index` says which.
     """
-    output = Output(out, as_tensor, device)
-    batch = Polygons(polygons)
-    dtype = output.dtype if dtype is None else np.dtype(dtype)
-    if choice("mode", mode, Mode) == "labels":
-        labels = label_values(len(batch), values, background, dtype)
-        dtype = labels.dtype
-    else:
-        if values is not None or background != 0:
-            raise ArgumentError('values and background need mode="labels"')
-        dtype = coverage_type(dtype)
-        binary = "centre" if binary is None and dtype.kind == "b" else binary
-    job, plane = _job(batch, width, height, bounds, transform, boxes, window, binary, fill_rule, threads)
-    shape = (len(batch), *plane) if mode == "stack" else plane
-    if mode == "labels":
-        image = output.host(shape, dtype, fill=labels[-1])
-        job.label(labels[:-1], image, output.engine)
-        return output.finish(image)
-    if output.engine and output.is_tensor:
-        return output.finish(job.cover_on_device(mode == "stack", dtype.itemsize, output.engine), dtype)
-    if mode == "stack" and (out is not None or math.prod(shape) * dtype.itemsize < _FRESH_BYTES):
-        result = output.host(shape, dtype)
-        job.overwrite(result, output.engine)
-    else:
-        result = output.host(shape, dtype, fill=0)
-        job.cover(mode == "stack", result, output.engine)
-    return output.finish(result)
+    if into is not None:
+        if not isinstance(into, np.ndarray) or into.ndim != 2 or out is not None or background is not None:
+            raise ArgumentError("into must be a NumPy array of shape (H, W), and cannot have out or a background")
+        if width is None and height is None and like is None:
+            height, width = into.shape
+    output = Output(out if into is None else into, as_tensor, device)
+    request = Request.of(
+        polygons,
+        width,
+        height,
+        mode=mode,
+        dtype=output.dtype if dtype is None else dtype,
+        values=values,
+        classes=classes,
+        background=background,
+        merge=merge,
+        keeps_image=into is not None,
+        like=like,
+        bounds=bounds,
+        transform=transform,
+        boxes=boxes,
+        geographic=geographic,
+        window=window,
+        binary=binary,
+        fill_rule=fill_rule,
+        threads=threads,
+    )
+    job, labels = request.start()
+    warn(job.warnings() + (labels.warnings() if labels else []))
+    return request.finish(job, labels, output, is_new=out is None)
+
+
+def run_lengths(
+    polygons: Any,
+    width: int | None = None,
+    height: int | None = None,
+    *,
+    as_text: bool = False,
+    **options: Unpack[GridOptions],
+) -> list[dict[str, Any]]:
+    """Turn each item into COCO's compressed run lengths, with no dense mask in between.
+
+    The masks are those of `masks` with `dtype=bool`. Each is `{"size": [height, width], "counts": bytes}`, as
+    `pycocotools.mask.encode` gives it.
+
+    Args:
+        polygons: Anything that `Polygons` takes.
+        width: Pixels in a row. By default, each annotation of a COCO or LabelMe file has its own image's.
+        height: Rows.
+        as_text: Give the counts as `str`, which JSON can hold.
+        options: The keywords of `masks` that place the polygons, and `binary`, `fill_rule` and `threads`.
+    """
+    source = _polygons.read(polygons)
+    layout = lay_out(source, width, height, **options)
+    if layout.window:
+        raise ArgumentError("window does not apply to run lengths")
+    encoded, warnings = _native.run_lengths(source.native, layout, as_text)
+    warn(warnings)
+    return encoded
 
 
 @dataclass(frozen=True, eq=False)
-class SparseMasks:
-    """The cells that each item covers, in the layout of a compressed sparse row matrix of shape (N, H * W).
+class Labelling:
+    """What becomes of items in an image of labels, as the native module takes it."""
 
-    Attributes:
-        offsets: The cells of item `i` are those from `offsets[i]` to `offsets[i + 1]`.
-        cells: Each cell's `row * width + column`, rising within an item.
-        coverage: How much of each cell is covered, above 0.
-        shape: The (N, H, W) of the stack that it stands for.
-    """
+    values: list[Any] | None
+    dtype: str | None
+    background: float | None
+    keeps_image: bool
+    adds: bool
+    classes: Sequence[str]
 
-    offsets: NDArray[np.int64]
-    cells: NDArray[np.int64]
-    coverage: NDArray[np.float32]
-    shape: tuple[int, int, int]
+
+def _listed(values: Any, count: int) -> tuple[list[Any], np.dtype[Any] | None]:
+    """The values as Python's objects, and their type if it is numeric."""
+    array = values if np.ma.isMaskedArray(values) else _arguments.host_array(values)
+    if array.shape != (count,):
+        raise ArgumentError(f"values must be one for each of the {count} items, not of shape {array.shape}")
+    # A list is kept as it is, since NumPy would round its integers if one value were a float.
+    listed = values if isinstance(values, list) else array.tolist()
+    return listed, array.dtype if array.dtype.kind in "biuf" else None
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """The checked arguments of `masks`. It can be pickled, and cut into chunks."""
+
+    polygons: _native.Polygons
+    layout: Layout
+    mode: str
+    # Labels have a `labelling`, and other masks a `dtype`.
+    labelling: Labelling | None
+    dtype: np.dtype[Any] | None
+
+    @staticmethod
+    def of(
+        polygons: Any,
+        width: int | None,
+        height: int | None,
+        *,
+        mode: Mode = "stack",
+        dtype: DTypeLike | None = None,
+        values: Any = None,
+        classes: Sequence[str] = (),
+        background: float | None = None,
+        merge: Merge = "replace",
+        keeps_image: bool = False,
+        **grid: Unpack[GridOptions],
+    ) -> "Request":
+        is_labels, adds = choice("mode", mode, Mode) == "labels", choice("merge", merge, Merge) == "add"
+        if not is_labels and (values is not None or len(classes) or background or adds or keeps_image):
+            raise ArgumentError('values, classes, background, merge and into need mode="labels"')
+        source = _polygons.read(polygons, values if isinstance(values, str) else None)
+        layout = sized(lay_out(source, width, height, **grid), source)
+        coverage = None if is_labels else np.dtype(np.float32 if dtype is None else dtype)
+        if layout.binary is None and (coverage is None or coverage.kind == "b"):
+            layout = replace(layout, binary="centre")
+        if coverage is None:
+            values = source.values if values is None or isinstance(values, str) else values
+            listed, own_type = (None, None) if values is None else _listed(values, len(source.native))
+            if dtype is None:
+                dtype = np.int32 if len(classes) else own_type
+            name = None if dtype is None else np.dtype(dtype).name
+            labelling = Labelling(listed, name, background, keeps_image, adds, list(map(str, classes)))
+            return Request(source.native, layout, mode, labelling, None)
+        if coverage not in _COVERAGE_TYPES:
+            raise ArgumentError(f"the dtype of coverage must be float32, uint8 or bool, not {coverage}")
+        return Request(source.native, layout, mode, None, coverage)
 
     @property
-    def items(self) -> NDArray[np.intp]:
-        """Each cell's item."""
-        return np.repeat(np.arange(self.shape[0]), np.diff(self.offsets))
+    def shape(self) -> tuple[int, ...]:
+        return (len(self.polygons), *self.layout.plane) if self.mode == "stack" else self.layout.plane
 
-    @property
-    def rows(self) -> NDArray[np.int64]:
-        """Each cell's row."""
-        return self.cells // self.shape[2]
+    def start(self) -> tuple[_native.MaskJob, _native.Labels | None]:
+        """Make the checks that the native module holds."""
+        job = _native.MaskJob(self.polygons, self.layout, self.mode != "stack")
+        return job, None if self.labelling is None else _native.Labels(len(self.polygons), self.labelling)
 
-    @property
-    def columns(self) -> NDArray[np.int64]:
-        """Each cell's column."""
-        return self.cells % self.shape[2]
-
-    def sum(self, raster: ArrayLike | None = None) -> NDArray[np.float64]:
-        """For each item, the sum of an (H, W) raster weighted by coverage; with no raster, its area in pixels.
-
-        Cells that are NaN or masked are left out.
-        """
-        return self._total(self.coverage if raster is None else self._weighted(raster))
-
-    def mean(self, raster: ArrayLike) -> NDArray[np.float64]:
-        """For each item, the mean of an (H, W) raster weighted by coverage. It is NaN where no cell has a value."""
-        weighted = self._weighted(raster)
-        with np.errstate(invalid="ignore"):
-            return self._total(weighted) / self._total(self.coverage * ~np.isnan(weighted))
-
-    def _weighted(self, raster: ArrayLike) -> NDArray[np.float64]:
-        grid = np.asanyarray(raster)
-        if grid.shape != self.shape[1:]:
-            raise ArgumentError(f"the raster must have the shape {self.shape[1:]}, not {grid.shape}")
-        values: NDArray[np.float64] = np.ma.filled(grid[self.rows, self.columns].astype(np.float64), np.nan)
-        return values * self.coverage
-
-    def _total(self, weights: NDArray[Any]) -> NDArray[np.float64]:
-        return np.bincount(self.items, np.where(np.isnan(weights), 0, weights), self.shape[0]).astype(np.float64)
-
-
-def sparse_masks(
-    polygons: Any,
-    width: int,
-    height: int,
-    *,
-    binary: Binary | None = None,
-    bounds: ArrayLike | None = None,
-    transform: Any = None,
-    boxes: ArrayLike | None = None,
-    window: Window | None = None,
-    fill_rule: FillRule = "evenodd",
-    threads: int | None = None,
-) -> SparseMasks:
-    """As `masks`, but list only the cells that each item covers: for zonal statistics on grids of any size."""
-    batch = Polygons(polygons)
-    job, plane = _job(batch, width, height, bounds, transform, boxes, window, binary, fill_rule, threads)
-    offsets, cells, coverage = map(_arguments.view, job.sparse())
-    return SparseMasks(offsets, cells, coverage, (len(batch), *plane))
-
-
-def coverage_type(dtype: DTypeLike | None) -> np.dtype[Any]:
-    """The type of a stack or a union."""
-    chosen = np.dtype(np.float32 if dtype is None else dtype)
-    if chosen not in _COVERAGE_TYPES:
-        raise ArgumentError(f"the dtype of coverage must be float32, uint8 or bool, not {chosen}")
-    return chosen
-
-
-def label_values(count: int, values: ArrayLike | None, background: float, dtype: DTypeLike | None) -> NDArray[Any]:
-    """The label of each item, and then the background's. Its type may round a float, and change nothing else."""
-    given = np.arange(1, count + 1, dtype=np.int32) if values is None else _arguments.host_array(values)
-    if given.shape != (count,):
-        raise ArgumentError(f"values must be one number for each of the {count} items, not of shape {given.shape}")
-    chosen = np.dtype(given.dtype if dtype is None else dtype)
-    if {given.dtype.kind, chosen.kind} - set("biuf") or chosen.itemsize > 8:
-        raise ArgumentError(f"labels must be booleans, integers or floats of at most 64 bits, not {chosen}")
-    parts = []
-    for name, wanted in ("label", given), ("background", np.array([background])):
-        with np.errstate(invalid="ignore", over="ignore"):
-            stored = wanted.astype(chosen)
-        is_rounded = chosen.kind == wanted.dtype.kind == "f"
-        lost = np.isfinite(stored) != np.isfinite(wanted) if is_rounded else stored != wanted
-        if lost.any():
-            raise ArgumentError(f"the {name} {wanted[lost][0]} does not fit {chosen}")
-        parts.append(stored)
-    return np.concatenate(parts, dtype=chosen)
-
-
-def _job(
-    batch: Polygons,
-    width: int,
-    height: int,
-    bounds: ArrayLike | None,
-    transform: Any,
-    boxes: ArrayLike | None,
-    window: Window | None,
-    binary: Binary | None,
-    fill_rule: FillRule,
-    threads: int | None,
-) -> tuple[_native.MaskJob, tuple[int, int]]:
-    """The job, and the height and width of its masks."""
-    size = _arguments.count("width", width), _arguments.count("height", height)
-    if (bounds is not None) + (transform is not None) + (boxes is not None) > 1:
-        raise ArgumentError("give only one of bounds, transform and boxes")
-    if isinstance(binary, bool):
-        raise ArgumentError('binary must be "centre", "touch" or a threshold, not a bool')
-    areas = None if boxes is None else dense(_arguments.host_array(boxes), np.float64)
-    if areas is not None and areas.size and areas.shape[1:] != (4,):
-        raise ArgumentError(f"boxes must have the shape (N, 4), not {areas.shape}")
-    window = None if window is None else _arguments.window_of(window)
-    placement = (
-        None if bounds is None else _arguments.numbers("bounds", bounds, 4),
-        None if transform is None else _arguments.numbers("transform", np.ravel(tuple(transform))[:6], 6),
-        areas,
-        window,
-    )
-    rule = None if binary is None else str(binary)
-    is_even_odd = choice("fill_rule", fill_rule, FillRule) == "evenodd"
-    job = _native.MaskJob(batch._native, size, placement, rule, is_even_odd, _arguments.thread_count(threads))
-    return job, (size[1], size[0]) if window is None else (window[3], window[2])
+    def finish(self, job: _native.MaskJob, labels: _native.Labels | None, output: Output, is_new: bool) -> Any:
+        """Make the masks. `is_new` says that the caller gave no array to fill."""
+        shape, is_stack = self.shape, self.mode == "stack"
+        if labels and self.labelling:
+            dtype = np.dtype(labels.dtype)
+            image = output.existing(shape, dtype) if self.labelling.keeps_image else output.host(shape, dtype, fill=0)
+            job.burn(labels, image, output.engine)
+            return output.finish(image)
+        assert self.dtype is not None
+        if output.engine and output.is_tensor:
+            return output.finish(job.cover_on_device(is_stack, self.dtype.itemsize, output.engine), self.dtype)
+        if is_stack and (not is_new or math.prod(shape) * self.dtype.itemsize < _FRESH_BYTES):
+            result = output.host(shape, self.dtype)
+            job.overwrite(result, output.engine)
+        else:
+            result = output.host(shape, self.dtype, fill=0)
+            job.cover(is_stack, result, output.engine)
+        return output.finish(result)

@@ -14,8 +14,8 @@ from . import _arguments, _native, _svg
 from ._arguments import FilePath, choice, count, numbers, variant
 from ._device import Device, default_name
 from ._errors import ArgumentError
+from ._layout import FillRule
 from ._look import Appearance, native_look, one_size
-from ._masks import FillRule
 from ._paint import Paint, native_paint
 from ._svg import ReadOptions, Svg
 

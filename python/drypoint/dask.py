@@ -5,6 +5,7 @@ the polygons are copied when the array is made, and are sent to each worker once
 """
 
 import copy
+from dataclasses import replace
 from typing import Any, Unpack
 
 import dask
@@ -12,13 +13,13 @@ import dask.array
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _draw, _masks, _native
-from ._arguments import host_array
+from . import _draw, _native
+from ._device import Output
 from ._draw import DrawOptions
 from ._errors import ArgumentError, GeometryError
+from ._layout import warn
 from ._look import Look, native_look
-from ._masks import MaskOptions
-from ._polygons import Polygons
+from ._masks import MaskOptions, Request
 from ._scene import Scene
 from ._svg import Svg
 
@@ -45,7 +46,14 @@ def draw(source: Scene | Svg, *, chunks: Any = 2048, **options: Unpack[DrawOptio
     return _blocks(_draw_chunk, (scene, keywords), (*plane, (4,)), dtype)
 
 
-def masks(polygons: Any, width: int, height: int, *, chunks: Any = "auto", **options: Unpack[MaskOptions]) -> Any:
+def masks(
+    polygons: Any,
+    width: int | None = None,
+    height: int | None = None,
+    *,
+    chunks: Any = "auto",
+    **options: Unpack[MaskOptions],
+) -> Any:
     """As `drypoint.masks`, but lazily, as a `dask.array.Array`.
 
     Args:
@@ -55,15 +63,19 @@ def masks(polygons: Any, width: int, height: int, *, chunks: Any = "auto", **opt
         chunks: The shape of a chunk, in any form that Dask takes. A stack has three axes.
         options: The keywords of `drypoint.masks`, but for `window`: slice the array instead.
     """
-    batch, keywords = Polygons(polygons), _for_chunks(options)
-    corner = _masks.masks(batch, width, height, **{**keywords, "window": (0, 0, 1, 1), "device": "cpu"})
-    shape = (*corner.shape[:-2], height, width)
-    blocks = dask.array.core.normalize_chunks(chunks, shape, dtype=corner.dtype)
-    return _blocks(_mask_chunk, (batch, width, height, keywords), blocks, corner.dtype)
+    like = options.pop("like", None)
+    keywords = _for_chunks(options)
+    device = keywords.pop("device", None)
+    request = Request.of(polygons, width, height, like=like, **keywords)
+    job, labels = request.start()
+    warn(job.warnings() + (labels.warnings() if labels else []))
+    dtype = np.dtype(labels.dtype if labels else request.dtype)
+    blocks = dask.array.core.normalize_chunks(chunks, request.shape, dtype=dtype)
+    return _blocks(_mask_chunk, (request, device), blocks, dtype)
 
 
 def _for_chunks(options: DrawOptions | MaskOptions) -> dict[str, Any]:
-    if refused := options.keys() & {"window", "out", "as_tensor"}:
+    if refused := options.keys() & {"window", "out", "into", "as_tensor"}:
         raise ArgumentError(f"{min(refused)} does not apply to a Dask array")
     return {"threads": 1, **copy.deepcopy(options)}
 
@@ -88,14 +100,18 @@ def _draw_chunk(job: _Job, block_info: Any = None) -> NDArray[Any]:
 
 
 def _mask_chunk(job: _Job, block_info: Any = None) -> NDArray[Any]:
-    batch, width, height, keywords = job.parts
-    *items, (top, bottom), (left, right) = block_info[None]["array-location"]
-    chosen = slice(*items[0]) if items else slice(0, None)
-    if keywords.get("boxes") is not None:
-        keywords = {**keywords, "boxes": host_array(keywords["boxes"])[chosen]}
-    window = (left, top, right - left, bottom - top)
+    request, device = job.parts
+    *items, rows, columns = (slice(*ends) for ends in block_info[None]["array-location"])
+    chosen = items[0] if items else slice(0, None)
+    request = replace(request, layout=request.layout.part(rows, columns))
+    if items:
+        polygons = request.polygons.select(range(chosen.start, chosen.stop))
+        request = replace(request, polygons=polygons)
+    if request.layout.boxes is not None:
+        # An array that has come from another process may not be aligned, and its copy is.
+        request = replace(request, layout=replace(request.layout, boxes=request.layout.boxes[chosen].copy()))
     try:
-        return np.asarray(_masks.masks(batch[chosen] if items else batch, width, height, window=window, **keywords))
+        return np.asarray(request.finish(*request.start(), Output(None, False, device), is_new=True))
     except GeometryError as error:
         if error.index is None:
             raise

@@ -25,7 +25,12 @@ class Wrapped:
         [TRIANGLE],
         [np.array(TRIANGLE, float)],
         [np.array(TRIANGLE, ">f4")[::-1]],
-        [np.array(TRIANGLE, np.int32)[:, None]],
+        [np.array(TRIANGLE, np.int32)],
+        [np.array(TRIANGLE, np.float32)[:, None]],
+        [(GEOMETRY, 4)],
+        shapely.Polygon(TRIANGLE).wkb,
+        [shapely.to_wkb(shapely.force_3d(shapely.Polygon(TRIANGLE)), byte_order=0, flavor="iso")],
+        [shapely.to_wkb(shapely.set_srid(shapely.force_3d(shapely.Polygon(TRIANGLE)), 4326), include_srid=True)],
         np.array([TRIANGLE]),
         GEOMETRY,
         Wrapped(),
@@ -95,13 +100,6 @@ def test_out_is_filled_whatever_it_held_and_its_strides(device):
         drypoint.masks([TRIANGLE], 2, 2, out=np.broadcast_to(dense, dense.shape))
 
 
-def test_zonal_statistics():
-    zones = drypoint.sparse_masks([TRIANGLE, None, TRIANGLE], 3, 2)
-    assert (zones.rows.tolist(), zones.columns.tolist()) == ([0, 0, 1] * 2, [0, 1, 0] * 2)
-    assert zones.sum().tolist() == [2, 0, 2]
-    np.testing.assert_array_equal(zones.mean([[3, 6, 0], [np.nan, 0, 0]]), [4, np.nan, 4])
-
-
 def test_polygons_pickle():
     polygons = drypoint.Polygons([TRIANGLE, {"size": [2, 2], "counts": [1, 2, 1]}])
     assert drypoint.masks(pickle.loads(pickle.dumps(polygons))[::-1], 2, 2).tolist() == [[[0, 1], [1, 0]], *COVERAGE]
@@ -110,12 +108,10 @@ def test_polygons_pickle():
 @pytest.mark.parametrize(
     "bad",
     [
-        [(0, 0), (1, np.nan), (1, 1)],
+        b"\x01\x03",
         [(0, 0), (1,), (1, 1)],
         "text",
-        shapely.Point(0, 0),
         {"type": "Polygon", "coordinates": [[("a", "b")]]},
-        {"type": "Polygon", "coordinates": [[(0, 0), (np.inf, 0), (1, 1)]]},
         {"segmentation": {"size": [2, 2], "counts": [5]}},
     ],
 )
@@ -160,3 +156,95 @@ def test_an_array_whose_rings_have_no_area_by_its_shape_is_refused(shape):
 def test_an_empty_item_needs_no_box():
     polygons = drypoint.Polygons([None, TRIANGLE])
     assert drypoint.masks(polygons, 2, 2, boxes=polygons.bounds).tolist() == [[[0, 0], [0, 0]], *COVERAGE]
+
+
+def endless_geometries():
+    itself = {"type": "GeometryCollection", "geometries": []}
+    itself["geometries"] += [itself, itself]
+    feature, annotation, ring = {"type": "Feature"}, {}, []
+    feature["geometry"], annotation["segmentation"] = feature, annotation
+    ring += [ring, ring]
+    deep, deep_list = GEOMETRY, []
+    for _ in range(50_000):
+        deep, deep_list = {"type": "GeometryCollection", "geometries": [deep]}, [deep_list]
+    lists = [ring, deep_list, [(0, 0), ring]]
+    polygons = [{"type": "Polygon", "coordinates": it} for it in lists]
+    return [
+        itself,
+        feature,
+        annotation,
+        deep,
+        *lists,
+        *polygons,
+        {"segmentation": ring},
+        {"size": ring, "counts": ring},
+    ]
+
+
+def test_a_geometry_that_contains_itself_or_nests_without_end_is_refused():
+    for endless in endless_geometries():
+        with pytest.raises(drypoint.GeometryError, match=r"^feature 1: "):
+            drypoint.masks([TRIANGLE, endless], 2, 2)
+
+
+def test_properties_that_contain_themselves_are_not_followed():
+    feature = {"type": "Feature", "geometry": {"type": "Polygon", "coordinates": np.array([TRIANGLE])}}
+    feature["properties"] = {"owner": feature, "again": feature, "crop": np.int16(4)}
+    assert drypoint.masks([feature], 1, 1, mode="labels", values="crop").tolist() == [[4]]
+
+
+@pytest.mark.parametrize("form", [list, np.array, shapely.Polygon, lambda ring: {**GEOMETRY, "coordinates": [ring]}])
+def test_a_feature_that_is_not_finite_is_empty_with_a_warning(form):
+    with pytest.warns(UserWarning, match="feature 1: left empty, as a coordinate is not finite"):
+        made = drypoint.masks([form(TRIANGLE), form([(0, 0), (np.inf, 0), (1, 1)])], 2, 2)
+    assert made.sum((1, 2)).tolist() == [2, 0]
+
+
+def test_a_stray_line_adds_no_area_and_a_line_alone_is_a_warning():
+    spiked = shapely.make_valid(shapely.Polygon([(0, 0), (2, 0), (2, 2), (3, 3), (2, 2), (0, 2)]))
+    with pytest.warns(UserWarning, match="feature 1: left empty, as lines and points have no area"):
+        assert drypoint.masks([spiked, shapely.Point(1, 1), None], 4, 4).sum((1, 2)).tolist() == [4, 0, 0]
+
+
+def test_python_makes_the_checks_that_the_command_makes():
+    images = [{"id": number, "width": 4, "height": 4} for number in (1, 2)]
+    annotations = [{"image_id": it["id"], "category_id": 0, "segmentation": [[0, 0, 4, 0, 0, 4]]} for it in images]
+    coco_file = {"images": images, "annotations": annotations}
+    with pytest.raises(drypoint.GeometryError, match="belong to 2 images"):
+        drypoint.masks(coco_file, 4, 4)
+    assert drypoint.masks(drypoint.Polygons(coco_file)[1], 2, 2).tolist() == COVERAGE
+    assert drypoint.masks(coco_file, 2, 2, boxes=[(0, 0, 4, 4)] * 2).tolist() == COVERAGE * 2
+    with pytest.raises(drypoint.ArgumentError, match="background=-1"):
+        drypoint.masks(annotations[:1], 4, 4, mode="labels", values="category_id")
+    with pytest.raises(drypoint.ArgumentError, match="16777217 does not fit float32"):
+        drypoint.masks([TRIANGLE], 2, 2, mode="labels", values=[2.0**24 + 1], dtype="float32")
+    with pytest.raises(drypoint.GeometryError, match="are for 2 x 2, but the grid is 3 x 2"):
+        drypoint.masks([{"size": [2, 2], "counts": [4]}], 3, 2)
+    with pytest.raises(drypoint.ArgumentError, match=r"GDAL's order; in rasterio's order it is \[30.0, 0.0, 500.0"):
+        drypoint.masks([TRIANGLE], 2, 2, transform=(500, 30, 0, 900, 0, -30))
+    with pytest.warns(UserWarning, match="no feature meets the grid: they lie in the bounds 0,0,2,2"):
+        drypoint.masks([TRIANGLE], 2, 2, bounds=(5, 5, 9, 9))
+
+
+def test_annotations_with_no_segmentation_are_empty_with_a_warning():
+    annotations = [{"image_id": 1, "segmentation": None}, {"image_id": 1, "bbox": [0, 0, 1, 1]}]
+    with pytest.warns(UserWarning, match="features 0, 1: left empty, as there is no segmentation"):
+        assert not drypoint.masks(annotations, 2, 2).any()
+
+
+def test_labelme_shapes_have_their_true_area_and_their_classes():
+    shapes = [
+        {"label": "disc", "shape_type": "circle", "points": [[50.3, 40.1], [50.3, 70.1]]},
+        {"label": "box", "shape_type": "rectangle", "points": [[3, 2], [1, 1]]},
+    ]
+    file = {"shapes": shapes, "imageWidth": 100, "imageHeight": 80}
+    np.testing.assert_allclose(drypoint.sparse_masks(file).sum(), [np.pi * 900, 2], 1e-9)
+    labels = drypoint.masks(file, mode="labels", values="label", classes=["box", "disc"])
+    assert (labels.shape, labels[40, 50], labels[1, 1], labels[0, 0]) == ((80, 100), 2, 1, 0)
+
+
+def test_run_lengths_are_what_pycocotools_makes_of_the_dense_masks():
+    rings = np.random.default_rng(1).uniform(-20, 220, (40, 5, 2))
+    stack = drypoint.masks(rings, 200, 150, dtype=np.uint8, binary="centre")
+    assert drypoint.run_lengths(rings, 200, 150) == coco.encode(np.asfortranarray(stack.transpose(1, 2, 0)))
+    assert drypoint.run_lengths([None], 2, 3, as_text=True) == [{"size": [3, 2], "counts": "6"}]

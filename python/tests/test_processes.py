@@ -90,7 +90,7 @@ def test_the_gil_is_released(job):
     def worker():
         end = time.monotonic() + 20
         while not state and time.monotonic() < end:
-            drypoint.draw(scene, out=out) if job == "draw" else drypoint.masks(polygons, 4, 4)
+            drypoint.draw(scene, out=out) if job == "draw" else drypoint.masks(polygons, 4, 4, bounds=(0, 0, 700, 700))
         state.append("worker")
 
     interval = sys.getswitchinterval()

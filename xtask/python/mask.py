@@ -1,6 +1,7 @@
 """Times Drypoint and its peers on the same polygons, checks their results, and prints the figures as JSON.
 
-Every contender starts from a list of float64 rings, so converting them and allocating the result count as its time.
+The contenders of a row start from the same objects, so converting them and allocating the result count as their time.
+All run on one thread.
 """
 
 import importlib.util
@@ -9,13 +10,18 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 from typing import Any, TypeAlias
 
+import atlases
 import cv2
 import drypoint
 import exactextract
+import geopandas
 import numpy as np
 import rasterio.features
+import rasterio.transform
 import shapely
 from exactextract.feature import JSONFeatureSource
 from exactextract.raster import NumPyRasterSource
@@ -28,7 +34,13 @@ BATCH = 1000
 FLOAT_BATCH = 250
 LEAST_ROUNDS = 5
 BUDGET_SECONDS = 1.0
+WORLD = -180, -90, 180, 90
+WORLD_SIZES = (360, 180), (3600, 1800)
+UNITED_STATES = -125, 24, -66, 50
+# Cells of 0.01 and of 0.25 degrees.
+COUNTY_SIZES = (5900, 2600), (236, 104)
 
+Figures: TypeAlias = list[dict[str, Any]]
 Rings: TypeAlias = list[NDArray[np.float64]]
 Make: TypeAlias = Callable[[Rings, int], Any]
 # A contender: how it makes masks, how their areas are read from its result, and the mean error that it may have.
@@ -81,28 +93,103 @@ def with_exactextract(rings: Rings, side: int) -> Any:
     return exactextract.exact_extract(raster, features, ["cell_id", "coverage"])
 
 
+def with_lists(rings: Rings, side: int) -> Any:
+    zones = drypoint.sparse_masks(rings, side, side, threads=1)
+    return zones.offsets, zones.cells, zones.coverage
+
+
 def sums(stack: Any) -> Any:
     return stack.sum((1, 2), dtype=np.float64)
 
 
-def race(contenders: dict[str, Contender], count: int, side: int) -> list[dict[str, Any]]:
-    """The contenders take turns, after a round that warms them up and checks them."""
-    rings = random_rings(count, side)
-    areas = np.array([shapely.Polygon(ring).area for ring in rings])
-    errors = {}
-    for name, (make, measure, allowed) in contenders.items():
-        errors[name] = float(np.mean(np.abs(measure(make(rings, side)) / areas - 1)))
-        if not errors[name] <= allowed:
-            sys.exit(f"{name} is wrong at {side} px: its areas are out by {errors[name]:.2%}")
-    samples: dict[str, list[float]] = {name: [] for name in contenders}
+def take_turns(calls: dict[str, Callable[[], Any]], errors: dict[str, float], count: int = 1) -> Figures:
+    """Each contender's median time for one of `count` items. They have all been run once, and checked."""
+    samples: dict[str, list[float]] = {name: [] for name in calls}
     rounds, end = 0, time.perf_counter() + BUDGET_SECONDS
     while rounds < LEAST_ROUNDS or time.perf_counter() < end:
-        for name, (make, _, _) in contenders.items():
+        for name, call in calls.items():
             start = time.perf_counter()
-            make(rings, side)
+            call()
             samples[name].append((time.perf_counter() - start) / count)
         rounds += 1
-    return [{"name": name, "seconds": statistics.median(samples[name]), "area_error": errors[name]} for name in samples]
+    return [{"name": name, "seconds": statistics.median(samples[name]), "error": errors[name]} for name in samples]
+
+
+def checked(name: str, error: Any, allowed: float) -> float:
+    if not error <= allowed:
+        sys.exit(f"{name} is wrong: it is out by {error:.4%}")
+    return float(error)
+
+
+def race(contenders: dict[str, Contender], count: int, side: int, form: Callable[[Rings], Any] = list) -> Figures:
+    """Random rings, in the `form` that the contenders take. The error is the mean one in area."""
+    rings = random_rings(count, side)
+    areas = np.array([shapely.Polygon(ring).area for ring in rings])
+    calls: dict[str, Callable[[], Any]] = {name: partial(it[0], form(rings), side) for name, it in contenders.items()}
+    errors = {
+        name: checked(f"{name} at {side} px", np.mean(np.abs(measure(calls[name]()) / areas - 1)), allowed)
+        for name, (_, measure, allowed) in contenders.items()
+    }
+    return take_turns(calls, errors, count)
+
+
+def zonal_means(counties: list[Any], width: int, height: int) -> Figures:
+    """From a frame and an array to the means. The error is the greatest relative difference from Drypoint's."""
+    raster = np.random.default_rng(0).uniform(1, 2, (height, width)).astype(np.float32)
+    frame = geopandas.GeoDataFrame(geometry=counties, crs="EPSG:4326")
+
+    def with_drypoint() -> Any:
+        return drypoint.sparse_masks(frame, width, height, bounds=UNITED_STATES, threads=1).mean(raster)
+
+    def with_strategy(strategy: str) -> Any:
+        found = exactextract.exact_extract(NumPyRasterSource(raster, *UNITED_STATES), frame, "mean", strategy=strategy)
+        return np.array([feature["properties"]["mean"] for feature in found])
+
+    calls: dict[str, Callable[[], Any]] = {"Drypoint": with_drypoint}
+    calls |= {f"exactextract, by {it}": partial(with_strategy, f"{it}-sequential") for it in ("feature", "raster")}
+    means = with_drypoint()
+    return take_turns(
+        calls, {name: checked(name, np.abs(call() / means - 1).max(), 1e-6) for name, call in calls.items()}
+    )
+
+
+def labels(countries: list[Any], width: int, height: int) -> Figures:
+    """From (geometry, value) pairs to an image. The error is the share of pixels that differ from Drypoint's."""
+    pairs = [(country, number) for number, country in enumerate(countries, 1)]
+    options = {"transform": rasterio.transform.from_bounds(*WORLD, width, height), "dtype": "int32"}
+    calls: dict[str, Callable[[], Any]] = {
+        "Drypoint": partial(drypoint.masks, pairs, width, height, mode="labels", threads=1, **options),
+        "rasterio": partial(rasterio.features.rasterize, pairs, (height, width), **options),
+    }
+    image = calls["Drypoint"]()
+    return take_turns(calls, {name: checked(name, np.mean(call() != image), 1e-4) for name, call in calls.items()})
+
+
+def run_lengths(side: int) -> Figures:
+    """From COCO's segmentations of one polygon each, all of which pycocotools takes in one call."""
+    contenders: dict[str, Contender] = {
+        "Drypoint": (lambda items, side: drypoint.run_lengths(items, side, side, threads=1), coco_areas, BINARY),
+        "pycocotools": (lambda items, side: coco.frPyObjects([it[0] for it in items], side, side), coco_areas, BINARY),
+    }
+    return race(contenders, BATCH, side, lambda rings: [[ring.ravel().tolist()] for ring in rings])
+
+
+def coco_areas(encoded: list[Any]) -> Any:
+    return np.array([coco.area(it) for it in encoded])
+
+
+def real_data(folder: Path) -> dict[str, dict[str, Figures]]:
+    counties = [it for it in atlases.counties(folder) if shapely.box(*UNITED_STATES).contains(it)]
+    countries = atlases.countries(folder)
+    forms = {"Shapely": countries, "GeoJSON": [it.__geo_interface__ for it in countries]}
+    return {
+        "mask-zonal": {f"{width} x {height}": zonal_means(counties, width, height) for width, height in COUNTY_SIZES},
+        "mask-labels": {
+            f"{width} x {height}, {name}": labels(form, width, height)
+            for width, height in WORLD_SIZES
+            for name, form in forms.items()
+        },
+    }
 
 
 def on_cuda(peers: dict[str, Contender]) -> dict[str, Contender]:
@@ -145,8 +232,8 @@ def main() -> None:
     exact: dict[str, Contender] = {
         "Drypoint": (lambda rings, side: drypoint.masks(rings, side, side, **one_thread), sums, EXACT),
         "Drypoint, sparse": (
-            lambda rings, side: drypoint.sparse_masks(rings, side, side, threads=1),
-            drypoint.SparseMasks.sum,
+            with_lists,
+            lambda lists: np.add.reduceat(lists[2], lists[0][:-1], dtype=np.float64),
             EXACT,
         ),
         "exactextract": (
@@ -156,16 +243,18 @@ def main() -> None:
         ),
     }
     floats = {side: race(exact, FLOAT_BATCH, side) for side in SIDES}
-    figures = {
+    figures: dict[str, dict[Any, Figures]] = {
         "mask": {side: race({"Drypoint": in_bytes, **peers}, BATCH, side) for side in SIDES},
         "mask-f32": {side: [dense, peer] for side, (dense, _, peer) in floats.items()},
         "mask-sparse": {side: row[1:] for side, row in floats.items()},
+        "mask-rle": {side: run_lengths(side) for side in SIDES},
+        **real_data(Path(sys.argv[1])),
     }
     if any(device["api"] == "cuda" for device in drypoint.devices()["devices"]):
         figures["mask-gpu"] = {side: race(on_cuda(peers), BATCH, side) for side in SIDES}
     else:
         print("skipped mask-gpu: there is no CUDA device", file=sys.stderr)
-    print(json.dumps(figures))
+    print(json.dumps({goal: [(str(name), row) for name, row in rows.items()] for goal, rows in figures.items()}))
 
 
 if __name__ == "__main__":

@@ -38,7 +38,8 @@ pub enum Element {
 }
 
 impl Element {
-    const ALL: [Self; 12] = {
+    /// Every type.
+    pub const ALL: [Self; 12] = {
         use Element::*;
         [Bool, U8, U16, U32, U64, I8, I16, I32, I64, F16, F32, F64]
     };

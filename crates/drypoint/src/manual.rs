@@ -23,3 +23,6 @@ mod scenes {}
 
 #[doc = include_str!("../../../docs/shaders.md")]
 mod shaders {}
+
+#[doc = include_str!("../../../docs/zonal.md")]
+mod zonal {}

@@ -11,7 +11,8 @@
 
 pub use drypoint_mask::features::{self, Features};
 pub use drypoint_mask::{
-    Content, Dataset, Error, FileError, Grid, Job, Label, Masker, Rule, Sample, Sparse, is_png, write,
+    Background, Content, Dataset, Error, FileError, Grid, Items, Job, LabelOptions, Labels, Masker, Merge, Number,
+    Rule, Sample, Sparse, Value, Warning, is_png, write, zonal,
 };
 pub use drypoint_scene::{FillRule, Polygons};
 

@@ -1,6 +1,8 @@
 //! Where polygons fall on a grid of pixels.
 
 use crate::Error;
+use crate::precision::TIE;
+use drypoint_scene::Polygons;
 use kurbo::{Affine, Point, Rect, Vec2};
 
 /// A map from the polygons' coordinates to pixels.
@@ -38,6 +40,13 @@ impl Frame {
         let from_origin = point - self.origin;
         (self.axes[0] * from_origin.x + self.axes[1] * from_origin.y).to_point()
     }
+
+    /// A box, in pixels, that holds all of `bounds`.
+    #[inline]
+    pub(crate) fn apply_to_box(&self, Rect { x0, y0, x1, y1 }: Rect) -> Rect {
+        let [a, b, c, d] = [(x0, y0), (x1, y1), (x0, y1), (x1, y0)].map(|corner| self.apply(corner.into()));
+        Rect::from_points(a, b).union_pt(c).union_pt(d)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -51,18 +60,61 @@ enum Frames {
 pub struct Grid {
     window: Window,
     frames: Frames,
+    /// Whether x is a longitude in degrees.
+    is_geographic: bool,
+    /// Whether its rows are the columns of the grid that was asked for.
+    is_transposed: bool,
 }
 
 impl Grid {
     /// The longest side of a grid, in pixels.
-    pub const MAX_SIDE: u32 = 1 << 30;
+    pub const MAX_SIDE: u32 = crate::precision::MAX_SIDE;
 
     /// A grid whose coordinates are pixels: pixel (x, y) is the square from (x, y) to (x + 1, y + 1).
     pub fn new(width: u32, height: u32) -> Result<Self, Error> {
         if ![width, height].iter().all(|side| (1..=Self::MAX_SIDE).contains(side)) {
             return Err(Error::Size { width, height });
         }
-        Ok(Self { window: Window { left: 0, top: 0, width, height }, frames: Frames::Shared(Frame::PIXELS) })
+        Ok(Self {
+            window: Window { left: 0, top: 0, width, height },
+            frames: Frames::Shared(Frame::PIXELS),
+            is_geographic: false,
+            is_transposed: false,
+        })
+    }
+
+    /// A grid of cells of this width and height, with north up, and the area that it covers. That starts at the
+    /// north-west corner of `bounds`, and reaches further east and south if whole cells need it to.
+    pub fn with_resolution(bounds: Rect, cell: Vec2) -> Result<(Self, Rect), Error> {
+        /// An extent that passes a whole number of cells by less than this does so by rounding alone.
+        const SLACK: f64 = 1e-6;
+
+        if !(cell.is_finite() && cell.x > 0.0 && cell.y > 0.0) {
+            return Err(Error::Resolution(cell));
+        }
+        let [width, height] =
+            [bounds.width() / cell.x, bounds.height() / cell.y].map(|it| (it - SLACK).ceil().max(1.0));
+        let covered = Rect::new(bounds.x0, bounds.y1 - height * cell.y, bounds.x0 + width * cell.x, bounds.y1);
+        Ok((Self::new(width as u32, height as u32)?.with_bounds(covered)?, covered))
+    }
+
+    /// As [`Self::with_resolution`], for the smallest grid that holds all of `polygons` and whose lines are at multiples
+    /// of the cell's size.
+    pub fn around(polygons: &Polygons, cell: Vec2) -> Result<(Self, Rect), Error> {
+        let reach = |item| {
+            let bounds = polygons.bounds(item)?;
+            // A point on the east or south side of a cell lies in the next one.
+            let margin = if polygons.lines(item).next().is_some() { cell * 1e-3 } else { Vec2::ZERO };
+            Some(Rect { x1: bounds.x1 + margin.x, y0: bounds.y0 - margin.y, ..bounds })
+        };
+        let bounds = (0..polygons.len()).filter_map(reach).reduce(|a, b| a.union(b)).ok_or(Error::NoExtent)?;
+        let (x0, y1) = ((bounds.x0 / cell.x).floor() * cell.x, (bounds.y1 / cell.y).ceil() * cell.y);
+        Self::with_resolution(Rect { x0, y1, ..bounds }, cell)
+    }
+
+    /// Takes x to be a longitude in degrees, so that polygons also appear a whole turn to the east and to the west.
+    pub fn geographic(self) -> Self {
+        Self { is_geographic: true, ..self }
     }
 
     /// Covers `bounds` with north up: row 0 is at `y1`.
@@ -76,6 +128,15 @@ impl Grid {
     /// Puts the corner of pixel (column, row) at `transform * (column, row)`, as a GeoTIFF does.
     pub fn with_transform(self, transform: Affine) -> Result<Self, Error> {
         Ok(Self { frames: Frames::Shared(Frame::from_pixels(transform).ok_or(Error::Transform)?), ..self })
+    }
+
+    /// As [`Self::with_transform`], from six bare numbers in rasterio's order: x = a column + b row + c, and
+    /// y = d column + e row + f. Numbers that look like GDAL's order, (c, a, b, f, d, e), are refused.
+    pub fn with_coefficients(self, [a, b, c, d, e, f]: [f64; 6]) -> Result<Self, Error> {
+        if c == 0.0 && e == 0.0 && b > 0.0 && f != 0.0 {
+            return Err(Error::GdalOrder([b, c, a, e, f, d]));
+        }
+        self.with_transform(Affine::new([a, d, b, e, c, f]))
     }
 
     /// Stretches a box of its own over the grid for each item. Row 0 is at `y0` and column 0 at `x0`, so a box whose
@@ -92,7 +153,7 @@ impl Grid {
             return Err(Error::Part);
         }
         let window = Window { left: self.window.left + left, top: self.window.top + top, width, height };
-        Ok(Self { window, frames: self.frames.clone() })
+        Ok(Self { window, ..self.clone() })
     }
 
     /// The grid for the same [`select`](drypoint_scene::Polygons::select)ion of items. Panics if one has no box.
@@ -101,7 +162,7 @@ impl Grid {
             Frames::Shared(frame) => Frames::Shared(*frame),
             Frames::Each(frames) => Frames::Each(items.into_iter().map(|item| frames[item]).collect()),
         };
-        Self { window: self.window, frames }
+        Self { frames, ..*self }
     }
 
     /// Pixels in a row.
@@ -123,11 +184,57 @@ impl Grid {
         self.window
     }
 
-    pub(crate) fn frame(&self, item: usize) -> &Frame {
-        match &self.frames {
-            Frames::Shared(frame) => frame,
-            Frames::Each(frames) => &frames[item],
-        }
+    /// The same pixels, with rows for columns.
+    pub(crate) fn transposed(&self) -> Self {
+        let swap = |frame: &Frame| Frame { axes: frame.axes.map(|axis| Vec2::new(axis.y, axis.x)), ..*frame };
+        let frames = match &self.frames {
+            Frames::Shared(frame) => Frames::Shared(swap(frame)),
+            Frames::Each(frames) => Frames::Each(frames.iter().map(swap).collect()),
+        };
+        let Window { left, top, width, height } = self.window;
+        let window = Window { left: top, top: left, width: height, height: width };
+        Self { window, frames, is_transposed: !self.is_transposed, ..*self }
+    }
+
+    /// How far from its centre a pixel is sampled: a little to the right, and far less downwards. So a centre that is
+    /// on an edge but for rounding belongs to the shape on its right, or else below it, and shapes that abut share no
+    /// pixel and leave none out. The ratio is irrational, so that no edge through the centre meets the sample too.
+    pub(crate) fn sample_offset(&self) -> Vec2 {
+        let (right, down) = (TIE, TIE / (64.0 * std::f64::consts::PI));
+        if self.is_transposed { Vec2::new(down, right) } else { Vec2::new(right, down) }
+    }
+
+    /// Whether coordinates are pixels, because nothing has said otherwise.
+    pub(crate) fn is_in_pixels(&self) -> bool {
+        self.frames == Frames::Shared(Frame::PIXELS)
+    }
+
+    pub(crate) fn has_boxes(&self) -> bool {
+        matches!(self.frames, Frames::Each(_))
+    }
+
+    pub(crate) fn is_geographic(&self) -> bool {
+        self.is_geographic
+    }
+
+    /// Stretches the area from (0, 0) to `corner` over the grid.
+    pub(crate) fn stretched(self, corner: Point) -> Result<Self, Error> {
+        let area = Rect::from_points(Point::ZERO, corner);
+        let frame = Frame::from_box(area, self.width(), self.height()).ok_or(Error::Bounds(area))?;
+        Ok(Self { frames: Frames::Shared(frame), ..self })
+    }
+
+    /// The frame of each copy of an item: one, or three on a geographic grid.
+    ///
+    /// Longitudes run from -180 or from 0, so one turn each way is enough. More would fold metres onto the globe.
+    #[inline]
+    pub(crate) fn frames(&self, item: usize) -> impl Iterator<Item = Frame> {
+        let frame = match &self.frames {
+            Frames::Shared(frame) => *frame,
+            Frames::Each(frames) => frames[item],
+        };
+        let turns: &[f64] = if self.is_geographic { &[0.0, 360.0, -360.0] } else { &[0.0] };
+        turns.iter().map(move |&turn| Frame { origin: frame.origin + Vec2::new(turn, 0.0), ..frame })
     }
 
     pub(crate) fn check(&self, items: usize) -> Result<(), Error> {
@@ -166,6 +273,42 @@ impl Window {
             let (left, top) = (x0 as u32, y0 as u32);
             Self { left, top, width: x1.ceil() as u32 - left, height: y1.ceil() as u32 - top }
         })
+    }
+
+    /// As [`Self::meet`], but `bounds` includes its border, so it may be a point.
+    pub fn meet_closed(self, bounds: Rect) -> Option<Self> {
+        self.meet(Rect { x1: bounds.x1.floor() + 1.0, y1: bounds.y1.floor() + 1.0, ..bounds })
+    }
+
+    /// The smallest window that holds both.
+    pub fn union(self, other: Self) -> Self {
+        let (left, top) = (self.left.min(other.left), self.top.min(other.top));
+        Self {
+            left,
+            top,
+            width: self.right().max(other.right()) - left,
+            height: self.bottom().max(other.bottom()) - top,
+        }
+    }
+
+    /// The column after the last.
+    pub fn right(self) -> u32 {
+        self.left + self.width
+    }
+
+    /// The row after the last.
+    pub fn bottom(self) -> u32 {
+        self.top + self.height
+    }
+
+    pub fn pixel_count(self) -> usize {
+        self.width as usize * self.height as usize
+    }
+
+    /// The position of a pixel among this window's, row after row.
+    #[inline(always)]
+    pub fn index(self, row: u32, column: u32) -> usize {
+        (row - self.top) as usize * self.width as usize + (column - self.left) as usize
     }
 
     /// Cuts the longer side in two.

@@ -1,11 +1,11 @@
 //! What masks to make.
 
 use crate::grid::Window;
-use crate::precision::NOISE;
+use crate::precision::{FARTHEST, NOISE};
 use crate::{Error, Grid};
 use bytemuck::Zeroable;
 use drypoint_scene::{FillRule, Polygons};
-use kurbo::{Point, Rect};
+use kurbo::Rect;
 use std::str::FromStr;
 
 /// The rows of a union or of an image of labels that one thread takes at once.
@@ -20,8 +20,10 @@ pub enum Rule {
     /// 1 if at least this much of its area is covered.
     Threshold(f32),
     /// 1 if its centre is covered. A centre on an edge belongs to the shape on its right, or below it.
+    /// A line has the pixels that Bresenham's method picks, and a point has the pixel that it lies in.
     Centre,
     /// 1 if any of its inside is covered. A shape that only meets its border does not count.
+    /// A line has every pixel that it passes through.
     Touch,
 }
 
@@ -39,6 +41,11 @@ impl FromStr for Rule {
 }
 
 impl Rule {
+    /// The rule for output in which a pixel belongs to an item or does not: [`Self::Coverage`] becomes `Centre`.
+    pub fn binary(self) -> Self {
+        if self == Self::Coverage { Self::Centre } else { self }
+    }
+
     fn checked(self) -> Result<Self, Error> {
         match self {
             Self::Threshold(level) if !(level > 0.0 && level <= 1.0) => Err(Error::Rule(level.to_string())),
@@ -79,9 +86,18 @@ impl<'a> Job<'a> {
 
     /// The bounds of all the polygons, in their own coordinates, if none reaches the grid: a sign of wrong bounds.
     pub fn bounds_if_all_outside(&self) -> Option<Rect> {
-        let (items, window) = (0..self.polygons.len(), self.grid.window());
-        let is_any_inside = items.clone().any(|item| self.pixel_bounds(item).and_then(|it| window.meet(it)).is_some());
+        let items = 0..self.polygons.len();
+        let is_any_inside = items.clone().any(|item| self.reach(item, self.grid.window()) != Ok(None));
         items.filter(|_| !is_any_inside).filter_map(|item| self.polygons.bounds(item)).reduce(|a, b| a.union(b))
+    }
+
+    /// The left, top, right and bottom of the pixels that an item may have, if it reaches the grid. The last two are
+    /// past the end. It tells which chunks of a raster need to be read.
+    pub fn extent(&self, item: usize) -> Result<Option<[u32; 4]>, Error> {
+        let whole = self.grid.window();
+        let sides =
+            |it: Window| [it.left - whole.left, it.top - whole.top, it.right() - whole.left, it.bottom() - whole.top];
+        Ok(self.reach(item, whole)?.map(sides))
     }
 
     /// Checks the rule, and that there is a box for each item if there are boxes.
@@ -97,12 +113,22 @@ impl<'a> Job<'a> {
         zeros.ok_or(Error::Memory(count.saturating_mul(size_of::<T>() as u128)))
     }
 
-    /// A box that holds an item, in pixels of the whole grid; `None` if the item is empty.
-    fn pixel_bounds(&self, item: usize) -> Option<Rect> {
-        let Rect { x0, y0, x1, y1 } = self.polygons.bounds(item)?;
-        let [a, b, c, d] =
-            [(x0, y0), (x1, y1), (x0, y1), (x1, y0)].map(|p| self.grid.frame(item).apply(Point::from(p)));
-        Some(Rect::from_points(a, b).union_pt(c).union_pt(d))
+    /// The part of `window` that an item may reach into.
+    pub(crate) fn reach(&self, item: usize, window: Window) -> Result<Option<Window>, Error> {
+        let Some(bounds) = self.polygons.bounds(item) else { return Ok(None) };
+        let has_lines = self.polygons.lines(item).next().is_some();
+        let mut reach: Option<Window> = None;
+        for frame in self.grid.frames(item) {
+            let bounds = frame.apply_to_box(bounds);
+            if ![bounds.x0, bounds.y0, bounds.x1, bounds.y1].iter().all(|at| at.abs() < FARTHEST) {
+                return Err(Error::TooFar { item });
+            }
+            // A line or a point may have pixels though its box has no area.
+            if let Some(part) = if has_lines { window.meet_closed(bounds) } else { window.meet(bounds) } {
+                reach = Some(reach.map_or(part, |reach| reach.union(part)));
+            }
+        }
+        Ok(reach)
     }
 
     fn element_count(&self, planes: usize) -> u128 {
@@ -120,7 +146,7 @@ impl<'a> Job<'a> {
         if values != self.polygons.len() {
             return Err(Error::Count { what: "values", found: values, items: self.polygons.len() });
         }
-        Ok(if self.rule == Rule::Coverage { self.with_rule(Rule::Centre) } else { *self })
+        Ok(self.with_rule(self.rule.binary()))
     }
 
     /// The coverage of a tile from which a binary mask is 1. One that is reached but for rounding counts.
@@ -137,11 +163,7 @@ impl<'a> Job<'a> {
         let whole = self.grid.window();
         let mut strips: Vec<Strip> = whole.strips(rows).map(|window| Strip { window, items: Vec::new() }).collect();
         for item in 0..self.polygons.len() {
-            let Some(bounds) = self.pixel_bounds(item) else { continue };
-            if !bounds.is_finite() {
-                return Err(Error::TooFar { item });
-            }
-            let Some(window) = whole.meet(bounds) else { continue };
+            let Some(window) = self.reach(item, whole)? else { continue };
             let (first, last) = ((window.top - whole.top) / rows, (window.top + window.height - 1 - whole.top) / rows);
             strips[first as usize..=last as usize].iter_mut().for_each(|strip| strip.items.push(item));
         }

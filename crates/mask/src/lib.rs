@@ -1,13 +1,15 @@
-//! Polygons to masks, exact to 0.001 of a pixel's area whatever the input.
+//! Geometry in; masks, labels, run lengths and zonal statistics out.
 //!
-//! The engines measure signed area in `f32`, which is exact for an outline that does not overlap itself and lies near
-//! the origin. So each shape is made into such outlines, in `f64`:
+//! [`features`] reads files and objects into a batch of polygons, and a [`Job`] puts those on a [`Grid`]. A [`Masker`]
+//! then goes one of two ways:
 //!
-//! 1. Its `rings` are moved onto the `grid`.
-//! 2. If it is `simple`, as most are, its rings are only turned the right way.
-//! 3. It is clipped into `tiles`, in which the `overlay` resolves it if it was not simple.
-//! 4. For a mask by pixel centre or by touch, its edges `snap` to the borders of pixels.
-//! 5. The CPU engine `fill`s each tile, or the GPU engine an `atlas` of them.
+//! - **Dense coverage** is filled by the drawing engines, which measure signed area in `f32`. That is exact for an
+//!   `outline` that does not overlap itself and lies near the origin, so each shape is first resolved and cut into such
+//!   tiles, in `f64`. The result is within 0.001 of a pixel's area whatever the input.
+//! - **Everything else** is made from the runs of pixels that `scan` finds in `f64`: binary masks, [`Labels`],
+//!   [`Sparse`] lists of cells, COCO's run lengths and [`zonal`] statistics.
+//!
+//! No result depends on the number of threads.
 //!
 //! ```
 //! use drypoint_mask::{Grid, Job, Masker};
@@ -26,6 +28,7 @@
 
 #![forbid(unsafe_code)]
 
+mod encode;
 mod error;
 pub mod features;
 mod files;
@@ -33,16 +36,26 @@ mod files;
 mod gpu;
 mod grid;
 mod job;
+mod labels;
 mod masker;
+mod number;
 mod outline;
 mod precision;
+mod scan;
+mod sparse;
+mod warning;
+pub mod zonal;
 
 pub use drypoint_raster::cpu::area::Sample;
 pub use error::Error;
-pub use files::{Content, Dataset, FileError, Label, is_png, write};
+pub use files::{Content, Dataset, FileError, is_png, write};
 pub use grid::Grid;
 pub use job::{Job, Rule};
-pub use masker::{Masker, Sparse};
+pub use labels::{Background, LabelOptions, Labels, Merge, Value};
+pub use masker::Masker;
+pub use number::Number;
+pub use sparse::Sparse;
+pub use warning::{Items, Warning};
 
 #[cfg(feature = "gpu")]
 #[doc(hidden)]

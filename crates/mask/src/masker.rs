@@ -1,41 +1,30 @@
-//! The kinds of output, and sharing the work among threads.
+//! Dense masks, and sharing the work among threads.
 
 #[cfg(feature = "gpu")]
 use crate::gpu::{DeviceMasker, Kind};
 use crate::grid::Window;
 use crate::job::STRIP_ROWS;
-use crate::outline::tiles::Tiler;
+use crate::outline::tiles::Tile;
 use crate::precision::TILE_SIDE;
+use crate::scan::Scanner;
 use crate::{Error, Job, Rule};
 #[cfg(feature = "gpu")]
 use drypoint_device::{Device, Tensor};
 use drypoint_raster::cpu::area::{Filler, Outline, Sample};
 use drypoint_raster::threads;
+use drypoint_scene::Cancel;
 use fearless_simd::Level;
 
 /// Small masks are handed out in groups of about this many pixels.
 const GROUP_PIXELS: usize = 1 << 16;
 /// The most items in a group.
 const GROUP_ITEMS: usize = 32;
-/// Sparse masks are made in this many groups for each thread that helps.
-const SPARSE_GROUPS: usize = 16;
 
 /// Makes masks, and keeps its working memory between calls. No result depends on the number of threads.
 pub struct Masker {
-    workers: Vec<Worker>,
+    pub(crate) workers: Vec<Worker>,
     #[cfg(feature = "gpu")]
     device: Option<DeviceMasker>,
-}
-
-/// The pixels that each item of a batch covers, in the layout of a compressed sparse row matrix.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Sparse {
-    /// The cells of item `i` are those from `offsets[i]` to `offsets[i + 1]`.
-    pub offsets: Vec<u64>,
-    /// Each cell's `row * width + column`, rising within an item.
-    pub cells: Vec<u64>,
-    /// Each cell's value under the job's rule, which is above zero.
-    pub coverage: Vec<f32>,
 }
 
 impl Default for Masker {
@@ -59,8 +48,14 @@ impl Masker {
     /// Changes the most threads that it uses; 0 means all.
     pub fn set_threads(&mut self, threads: usize) {
         let threads = if threads == 0 { threads::available() } else { threads.min(threads::available()) };
-        let level = self.workers.first().map_or_else(Level::new, |worker| worker.level);
-        self.workers.resize_with(threads, || Worker { level, tiler: Tiler::default(), filler: Filler::default() });
+        let level = self.workers.first().map_or_else(Level::new, |worker| worker.scanner.level);
+        self.workers.resize_with(threads, || Worker { scanner: Scanner::new(level), filler: Filler::default() });
+        self.set_cancel(self.workers[0].scanner.tiler.cancel.clone());
+    }
+
+    /// From now on, a call ends with [`Error::Cancelled`] soon after the token asks it to.
+    pub fn set_cancel(&mut self, cancel: Cancel) {
+        self.workers.iter_mut().for_each(|worker| worker.scanner.tiler.cancel = cancel.clone());
     }
 
     /// How many threads it uses.
@@ -70,7 +65,7 @@ impl Masker {
 
     /// Uses these vector instructions.
     pub fn with_level(mut self, level: Level) -> Self {
-        self.workers.iter_mut().for_each(|worker| worker.level = level);
+        self.workers.iter_mut().for_each(|worker| worker.scanner.level = level);
         self
     }
 
@@ -94,14 +89,14 @@ impl Masker {
         job.check_output(job.polygons.len(), masks.len())?;
         #[cfg(feature = "gpu")]
         if let Some(device) = &mut self.device {
-            return device.cover(job, Kind::Stack, self.workers.len(), masks);
+            return device.cover(job, Kind::Stack, &mut scanners(&mut self.workers), masks);
         }
         let (whole, plane) = (job.grid.window(), job.grid.pixel_count());
         let fill = |worker: &mut Worker, item: usize, window: Window, rows: &mut [T]| {
             if must_clear {
                 bytemuck::fill_zeroes(rows);
             }
-            worker.copy(job, &[item], window, rows)
+            worker.draw(job, &[item], window, rows)
         };
         if whole.height > TILE_SIDE {
             let strips = masks.chunks_mut(plane).enumerate().flat_map(|(item, mask)| {
@@ -134,15 +129,9 @@ impl Masker {
         job.check_output(1, mask.len())?;
         #[cfg(feature = "gpu")]
         if let Some(device) = &mut self.device {
-            return device.cover(job, Kind::Union, self.workers.len(), mask);
+            return device.cover(job, Kind::Union, &mut scanners(&mut self.workers), mask);
         }
-        self.for_each_strip(job, mask, |worker, items, window, rows| match job.rule {
-            // A centre, or a touch, of the union is one of some item, so overlaps between items need no resolving.
-            Rule::Centre | Rule::Touch => {
-                items.iter().try_for_each(|&item| worker.label(job, item, T::from(1), window, rows))
-            }
-            Rule::Coverage | Rule::Threshold(_) => worker.copy(job, items, window, rows),
-        })
+        self.for_each_strip(job, mask, |worker, items, window, rows| worker.draw(job, items, window, rows))
     }
 
     /// Gives the pixels of each item its value, later items over earlier ones, and leaves the rest as they are.
@@ -153,34 +142,22 @@ impl Masker {
         job.check_output(1, image.len())?;
         #[cfg(feature = "gpu")]
         if let Some(device) = &mut self.device {
-            return device.label(job, self.workers.len(), values, image);
+            return device.label(job, &mut scanners(&mut self.workers), values, image);
         }
-        self.for_each_strip(job, image, |worker, items, window, rows| {
-            items.iter().try_for_each(|&item| worker.label(job, item, values[item], window, rows))
-        })
+        self.paint(job, image, |item, pixels| fill_with(values[item])(pixels))
     }
 
-    /// The cells that each item covers. Time and memory grow with their number, not with the grid.
-    pub fn sparse(&mut self, job: &Job) -> Result<Sparse, Error> {
-        job.check()?;
-        let count = job.polygons.len();
-        // One thread fills one group, which then needs no copy.
-        let size = count.div_ceil((SPARSE_GROUPS * (self.workers.len() - 1)).max(1)).max(1);
-        let mut groups = vec![Sparse::default(); count.div_ceil(size)];
-        threads::try_for_each(&mut self.workers, groups.iter_mut().enumerate(), |worker, (index, group)| {
-            (index * size..count).take(size).try_for_each(|item| worker.list(job, item, group))
-        })?;
-
-        let mut groups = groups.into_iter();
-        let mut all = groups.next().unwrap_or_default();
-        all.offsets.insert(0, 0);
-        all.reserve(groups.as_slice().iter().map(|group| group.cells.len()).sum())?;
-        for group in groups {
-            all.offsets.extend(group.offsets.iter().map(|end| end + all.cells.len() as u64));
-            all.cells.extend(group.cells);
-            all.coverage.extend(group.coverage);
-        }
-        Ok(all)
+    /// Calls `paint` with each item, in order, and stretches of its pixels in `image`. The rule must be binary.
+    pub(crate) fn paint<V: Send>(
+        &mut self,
+        job: &Job,
+        image: &mut [V],
+        paint: impl Fn(usize, &mut [V]) -> Result<(), Error> + Sync,
+    ) -> Result<(), Error> {
+        job.check_output(1, image.len())?;
+        self.for_each_strip(job, image, |worker, items, window, rows| {
+            items.iter().try_for_each(|&item| worker.paint(job, item, window, rows, |pixels| paint(item, pixels)))
+        })
     }
 
     fn for_each_strip<V: Send>(
@@ -198,98 +175,68 @@ impl Masker {
 
 #[cfg(feature = "gpu")]
 impl Masker {
-    /// Fills masks with the GPU engine on `device`, but for [`sparse`](Self::sparse) ones.
+    /// Fills masks with the GPU engine on `device`, if they are stacks, unions or labels.
     pub fn on_device(self, device: &Device) -> Result<Self, Error> {
         Ok(Self { device: Some(DeviceMasker::new(device)?), ..self })
     }
 
     /// As [`stack`](Self::stack), as a tensor of shape (N, H, W) that stays on the device.
     pub fn stack_tensor<T: Sample>(&mut self, job: &Job) -> Result<Tensor, Error> {
-        self.device.as_mut().ok_or(Error::NoDevice)?.tensor::<T>(job, Kind::Stack, self.workers.len())
+        self.device.as_mut().ok_or(Error::NoDevice)?.tensor::<T>(job, Kind::Stack, &mut scanners(&mut self.workers))
     }
 
     /// As [`union`](Self::union), as a tensor of shape (H, W) that stays on the device.
     pub fn union_tensor<T: Sample>(&mut self, job: &Job) -> Result<Tensor, Error> {
-        self.device.as_mut().ok_or(Error::NoDevice)?.tensor::<T>(job, Kind::Union, self.workers.len())
+        self.device.as_mut().ok_or(Error::NoDevice)?.tensor::<T>(job, Kind::Union, &mut scanners(&mut self.workers))
     }
 }
 
-impl Sparse {
-    fn reserve(&mut self, cells: usize) -> Result<(), Error> {
-        let bytes = (self.cells.len() + cells) as u128 * size_of::<(u64, f32)>() as u128;
-        self.cells.try_reserve(cells).and(self.coverage.try_reserve(cells)).map_err(|_| Error::Memory(bytes))
-    }
+#[cfg(feature = "gpu")]
+fn scanners(workers: &mut [Worker]) -> Vec<&mut Scanner> {
+    workers.iter_mut().map(|worker| &mut worker.scanner).collect()
 }
 
-struct Worker {
-    level: Level,
-    tiler: Tiler,
+/// One thread's working memory.
+pub(crate) struct Worker {
+    pub scanner: Scanner,
     filler: Filler,
 }
 
 impl Worker {
-    /// Calls `take` with stretches of the union of `items`, and the index in `window` of the first pixel of each.
-    fn draw<T: Sample>(
-        &mut self,
-        job: &Job,
-        items: &[usize],
-        window: Window,
-        mut take: impl FnMut(usize, &[T]),
-    ) -> Result<(), Error> {
-        let Self { level, tiler, filler } = self;
-        tiler.tile(*level, job, items, window, &mut |tile| {
-            let Window { left, top, width, height } = tile.window;
-            let corner = (top - window.top) as usize * window.width as usize + (left - window.left) as usize;
-            let rings =
-                tile.rings.list.iter().map(|ring| [&tile.rings.x, &tile.rings.y].map(|it| &it[ring.points.clone()]));
-            let outline = Outline { rings, origin: tile.window.rect().origin(), width, height };
+    /// Writes the union of `items` onto the zeros of `rows`, which are the pixels of `window`.
+    fn draw<T: Sample>(&mut self, job: &Job, items: &[usize], window: Window, rows: &mut [T]) -> Result<(), Error> {
+        if matches!(job.rule, Rule::Centre | Rule::Touch) {
+            // A centre, or a touch, of the union is one of some item, so overlaps between items need no resolving.
+            return items.iter().try_for_each(|&item| self.paint(job, item, window, rows, fill_with(T::from(1))));
+        }
+        let Self { scanner: Scanner { level, tiler, .. }, filler } = self;
+        tiler.tile(*level, job, items, window, &mut |Tile { window: tile, rings, .. }| {
+            let rings = rings.list.iter().map(|ring| [&rings.x, &rings.y].map(|axis| &axis[ring.points.clone()]));
+            let outline = Outline { rings, origin: tile.rect().origin(), width: tile.width, height: tile.height };
             filler.fill(*level, outline, job.threshold(), |row, column, samples: &[T]| {
-                take(corner + row as usize * window.width as usize + column as usize, samples);
+                rows[window.index(tile.top + row, tile.left + column)..][..samples.len()].copy_from_slice(samples);
             });
         })
     }
 
-    fn copy<T: Sample>(&mut self, job: &Job, items: &[usize], window: Window, rows: &mut [T]) -> Result<(), Error> {
-        self.draw(job, items, window, |at, samples| rows[at..at + samples.len()].copy_from_slice(samples))
-    }
-
-    /// Gives `value` to the pixels that an item has under a binary rule.
-    fn label<V: Copy>(
+    /// Calls `paint` with each run of an item's pixels among `rows`, which are the pixels of `window`.
+    fn paint<V>(
         &mut self,
         job: &Job,
         item: usize,
-        value: V,
         window: Window,
         rows: &mut [V],
+        paint: impl Fn(&mut [V]) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        self.draw(job, &[item], window, |at, is_inside: &[u8]| {
-            for (pixel, &is_inside) in rows[at..].iter_mut().zip(is_inside) {
-                *pixel = if is_inside != 0 { value } else { *pixel };
-            }
+        self.scanner.scan(job, item, window, &mut |runs| {
+            runs.iter().try_for_each(|run| paint(&mut rows[window.index(run.row, run.column)..][..run.length as usize]))
         })
     }
+}
 
-    /// Adds the cells of an item to `group`, and their end to its offsets.
-    fn list(&mut self, job: &Job, item: usize, group: &mut Sparse) -> Result<(), Error> {
-        let (start, mut room) = (group.cells.len(), Ok(()));
-        self.draw(job, &[item], job.grid.window(), |at, samples: &[f32]| {
-            room = std::mem::replace(&mut room, Ok(())).and_then(|()| group.reserve(samples.len()));
-            let mut at = at as u64;
-            for run in samples.split(|&coverage| coverage == 0.0).filter(|_| room.is_ok()) {
-                group.cells.extend(at..at + run.len() as u64);
-                group.coverage.extend_from_slice(run);
-                at += run.len() as u64 + 1;
-            }
-        })?;
-        room?;
-        let (cells, coverage) = (&mut group.cells[start..], &mut group.coverage[start..]);
-        // Tiles that lie side by side each give sorted runs, which a stable sort merges.
-        if !cells.is_sorted() {
-            let mut pairs: Vec<(u64, f32)> = cells.iter().copied().zip(coverage.iter().copied()).collect();
-            pairs.sort_by_key(|&(cell, _)| cell);
-            cells.iter_mut().zip(coverage).zip(pairs).for_each(|((cell, coverage), pair)| (*cell, *coverage) = pair);
-        }
-        group.offsets.push(group.cells.len() as u64);
+fn fill_with<V: Copy>(value: V) -> impl Fn(&mut [V]) -> Result<(), Error> {
+    move |pixels| {
+        pixels.fill(value);
         Ok(())
     }
 }

@@ -36,6 +36,12 @@ impl Dense {
         (self.0.format() == c"d" && matches!(self.shape(), [_, 2])).then(|| self.elements().ok())?
     }
 
+    /// Its points, if it is an (N, 1, 2) array of aligned `i32`, as OpenCV's contours are.
+    pub fn contour(&self) -> Option<&[[i32; 2]]> {
+        let is_i32 = [c"i", c"l"].contains(&self.0.format()) && self.element_size() == size_of::<i32>();
+        (is_i32 && matches!(self.shape(), [_, 1, 2])).then(|| self.elements().ok())?
+    }
+
     pub fn elements<T: Pod>(&self) -> Result<&[T]> {
         if self.0.len_bytes() == 0 {
             return Ok(&[]);

@@ -3,7 +3,7 @@
 use drypoint::codecs::{file, picture};
 use drypoint::mask::features;
 use drypoint::{convert, device, mask, raster, scene, shader, svg};
-use pyo3::exceptions::{PyMemoryError, PyOSError};
+use pyo3::exceptions::PyOSError;
 use pyo3::import_exception;
 use pyo3::prelude::*;
 use std::error::Error as StdError;
@@ -103,9 +103,17 @@ exceptions! {
     };
     error: mask::Error => match error {
         mask::Error::Engine(error) => Self::from(error).0,
-        mask::Error::Memory(_) => PyMemoryError::new_err(text(&error)),
-        mask::Error::Box { .. } | mask::Error::TooFar { .. } | mask::Error::Tangled { .. } | mask::Error::TangledUnion => {
-            GeometryError::new_err(text(&error))
+        mask::Error::Cancelled(error) => Self::from(error).0,
+        mask::Error::Memory(_) => OutOfMemoryError::new_err(text(&error)),
+        mask::Error::Box { .. }
+        | mask::Error::TooFar { .. }
+        | mask::Error::Tangled { .. }
+        | mask::Error::TangledUnion
+        | mask::Error::BitmapSize { .. } => GeometryError::new_err(text(&error)),
+        mask::Error::ManyImages(_) => GeometryError::new_err(format!("{error}: pass one image's annotations, or boxes")),
+        mask::Error::TextLabel { .. } => ArgumentError::new_err(format!("{error}: list the names as classes")),
+        mask::Error::LabelIsBackground { .. } => {
+            ArgumentError::new_err(format!("{error}: pass another, such as background=-1, or background=0 to allow it"))
         }
         _ => ArgumentError::new_err(text(&error)),
     };

@@ -40,7 +40,7 @@ mod _native {
         draw::Frame,
         encode::{encode, encode_png, save},
         kernel::Kernel,
-        masks::{MaskJob, Polygons},
+        masks::{Labels, MaskJob, Polygons, Summaries, run_lengths},
         scene::{Scene, circle_data, parse_color},
         shader::Module,
         svg::SvgLoader,

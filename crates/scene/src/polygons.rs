@@ -19,7 +19,7 @@ pub enum PolygonError {
 ///
 /// An item is the union of its parts. A part is what lies inside its first ring and inside none of the others, which
 /// are its holes. Rings may wind either way, cross themselves and each other, and repeat their first point or not.
-/// Every coordinate is finite.
+/// An item may also have lines and points, which have no area. Every coordinate is finite.
 ///
 /// ```
 /// let mut polygons = drypoint_scene::Polygons::new();
@@ -42,21 +42,41 @@ pub struct Polygons {
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 struct RingRecord {
     points: Range<usize>,
-    is_hole: bool,
+    bounds: Rect,
+    role: Role,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+enum Role {
+    Shell,
+    Hole,
+    Line,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+enum Kind {
+    Plain,
+    Mosaic,
+    /// Empty, in place of an item with a coordinate that is not finite.
+    NotFinite,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 struct ItemRecord {
     rings: Range<usize>,
-    is_mosaic: bool,
+    kind: Kind,
 }
 
-/// One ring of an item.
+/// One ring or line of an item.
 #[derive(Clone, Copy, Debug)]
 pub struct Ring<'a> {
     /// The corners, in order.
     pub points: &'a [Point],
+    /// The box round the corners. With none, it is inside out and overlaps nothing.
+    pub bounds: Rect,
     /// Whether it is cut out of the last ring before it that is not a hole.
     pub is_hole: bool,
 }
@@ -69,7 +89,19 @@ impl Polygons {
 
     /// Reads GeoArrow's layout, which `shapely.to_ragged_array` gives. `offsets[0]` divides `points` into rings,
     /// `offsets[1]` rings into polygons, and `offsets[2]` polygons into multipolygons. The last array makes the items.
+    ///
+    /// An item with a coordinate that is not finite is left empty: see [`Self::was_not_finite`].
     pub fn from_ragged(points: &[[f64; 2]], offsets: &[&[i64]]) -> Result<Self, PolygonError> {
+        Self::read_ragged(points, offsets, [Role::Shell, Role::Hole])
+    }
+
+    /// As [`Self::from_ragged`], but `offsets[0]` divides `points` into lines. A line of one point is a point.
+    pub fn from_ragged_lines(points: &[[f64; 2]], offsets: &[&[i64]]) -> Result<Self, PolygonError> {
+        Self::read_ragged(points, offsets, [Role::Line; 2])
+    }
+
+    /// `roles` are those of a part's first list of points, and of its others.
+    fn read_ragged(points: &[[f64; 2]], offsets: &[&[i64]], roles: [Role; 2]) -> Result<Self, PolygonError> {
         let Some(outermost) = offsets.last().filter(|_| offsets.len() <= 3) else {
             return Err(PolygonError::Depth(offsets.len()));
         };
@@ -89,10 +121,10 @@ impl Polygons {
             let mut builder = polygons.item();
             for part in children(2, item)? {
                 for (position, ring) in children(1, part)?.enumerate() {
-                    builder.ring(points[children(0, ring)?].iter().map(|&[x, y]| (x, y)), position > 0);
+                    builder.add(points[children(0, ring)?].iter().map(|&[x, y]| (x, y)), roles[position.min(1)]);
                 }
             }
-            builder.finish()?;
+            builder.finish_or_leave_empty();
         }
         Ok(polygons)
     }
@@ -116,7 +148,7 @@ impl Polygons {
         for Rect { x0, y0, x1, y1 } in rectangles {
             item.shell([(x0, y0), (x1, y0), (x1, y1), (x0, y1)]);
         }
-        item.finish_as(true)
+        item.finish_as(Kind::Mosaic)
     }
 
     /// How many items there are.
@@ -131,31 +163,60 @@ impl Polygons {
 
     /// The rings of an item, each shell followed by its holes. Panics if there is no such item.
     pub fn rings(&self, item: usize) -> impl Iterator<Item = Ring<'_>> {
-        let rings = self.rings[self.items[item].rings.clone()].iter();
-        rings.map(|ring| Ring { points: &self.points[ring.points.clone()], is_hole: ring.is_hole })
+        self.records(item).filter(|record| record.role != Role::Line).map(|record| self.view(record))
+    }
+
+    /// The lines of an item. A line of one point is a point. Panics if there is no such item.
+    pub fn lines(&self, item: usize) -> impl Iterator<Item = Ring<'_>> {
+        self.records(item).filter(|record| record.role == Role::Line).map(|record| self.view(record))
     }
 
     /// Whether an item came from [`Self::push_mosaic`]. Panics if there is no such item.
     pub fn is_mosaic(&self, item: usize) -> bool {
-        self.items[item].is_mosaic
+        self.items[item].kind == Kind::Mosaic
     }
 
-    /// The box round an item's shells, if it has any points. Panics if there is no such item.
+    /// Whether an item was left empty because a coordinate was not finite. Panics if there is no such item.
+    pub fn was_not_finite(&self, item: usize) -> bool {
+        self.items[item].kind == Kind::NotFinite
+    }
+
+    /// How many points all the items have.
+    pub fn point_count(&self) -> usize {
+        self.points.len()
+    }
+
+    /// The box round an item's shells and lines, if it has any points. Panics if there is no such item.
     pub fn bounds(&self, item: usize) -> Option<Rect> {
-        let mut points = self.rings(item).filter(|ring| !ring.is_hole).flat_map(|ring| ring.points);
-        let first = *points.next()?;
-        Some(points.fold(Rect::from_points(first, first), |bounds, &point| bounds.union_pt(point)))
+        let outer = self.records(item).filter(|record| record.role != Role::Hole && !record.points.is_empty());
+        outer.map(|record| record.bounds).reduce(|a, b| a.union(b))
     }
 
     /// A copy of some items. Panics if one does not exist.
     pub fn select(&self, items: impl IntoIterator<Item = usize>) -> Self {
+        self.select_or_empty(items.into_iter().map(Some))
+    }
+
+    /// As [`Self::select`], with an empty item for each `None`.
+    pub fn select_or_empty(&self, items: impl IntoIterator<Item = Option<usize>>) -> Self {
         let mut copy = Self::new();
         for item in items {
             let mut builder = copy.item();
-            self.rings(item).for_each(|ring| builder.ring(ring.points.iter().copied(), ring.is_hole));
-            builder.commit(self.is_mosaic(item));
+            for record in item.into_iter().flat_map(|item| self.records(item)) {
+                builder.add(self.view(record).points.iter().copied(), record.role);
+            }
+            builder.commit(item.map_or(Kind::Plain, |item| self.items[item].kind));
         }
         copy
+    }
+
+    fn records(&self, item: usize) -> impl Iterator<Item = &RingRecord> {
+        self.rings[self.items[item].rings.clone()].iter()
+    }
+
+    #[inline]
+    fn view(&self, record: &RingRecord) -> Ring<'_> {
+        Ring { points: &self.points[record.points.clone()], bounds: record.bounds, is_hole: record.role == Role::Hole }
     }
 
     /// How many rings and points the finished items have.
@@ -183,35 +244,71 @@ impl ItemBuilder<'_> {
 
     /// Adds a hole or a shell.
     pub fn ring(&mut self, points: impl IntoIterator<Item: Into<Point>>, is_hole: bool) {
-        let start = self.polygons.points.len();
-        self.polygons.points.extend(points.into_iter().map(Into::into));
-        self.polygons.rings.push(RingRecord { points: start..self.polygons.points.len(), is_hole });
+        self.add(points, if is_hole { Role::Hole } else { Role::Shell });
+    }
+
+    /// Adds an open line through these points, or a single point.
+    pub fn line(&mut self, points: impl IntoIterator<Item: Into<Point>>) {
+        self.add(points, Role::Line);
+    }
+
+    fn add(&mut self, points: impl IntoIterator<Item: Into<Point>>, role: Role) {
+        let Polygons { points: all, rings, .. } = &mut *self.polygons;
+        let start = all.len();
+        all.extend(points.into_iter().map(Into::into));
+        // Plain comparisons are one instruction each, where `f64::min` takes several to pass over NaN.
+        let (mut least, mut most) = ([f64::INFINITY; 2], [f64::NEG_INFINITY; 2]);
+        for point in &all[start..] {
+            for (axis, at) in [point.x, point.y].into_iter().enumerate() {
+                least[axis] = if least[axis] < at { least[axis] } else { at };
+                most[axis] = if most[axis] > at { most[axis] } else { at };
+            }
+        }
+        let bounds = Rect::new(least[0], least[1], most[0], most[1]);
+        rings.push(RingRecord { points: start..all.len(), bounds, role });
     }
 
     /// Adds the item to the batch, unless a coordinate is not finite.
     pub fn finish(self) -> Result<(), PolygonError> {
-        self.finish_as(false)
+        self.finish_as(Kind::Plain)
     }
 
-    fn finish_as(self, is_mosaic: bool) -> Result<(), PolygonError> {
-        let (_, first_point) = self.polygons.finished();
-        if let Some(&Point { x, y }) = self.polygons.points[first_point..].iter().find(|point| !point.is_finite()) {
+    /// Adds the item to the batch. If a coordinate is not finite, as after a failed reprojection, it is left empty.
+    pub fn finish_or_leave_empty(mut self) {
+        if self.first_not_finite().is_none() {
+            return self.commit(Kind::Plain);
+        }
+        self.discard();
+        self.commit(Kind::NotFinite);
+    }
+
+    fn finish_as(self, kind: Kind) -> Result<(), PolygonError> {
+        if let Some(Point { x, y }) = self.first_not_finite() {
             return Err(PolygonError::NotFinite { item: self.polygons.len(), x, y });
         }
-        self.commit(is_mosaic);
+        self.commit(kind);
         Ok(())
     }
 
-    fn commit(self, is_mosaic: bool) {
+    fn first_not_finite(&self) -> Option<Point> {
+        let (_, first_point) = self.polygons.finished();
+        self.polygons.points[first_point..].iter().copied().find(|point| !point.is_finite())
+    }
+
+    fn commit(self, kind: Kind) {
         let (first_ring, _) = self.polygons.finished();
-        self.polygons.items.push(ItemRecord { rings: first_ring..self.polygons.rings.len(), is_mosaic });
+        self.polygons.items.push(ItemRecord { rings: first_ring..self.polygons.rings.len(), kind });
+    }
+
+    fn discard(&mut self) {
+        let (rings, points) = self.polygons.finished();
+        self.polygons.rings.truncate(rings);
+        self.polygons.points.truncate(points);
     }
 }
 
 impl Drop for ItemBuilder<'_> {
     fn drop(&mut self) {
-        let (rings, points) = self.polygons.finished();
-        self.polygons.rings.truncate(rings);
-        self.polygons.points.truncate(points);
+        self.discard();
     }
 }

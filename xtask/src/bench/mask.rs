@@ -5,43 +5,46 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result};
 use xtask_report::{Goal, Table, microseconds};
 
-use crate::python;
+use crate::{cargo, python};
 
 /// Each goal's label, and what its table shows.
-const GOALS: [(&str, &str); 4] = [
-    ("mask", "u8 stack"),
-    ("mask-f32", "f32 stack, beside lists of cells"),
-    ("mask-sparse", "lists of cells"),
-    ("mask-gpu", "u8 stack in a CUDA tensor, all threads"),
+const GOALS: [(&str, &str); 7] = [
+    ("mask", "u8 stack: microseconds a mask (error in area)"),
+    ("mask-f32", "f32 stack, beside lists of cells: microseconds a mask (error in area)"),
+    ("mask-sparse", "lists of cells: microseconds a mask (error in area)"),
+    ("mask-rle", "COCO run lengths: microseconds a mask (error in area)"),
+    ("mask-zonal", "means of US counties: microseconds a call (greatest difference from Drypoint)"),
+    ("mask-labels", "Natural Earth 10m to labels: microseconds a call (pixels that differ from Drypoint)"),
+    ("mask-gpu", "u8 stack in a CUDA tensor, all threads: microseconds a mask (error in area)"),
 ];
 
 /// One contender on one size.
 #[derive(serde::Deserialize)]
 struct Figure {
     name: String,
-    /// For one mask.
     seconds: f64,
-    /// The mean relative error of a mask's area.
-    area_error: f64,
+    /// A relative error, which the table's title explains.
+    error: f64,
 }
 
 pub fn run() -> Result<()> {
-    let text = python::output(&mut python::script(&python::interpreter("bench")?, "mask.py"))?;
+    let mut script = python::script(&python::interpreter("bench")?, "mask.py");
+    let text = python::output(script.arg(cargo::target_folder()?.join("atlases")))?;
     // By goal and size, with Drypoint first.
-    let figures: BTreeMap<String, BTreeMap<u32, Vec<Figure>>> = serde_json::from_str(&text)?;
+    let figures: BTreeMap<String, Vec<(String, Vec<Figure>)>> = serde_json::from_str(&text)?;
 
     let mut goals = GOALS.map(|(label, _)| Goal::new(label));
     for ((label, title), goal) in GOALS.iter().zip(&mut goals) {
         let Some(rows) = figures.get(*label) else { continue };
-        let names = rows.values().next().context("a goal has no rows")?.iter().map(|figure| figure.name.as_str());
+        let names = rows.first().context("a goal has no rows")?.1.iter().map(|figure| figure.name.as_str());
         let mut table = Table::new(["px"].into_iter().chain(names).chain(["ratio"]));
         for (side, row) in rows {
             let ratio =
                 goal.add(row[0].seconds, row[1..].iter().map(|peer| peer.seconds).fold(f64::INFINITY, f64::min));
-            let cells = row.iter().map(|it| format!("{} ({:.2}%)", microseconds(it.seconds), 100.0 * it.area_error));
+            let cells = row.iter().map(|it| format!("{} ({:.2}%)", microseconds(it.seconds), 100.0 * it.error));
             table.row([side.to_string()].into_iter().chain(cells).chain([ratio]));
         }
-        println!("{title}: microseconds a mask (error in area)\n\n{table}");
+        println!("{title}\n\n{table}");
     }
     goals.iter().for_each(|goal| println!("{goal}"));
     Ok(())

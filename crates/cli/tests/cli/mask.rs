@@ -80,7 +80,9 @@ fn an_id_is_never_rounded() {
         sandbox.run(&format!("mask f.geojson -o m.npy --size 1x1 --mode labels --values crop --dtype {dtype}"))
     };
     labels("16777217", "f32").fails(1, "16777217 does not fit float32");
-    labels("9007199254740993", "i64").fails(1, "past 2^53");
+    labels("9007199254740993", "f64").fails(1, "does not fit float64: choose another --dtype");
+    labels("9007199254740993", "i64").succeeds();
+    assert_eq!(array(&sandbox, "m.npy").data, 9_007_199_254_740_993_i64.to_ne_bytes());
     labels("36061000100", "i64").succeeds();
     assert_eq!(array(&sandbox, "m.npy").data, 36_061_000_100_i64.to_ne_bytes());
     labels("0.1", "f32").succeeds();
@@ -103,4 +105,70 @@ fn a_mask_never_replaces_its_image() {
     sandbox.write("set/c.json", COCO.replace("a.jpg", "a.png").replace("3,", "3.0,")).write("set/a.png", "photo");
     sandbox.run("mask set/c.json -o set/ --png --mode union").fails(1, "a.png is one of the annotated images");
     assert_eq!(sandbox.read("set/a.png"), b"photo");
+}
+
+#[test]
+fn a_label_of_zero_needs_a_background_that_is_stated() {
+    let sandbox = Sandbox::new();
+    let command = "mask f.geojson -o m.npy --size 2x2 --mode labels --values crop --dtype u8";
+    sandbox.write("f.geojson", FIELDS.replace("300", "0")).run(command).fails(1, "--background");
+    sandbox.run(&format!("{command} --background 255")).succeeds();
+    assert_eq!(array(&sandbox, "m.npy").data, [0, 7, 255, 7]);
+    sandbox.run(&format!("{command} --background -1")).fails(1, "background -1 does not fit uint8");
+}
+
+#[test]
+fn labels_may_be_text_missing_or_added() {
+    let sandbox = Sandbox::new();
+    let labels = |first: &str, options: &str| {
+        sandbox.write("f.geojson", FIELDS.replace("300", first));
+        let run = sandbox.run(&format!("mask f.geojson -o m.npy --size 2x2 --mode labels --dtype u8 {options}"));
+        (run.succeeds().stderr, array(&sandbox, "m.npy").data)
+    };
+    assert_eq!(labels("\"037\"", "--values crop").1, [37, 7, 0, 7]);
+    assert_eq!(labels("\"rye\"", "--values crop --classes 7,rye").1, [2, 1, 0, 1]);
+    assert_eq!(labels("3", "--values crop --merge add --background 99").1, [3, 10, 99, 7]);
+    assert_eq!(labels("3", "--merge add").1, [1, 2, 0, 1]);
+    let warning = "warning: f.geojson: feature 0: left out, as the label is missing\n";
+    assert_eq!(labels("null", "--values crop"), (warning.into(), vec![0, 7, 0, 7]));
+}
+
+#[test]
+fn a_resolution_makes_the_grid_and_says_where_it_lies() {
+    let sandbox = Sandbox::new();
+    sandbox.write("f.geojson", FIELDS);
+    let grid = |options: &str| {
+        let messages = sandbox.run(&format!("mask f.geojson -o m.npy --mode union {options}")).succeeds().stderr;
+        (messages, array(&sandbox, "m.npy").shape)
+    };
+    assert_eq!(grid("--resolution 0.75"), ("the grid is --size 3x3 --bounds 0,0,2.25,2.25\n".into(), vec![3, 3]));
+    assert_eq!(grid("--resolution 0.5,1 --bounds 0,0,2,2"), (String::new(), vec![2, 4]));
+    assert_eq!(grid("--resolution 0.1 --bounds 0.1,0,0.4,0.7").1, [7, 3]);
+    sandbox.run("mask f.geojson -o m.npy --resolution 0").fails(2, "above 0");
+}
+
+#[test]
+fn yolo_and_labelme_files_lie_on_their_images() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.txt", "4 0.75 0.5 0.5 1\n");
+    sandbox.run("mask a.txt -o m.npy --size 4x1 --mode labels --values class --dtype u8").succeeds();
+    assert_eq!(array(&sandbox, "m.npy").data, [0, 0, 4, 4]);
+
+    let shapes = r#"[{"label": "cat", "shape_type": "rectangle", "points": [[2, 1], [0, 0]]},
+        {"label": "dog", "shape_type": "circle", "points": [[2.5, 0.5], [3, 0.5]]}]"#;
+    sandbox.write("a.json", format!(r#"{{"shapes": {shapes}, "imageHeight": 1, "imageWidth": 3}}"#));
+    sandbox.run("mask a.json -o m.npy --dtype u8").succeeds();
+    assert_eq!(array(&sandbox, "m.npy").data, [255, 255, 0, 0, 0, 200]);
+    sandbox.run("mask a.json -o m.npy --mode labels --values label").fails(1, "--classes");
+}
+
+#[test]
+fn a_json_file_gets_run_lengths_at_the_size_of_each_image() {
+    let sandbox = Sandbox::new();
+    sandbox.write("coco.json", COCO.replacen("\"image_id\": 1", "\"image_id\": 2", 1));
+    sandbox.run("mask coco.json -o runs.json").succeeds();
+    assert_eq!(
+        sandbox.read("runs.json"),
+        b"[{\"size\":[1,3],\"counts\":\"012\"},{\"size\":[2,2],\"counts\":\"211\"}]\n"
+    );
 }

@@ -1,17 +1,32 @@
 //! The images of COCO annotation files.
 
-use serde::Deserialize;
-use serde::de::{Deserializer, Error as _, Unexpected};
+use super::member::Look;
+use crate::Value;
+use serde::de::{DeserializeSeed, Deserializer, Error as _, Unexpected};
+use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::path::{Component, Path, PathBuf};
 
 /// What names an image: a number in COCO itself, and often text in files modelled on it.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize)]
-#[serde(untagged, expecting = "an id must be a whole number or text")]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[allow(missing_docs)]
 pub enum Id {
     Number(i64),
     Text(String),
+}
+
+impl Id {
+    /// Tools write one id as `1`, `1.0` and `"1"`, even within a file.
+    pub(super) fn from_value(value: &Value) -> Result<Self, &'static str> {
+        let text = match value {
+            Value::Number(number) => number.to_integer().map(|integer| integer.to_string()),
+            Value::Text(text) => Some(text.clone()),
+            Value::Missing => None,
+        };
+        let text = text.ok_or("an id must be a whole number or text")?;
+        let number = text.parse::<i64>().ok().filter(|number| number.to_string() == text);
+        Ok(number.map_or(Self::Text(text), Self::Number))
+    }
 }
 
 impl fmt::Display for Id {
@@ -23,16 +38,14 @@ impl fmt::Display for Id {
     }
 }
 
-/// An image of a COCO file.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+/// An image of a COCO or a LabelMe file.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Image {
     /// What its annotations call it.
     pub id: Id,
     /// Pixels in a row.
-    #[serde(deserialize_with = "whole")]
     pub width: u32,
     /// Rows.
-    #[serde(deserialize_with = "whole")]
     pub height: u32,
     /// The name of its file, if given.
     pub file_name: Option<String>,
@@ -52,9 +65,34 @@ impl Image {
     }
 }
 
-/// Reads a number of pixels, which many tools write as `640.0`.
-fn whole<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u32, D::Error> {
-    let number = f64::deserialize(deserializer)?;
-    let fault = || D::Error::invalid_value(Unexpected::Float(number), &"a whole number of pixels");
-    Some(number as u32).filter(|&whole| f64::from(whole) == number).ok_or_else(fault)
+/// An image as a COCO file lists it.
+#[derive(Deserialize)]
+#[serde(expecting = "an image")]
+pub struct ListedImage {
+    #[serde(deserialize_with = "read_id")]
+    id: Id,
+    width: Pixels,
+    height: Pixels,
+    file_name: Option<String>,
+}
+
+impl From<ListedImage> for Image {
+    fn from(ListedImage { id, width, height, file_name }: ListedImage) -> Self {
+        Self { id, width: width.0, height: height.0, file_name }
+    }
+}
+
+fn read_id<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Id, D::Error> {
+    Id::from_value(&Look::Outside.deserialize(deserializer)?.into_value()).map_err(D::Error::custom)
+}
+
+/// A number of pixels, which many tools write as `640.0`.
+pub struct Pixels(pub u32);
+
+impl<'de> Deserialize<'de> for Pixels {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let number = f64::deserialize(deserializer)?;
+        let fault = || D::Error::invalid_value(Unexpected::Float(number), &"a whole number of pixels");
+        Some(number as u32).filter(|&whole| f64::from(whole) == number).map(Self).ok_or_else(fault)
+    }
 }

@@ -25,19 +25,57 @@ impl Coordinates {
     fn position(&self) -> Option<Point> {
         if let Self::Position(point) = self { Some(*point) } else { None }
     }
+
+    pub fn positions(&self) -> Result<impl Iterator<Item = Point>, String> {
+        let list = self.list()?;
+        if list.iter().any(|element| element.position().is_none()) {
+            return Err("the coordinates are not lists of [x, y] positions, nested as the type needs".into());
+        }
+        Ok(list.iter().filter_map(Self::position))
+    }
+}
+
+/// Adds a geometry of any type but a collection.
+pub fn add_geometry(kind: &str, coordinates: Option<&Coordinates>, item: &mut ItemBuilder) -> Result<(), String> {
+    let add = match kind.strip_prefix("Multi").unwrap_or(kind) {
+        "Polygon" => add_polygon,
+        "LineString" | "LinearRing" => add_line,
+        "Point" => add_point,
+        "Topology" => {
+            return Err(
+                "it is TopoJSON, which Drypoint does not read: convert it with `ogr2ogr out.geojson FILE`".into()
+            );
+        }
+        _ => return Err(format!("the type {kind:?} is not that of a GeoJSON geometry or feature")),
+    };
+    let coordinates = coordinates.ok_or("the geometry has no coordinates")?;
+    if kind.starts_with("Multi") {
+        coordinates.list()?.iter().try_for_each(|part| add(part, item))
+    } else {
+        add(coordinates, item)
+    }
 }
 
 /// Adds a list of rings, of which all but the first are holes.
-pub fn add_polygon(rings: &Coordinates, item: &mut ItemBuilder) -> Result<(), String> {
+fn add_polygon(rings: &Coordinates, item: &mut ItemBuilder) -> Result<(), String> {
     for (index, ring) in rings.list()?.iter().enumerate() {
-        let positions = ring.list()?;
-        if positions.iter().any(|position| position.position().is_none()) {
-            return Err(format!("ring {index} is not a list of [x, y] positions"));
+        if let count @ (1 | 2) = ring.list()?.len() {
+            return Err(format!("ring {index} needs at least 3 positions, but has {count}"));
         }
-        if matches!(positions.len(), 1 | 2) {
-            return Err(format!("ring {index} needs at least 3 positions, but has {}", positions.len()));
-        }
-        item.ring(positions.iter().filter_map(Coordinates::position), index > 0);
+        item.ring(ring.positions()?, index > 0);
+    }
+    Ok(())
+}
+
+fn add_line(positions: &Coordinates, item: &mut ItemBuilder) -> Result<(), String> {
+    positions.positions().map(|points| item.line(points))
+}
+
+fn add_point(position: &Coordinates, item: &mut ItemBuilder) -> Result<(), String> {
+    match position {
+        Coordinates::Position(point) => item.line([*point]),
+        Coordinates::List(list) if list.is_empty() => {}
+        _ => return Err("a point's coordinates are not an [x, y] position".into()),
     }
     Ok(())
 }
@@ -73,6 +111,11 @@ impl<'de> Visitor<'de> for Nested {
         Ok(Coordinates::Number(number))
     }
 
+    /// JSON has `null` for a number that is not finite.
+    fn visit_unit<E>(self) -> Result<Coordinates, E> {
+        Ok(Coordinates::Number(f64::NAN))
+    }
+
     fn visit_i64<E>(self, number: i64) -> Result<Coordinates, E> {
         Ok(Coordinates::Number(number as f64))
     }
@@ -89,9 +132,10 @@ impl<'de> Visitor<'de> for Nested {
         let mut list = Vec::new();
         while let Some(element) = elements.next_element_seed(Self { depth: self.depth + 1 })? {
             if let (Coordinates::Number(x), true) = (&element, list.is_empty()) {
-                let y = elements.next_element()?.ok_or_else(|| A::Error::custom("a position needs an x and a y"))?;
+                let y: Option<f64> =
+                    elements.next_element()?.ok_or_else(|| A::Error::custom("a position needs an x and a y"))?;
                 while elements.next_element::<IgnoredAny>()?.is_some() {}
-                return Ok(Coordinates::Position(Point::new(*x, y)));
+                return Ok(Coordinates::Position(Point::new(*x, y.unwrap_or(f64::NAN))));
             }
             list.push(element);
         }

@@ -3,15 +3,67 @@
 use drypoint_scene::kurbo::Rect;
 use serde::de::value::SeqAccessDeserializer;
 use serde::de::{Deserialize, Deserializer, Error, SeqAccess, Visitor};
+use serde::ser::{Serialize, SerializeStruct, Serializer};
 use std::fmt;
 
+/// The bits of a number that one character of compressed text holds.
+const DIGIT_BITS: u32 = 5;
+/// Set in each character of a number but its last.
+const MORE: u8 = 1 << DIGIT_BITS;
+
+/// A binary mask in COCO's run-length encoding.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct RunLengths {
+    /// Pixels in a row.
+    pub width: u32,
+    /// Rows.
+    pub height: u32,
+    /// The lengths of runs of 0 and of 1 in turn, down the columns from the left. Only the first may be 0.
+    pub counts: Vec<u64>,
+}
+
+impl RunLengths {
+    /// The counts as the text that pycocotools writes.
+    ///
+    /// Each character, less `'0'`, holds five bits of a signed number, lowest first, and a flag that more follow. From
+    /// the fourth on, a number is the difference from the count two before it.
+    pub fn compress(&self) -> String {
+        let mut text = String::with_capacity(2 * self.counts.len());
+        for (index, &count) in self.counts.iter().enumerate() {
+            let mut rest = count as i64 - if index > 2 { self.counts[index - 2] as i64 } else { 0 };
+            loop {
+                let digit = rest as u8 % MORE;
+                rest >>= DIGIT_BITS;
+                // The last digit's highest bit is the sign.
+                let is_last = rest == -i64::from(digit >= MORE / 2);
+                text.push(char::from(b'0' + digit + if is_last { 0 } else { MORE }));
+                if is_last {
+                    break;
+                }
+            }
+        }
+        text
+    }
+}
+
+/// As COCO stores it: `{"size": [height, width], "counts": text}`.
+impl Serialize for RunLengths {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut object = serializer.serialize_struct("RunLengths", 2)?;
+        object.serialize_field("size", &[self.height, self.width])?;
+        object.serialize_field("counts", &self.compress())?;
+        object.end()
+    }
+}
+
+/// Counts that have been read, and not yet checked against a size.
 #[derive(Debug)]
-pub struct Counts(Vec<u32>);
+pub struct Counts(Vec<u64>);
 
 impl Counts {
     /// The runs of 1 in a bitmap of `[height, width]`, as rectangles that do not overlap.
     pub fn rectangles(&self, [height, width]: [u32; 2]) -> Result<Vec<Rect>, String> {
-        let (total, rows) = (self.0.iter().copied().map(u64::from).sum::<u64>(), u64::from(height));
+        let (total, rows) = (self.0.iter().copied().fold(0, u64::saturating_add), u64::from(height));
         if total != rows * u64::from(width) {
             return Err(format!(
                 "the run lengths add up to {total}, not to the {width} x {height} pixels of their size"
@@ -20,8 +72,8 @@ impl Counts {
         let mut rectangles = Vec::new();
         let mut end = 0;
         for &[gap, run] in self.0.as_chunks().0 {
-            let mut at = end + u64::from(gap);
-            end = at + u64::from(run);
+            let mut at = end + gap;
+            end = at + run;
             // The end of one column, then whole columns, then the start of one.
             while at < end {
                 let (column, row) = (at / rows, at % rows);
@@ -34,14 +86,11 @@ impl Counts {
         Ok(rectangles)
     }
 
-    /// Each character, less `'0'`, holds five bits of a signed number, lowest first, and a flag that more follow. From
-    /// the fourth on, a number is the difference from the count two before it.
+    /// Undoes [`RunLengths::compress`].
     fn decompress(text: &[u8]) -> Option<Self> {
-        const DIGIT_BITS: u32 = 5;
-        const MORE: u8 = 1 << DIGIT_BITS;
-        const MOST_BITS: u32 = 40;
+        const MOST_BITS: u32 = 60;
 
-        let mut counts: Vec<u32> = Vec::new();
+        let mut counts: Vec<u64> = Vec::new();
         let (mut number, mut bits) = (0i64, 0);
         for character in text {
             let digit = character.checked_sub(b'0').filter(|&digit| digit < 2 * MORE && bits < MOST_BITS)?;
@@ -50,7 +99,7 @@ impl Counts {
             if digit < MORE {
                 let signed = number << (i64::BITS - bits) >> (i64::BITS - bits);
                 let base = if counts.len() > 2 { counts[counts.len() - 2] } else { 0 };
-                counts.push((signed + i64::from(base)).try_into().ok()?);
+                counts.push(base.checked_add_signed(signed)?);
                 (number, bits) = (0, 0);
             }
         }

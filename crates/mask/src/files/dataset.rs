@@ -9,9 +9,9 @@ use drypoint_codecs::batch;
 use drypoint_codecs::npy::Element;
 use drypoint_raster::threads;
 use drypoint_scene::FillRule;
-use drypoint_scene::kurbo::Rect;
+use drypoint_scene::kurbo::Point;
 
-use super::write::{Content, FileError, Label, write};
+use super::write::{Content, FileError, write};
 
 /// Annotations, and what to make of those of each image.
 #[derive(Clone, Copy, Debug)]
@@ -24,7 +24,7 @@ pub struct Dataset<'a> {
     pub rule: Rule,
     /// What is inside a ring that crosses itself.
     pub fill_rule: FillRule,
-    /// What a file holds. Any values are those of all the annotations.
+    /// What a file holds. Any labels are those of all the annotations.
     pub content: Content<'a>,
     /// The type of a file's elements.
     pub element: Element,
@@ -39,14 +39,13 @@ impl Dataset<'_> {
         items: &[usize],
         path: &Path,
     ) -> Result<(), FileError> {
-        let own = Grid::new(image.width, image.height)?;
-        let whole = Rect::new(0.0, 0.0, image.width.into(), image.height.into());
-        let grid = self.size.map_or(Ok(own), |grid| grid.clone().with_boxes(vec![whole; items.len()]))?;
-        let values: Vec<f64>;
+        let grid = self.size.cloned().map_or_else(|| Grid::new(image.width, image.height), Ok)?;
+        let grid = grid.stretched(Point::new(image.width.into(), image.height.into()))?;
+        let own_labels;
         let content = match self.content {
-            Content::Labels(Label::Value(all)) => {
-                values = items.iter().map(|&item| all[item]).collect();
-                Content::Labels(Label::Value(&values))
+            Content::Labels(all) => {
+                own_labels = all.select(items);
+                Content::Labels(&own_labels)
             }
             other => other,
         };

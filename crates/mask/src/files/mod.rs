@@ -4,4 +4,4 @@ mod dataset;
 mod write;
 
 pub use dataset::Dataset;
-pub use write::{Content, FileError, Label, is_png, write};
+pub use write::{Content, FileError, is_png, write};

@@ -1,7 +1,7 @@
 //! Writing masks to NPY and PNG files, a piece at a time.
 
 use crate::features::{self, Id};
-use crate::{Error, Job, Masker, Sample};
+use crate::{Error, Job, Labels, Masker, Sample};
 use bytemuck::Pod;
 use drypoint_codecs::file::{self, Output};
 use drypoint_codecs::npy::{self, Element};
@@ -28,8 +28,6 @@ pub enum FileError {
     Clash { images: [Id; 2], output: PathBuf },
     #[error("the output {} is one of the annotated images", .0.display())]
     OwnImage(PathBuf),
-    #[error("feature {item}: its value {value} does not fit {element} (--dtype)")]
-    Value { item: usize, value: f64, element: Element },
     #[error("{0}")]
     Unsupported(&'static str),
 }
@@ -39,7 +37,6 @@ impl FileError {
     pub(crate) fn renumber(self, number: impl FnOnce(usize) -> usize) -> Self {
         match self {
             Self::Mask(error) => error.renumber(number).into(),
-            Self::Value { item, value, element } => Self::Value { item: number(item), value, element },
             other => other,
         }
     }
@@ -52,28 +49,19 @@ pub enum Content<'a> {
     Stack,
     /// One mask of all the items: (H, W).
     Union,
-    /// For each pixel, the label of the last item that has it, or 0: (H, W).
-    Labels(Label<'a>),
-}
-
-/// What stands for an item in an image of labels.
-#[derive(Clone, Copy, Debug)]
-pub enum Label<'a> {
-    /// Its index plus one.
-    Number,
-    /// Its entry here.
-    Value(&'a [f64]),
+    /// For each pixel, the label of the last item that has it, or the background: (H, W).
+    Labels(&'a Labels),
 }
 
 impl Content<'_> {
     /// Checks that this can be written with elements of this type, as a PNG file or else as an NPY file.
     pub fn check(self, element: Element, is_png: bool) -> Result<(), FileError> {
-        use Element::{F32, F64, I32, I64, U8, U16};
+        use Element::{F32, U8, U16};
         Err(FileError::Unsupported(match (self, element) {
             (Self::Stack, _) if is_png => "a PNG file holds one mask: a union or labels, not a stack",
             (Self::Stack | Self::Union, _) if !matches!(element, F32 | U8) => "coverage must be f32 or u8",
-            _ if !matches!(element, F32 | F64 | I32 | I64 | U8 | U16) => "labels must be f32, f64, i32, i64, u8 or u16",
-            (_, F32 | F64 | I32 | I64) if is_png => "a PNG file holds u8 or u16",
+            (Self::Labels(labels), _) if labels.element() != element => "the labels were made for another type",
+            _ if is_png && !matches!(element, U8 | U16) => "a PNG file holds u8 or u16",
             _ => return Ok(()),
         }))
     }
@@ -121,12 +109,12 @@ impl Writer<'_> {
             (Content::Stack, _) => self.stack::<f32>(),
             (Content::Union, Element::U8) => self.by_rows::<u8>(self.job, Masker::union_onto_zeros),
             (Content::Union, _) => self.by_rows::<f32>(self.job, Masker::union_onto_zeros),
-            (Content::Labels(label), Element::U8) => self.labels(label, element, |it| it as u8, f64::from),
-            (Content::Labels(label), Element::U16) => self.labels(label, element, |it| it as u16, f64::from),
-            (Content::Labels(label), Element::I32) => self.labels(label, element, |it| it as i32, f64::from),
-            (Content::Labels(label), Element::I64) => self.labels(label, element, |it| it as i64, |it| it as f64),
-            (Content::Labels(label), Element::F64) => self.labels(label, element, |it| it, f64::from),
-            (Content::Labels(label), _) => self.labels(label, element, |it| it as f32, f64::from),
+            (Content::Labels(labels), _) => match element.size() {
+                1 => self.labels::<u8>(labels),
+                2 => self.labels::<u16>(labels),
+                4 => self.labels::<u32>(labels),
+                _ => self.labels::<u64>(labels),
+            },
         }
     }
 
@@ -145,29 +133,9 @@ impl Writer<'_> {
         Ok(())
     }
 
-    fn labels<V: Pod + Send + Sync>(
-        &mut self,
-        label: Label,
-        element: Element,
-        convert: fn(f64) -> V,
-        back: fn(V) -> f64,
-    ) -> Result<(), FileError> {
-        let values: Vec<f64> = match label {
-            Label::Number => (1..=self.job.polygons.len()).map(|number| number as f64).collect(),
-            Label::Value(values) => values.to_vec(),
-        };
-        let exact = |(item, &value): (usize, &f64)| {
-            let stored = back(convert(value));
-            // A measurement may be rounded. A whole number may be an id, which must stay apart from its neighbours.
-            let is_rounded = element == Element::F32 && value.fract() != 0.0;
-            if stored == value || is_rounded {
-                Ok(convert(value))
-            } else {
-                Err(FileError::Value { item, value, element })
-            }
-        };
-        let values: Vec<V> = values.iter().enumerate().map(exact).collect::<Result<_, _>>()?;
-        self.by_rows(self.job, |masker, job, image| masker.label(job, &values, image))
+    /// `Word` has the size and the alignment of a label.
+    fn labels<Word: Pod>(&mut self, labels: &Labels) -> Result<(), FileError> {
+        self.by_rows::<Word>(self.job, |masker, job, image| labels.burn(masker, job, bytemuck::cast_slice_mut(image)))
     }
 
     /// Writes one mask, which `fill` makes from zeros.

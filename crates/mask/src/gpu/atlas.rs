@@ -35,7 +35,7 @@ pub struct Cut {
 impl Cut {
     /// `tile` lies on the grid `whole`, whose first row is `first_row` of the array.
     pub fn new(tile: &Tile, whole: Window, first_row: usize, label: u32) -> Self {
-        let Tile { window: window @ Window { left, top, width, height }, rings } = *tile;
+        let Tile { window: window @ Window { left, top, width, height }, rings, .. } = *tile;
         let (mut outline, corner) = (BezPath::with_capacity(rings.x.len()), window.rect().origin().to_vec2());
         for ring in &rings.list {
             outline.move_to(rings.point(ring.points.start) - corner);

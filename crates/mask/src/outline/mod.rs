@@ -4,5 +4,4 @@ mod crowd;
 mod overlay;
 pub mod rings;
 mod simple;
-mod snap;
 pub mod tiles;

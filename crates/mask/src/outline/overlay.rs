@@ -1,6 +1,7 @@
 //! The general way to resolve rings: cut them where they meet, and keep the boundary of what they cover.
 //!
-//! `i_overlay` does that in integers. The rings lie within one tile, so 32 bits place a point to 2⁻¹⁹ of a pixel.
+//! `i_overlay` does that in integers. The rings lie within one tile, so 64 bits place a point about as finely as
+//! `f64` does, and a zone far smaller than a pixel keeps its area.
 
 use super::rings::Rings;
 use super::simple::Prover;
@@ -13,20 +14,20 @@ use i_overlay::core::overlay_rule::OverlayRule;
 use i_overlay::i_float::int::point::IntPoint;
 use kurbo::{Point, Vec2};
 
-/// Integer steps in a pixel. `i_overlay` takes coordinates below 2³⁰.
-const STEPS: f64 = (1 << 29) as f64 / TILE_SIDE as f64;
+/// Integer steps in a pixel. Coordinates stay below 2⁵², so they convert to `f64` exactly.
+const STEPS: f64 = (1_u64 << 52) as f64 / TILE_SIDE as f64;
 /// How many shapes are united at once. Uniting in rounds drops hidden edges before they can all cross each other.
 const GROUP: usize = 12;
 
 /// The edges cross each other more than [`MAX_CROSSINGS`] times.
 pub struct Tangled;
 
-type Contour = Vec<IntPoint<i32>>;
+type Contour = Vec<IntPoint<i64>>;
 /// Contours that wind once round what they cover.
 type Shape = Vec<Contour>;
 
 pub struct Resolver {
-    overlay: Overlay<i32>,
+    overlay: Overlay<i64>,
 }
 
 impl Default for Resolver {
@@ -54,7 +55,7 @@ impl Resolver {
             }
             let to_steps = |point: Point| {
                 let Vec2 { x, y } = ((point - origin) * STEPS).round();
-                IntPoint::new(x as i32, y as i32)
+                IntPoint::new(x as i64, y as i64)
             };
             let ring = &rings.list[index];
             let mut shape = vec![rings.points(ring.edges()).map(to_steps).collect()];
@@ -78,7 +79,7 @@ impl Resolver {
         }
         rings.clear();
         for contour in shapes.iter().flatten() {
-            let points = contour.iter().map(|point| origin + Vec2::new(point.x.into(), point.y.into()) / STEPS);
+            let points = contour.iter().map(|point| origin + Vec2::new(point.x as f64, point.y as f64) / STEPS);
             rings.push(points, 0, false);
         }
         Ok(())
@@ -106,7 +107,7 @@ fn estimate_crossings<'a>(contours: impl Iterator<Item = &'a Contour> + Clone) -
     if count * count / 2 <= MAX_CROSSINGS {
         return 0;
     }
-    let to_point = |point: &IntPoint<i32>| Point::new(point.x.into(), point.y.into());
+    let to_point = |point: &IntPoint<i64>| Point::new(point.x as f64, point.y as f64);
     let edges = contours.flat_map(|contour| contour.iter().zip(contour.iter().cycle().skip(1)));
     let edges: Vec<[Point; 2]> = edges.map(|(from, to)| [to_point(from), to_point(to)]).collect();
     let straddles =

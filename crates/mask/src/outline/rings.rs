@@ -1,6 +1,7 @@
 //! Rings in pixel coordinates, and clipping them.
 
 use crate::grid::Frame;
+use crate::precision::FARTHEST;
 use drypoint_scene::Polygons;
 use kurbo::{Point, Rect};
 use std::ops::Range;
@@ -70,17 +71,16 @@ impl Rings {
     /// Adds the rings of an item that reach into `area`. Returns false if a point is too far away to compute with.
     #[inline(always)]
     pub fn load(&mut self, polygons: &Polygons, item: usize, frame: &Frame, area: Rect) -> bool {
-        /// Products of two differences of coordinates stay finite below this.
-        const FARTHEST: f64 = 1e150;
-
         let mut is_near = true;
         let mut part = None;
         for ring in polygons.rings(item) {
             let number = if ring.is_hole { part } else { Some(self.list.len()) };
             let Some(number) = number else { continue };
+            // Loading tests this too, but most islands of a large item miss a strip of the grid and need not be loaded.
+            let may_reach = area.overlaps(frame.apply_to_box(ring.bounds));
             let points = ring.points.iter().map(|&point| frame.apply(point));
             let points = points.inspect(|point| is_near &= point.x.abs() + point.y.abs() < FARTHEST);
-            let is_kept = self.push_within(points, number, ring.is_hole, Some(area));
+            let is_kept = may_reach && self.push_within(points, number, ring.is_hole, Some(area));
             if !ring.is_hole {
                 part = is_kept.then_some(number);
             }
@@ -131,6 +131,11 @@ impl Rings {
     pub fn twice_area(&self, ring: &Ring) -> f64 {
         let origin = self.point(ring.points.start);
         self.edges(ring).map(|(from, to)| (from - origin).cross(to - origin)).sum()
+    }
+
+    /// The signed area of all the rings.
+    pub fn area(&self) -> f64 {
+        self.list.iter().map(|ring| self.twice_area(ring)).sum::<f64>() / 2.0
     }
 
     /// Makes the signed area of a ring positive, or negative.

@@ -3,24 +3,28 @@
 use super::overlay::{Resolver, Tangled};
 use super::rings::Rings;
 use super::simple::Prover;
-use super::snap;
 use crate::grid::Window;
 use crate::precision::TILE_SIDE;
-use crate::{Error, Job, Rule};
+use crate::{Error, Job};
+use drypoint_scene::Cancel;
 use fearless_simd::Level;
 
 /// A shape's outline within a window of at most [`TILE_SIDE`] pixels a side.
 ///
-/// Coverage is the winding number, clamped to 1. It passes 1 only where the outline follows the borders of pixels.
+/// Every point has a winding number of 0 or 1, so signed area is coverage.
 pub struct Tile<'a> {
     pub window: Window,
     pub rings: &'a Rings,
+    /// Roughly the area of the shape that the tile was cut from, in pixels; 0 if the tile holds all of it.
+    pub whole_area: f64,
 }
 
 #[derive(Default)]
 pub struct Tiler {
+    /// Checked before each shape and each tile.
+    pub cancel: Cancel,
     rings: Rings,
-    stairs: Rings,
+    whole_area: f64,
     prover: Prover,
     resolver: Resolver,
 }
@@ -38,21 +42,25 @@ impl Tiler {
         let mut rings = std::mem::take(&mut self.rings);
         rings.clear();
         for &item in items {
-            if !rings.load(job.polygons, item, job.grid.frame(item), window.rect()) {
+            if !job.grid.frames(item).all(|frame| rings.load(job.polygons, item, &frame, window.rect())) {
                 return Err(Error::TooFar { item });
             }
         }
-        let is_resolved = if matches!(items, &[item] if job.polygons.is_mosaic(item)) {
+        let is_resolved = if matches!(items, &[item] if job.polygons.is_mosaic(item) && !job.grid.is_geographic()) {
             (0..rings.list.len()).for_each(|ring| rings.orient(ring, true));
             true
         } else {
             self.prover.try_resolve(level, &mut rings)
         };
+        let bounds = rings.bounds();
+        let is_whole =
+            window.rect().contains_rect(bounds) && bounds.width().max(bounds.height()) < f64::from(TILE_SIDE - 1);
+        self.whole_area = if is_whole { 0.0 } else { rings.area().abs() };
         let outcome = self.split(level, job, &mut rings, is_resolved, window, draw);
         self.rings = rings;
-        outcome.map_err(|Tangled| match items {
-            &[item] => Error::Tangled { item },
-            _ => Error::TangledUnion,
+        outcome.map_err(|error| match (error, items) {
+            (Error::TangledUnion, &[item]) => Error::Tangled { item },
+            (error, _) => error,
         })
     }
 
@@ -64,7 +72,8 @@ impl Tiler {
         is_resolved: bool,
         window: Window,
         draw: &mut dyn FnMut(Tile),
-    ) -> Result<(), Tangled> {
+    ) -> Result<(), Error> {
+        self.cancel.check()?;
         let bounds = rings.bounds();
         let Some(window) = window.meet(bounds) else { return Ok(()) };
         if window.width.max(window.height) > TILE_SIDE {
@@ -75,18 +84,10 @@ impl Tiler {
             *rings = rings.clip(window.rect());
         }
         if !is_resolved {
-            self.resolver.resolve(level, &mut self.prover, rings, window.rect().origin(), job.fill_rule)?;
+            let resolved = self.resolver.resolve(level, &mut self.prover, rings, window.rect().origin(), job.fill_rule);
+            resolved.map_err(|Tangled| Error::TangledUnion)?;
         }
-        if matches!(job.rule, Rule::Centre | Rule::Touch) {
-            self.stairs.clear();
-            snap::centres(rings, &mut self.stairs);
-            if job.rule == Rule::Touch {
-                snap::crossed_pixels(rings, &mut self.stairs);
-            }
-            draw(Tile { window, rings: &self.stairs });
-        } else {
-            draw(Tile { window, rings });
-        }
+        draw(Tile { window, rings, whole_area: self.whole_area });
         Ok(())
     }
 }

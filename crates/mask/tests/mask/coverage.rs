@@ -1,8 +1,9 @@
 //! Masks, against closed forms and against a slow exact method that shares no code with them.
 
 use crate::support::{between, maskers, random_point};
+use drypoint_mask::zonal::{Raster, Statistic};
 use drypoint_mask::{Error, Grid, Job, Masker, Rule};
-use drypoint_scene::{FillRule, Polygons};
+use drypoint_scene::{Cancel, Cancelled, FillRule, Polygons};
 use kurbo::{Affine, Point, Rect, Vec2};
 use std::f64::consts::TAU;
 
@@ -260,4 +261,74 @@ fn a_centre_on_an_edge_has_one_owner_wherever_the_grid_is_cut() {
     let mut centres = |grid| masker.stack::<u8>(&Job::new(&polygons, &grid).with_rule(Rule::Centre)).unwrap();
     let (lower, whole) = (centres(whole.part(0, 4, 12, 8).unwrap()), centres(whole));
     assert!(whole.chunks(144).map(|mask| &mask[48..]).eq(lower.chunks(96)));
+}
+
+#[test]
+fn listed_cells_are_exact_to_the_precision_of_f32_at_any_scale() {
+    const SIDE: usize = 19;
+    let (mut masker, grid) = (Masker::new(2), Grid::new(SIDE as u32, SIDE as u32).unwrap());
+    for seed in 0..60 {
+        let (side, step) = [(19.0, None), (19.0, Some(0.5)), (2.0, None), (0.01, None)][seed as usize % 4];
+        let polygons = random_batch(&mut fastrand::Rng::with_seed(seed), side, step);
+        let sparse = masker.sparse(&Job::new(&polygons, &grid)).unwrap();
+        for (item, ends) in sparse.offsets.windows(2).enumerate() {
+            let mut rest = exact(&polygons, &[item], SIDE);
+            let allowed = 1e-7 * rest.iter().sum::<f64>().min(1.0) + 1e-15;
+            (ends[0] as usize..ends[1] as usize)
+                .for_each(|at| rest[sparse.cells[at] as usize] -= f64::from(sparse.coverage[at]));
+            assert!(rest.iter().all(|error| error.abs() <= allowed), "seed {seed}, item {item}: {rest:?}");
+        }
+    }
+}
+
+#[test]
+fn run_lengths_are_the_binary_stack_read_down_its_columns() {
+    let (mut masker, grid) = (Masker::new(2), Grid::new(17, 11).unwrap());
+    for seed in 0..90 {
+        let mut polygons =
+            random_batch(&mut fastrand::Rng::with_seed(seed), 19.0, [None, Some(1.0)][seed as usize % 2]);
+        polygons.push(corners(-1.0, -1.0, 30.0, 30.0)).unwrap();
+        polygons.push(corners(40.0, 0.0, 50.0, 5.0)).unwrap();
+        let job =
+            Job::new(&polygons, &grid).with_rule([Rule::Centre, Rule::Touch, Rule::Threshold(0.3)][seed as usize % 3]);
+        let stack = masker.stack::<u8>(&job).unwrap();
+        for (mask, encoded) in stack.chunks(17 * 11).zip(masker.run_lengths(&job).unwrap()) {
+            let columns: Vec<u8> = (0..17 * 11).map(|at| mask[at % 11 * 17 + at / 11]).collect();
+            let runs = columns.chunk_by(|a, b| a == b).map(|run| run.len() as u64);
+            assert_eq!(encoded.counts, (columns[0] == 1).then_some(0).into_iter().chain(runs).collect::<Vec<_>>());
+        }
+    }
+}
+
+#[test]
+fn longitudes_wrap_with_no_seam_but_metres_do_not() {
+    let polygons = batch([
+        corners(-40.0, 0.0, -20.0, 90.0),
+        corners(-180.0, 0.0, 180.0, 90.0),
+        corners(3600.0, 0.0, 3700.0, 90.0),
+    ]);
+    let grid = Grid::new(3, 1).unwrap().with_bounds(Rect::new(0.0, 0.0, 360.0, 90.0)).unwrap().geographic();
+    let job = Job::new(&polygons, &grid);
+    for mut masker in maskers() {
+        assert_near(&masker.stack(&job).unwrap(), &[0.0, 0.0, 1.0 / 6.0, 1.0, 1.0, 1.0, 0.0, 0.0, 0.0]);
+        assert_eq!(masker.stack::<u8>(&job.with_rule(Rule::Touch)).unwrap(), [0, 0, 1, 1, 1, 1, 0, 0, 0]);
+        assert_eq!(masker.stack::<u8>(&job.with_rule(Rule::Centre)).unwrap(), [0, 0, 0, 1, 1, 1, 0, 0, 0]);
+    }
+}
+
+#[test]
+fn a_cancelled_token_stops_every_kind_of_output() {
+    let (polygons, grid) = (batch([corners(0.0, 0.0, 1.0, 1.0)]), Grid::new(1, 1).unwrap());
+    let (job, mut masker, cancel) = (Job::new(&polygons, &grid), Masker::new(1), Cancel::new());
+    masker.set_cancel(cancel.clone());
+    masker.set_threads(2);
+    cancel.cancel();
+    let errors = [
+        masker.stack::<u8>(&job).err(),
+        masker.label(&job, &[1], &mut [0]).err(),
+        masker.sparse(&job).err(),
+        masker.run_lengths(&job).err(),
+        masker.zonal(&job, &Raster::new(&[1.0]), &[Statistic::Mean]).err(),
+    ];
+    assert!(errors.iter().all(|error| *error == Some(Error::Cancelled(Cancelled::Requested))), "{errors:?}");
 }

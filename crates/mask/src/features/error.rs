@@ -1,0 +1,27 @@
+//! Why geometry could not be read.
+
+use super::coco::Id;
+use drypoint_scene::PolygonError;
+
+/// Why a file or an object does not give polygons.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs)]
+#[non_exhaustive]
+pub enum Error {
+    #[error(transparent)]
+    Json(#[from] serde_json::Error),
+    #[error("the text is not UTF-8")]
+    Encoding(#[from] std::str::Utf8Error),
+    #[error("it is {format}, which Drypoint does not read: {remedy}")]
+    Format { format: &'static str, remedy: &'static str },
+    #[error(transparent)]
+    Polygon(#[from] PolygonError),
+    #[error("feature {index}: {cause}")]
+    Feature { index: usize, cause: String },
+    #[error("line {line} of the YOLO labels: {cause}")]
+    Line { line: usize, cause: String },
+    #[error("two images have the id {0}")]
+    SharedId(Id),
+    #[error("no feature has a property named {0:?}")]
+    NoSuchKey(String),
+}
