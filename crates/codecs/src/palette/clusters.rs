@@ -16,9 +16,12 @@ const MAX_COMPARISONS: usize = 1 << 25;
 /// Transparent and opaque colours are moved this far from the others along the axis of alpha, which keeps them apart.
 const ALPHA_GAP: f32 = 1000.0;
 
-/// A cluster is not split if every colour in it is within this many levels of its mean, in each channel. Nobody sees
-/// the difference, and each further colour makes the file larger.
-const INVISIBLE_ERROR: f32 = 2.0;
+/// A cluster is not split if every colour in it is within so many levels of its mean, in each channel: few where that
+/// would show as bands, and more on smoothed edges, where it does not show. Each further colour makes the file larger.
+const SMOOTH_TOLERANCE: f32 = 2.0;
+const EDGE_TOLERANCE: f32 = 10.0;
+/// With no more smooth pixels than this, a colour counts as one of edges.
+const SMOOTH_PIXELS: u64 = 64;
 
 /// A bin as a point with a weight.
 struct Point {
@@ -31,6 +34,10 @@ struct Point {
 impl Point {
     fn new(bin: Bin) -> Self {
         Self { bin, position: position(bin.color), weight: (bin.count as f32).sqrt() }
+    }
+
+    fn tolerance(&self) -> f32 {
+        if self.bin.smooth > SMOOTH_PIXELS { SMOOTH_TOLERANCE } else { EDGE_TOLERANCE }
     }
 }
 
@@ -75,7 +82,7 @@ impl<'a> Cluster<'a> {
         let offset = |point: &Point| from_fn(|axis| point.position[axis] - mean[axis]);
         let errors = weighted_sum(&members, |point| offset(point).map(|distance| distance * distance));
         let axis = (0..4).max_by(|&a, &b| errors[a].total_cmp(&errors[b])).unwrap_or_default();
-        let is_visible = members.iter().flat_map(|point| offset(point)).any(|error| error.abs() > INVISIBLE_ERROR);
+        let is_visible = members.iter().any(|point| offset(point).iter().any(|error| error.abs() > point.tolerance()));
         Self { members, axis, middle: mean[axis], error: if is_visible { errors[axis] } else { 0.0 } }
     }
 }

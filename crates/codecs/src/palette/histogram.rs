@@ -6,6 +6,10 @@ use rustc_hash::FxHashMap;
 /// With more colours than this, neighbouring ones share a bin.
 const MAX_BINS: usize = 1 << 17;
 
+/// A run of one colour is smooth if it is longer than this, or this close to the run on its left.
+const FLAT_RUN: u64 = 8;
+const GENTLE_STEP: u8 = 2;
+
 /// One colour, or several that differ only in their low bits.
 #[derive(Clone, Copy)]
 pub(super) struct Bin {
@@ -13,6 +17,8 @@ pub(super) struct Bin {
     pub color: Rgba8,
     /// Its pixels.
     pub count: u64,
+    /// Those of them that lie in flat or gently shaded areas, and not on edges.
+    pub smooth: u64,
     /// The lead of `color` in Boyer and Moore's majority vote.
     lead: u64,
 }
@@ -28,9 +34,13 @@ pub(super) struct Histogram {
 
 impl Histogram {
     pub fn add(&mut self, pixels: &[Rgba8]) {
+        let mut left = Rgba8::default();
         for run in pixels.chunk_by(|a, b| a == b) {
-            let count = run.len() as u64;
-            self.merge(Bin { color: run[0], count, lead: count });
+            let (color, count) = (run[0], run.len() as u64);
+            let is_smooth =
+                count > FLAT_RUN || color.iter().zip(left).all(|(own, left)| own.abs_diff(left) <= GENTLE_STEP);
+            self.merge(Bin { color, count, smooth: if is_smooth { count } else { 0 }, lead: count });
+            left = color;
             while self.bins.len() > MAX_BINS {
                 self.ignored_bits += 1;
                 self.places.clear();
@@ -59,6 +69,7 @@ impl Histogram {
         let place = *self.places.entry(self.key(new.color)).or_insert(next);
         let Some(bin) = self.bins.get_mut(place as usize) else { return self.bins.push(new) };
         bin.count += new.count;
+        bin.smooth += new.smooth;
         if bin.color == new.color {
             bin.lead += new.lead;
         } else {

@@ -93,8 +93,8 @@ impl Encoder {
     /// in a core's cache, but short enough that a very wide picture needs little memory.
     pub fn strip_rows(&self) -> u32 {
         match self.width {
-            ..=512 => 128,
-            513..=2048 => 64,
+            ..=1024 => 128,
+            1025..=2048 => 64,
             2049..=16_384 => 32,
             _ => BAND_ROWS,
         }

@@ -12,11 +12,11 @@ use super::filter::{NONE, PAETH};
 /// Bytes that must follow the rows, so that a whole vector can be loaded at any place in them.
 pub(super) const PADDING: usize = 64;
 
-/// The bytes over which candidates are compared. It is the same for every instruction set, and so is the file.
+/// The bytes over which candidates are first compared. It is the same for every instruction set, and so is the file.
 const PROBE: usize = 32;
 
-/// A repeat from afar ends here, so that a run, whose distance takes fewer bits, can take over.
-const LONGEST_FAR_REPEAT: usize = 256;
+/// A repeat from afar ends at deflate's longest, so that a run, whose distance takes fewer bits, can take over.
+const LONGEST_FAR_REPEAT: usize = 258;
 
 /// Predicted rows are mostly noise. For every so many lookups that fail in a row, one more pixel is passed over after
 /// each, up to the second number.
@@ -52,11 +52,21 @@ pub(super) fn find<S: Simd, const PIXEL: usize>(simd: S, filtered: &[u8], stride
             let same_pixel =
                 if is_predicted { 0 } else { by_pixel.visit(pair << (64 - 8 * PIXEL) >> (64 - 8 * PIXEL), position) };
             let same_group = by_group.visit(pair ^ next_pair.rotate_left(29).wrapping_mul(31), position);
-            let mut best = Candidate::default();
-            for distance in [same_pixel, same_group, above, recent] {
-                best = best.max(Candidate::probe::<S, PIXEL>(simd, filtered, position, distance, end));
+            let mut candidates = [Candidate::default(); 4];
+            for (candidate, distance) in candidates.iter_mut().zip([same_pixel, same_group, above, recent]) {
+                *candidate = Candidate::probe::<S, PIXEL>(simd, filtered, position, distance, end);
             }
-            let (mut length, distance) = (best.length(), best.distance());
+            let mut best = candidates.into_iter().max().unwrap_or_default();
+            if best.length() + PIXEL > PROBE {
+                // Several may fill the probe, and the nearest is seldom the longest.
+                let (probed, stop) = (best.length(), end.min(position + LONGEST_FAR_REPEAT));
+                for distance in candidates.into_iter().filter(|it| it.length() == probed).map(Candidate::distance) {
+                    let length = common_length::<S, PIXEL>(simd, filtered, position, distance, stop);
+                    best = best.max(Candidate::new(length, distance));
+                }
+                recent = best.distance();
+            }
+            let (length, distance) = (best.length(), best.distance());
             if is_predicted && length < 2 * PIXEL {
                 let stop = end.min(position + PIXEL * LONGEST_SKIP.min(1 + misses / MISSES_A_SKIP));
                 filtered[position..stop].as_chunks::<PIXEL>().0.iter().for_each(|&pixel| block.literals(pixel));
@@ -65,20 +75,10 @@ pub(super) fn find<S: Simd, const PIXEL: usize>(simd: S, filtered: &[u8], stride
             }
             misses = 0;
             // Zeros have the shortest code, so a pixel that is only alpha is cheap as it stands.
-            if length < if pixel[..3] == [0; 3] { 3 * PIXEL } else { PIXEL } {
+            if length < if PIXEL == 4 && pixel[..3] == [0; 3] { 3 * PIXEL } else { PIXEL } {
                 block.literals(pixel);
                 position += PIXEL;
                 continue;
-            }
-            if length == PROBE {
-                length = common_length::<S, PIXEL>(
-                    simd,
-                    filtered,
-                    position,
-                    distance,
-                    end.min(position + LONGEST_FAR_REPEAT),
-                );
-                recent = distance;
             }
             block.repeat(position, length, distance);
             position += length;
@@ -116,8 +116,12 @@ impl Candidate {
         let there = u8x32::from_slice(simd, &bytes[position - distance..][..PROBE]);
         let length =
             whole_pixels::<PIXEL>((here.simd_eq(there).to_bitmask().trailing_ones() as usize).min(end - position));
-        let packed = (length as u32) << 16 | u32::from(!(distance as u16));
-        Self(std::hint::select_unpredictable((1..=MAX_DISTANCE).contains(&distance), packed, 0))
+        std::hint::select_unpredictable((1..=MAX_DISTANCE).contains(&distance), Self::new(length, distance), Self(0))
+    }
+
+    #[inline(always)]
+    fn new(length: usize, distance: usize) -> Self {
+        Self((length as u32) << 16 | u32::from(!(distance as u16)))
     }
 
     fn length(self) -> usize {

@@ -12,8 +12,8 @@ use super::pixels::to_io_error;
 use crate::alpha::straighten;
 use crate::palette::{self, Indexed};
 
-const USUAL_LEVEL: u8 = 7;
-const BEST_LEVEL: u8 = 9;
+/// Drawings have many long runs, so only the deepest search finds their repeats.
+const LEVEL: u8 = 9;
 const CHUNK_BYTES: usize = 1 << 18;
 
 /// One picture to encode.
@@ -47,7 +47,7 @@ impl Picture<'_> {
                 straighten(&mut row);
                 row.iter().flat_map(|pixel| channels.iter().map(|&channel| pixel[channel])).collect()
             });
-            self.compress(color, filter, BEST_LEVEL, |_| {}, rows)
+            self.compress(color, filter, |_| {}, rows)
         };
         let indexed = if keep_alpha { None } else { palette::exact(self.pixels, self.cancel)? };
         let second = indexed.map_or_else(|| direct(Filter::NoFilter), |indexed| self.indexed(&indexed, true))?;
@@ -72,13 +72,13 @@ impl Picture<'_> {
                 encoder.set_trns(alphas);
             }
         };
-        let file = |filter, level| {
+        let file = |filter| {
             let rows = indices.chunks(self.header.width as usize).map(|row| pack(row, depth as usize));
-            self.compress(ColorType::Indexed, filter, level, describe, rows)
+            self.compress(ColorType::Indexed, filter, describe, rows)
         };
         match optimize {
-            true => Ok(smaller(file(Filter::NoFilter, BEST_LEVEL)?, file(Filter::Adaptive, BEST_LEVEL)?)),
-            false => file(Filter::NoFilter, USUAL_LEVEL),
+            true => Ok(smaller(file(Filter::NoFilter)?, file(Filter::Adaptive)?)),
+            false => file(Filter::NoFilter),
         }
     }
 
@@ -86,13 +86,12 @@ impl Picture<'_> {
         &self,
         color: ColorType,
         filter: Filter,
-        level: u8,
         describe: impl Fn(&mut png::Encoder<'_, &mut Vec<u8>>),
         rows: impl Iterator<Item = Vec<u8>>,
     ) -> io::Result<Vec<u8>> {
         let mut file = Vec::new();
         let mut encoder = self.header.encoder(&mut file, color);
-        encoder.set_deflate_compression(DeflateCompression::Level(level));
+        encoder.set_deflate_compression(DeflateCompression::Level(LEVEL));
         encoder.set_filter(filter);
         describe(&mut encoder);
         let mut writer = encoder.write_header().map_err(to_io_error)?;
