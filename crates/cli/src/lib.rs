@@ -41,6 +41,8 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
+// Only the command that is run has its options built.
+#[command(defer = true)]
 enum Command {
     /// Draw SVG files as PNG, TGA, NPY, JPEG or WebP
     Draw(Box<draw::Args>),

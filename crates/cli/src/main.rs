@@ -1,13 +1,17 @@
 //! The `drypoint` command.
 
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod heap;
+
 use std::io::Write;
 
-/// A short process spends much of its time on page faults, and this allocator takes its memory in huge pages.
-#[cfg(feature = "mimalloc")]
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: heap::Allocator = heap::Allocator;
 
 fn main() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    heap::prepare();
     #[cfg(feature = "shaders")]
     if let Ok(path) = std::env::current_exe() {
         drypoint::shader::use_worker(drypoint::shader::WorkerProgram::new(path));

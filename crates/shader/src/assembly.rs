@@ -23,6 +23,7 @@ pub enum Ids {
 
 /// The newest grammar reads every older version.
 fn assembler() -> impl Assembler {
+    crate::constructors::run();
     spirv_tools::assembler::create(Some(TargetEnv::Spirv1_6.for_spirv_tools()))
 }
 

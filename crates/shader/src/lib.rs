@@ -22,6 +22,7 @@
 
 mod assembly;
 mod compile;
+mod constructors;
 mod decompile;
 mod depfile;
 mod diagnostic;

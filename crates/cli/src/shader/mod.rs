@@ -14,6 +14,7 @@ use crate::Globals;
 
 /// Every command that reads a module also takes GLSL or assembly text.
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Compile GLSL files or folders to SPIR-V
     Compile(compile::Args),

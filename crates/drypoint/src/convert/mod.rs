@@ -20,6 +20,7 @@ mod settings;
 mod timing;
 
 use std::io::Write;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use allowance::Bounded;
 pub use allowance::{Allowance, Destination};
@@ -27,6 +28,7 @@ pub use canvas::{Canvas, Fit, FitMode, MAX_SIDE, whole_pixels};
 use drypoint_codecs::picture::{Encoder, Format};
 use drypoint_raster::cpu::{Strip, Strips};
 use drypoint_raster::threads;
+use drypoint_scene::encoding::Encoding;
 use drypoint_scene::{Cancel, Rgba8, Surface, View};
 use drypoint_svg::Document;
 pub use error::Error;
@@ -35,7 +37,7 @@ pub use names::NamePattern;
 pub use settings::Settings;
 pub use timing::{Spread, Timings};
 
-use crate::engine::Engine;
+use crate::engine::{Choice, Engine};
 
 /// Draws documents, and keeps its buffers from one to the next.
 pub struct Converter {
@@ -46,7 +48,11 @@ pub struct Converter {
 impl Converter {
     /// A converter with these settings.
     pub fn new(settings: Settings) -> Self {
-        Self { engine: Engine::with_settings(settings.device, settings.thread_count(), settings.limits), settings }
+        let engine = match settings.threads {
+            Some(threads) => Engine::with_settings(settings.device, threads.get(), settings.limits),
+            None => Engine::new(settings.device),
+        };
+        Self { settings, engine }
     }
 
     /// As [`new`](Self::new), and opens a device that the settings name now rather than for the first picture.
@@ -92,14 +98,18 @@ impl Converter {
             _ => Destination::Stream,
         };
         let allowance = self.settings.allowance(&canvas, destination)?;
-        self.engine.set_limits(allowance.limits);
-        self.engine.set_cancel(cancel.clone());
+        let is_for_cpu = matches!(self.settings.device, Choice::Auto | Choice::Cpu);
+        let is_alone = is_small_first_picture(document, &canvas) && is_for_cpu;
+        let mut alone = is_alone.then(|| Engine::with_settings(Choice::Cpu, 1, allowance.limits));
+        let engine = alone.as_mut().unwrap_or(&mut self.engine);
+        engine.set_limits(allowance.limits);
+        engine.set_cancel(cancel.clone());
 
         let mut writer = encoder.start(Bounded::new(writer, allowance.output_bytes))?;
         let strips = Strips { width, height, rows: encoder.strip_rows() };
         let encode = |(): &mut (), strip: Strip<Rgba8>| encoder.encode_strip(strip.pixels.as_flattened());
         let scene = canvas.clip(&document.scene)?;
-        self.engine.stream(&scene, &view, strips, encode, |strip| Ok::<_, Error>(writer.push(strip?)?))?;
+        engine.stream(&scene, &view, strips, encode, |strip| Ok::<_, Error>(writer.push(strip?)?))?;
         writer.finish(cancel)?;
         Ok(canvas)
     }
@@ -121,4 +131,17 @@ impl Converter {
         strips.into_iter().flatten().try_for_each(|strip| writer.push(strip?))?;
         Ok(writer.finish(&cancel)?)
     }
+}
+
+/// Whether this is the first picture file of the process, and takes only a millisecond or two. It is often the last
+/// one too, and starting threads and giving each its buffers would cost more than they save.
+fn is_small_first_picture(document: &Document, canvas: &Canvas) -> bool {
+    const MOST_PIXELS: u64 = 1 << 20;
+    const MOST_SEGMENTS: u64 = 20_000;
+    static IS_FIRST: AtomicBool = AtomicBool::new(true);
+    let is_simple =
+        |scene: &Encoding| scene.textures.is_empty() && scene.work.last().is_none_or(|&sum| sum <= MOST_SEGMENTS);
+    IS_FIRST.swap(false, Ordering::Relaxed)
+        && canvas.pixels() <= MOST_PIXELS
+        && document.scene.encoding().is_ok_and(is_simple)
 }

@@ -82,11 +82,13 @@ impl Engine {
         let is_auto = self.choice == Choice::Auto;
         if self.choice == Choice::Cpu
             || is_auto
-                && !(may_have_gpu() && cost::gpu_pays(scene.encoding()?, view, size, self.threads + self.gpu.siblings))
+                && !(may_have_gpu()
+                    && cost::gpu_pays(scene.encoding()?, view, size, self.threads() + self.gpu.siblings))
         {
             return Ok(None);
         }
-        let mut renderer = self.gpu.renderer(self.choice, self.threads)?;
+        let threads = self.threads();
+        let mut renderer = self.gpu.renderer(self.choice, threads)?;
         if let Some(renderer) = &mut renderer {
             renderer.set_limits(self.limits);
             renderer.set_cancel(self.cancel.clone());

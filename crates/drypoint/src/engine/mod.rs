@@ -58,7 +58,8 @@ impl FromStr for Choice {
 /// Draws pictures for host memory, each on the engine that its [`Choice`] picks. A device is opened on first use.
 pub struct Engine {
     choice: Choice,
-    threads: usize,
+    /// All, if `None`.
+    threads: Option<usize>,
     limits: Limits,
     cancel: Cancel,
     cpu: cpu::Renderer,
@@ -92,19 +93,23 @@ macro_rules! on_chosen {
 impl Engine {
     /// An engine that uses all threads, and the default limits.
     pub fn new(choice: Choice) -> Self {
-        Self::with_settings(choice, drypoint_raster::threads::available(), Limits::default())
+        Self { threads: None, cpu: cpu::Renderer::new(), ..Self::with_settings(choice, 1, Limits::default()) }
     }
 
     /// An engine that uses at most `threads` of the host's.
     pub fn with_settings(choice: Choice, threads: usize, limits: Limits) -> Self {
         Self {
             choice,
-            threads: threads.max(1),
+            threads: Some(threads.max(1)),
             limits,
             cancel: Cancel::new(),
             cpu: cpu::Renderer::new().with_threads(threads.max(1)),
             gpu: gpu::Slot::default(),
         }
+    }
+
+    fn threads(&self) -> usize {
+        self.threads.unwrap_or_else(drypoint_raster::threads::available)
     }
 
     /// Sets the bounds on what the pictures to come may cost.
@@ -119,8 +124,8 @@ impl Engine {
 
     /// Engines like this one that share out its threads, one each. They share its device too.
     pub fn workers(&self) -> impl Iterator<Item = Self> {
-        (0..self.threads).map(|_| Self {
-            gpu: self.gpu.sibling(self.threads),
+        (0..self.threads()).map(|_| Self {
+            gpu: self.gpu.sibling(self.threads()),
             cancel: self.cancel.clone(),
             ..Self::with_settings(self.choice, 1, self.limits)
         })

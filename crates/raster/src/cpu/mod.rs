@@ -53,6 +53,7 @@ const NESTED_BYTES: u64 = 4 << 20;
 
 /// Draws scenes on the CPU. It keeps its working memory, so drawing in a loop allocates nothing but what textures need.
 pub struct Renderer {
+    /// Zero stands for all. Counting them reads several files, so it waits until they are needed.
     threads: usize,
     level: Level,
     limits: Limits,
@@ -87,7 +88,7 @@ impl Renderer {
     /// A renderer that uses all threads and the widest vector instructions of this processor.
     pub fn new() -> Self {
         Self {
-            threads: threads::available(),
+            threads: 0,
             level: Level::new(),
             limits: Limits::default(),
             cancel: Cancel::new(),
@@ -98,7 +99,7 @@ impl Renderer {
 
     /// Uses at most this many threads, the caller's included; 0 means all. The pixels are the same for any number.
     pub fn with_threads(self, count: usize) -> Self {
-        Self { threads: if count == 0 { threads::available() } else { count }, ..self }
+        Self { threads: count, ..self }
     }
 
     /// Uses these vector instructions.
@@ -167,7 +168,7 @@ impl Renderer {
             height: if width == 0 { 0 } else { height as usize },
             pixel_bytes: size_of::<P>(),
             account,
-            threads: self.threads,
+            threads: if self.threads == 0 { threads::available() } else { self.threads },
             level: self.level,
         })
     }

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 
 use super::terms::{Includer, Request};
 use super::wire;
-use crate::stack;
+use crate::{constructors, stack};
 
 /// Work that can be done in a worker. Each task must be in the list that `run_worker` serves.
 pub(crate) struct Task<I, O> {
@@ -26,6 +26,7 @@ impl<I: Serialize, O> Task<I, O> {
     }
 
     pub(super) fn run_here(&self, input_bytes: usize, input: I, includer: Includer<'_>) -> O {
+        constructors::run();
         stack::with_room_for(input_bytes, || (self.work)(input, includer))
     }
 }
