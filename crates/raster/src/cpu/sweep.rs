@@ -130,7 +130,7 @@ impl Deltas {
             brush.edge(extent.start, &mut self.columns[extent], winding);
             return;
         }
-        let mut done = extent.start;
+        let (mut done, end_of_extent) = (extent.start, extent.end);
         for base in extent.step_by(FLAGS) {
             let flags = &mut self.dirty[base..base + FLAGS];
             let mut bits = u8x64::from_slice(s, flags).simd_ne(0).to_bitmask();
@@ -146,6 +146,9 @@ impl Deltas {
                 winding = brush.edge(first, &mut self.columns[first..end], winding);
                 done = end;
             }
+        }
+        if done < end_of_extent {
+            brush.span(done..end_of_extent, winding);
         }
     }
 }

@@ -151,3 +151,12 @@ fn flattening_keeps_the_area_of_small_circles() {
         }
     }
 }
+
+#[test]
+fn an_aliased_inverted_fill_leaves_no_column_beside_its_shape() {
+    let (mut scene, disc) = (Scene::new(), Circle::new((30.0, 16.0), 18.0));
+    scene.draw(&disc, Fill::NON_ZERO.inverted(), Color::WHITE).unwrap();
+    for mut engine in engines() {
+        engine.check_depth(&scene, &View::default(), 64, 0.2, |point| point.distance(disc.center) - disc.radius);
+    }
+}

@@ -103,7 +103,9 @@ impl Dice {
                 let pixels = (0..width * height).map(|_| Rgba8::from_channels(self.color().premultiplied())).collect();
                 let image = Image::new(Surface::from_pixels(pixels, width, height).unwrap());
                 let sampling = self.pick([Sampling::Nearest, Sampling::Bilinear, Sampling::Bicubic]);
-                return image.with_sampling(sampling).with_transform(self.transform()).into();
+                // No pixel's centre then lies on a border of texels, where either could be the nearest.
+                let transform = self.transform() * Affine::translate((0.013, 0.017));
+                return image.with_sampling(sampling).with_transform(transform).into();
             }
             3 if depth > 0 => {
                 let size = (self.pick([0.0, 9.5, 32.0, 3000.0]), self.pick([7.0, 40.0]));
@@ -164,33 +166,70 @@ fn draw<P: Pixel>(engine: &mut Engine, scene: &Scene, view: &View) -> Result<Vec
     Ok(surface.pixels().iter().map(|pixel| pixel.channels()).collect())
 }
 
-/// The most pixels in any square of four by four that are far from their partners. Curves are flattened in each
-/// engine's own way, and a sample may fall on either side of an edge, so a line of such pixels is no fault.
-fn worst_patch(a: &[[f32; 4]], b: &[[f32; 4]]) -> usize {
-    let is_far = |at: usize| !a[at].iter().zip(b[at]).all(|(a, b)| (a - b).abs() < 0.1);
-    let (width, height) = (WIDTH as usize, HEIGHT as usize);
-    let corners = (0..height - 3).flat_map(|y| (0..width - 3).map(move |x| y * width + x));
-    corners.map(|corner| (0..16).filter(|cell| is_far(corner + cell / 4 * width + cell % 4)).count()).max().unwrap()
+/// How far a channel may be from what the other picture has at or beside its pixel.
+const TOLERANCE: f32 = 0.1;
+/// Where a sliver is thinner than the space between samples, one engine may hit it and another miss it.
+const MOST_STRAY_PIXELS: usize = 8;
+
+/// The pixels of either picture with a channel outside the range that the other has within one pixel. Curves are
+/// flattened in each engine's own way, and a sample may fall on either side of an edge, so an edge may move that far.
+fn stray_pixels(a: &[[f32; 4]], b: &[[f32; 4]]) -> Vec<(u32, u32)> {
+    let strays = |(x, y): (u32, u32), own: &[[f32; 4]], other: &[[f32; 4]]| {
+        let around = |at: u32, length: u32| at.saturating_sub(1)..(at + 2).min(length);
+        (0..4).any(|channel| {
+            let value = own[(y * WIDTH + x) as usize][channel];
+            let mut near =
+                around(y, HEIGHT).flat_map(|y| around(x, WIDTH).map(move |x| other[(y * WIDTH + x) as usize][channel]));
+            !(near.clone().any(|near| near <= value + TOLERANCE) && near.any(|near| near >= value - TOLERANCE))
+        })
+    };
+    // An edge that moves can leave the picture, so its border is not judged.
+    let pixels = (1..HEIGHT - 1).flat_map(|y| (1..WIDTH - 1).map(move |x| (x, y)));
+    pixels.filter(|&pixel| strays(pixel, a, b) || strays(pixel, b, a)).collect()
+}
+
+#[test]
+fn the_comparison_forgives_a_moved_edge_and_no_missing_line() {
+    let rows = |inked: std::ops::Range<u32>| -> Vec<[f32; 4]> {
+        (0..WIDTH * HEIGHT).map(|at| [f32::from(inked.contains(&(at / WIDTH))); 4]).collect()
+    };
+    assert_eq!(stray_pixels(&rows(10..13), &rows(11..13)), []);
+    for line in [10..11, 10..13] {
+        assert!(stray_pixels(&rows(0..0), &rows(line)).len() > MOST_STRAY_PIXELS);
+    }
 }
 
 #[test]
 fn every_engine_draws_a_random_scene_alike() {
+    use drypoint_raster::Error::{Dashes, Geometry, Textures, Work};
     let seeds = std::env::var("DRYPOINT_TEST_SEEDS").unwrap_or_else(|_| "0..100".into());
     let (first, end) = seeds.split_once("..").expect("seeds are written FIRST..END");
+    let seeds: std::ops::Range<u64> = first.parse().unwrap()..end.parse().unwrap();
     let mut engines: Vec<_> = engines().collect();
-    let mut faults = Vec::new();
-    for seed in first.parse().unwrap()..end.parse().unwrap() {
+    let (mut faults, mut refused) = (Vec::new(), Vec::new());
+    for seed in seeds.clone() {
         let dice = &mut Dice(Rng::with_seed(seed));
         let (scene, view) = (dice.scene(2), dice.view());
-        // Very long dashed curves and very fine patterns may pass a limit.
-        let Ok(expected) = draw::<RgbaF32>(&mut engines[0], &scene, &view) else { continue };
+        let expected = match draw::<RgbaF32>(&mut engines[0], &scene, &view) {
+            // Very long dashed curves and very fine patterns may pass a limit.
+            Err(Dashes { .. } | Geometry { .. } | Textures { .. } | Work { .. }) => {
+                refused.push(seed);
+                continue;
+            }
+            outcome => outcome.unwrap_or_else(|error| panic!("seed {seed}: {error}")),
+        };
         for (index, engine) in engines.iter_mut().enumerate() {
             let drawn = if seed % 2 == 0 { draw::<Rgba8> } else { draw::<RgbaF32> }(engine, &scene, &view);
-            match drawn.map(|drawn| worst_patch(&drawn, &expected)) {
-                Ok(..=12) => {}
-                fault => faults.push(format!("seed {seed}, engine {index}: {fault:?}")),
+            match drawn.map(|drawn| stray_pixels(&drawn, &expected)) {
+                Ok(strays) if strays.len() <= MOST_STRAY_PIXELS => {}
+                Ok(strays) => {
+                    faults.push(format!("seed {seed}, engine {index}: {} pixels from {:?}", strays.len(), strays[0]))
+                }
+                Err(error) => faults.push(format!("seed {seed}, engine {index}: {error}")),
             }
         }
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));
+    println!("{} seeds passed a limit: {refused:?}", refused.len());
+    assert!(refused.len() <= seeds.count().div_ceil(50), "over 2% of the scenes were not compared: {refused:?}");
 }
