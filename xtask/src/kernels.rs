@@ -10,7 +10,7 @@ use drypoint::device::built_in;
 use crate::cargo;
 
 /// The variants of a kernel are nearly alike, so the window reaches across many of them.
-const WINDOW_BITS: i32 = 22;
+const WINDOW_BITS: i32 = 23;
 const QUALITY: i32 = 9;
 
 /// Each archive that is out of date, with what it should hold before it is compressed.

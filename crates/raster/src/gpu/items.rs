@@ -85,7 +85,8 @@ impl ItemList {
         }
 
         let level = match flags & KIND {
-            SOLID if flags & (INVERTED | ALIASED) == 0 => Level::Solid,
+            SOLID if flags & (INVERTED | ALIASED | MAY_OVERLAP) == 0 => Level::Solid,
+            SOLID if flags & (INVERTED | ALIASED) == 0 => Level::Overlaps,
             GRADIENT if flags & (INVERTED | ALIASED) == 0 => Level::Gradients,
             TEXTURE | POP_BLEND | POP_MASK => Level::Full,
             _ => Level::Layers,

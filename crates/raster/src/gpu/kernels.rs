@@ -39,6 +39,7 @@ static ARCHIVE: Archive = Archive::new(include_bytes!("kernels.br"));
 const CHOICES: &[(&str, u32)] = &[
     ("TILE_BITS", TILE_BITS),
     ("STATUS_WORDS", (size_of::<Status>() / size_of::<u32>()) as u32),
+    ("LEVEL_OVERLAPS", Level::Overlaps as u32),
     ("LEVEL_GRADIENTS", Level::Gradients as u32),
     ("LEVEL_LAYERS", Level::Layers as u32),
     ("LEVEL_FULL", Level::Full as u32),
@@ -71,9 +72,11 @@ const RGBA8_FOURS: u32 = Format::AlphaF32 as u32 + 1;
 /// How much `fine` can do. Each level has all of the one before, and needs more registers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Level {
-    /// Anti-aliased shapes of one colour.
+    /// Anti-aliased shapes of one colour, whose outlines are known not to overlap themselves.
     #[default]
     Solid,
+    /// Outlines that may, which are sampled as well.
+    Overlaps,
     /// Gradients.
     Gradients,
     /// Clips and groups, and inverted and aliased fills.
@@ -102,7 +105,7 @@ impl Variant {
     }
 
     fn all() -> impl Iterator<Item = Self> {
-        [Level::Solid, Level::Gradients, Level::Layers, Level::Full].into_iter().flat_map(|level| {
+        [Level::Solid, Level::Overlaps, Level::Gradients, Level::Layers, Level::Full].into_iter().flat_map(|level| {
             (0..=RGBA8_FOURS)
                 .flat_map(move |format| [false, true].map(|is_seamless| Self { level, is_seamless, format }))
         })

@@ -60,6 +60,7 @@ impl Pass {
     pub fn most_steps(&self) -> u32 {
         let paint_cost = match self.encoded.level {
             Level::Solid => 1,
+            Level::Overlaps => 2,
             Level::Gradients => 4,
             Level::Layers => 8,
             _ => 16,

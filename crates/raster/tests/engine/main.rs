@@ -2,6 +2,8 @@
 
 #[cfg(feature = "gpu")]
 mod activity;
+#[cfg(feature = "gpu")]
+mod amd;
 mod bad_input;
 mod cpu;
 #[cfg(feature = "gpu")]

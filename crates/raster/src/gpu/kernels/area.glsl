@@ -22,15 +22,17 @@ const uint SAMPLE_ONES = 0x01010101u, SAMPLE_ZEROS = 0x80808080u;
 
 shared int planes[PLANES * TILE * ROW];
 // Four rows for each row of `planes`, with a word for each pixel: first as differences, then as sums.
-shared uint samples[PLANES * TILE * 4 * ROW];
+const int SAMPLE_WORDS = LEVEL >= LEVEL_OVERLAPS ? PLANES * TILE * 4 * ROW : 1;
+shared uint samples[SAMPLE_WORDS];
 
-bool isSampled(uint flags) { return (flags & (MAY_OVERLAP | ALIASED)) == MAY_OVERLAP; }
+bool isSampled(uint flags) { return LEVEL >= LEVEL_OVERLAPS && (flags & (MAY_OVERLAP | ALIASED)) == MAY_OVERLAP; }
 
 int planeRowBits(int split) { return TILE_BITS - split; }
 
 void clearPlanes() {
     for (int at = int(gl_LocalInvocationID.x); at < PLANES * TILE * ROW; at += LANES) planes[at] = 0;
-    for (int at = int(gl_LocalInvocationID.x); at < PLANES * TILE * 4 * ROW; at += LANES) samples[at] = 0u;
+    if (LEVEL < LEVEL_OVERLAPS) return;
+    for (int at = int(gl_LocalInvocationID.x); at < SAMPLE_WORDS; at += LANES) samples[at] = 0u;
 }
 
 // Adds a line of signed height `full` from x = `left` to `right` to the row at `start`. The area to its right is, pixel
