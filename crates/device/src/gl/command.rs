@@ -29,8 +29,6 @@ pub(super) struct State {
     constants: glow::Buffer,
     /// What `constants` holds.
     constant_bytes: Vec<u8>,
-    /// Holds bytes on their way to a mapped buffer.
-    pub go_between: glow::Buffer,
     /// Whether a kernel has run since the last barrier that ordered everything.
     needs_wide_barrier: bool,
     timer: glow::Query,
@@ -51,11 +49,9 @@ impl State {
             call!(glDisable: gl.disable(glow::DITHER))?;
             let constants = gl.create_buffer().map_err(not_made("glGenBuffers"))?;
             let timer = gl.create_query().map_err(not_made("glGenQueries"))?;
-            let go_between = gl.create_buffer().map_err(not_made("glGenBuffers"))?;
             Ok(Self {
                 constants,
                 constant_bytes: Vec::new(),
-                go_between,
                 needs_wide_barrier: false,
                 timer,
                 fences: VecDeque::new(),

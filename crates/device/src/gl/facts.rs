@@ -45,8 +45,10 @@ pub(super) fn read(
     let name = string(glow::RENDERER);
     let gpu = Gpu::parse(&name);
     let (software, compute) = (gpu.vendor == Vendor::Software, since(430, 310) && is_robust);
-    let persistent_maps =
+    let has_storage =
         has("GL_ARB_buffer_storage") && since(440, u32::MAX) || has("GL_EXT_buffer_storage") && since(u32::MAX, 310);
+    // To write or copy into a busy buffer, ANGLE moves it to new memory and leaves its mapping behind.
+    let persistent_maps = has_storage && !name.starts_with("ANGLE");
     let abilities = Abilities {
         is_es,
         version,

@@ -42,12 +42,12 @@ impl<'a> Slots<'a> {
     }
 
     /// The kernel's module with these bindings.
-    pub fn module(&self, kernel: &Program) -> Result<Module> {
+    pub fn module(&self, kernel: &Program, clamps_atomics: bool) -> Result<Module> {
         let is_storage = self.constants.is_some_and(|(_, slot)| slot.kind == ParameterKind::Storage);
         let bindings = Bindings {
             numbers: self.all().map(|(parameter, slot)| (parameter.id, slot.index)).collect(),
             push_constants: if is_storage { StorageClass::StorageBuffer } else { StorageClass::Uniform },
-            clamps_atomics: false,
+            clamps_atomics,
         };
         rewrite::for_driver(kernel, &bindings)
     }
@@ -88,7 +88,7 @@ impl Context {
 /// The text of a compute kernel for OpenGL ES without its `#version` line, which desktop OpenGL accepts too.
 #[cfg(feature = "compiler")]
 pub(crate) fn portable_glsl(kernel: &Program) -> Result<String> {
-    let text = decompile(&Slots::of(kernel).module(kernel)?, true, ES_WITH_PRECISE)?;
+    let text = decompile(&Slots::of(kernel).module(kernel, false)?, true, ES_WITH_PRECISE)?;
     Ok(text.split_once('\n').unwrap_or_default().1.into())
 }
 

@@ -88,7 +88,10 @@ unsafe impl Send for Context {}
 impl Context {
     fn new(display: egl::Display, id: DeviceId, options: &Options) -> Result<Self> {
         let (binding, mut gl) = egl::Binding::new(display, id.api, options.validate)?;
-        if options.validate && gl.supports_debug() {
+        // Before ES 3.2 the functions have other names, which the bindings do not try.
+        let has_debug =
+            gl.supports_debug() && !(gl.version().is_embedded && (gl.version().major, gl.version().minor) < (3, 2));
+        if options.validate && has_debug {
             // SAFETY: the context is current and has debug output.
             unsafe {
                 gl.enable(glow::DEBUG_OUTPUT);

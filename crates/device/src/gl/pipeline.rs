@@ -85,7 +85,7 @@ impl Context {
     pub fn pipeline(&self, kernel: &Program) -> Result<Pipeline> {
         let (gl, slots) = (&self.gl, Slots::of(kernel));
         self.check_capabilities(kernel.module())?;
-        let module = slots.module(kernel)?;
+        let module = slots.module(kernel, rewrite::leaves_atomics_unguarded(&self.info))?;
         // SAFETY: the program is this context's.
         unsafe {
             let program = call!(glCreateProgram: gl.create_program())?.map_err(not_made("glCreateProgram"))?;

@@ -94,7 +94,7 @@ impl Context {
                 if !is_mapped {
                     return call!(glBufferData: gl.buffer_data_size(TO, size, glow::DYNAMIC_COPY)).map(|()| None);
                 }
-                let flags = MAPPED | glow::CLIENT_STORAGE_BIT;
+                let flags = MAPPED | glow::CLIENT_STORAGE_BIT | glow::DYNAMIC_STORAGE_BIT;
                 call!(glBufferStorage: gl.buffer_storage(TO, size, None, flags))?;
                 let start = NonNull::new(call!(glMapBufferRange: gl.map_buffer_range(TO, 0, size, MAPPED))?);
                 Ok(Some(HostPointer::new(start.ok_or(Error::OutOfMemory { bytes: 0, memory: None })?)))
@@ -143,19 +143,12 @@ impl Context {
             })
     }
 
-    /// Writes after all earlier commands. A mapped buffer gets its bytes by a copy from another: to write a busy
-    /// buffer directly, a driver may move it to new memory and leave the mapping behind.
     pub fn write(&self, to: &Span, bytes: &[u8]) -> Result<()> {
-        let (gl, offset) = (&self.gl, to.offset as i32);
+        let gl = &self.gl;
         // SAFETY: the driver reads only `bytes`, and checks the range.
         unsafe {
             issue!(gl.bind_buffer(TO, buffer_of(to)));
-            if !to.memory.is_host_visible() {
-                return call!(glBufferSubData: gl.buffer_sub_data_u8_slice(TO, offset, bytes));
-            }
-            issue!(gl.bind_buffer(FROM, Some(self.state.go_between)));
-            call!(glBufferData: gl.buffer_data_u8_slice(FROM, bytes, glow::STREAM_DRAW))?;
-            call!(glCopyBufferSubData: gl.copy_buffer_sub_data(FROM, TO, 0, offset, bytes.len() as i32))
+            call!(glBufferSubData: gl.buffer_sub_data_u8_slice(TO, to.offset as i32, bytes))
         }
     }
 

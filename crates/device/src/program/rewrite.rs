@@ -11,7 +11,7 @@ use drypoint_spirv::{Id, Module, Type, Version, header};
 use super::clamp::Clamper;
 use super::emit::{emit, emit_text};
 use crate::error::within;
-use crate::{Program, Result};
+use crate::{DeviceInfo, Program, Result};
 
 const FIRST_WITH_STORAGE_BUFFER_CLASS: Version = Version { major: 1, minor: 3 };
 
@@ -26,8 +26,13 @@ pub(crate) struct Bindings {
     pub numbers: HashMap<Id, u32>,
     /// What the push constants become.
     pub push_constants: StorageClass,
-    /// Whether the driver's robust access leaves out atomics.
+    /// See [`leaves_atomics_unguarded`].
     pub clamps_atomics: bool,
+}
+
+/// Whether a driver's robust access leaves out atomics. SwiftShader's does, also beneath ANGLE.
+pub(crate) fn leaves_atomics_unguarded(device: &DeviceInfo) -> bool {
+    device.name.contains("SwiftShader")
 }
 
 pub(crate) fn name_of(variable: Id) -> String {

@@ -55,7 +55,7 @@ fn module_for(core: &Core, program: &Program) -> Result<Module> {
     // What is unused needs a binding too, though it is in no layout.
     let declared = program.interface().parameters().iter().filter(|it| it.kind != ParameterKind::PushConstants);
     let numbers = declared.map(|parameter| parameter.id).zip(0..).collect();
-    let clamps_atomics = core.physical.info.name.contains("SwiftShader");
+    let clamps_atomics = rewrite::leaves_atomics_unguarded(&core.physical.info);
     rewrite::for_driver(program, &Bindings { numbers, push_constants: StorageClass::PushConstant, clamps_atomics })
 }
 

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use drypoint_device::{Api, Arguments, Device, Error, Grid, Options, Program, Selector, Workload};
 
-use crate::{alone, fails, kernel, skip};
+use crate::{alone, fails, kernel, on_devices, skip};
 
 const NOTHING: &str = "buffer B { uint b; }; void main() { b = 1u; }";
 
@@ -153,4 +153,15 @@ fn another_thread_can_submit_while_one_waits() {
             panic!("the waiting thread held the device");
         });
     });
+}
+
+#[test]
+fn a_software_opengl_driver_reports_no_memory() {
+    on_devices(
+        |info| info.software && matches!(info.api, Api::Gl | Api::Gles),
+        |device| {
+            assert_eq!(device.info().memory, None);
+            Ok(())
+        },
+    );
 }

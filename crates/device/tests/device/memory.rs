@@ -123,7 +123,8 @@ fn mapping_shows_finished_work_and_shuts_the_device_out() {
         pinned.map_mut(|bytes| {
             assert_eq!(bytes, [1, 2, 3, 4]);
             bytes.reverse();
-            if device.info().compute {
+            // Old versions of OpenGL, and ANGLE, show a copy.
+            if device.info().compute && !device.info().name.starts_with("ANGLE") {
                 assert!(matches!(pinned.copy_from(&source), Err(Error::Mapped)));
                 assert!(matches!(pinned.map(|_| ()), Err(Error::Mapped)));
             }
