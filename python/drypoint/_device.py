@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import numpy as np
@@ -139,22 +140,13 @@ class Tensor:
         """Export it. A tensor that is not on CUDA, or is asked for on the host, is copied to the host."""
         own = self.__dlpack_device__()
         wanted = own if dl_device is None else tuple(dl_device)
-        if wanted == (_HOST, 0) and copy is not False:
-            array = self.numpy()
-            return array.__dlpack__(max_version=max_version) if _VERSIONED else array.__dlpack__()
-        if wanted != own or own[0] != _CUDA:
+        is_for_host = wanted == (_HOST, 0) and copy is not False
+        if not is_for_host and (wanted != own or own[0] != _CUDA):
             raise BufferError(f"a tensor on {self.device.id} cannot be shared with the DLPack device {wanted}")
-        source = self._native
-        if copy:
-            source = self.device.zeros(self.shape, self.dtype)._native
-            source.copy_from(self._native)
-        return source.export(self.dtype.kind == "b", stream, max_version)
+        return self._native.export(self.dtype.kind == "b", is_for_host, stream, max_version, copy)
 
     def __repr__(self) -> str:
         return f"<Tensor of {self.dtype}, shape {self.shape}, on {self.device.id}>"
-
-
-_VERSIONED = np.lib.NumpyVersion(np.__version__) >= "2.1.0"
 
 
 def default_name() -> str:
@@ -171,7 +163,19 @@ def as_tensor(value: Any) -> Tensor | None:
         return None
     device = Device(f"cuda:{index}")
     is_bool = str(getattr(value, "dtype", "")).endswith("bool")
-    return Tensor(device._native.borrow(value), device, np.bool_ if is_bool else None)
+    with _device_made_current(value):
+        return Tensor(device._native.borrow(value), device, np.bool_ if is_bool else None)
+
+
+def _device_made_current(value: Any) -> AbstractContextManager[Any]:
+    """PyTorch exports only a tensor of its current device, and both it and CuPy order only that device's stream."""
+    torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
+    context: AbstractContextManager[Any] = nullcontext()
+    if torch and isinstance(value, torch.Tensor):
+        context = torch.cuda.device(value.device)
+    elif cupy and isinstance(value, cupy.ndarray):
+        context = value.device
+    return context
 
 
 def hand_back(value: Any, tensor: Tensor, *, was_written: bool) -> None:
@@ -212,14 +216,11 @@ class Output:
                 raise ArgumentError("out must be an array or a tensor, and cannot be given with as_tensor")
         self.dtype = None if self._target is None else self._target.dtype
         self.is_tensor = wants_tensor or isinstance(self._target, Tensor)
-        self.device: Device | None = None
-        if isinstance(self._target, Tensor):
-            self.device = self._target.device
-            if device not in (None, "auto") and Device(device) is not self.device:
-                raise ArgumentError(f"out is on {self.device.id}, not on {Device(device).id}")
-        elif wants_tensor or (device or default_name()) not in ("auto", "cpu"):
-            self.device = Device(device)
-        self.engine = self.device._native if self.device and self.device.info["api"] != "cpu" else None
+        owner = self._target.device if isinstance(self._target, Tensor) else None
+        named = device.id if isinstance(device, Device) else device or ("auto" if owner else default_name())
+        chosen = _native.device_for(named, wants_tensor, owner._native if owner else None)
+        self.device = owner or (Device(device or chosen) if chosen else None)
+        self.engine = self.device._native if self.device and self.device._native.has_engine() else None
 
     def host(self, shape: tuple[int, ...], dtype: np.dtype[Any], fill: Any = None) -> NDArray[Any]:
         """A dense array to work in, which is `out` itself if that will do."""

@@ -1,8 +1,6 @@
 """Drawing into arrays and tensors."""
 
-import functools
 import time
-from importlib import resources
 from typing import Any, Literal, Unpack, overload
 
 import numpy as np
@@ -12,7 +10,6 @@ from . import _arguments, _native
 from ._arguments import Window
 from ._device import Device, Output, Tensor
 from ._errors import ArgumentError
-from ._kernel import Kernel
 from ._look import Antialias, Fit, Look, native_look, one_size
 from ._paint import Color
 from ._picture import Picture
@@ -85,11 +82,7 @@ def draw(
     frame = _native.Frame(scene, look, None if window is None else _arguments.window_of(window), out is not None)
     chosen = pixel_type(output.dtype if dtype is None else dtype)
     if output.engine and output.is_tensor:
-        drawn = frame.draw_on_device(scene, chosen.itemsize, output.engine)
-        if not premultiplied and look["background"][3] < 1:
-            pixels_on_device = Tensor(drawn, Device(output.device))
-            _straightener(chosen.itemsize)(pixels=pixels_on_device, width=frame.width, size=(frame.width, frame.height))
-        return output.finish(drawn)
+        return output.finish(frame.draw_on_device(scene, premultiplied, chosen.itemsize, output.engine))
     pixels = output.host((frame.height, frame.width, 4), chosen)
     frame.draw(scene, premultiplied, pixels, output.engine)
     return output.finish(pixels if out is not None else pixels.view(Picture))
@@ -111,9 +104,3 @@ def scene_of(source: Scene | Svg, options: dict[str, Any], timeout: float | None
     if reading:
         raise ArgumentError(f"{min(reading)} applies to reading an SVG file, and a Scene has been read already")
     return source
-
-
-@functools.cache
-def _straightener(element_size: int) -> Kernel:
-    source = resources.files(__package__).joinpath("straighten.comp").read_text()
-    return Kernel(source, device="auto", defines={"IS_PACKED": element_size == 1})

@@ -5,6 +5,7 @@ use crate::detached::Detached;
 use crate::error::{Result, json};
 use crate::tensor::Tensor;
 use drypoint::device::{self, Options, Selector};
+use drypoint::engine::{self, ResultPlace};
 use drypoint::mask::Masker;
 use drypoint::raster::gpu::Renderer;
 use pyo3::prelude::*;
@@ -46,6 +47,11 @@ impl Device {
         json(self.device.info())
     }
 
+    /// Whether drawing and masks for it use the compute engine.
+    fn has_engine(&self) -> bool {
+        engine::has_engine(self.device.info().id)
+    }
+
     fn wait(&self, py: Python<'_>) -> Result<()> {
         py.detach(|| Ok(self.device.wait()?))
     }
@@ -75,4 +81,15 @@ impl Device {
 #[pyfunction]
 pub fn list_devices(py: Python<'_>) -> String {
     py.detach(|| json(&device::Device::list()))
+}
+
+/// The name of the device to open for a result, if any. `out` is the device whose tensor is to hold it.
+#[pyfunction]
+pub fn device_for(named: &str, wants_tensor: bool, out: Option<&Device>) -> Result<Option<String>> {
+    let place = match out {
+        Some(out) => ResultPlace::Tensor(out.device.info().id),
+        None if wants_tensor => ResultPlace::NewTensor,
+        None => ResultPlace::Host,
+    };
+    Ok(place.device(named.parse()?)?.map(|selector| selector.to_string()))
 }

@@ -10,7 +10,10 @@ use dlpark::python::consumer::stream;
 use dlpark::python::{CudaStreamRequest, DlpackStream, ExportAbi, ExportRequest, StreamArg, from_dlpack};
 use dlpark::{DlpackFlags, Managed, ManagedTensorBase};
 use drypoint::device::{self, Device, Element, Strided};
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
+use pyo3::types::IntoPyDict;
+use std::any::Any;
 use std::ptr;
 
 /// CUDA's handles for the two default streams.
@@ -46,7 +49,14 @@ unsafe impl DlpackStream for OwnStream {
 pub fn import(device: &Device, foreign: &Bound<'_, PyAny>) -> Result<(Detached<Strided>, bool)> {
     let py = foreign.py();
     let own_stream = py.detach(|| device.cuda().map(|cuda| cuda.stream()))?;
-    let imported = from_dlpack(foreign.as_borrowed(), Some(&OwnStream(own_stream)), None)?;
+    let imported = match from_dlpack(foreign.as_borrowed(), Some(&OwnStream(own_stream)), None) {
+        // Before DLPack 1.0, and so in PyTorch up to 2.8, the method has no `max_version`.
+        Err(error) if error.is_instance_of::<PyTypeError>(py) => {
+            let capsule = foreign.call_method("__dlpack__", (), Some(&[("stream", own_stream)].into_py_dict(py)?))?;
+            from_dlpack(capsule.as_borrowed(), None, None)
+        }
+        outcome => outcome,
+    }?;
     let (view, flags) = (imported.validate().map_err(argument)?, imported.flags());
     let element = TYPES.iter().find(|(_, own)| own.matches(view.dtype())).map(|&(element, _)| element);
     let element =
@@ -66,48 +76,74 @@ pub fn import(device: &Device, foreign: &Bound<'_, PyAny>) -> Result<(Detached<S
     })
 }
 
+/// Memory that is given to another library.
+struct Exported {
+    address: usize,
+    device: DLDevice,
+    /// Whether it was made for that library alone.
+    is_copy: bool,
+    owner: Box<dyn Any + Send + Sync>,
+}
+
+/// Shares a CUDA tensor, or a copy of it if the request asks for one. For the host, any tensor is copied.
 pub fn export(
     py: Python<'_>,
     tensor: &device::Tensor,
     is_bool: bool,
+    is_for_host: bool,
     request: &ExportRequest<'_>,
 ) -> Result<Py<PyAny>> {
+    let exported = if is_for_host { py.detach(|| on_host(tensor))? } else { on_cuda(py, tensor, request)? };
+    let &(_, dtype) = TYPES.iter().find(|(element, _)| *element == tensor.element()).expect("DLPack has every type");
+    let (shape, dtype) = (tensor.shape(), if is_bool { DLDataType::BOOL } else { dtype });
+    Ok(match request.abi() {
+        ExportAbi::Versioned => {
+            let flags = if exported.is_copy { DlpackFlags::IS_COPIED } else { DlpackFlags::empty() };
+            let mut described = describe::<DLManagedTensorVersioned>(exported, shape, dtype)?;
+            // SAFETY: nothing else has the memory of a copy.
+            unsafe { *described.flags_mut() = flags };
+            described.into_pyobject(py)?.unbind()
+        }
+        ExportAbi::Legacy => describe::<DLManagedTensor>(exported, shape, dtype)?.into_pyobject(py)?.unbind(),
+    })
+}
+
+fn on_host(tensor: &device::Tensor) -> Result<Exported> {
+    // Words of 64 bits are aligned for every element.
+    let size = tensor.buffer().size();
+    let words = bytemuck::try_zeroed_vec::<u64>(size.div_ceil(size_of::<u64>()));
+    let mut words = words.or(Err(device::Error::OutOfMemory { bytes: size as u64, memory: None }))?;
+    tensor.buffer().read(0, &mut bytemuck::cast_slice_mut::<u64, u8>(&mut words)[..size])?;
+    let address = words.as_mut_ptr().expose_provenance();
+    Ok(Exported { address, device: DLDevice::CPU, is_copy: true, owner: Box::new(words) })
+}
+
+fn on_cuda(py: Python<'_>, tensor: &device::Tensor, request: &ExportRequest<'_>) -> Result<Exported> {
     let consumer = match request.cuda_stream()? {
         CudaStreamRequest::NoSync => None,
         CudaStreamRequest::Omitted | CudaStreamRequest::LegacyDefault => Some(LEGACY_STREAM),
         CudaStreamRequest::PerThreadDefault => Some(PER_THREAD_STREAM),
         CudaStreamRequest::Pointer(stream) => Some(stream),
     };
-    let (address, ordinal) = py.detach(|| -> Result<_> {
-        let (buffer, device) = (tensor.buffer(), tensor.buffer().device());
+    let is_copy = request.copy() == Some(true);
+    py.detach(|| {
+        let (mut buffer, device) = (tensor.buffer().clone(), tensor.buffer().device());
+        if is_copy {
+            buffer = device.buffer(buffer.size())?;
+            buffer.copy_from(tensor.buffer())?;
+        }
         consumer.map_or(Ok(()), |stream| hand_to(device, stream))?;
         let cuda = device.cuda()?;
-        Ok((cuda.export(buffer)?, cuda.ordinal() as i32))
-    })?;
-    let &(_, dtype) = TYPES.iter().find(|(element, _)| *element == tensor.element()).expect("DLPack has every type");
-    let dtype = if is_bool { DLDataType::BOOL } else { dtype };
-    Ok(match request.abi() {
-        ExportAbi::Versioned => {
-            describe::<DLManagedTensorVersioned>(tensor, dtype, address, ordinal)?.into_pyobject(py)?.unbind()
-        }
-        ExportAbi::Legacy => describe::<DLManagedTensor>(tensor, dtype, address, ordinal)?.into_pyobject(py)?.unbind(),
+        let (address, device) = (cuda.export(&buffer)? as usize, DLDevice::cuda(cuda.ordinal() as i32));
+        Ok(Exported { address, device, is_copy, owner: Box::new(Detached::from(buffer)) })
     })
 }
 
-fn describe<M: ManagedTensorBase>(
-    tensor: &device::Tensor,
-    dtype: DLDataType,
-    address: u64,
-    ordinal: i32,
-) -> Result<Managed<M>> {
-    let shape: Vec<i64> = tensor.shape().iter().map(|&length| length as i64).collect();
-    let owner = Box::new(Detached::from(tensor.clone()));
-    let mut described = Dynamic::compact(shape).initialize_as::<M>(owner).map_err(argument)?;
-    described
-        .set_data(ptr::with_exposed_provenance_mut(address as usize))
-        .set_dtype(dtype)
-        .set_device(DLDevice::cuda(ordinal));
-    // SAFETY: the address is that of a dense tensor of this type and shape, which `owner` keeps alive.
+fn describe<M: ManagedTensorBase>(exported: Exported, shape: &[usize], dtype: DLDataType) -> Result<Managed<M>> {
+    let shape: Vec<i64> = shape.iter().map(|&length| length as i64).collect();
+    let mut described = Dynamic::compact(shape).initialize_as::<M>(Box::new(exported.owner)).map_err(argument)?;
+    described.set_data(ptr::with_exposed_provenance_mut(exported.address)).set_dtype(dtype).set_device(exported.device);
+    // SAFETY: the address is that of a dense tensor of this type and shape, which the owner keeps alive.
     Ok(unsafe { described.finish() })
 }
 

@@ -58,7 +58,7 @@ impl Frame {
     ) -> Result<()> {
         thread_local!(static RENDERER: RefCell<Option<Renderer>> = const { RefCell::new(None) });
         let mut renderer = RENDERER.take().unwrap_or_default().with_threads(self.threads());
-        let is_straight = !is_premultiplied && self.settings.background.to_array()[3] < 1.0;
+        let is_straight = self.needs_straightening(is_premultiplied);
         interrupt::run(py, scene.is_brief(self.pixels()), |cancel| {
             let painter = Painter { frame: self, scene, device, renderer: &mut renderer, cancel: self.start(cancel) };
             match out.element_size() {
@@ -70,15 +70,23 @@ impl Frame {
         Ok(())
     }
 
-    /// The pixels are premultiplied.
-    fn draw_on_device(&self, py: Python<'_>, scene: &Scene, element_size: usize, device: &Device) -> Result<Tensor> {
+    /// Makes an (H, W, 4) tensor.
+    fn draw_on_device(
+        &self,
+        py: Python<'_>,
+        scene: &Scene,
+        is_premultiplied: bool,
+        element_size: usize,
+        device: &Device,
+    ) -> Result<Tensor> {
         let format = if element_size == 1 { gpu::Format::Rgba8 } else { gpu::Format::RgbaF32 };
         interrupt::run(py, scene.is_brief(self.pixels()), |cancel| {
             let mut surface = gpu::DeviceSurface::new(&device.device, format, self.width, self.height)?;
             self.with_gpu(device, self.start(cancel), |renderer| {
-                Ok(renderer.draw_once(&*self.canvas.clip(&scene.document.scene)?, &self.view, &mut surface)?)
-            })?;
-            Ok(surface.tensor()?.clone().into())
+                renderer.draw_once(&*self.canvas.clip(&scene.document.scene)?, &self.view, &mut surface)?;
+                let is_straight = self.needs_straightening(is_premultiplied);
+                Ok(if is_straight { renderer.straighten(surface)? } else { surface.tensor()?.clone() }.into())
+            })
         })
     }
 }
@@ -86,6 +94,11 @@ impl Frame {
 impl Frame {
     fn pixels(&self) -> u64 {
         u64::from(self.width) * u64::from(self.height)
+    }
+
+    /// Over an opaque background, straight and premultiplied colours are the same.
+    fn needs_straightening(&self, is_premultiplied: bool) -> bool {
+        !is_premultiplied && self.settings.background.to_array()[3] < 1.0
     }
 
     fn threads(&self) -> usize {
@@ -97,12 +110,12 @@ impl Frame {
         self.settings.timeout.map_or_else(|| cancel.clone(), |timeout| cancel.with_timeout(timeout))
     }
 
-    fn with_gpu(
+    fn with_gpu<T>(
         &self,
         device: &Device,
         cancel: Cancel,
-        draw: impl FnOnce(&mut gpu::Renderer) -> Result<()>,
-    ) -> Result<()> {
+        draw: impl FnOnce(&mut gpu::Renderer) -> Result<T>,
+    ) -> Result<T> {
         device.with_renderer(self.threads(), |renderer| {
             renderer.set_limits(self.limits);
             renderer.set_cancel(cancel);

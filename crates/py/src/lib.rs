@@ -36,7 +36,7 @@ mod _native {
     #[pymodule_export]
     use crate::{
         buffer::Memory,
-        device::{Device, list_devices},
+        device::{Device, device_for, list_devices},
         draw::Frame,
         encode::{encode, encode_png, save},
         kernel::Kernel,

@@ -53,9 +53,11 @@ impl Tensor {
         &self,
         py: Python<'_>,
         is_bool: bool,
+        is_for_host: bool,
         stream: Option<&Bound<'_, PyAny>>,
         max_version: Option<(u32, u32)>,
+        copy: Option<bool>,
     ) -> Result<Py<PyAny>> {
-        dlpack::export(py, &self.dense, is_bool, &ExportRequest::parse(stream, max_version, None, None)?)
+        dlpack::export(py, &self.dense, is_bool, is_for_host, &ExportRequest::parse(stream, max_version, None, copy)?)
     }
 }

@@ -16,6 +16,7 @@
 
 mod cost;
 mod gpu;
+mod place;
 
 use std::cell::Cell;
 use std::str::FromStr;
@@ -23,6 +24,8 @@ use std::str::FromStr;
 use drypoint_raster::cpu::{self, Strip, Strips};
 use drypoint_raster::{Error, Limits};
 use drypoint_scene::{Cancel, Pixel, Scene, Surface, SurfaceMut, View};
+
+pub use place::{ResultPlace, has_engine};
 
 /// Where to draw. It is read from `auto`, `cpu`, or a device's name such as `cuda` or `vulkan:1`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
