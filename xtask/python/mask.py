@@ -6,6 +6,7 @@ All run on one thread.
 
 import importlib.util
 import json
+import os
 import statistics
 import sys
 import time
@@ -29,7 +30,7 @@ from numpy.typing import NDArray
 from pycocotools import mask as coco
 
 SIDES = 28, 160, 640
-BATCH = 1000
+BATCH = 10 if "DRYPOINT_REHEARSAL" in os.environ else 1000
 # Stacks of float32 are four times as large, and exactextract is slow.
 FLOAT_BATCH = 250
 LEAST_ROUNDS = 5
@@ -216,14 +217,8 @@ def on_cuda(peers: dict[str, Contender]) -> dict[str, Contender]:
     return {"Drypoint": (ours, lambda result: measure(result) / 255, EXACT), **uploaded}
 
 
-def main() -> None:
-    cv2.setNumThreads(1)
+def on_cpu(peers: dict[str, Contender], atlas_folder: Path) -> dict[str, dict[Any, Figures]]:
     one_thread: dict[str, Any] = {"threads": 1, "device": "cpu"}
-    peers: dict[str, Contender] = {
-        "OpenCV": (with_opencv, sums, BINARY),
-        "pycocotools": (with_pycocotools, sums, BINARY),
-        "rasterio": (with_rasterio, sums, BINARY),
-    }
     in_bytes: Contender = (
         lambda rings, side: drypoint.masks(rings, side, side, dtype=np.uint8, **one_thread),
         lambda stack: sums(stack) / 255,
@@ -243,13 +238,24 @@ def main() -> None:
         ),
     }
     floats = {side: race(exact, FLOAT_BATCH, side) for side in SIDES}
-    figures: dict[str, dict[Any, Figures]] = {
+    return {
         "mask": {side: race({"Drypoint": in_bytes, **peers}, BATCH, side) for side in SIDES},
         "mask-f32": {side: [dense, peer] for side, (dense, _, peer) in floats.items()},
         "mask-sparse": {side: row[1:] for side, row in floats.items()},
         "mask-rle": {side: run_lengths(side) for side in SIDES},
-        **real_data(Path(sys.argv[1])),
+        **real_data(atlas_folder),
     }
+
+
+def main() -> None:
+    """The one argument is a folder for the atlases. Without it, only the GPU is timed."""
+    cv2.setNumThreads(1)
+    peers: dict[str, Contender] = {
+        "OpenCV": (with_opencv, sums, BINARY),
+        "pycocotools": (with_pycocotools, sums, BINARY),
+        "rasterio": (with_rasterio, sums, BINARY),
+    }
+    figures = on_cpu(peers, Path(sys.argv[1])) if sys.argv[1:] else {}
     if any(device["api"] == "cuda" for device in drypoint.devices()["devices"]):
         figures["mask-gpu"] = {side: race(on_cuda(peers), BATCH, side) for side in SIDES}
     else:

@@ -1,5 +1,6 @@
 //! Building the programs that a task runs: Drypoint, the packages in `xtask/peers`, and peers from crates.io.
 
+use std::collections::HashMap;
 use std::env;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -29,16 +30,19 @@ pub fn build_drypoint() -> Result<PathBuf> {
     build(root(), "drypoint-cli", "drypoint")
 }
 
-/// Builds the integration test `name` of a package and returns the path of its program.
-pub fn build_test(package: &str, name: &str) -> Result<PathBuf> {
-    let mut command = cargo("test");
-    command.current_dir(root()).args(["--release", "--no-run", "--all-features", "--package", package, "--test", name]);
-    let output = command.arg("--message-format=json-render-diagnostics").stderr(Stdio::inherit()).output()?;
+/// Builds the workspace's libraries, its programs and some of its integration tests, which then share all their
+/// dependencies. Returns the path of each program and test, by its name.
+pub fn build_workspace(tests: &[&str]) -> Result<HashMap<String, PathBuf>> {
+    let mut command = cargo("build");
+    command.current_dir(root()).args(["--release", "--workspace", "--lib", "--bins"]);
+    command.args(tests.iter().flat_map(|name| ["--test", name])).arg("--message-format=json-render-diagnostics");
+    let output = command.stderr(Stdio::inherit()).output()?;
+    ensure!(output.status.success(), "{command:?} failed: {}", output.status);
     let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<serde_json::Value>().flatten();
-    let mut programs = messages.filter(|message| message["target"]["kind"][0] == "test");
-    programs
-        .find_map(|message| Some(message["executable"].as_str()?.into()))
-        .with_context(|| format!("cannot build {name}"))
+    let program = |message: serde_json::Value| {
+        Some((message["target"]["name"].as_str()?.into(), message["executable"].as_str()?.into()))
+    };
+    Ok(messages.filter_map(program).collect())
 }
 
 /// Builds the native module of the Python package, for `scripts/python-env` to install.

@@ -17,6 +17,11 @@
 use std::fmt::{self, Display};
 use std::time::{Duration, Instant};
 
+/// Whether `DRYPOINT_REHEARSAL` is set: benchmarks then run once on small inputs, only to show that they work.
+pub fn is_rehearsal() -> bool {
+    std::env::var_os("DRYPOINT_REHEARSAL").is_some()
+}
+
 /// How long one call of `work` takes.
 pub fn time<T>(work: impl FnOnce() -> T) -> f64 {
     let start = Instant::now();
@@ -36,8 +41,9 @@ pub fn race(budget: Duration, contenders: &mut [&mut dyn FnMut()]) -> Vec<f64> {
     contenders.iter_mut().for_each(|work| work());
     let mut samples = vec![Vec::new(); contenders.len()];
     let start = Instant::now();
+    let (least, budget) = if is_rehearsal() { (1, Duration::ZERO) } else { (MIN_ROUNDS, budget) };
     let mut rounds = 0;
-    while rounds < MIN_ROUNDS || start.elapsed() < budget {
+    while rounds < least || start.elapsed() < budget {
         for (work, samples) in contenders.iter_mut().zip(&mut samples) {
             samples.push(time(work));
         }

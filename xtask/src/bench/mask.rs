@@ -1,6 +1,8 @@
 //! Polygons to masks. `xtask/python/mask.py` times and checks every contender, and this prints its figures.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::process::Command;
 
 use anyhow::{Context, Result};
 use xtask_report::{Goal, Table, microseconds};
@@ -27,9 +29,21 @@ struct Figure {
     error: f64,
 }
 
-pub fn run() -> Result<()> {
-    let mut script = python::script(&python::interpreter("bench")?, "mask.py");
-    let text = python::output(script.arg(cargo::target_folder()?.join("atlases")))?;
+#[derive(clap::Args)]
+pub struct Args {
+    /// Time only the GPU, with this copy of mask.py and the python3 on the path
+    #[arg(long, value_name = "SCRIPT")]
+    gpu_only: Option<PathBuf>,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let text = match args.gpu_only {
+        Some(script) => python::output(Command::new("python3").arg(script)),
+        None => {
+            let mut script = python::script(&python::interpreter("bench")?, "mask.py");
+            python::output(script.arg(cargo::target_folder()?.join("atlases")))
+        }
+    }?;
     // By goal and size, with Drypoint first.
     let figures: BTreeMap<String, Vec<(String, Vec<Figure>)>> = serde_json::from_str(&text)?;
 

@@ -16,7 +16,7 @@ pub enum Suite {
         /// A folder of SVG files
         folder: std::path::PathBuf,
     },
-    /// Resident and new scenes on the GPU, beside Vello
+    /// Resident and new scenes on the GPU, beside Vello and vello_gpu
     GpuDraw {
         /// A folder of SVG files
         folder: std::ffi::OsString,
@@ -36,7 +36,7 @@ pub enum Suite {
     /// The device runtime beside wgpu
     Runtime(runtime::Args),
     /// Polygons to masks through Python, beside OpenCV, pycocotools, rasterio and exactextract
-    Mask,
+    Mask(mask::Args),
     /// The shader tools beside glslc and SPIRV-Tools
     Shader(shader::Args),
 }
@@ -54,7 +54,7 @@ impl Suite {
             Self::Features(args) => features::run(args),
             Self::Lower(args) => lower::run(args),
             Self::Runtime(args) => runtime::run(args),
-            Self::Mask => mask::run(),
+            Self::Mask(args) => mask::run(args),
             Self::Shader(args) => shader::run(args),
         }
     }

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -34,13 +35,16 @@ pub struct Args {
     /// The devices to test [default: cpu, and cuda if there is one]
     #[arg(long)]
     device: Vec<String>,
+    /// Run only one test in this many
+    #[arg(long, value_name = "N", default_value = "1")]
+    every: NonZeroUsize,
     /// Also assemble each test's PTX with this program
     #[arg(long, value_name = "PROGRAM")]
     ptxas: Option<PathBuf>,
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let tests = find(&args.folder.map_or_else(fetch, Ok)?)?;
+    let tests: Vec<_> = find(&args.folder.map_or_else(fetch, Ok)?)?.into_iter().step_by(args.every.get()).collect();
     let mut devices = args.device.iter().map(|name| Device::open(name)).collect::<Result<Vec<_>, _>>()?;
     if devices.is_empty() {
         devices.push(Device::open("cpu")?);

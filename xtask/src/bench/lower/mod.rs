@@ -24,6 +24,9 @@ pub struct Args {
     /// The CUDA C++ twins, already built [default: build them with the nvcc on the path]
     #[arg(long, value_name = "DIR")]
     twins: Option<PathBuf>,
+    /// Leave out the interpreter
+    #[arg(long)]
+    gpu_only: bool,
     /// Threads of the interpreter
     #[arg(long, default_value = "2")]
     threads: NonZeroUsize,
@@ -32,6 +35,13 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     let mut goal = Goal::new("lower");
     match Device::open("cuda") {
+        // The stand-in for the driver cannot run what nvcc makes.
+        Ok(device) if device.info().name.contains("stand-in") => {
+            for kernel in &KERNELS {
+                Loaded::new(&device, kernel.name, kernel.glsl, &(kernel.job)(Scale::Gpu))?;
+            }
+            eprintln!("skipped the CUDA C++ twins: {device} has only checked Drypoint's results");
+        }
         Ok(device) => {
             let scratch = tempfile::tempdir()?;
             if args.twins.is_none() {
@@ -41,7 +51,7 @@ pub fn run(args: Args) -> Result<()> {
         }
         Err(error) => eprintln!("skipped the GPU: {error}"),
     }
-    let closing = on_interpreter(args.threads)?;
+    let closing = if args.gpu_only { String::new() } else { on_interpreter(args.threads)? };
     println!("{goal}\n{closing}");
     Ok(())
 }

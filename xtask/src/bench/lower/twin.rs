@@ -18,18 +18,17 @@ fn path(folder: &Path, kernel: &Twins) -> PathBuf {
     folder.join(kernel.name).with_extension("fatbin")
 }
 
-/// Builds every twin into `folder`, for every generation of GPU, and returns their size. It needs `nvcc`, and no GPU.
-pub fn build_all(folder: &Path) -> Result<u64> {
+/// Builds every twin into `folder`, for every generation of GPU. It needs `nvcc`, and no GPU.
+pub fn build_all(folder: &Path) -> Result<()> {
     const FLAGS: [&str; 5] = ["-O3", "-fatbin", "-arch=all-major", "-Wno-deprecated-gpu-targets", "-o"];
-    let (sources, mut size) = (tempfile::tempdir()?, 0);
+    let sources = tempfile::tempdir()?;
     fs::create_dir_all(folder)?;
     for kernel in &KERNELS {
         let (source, built) = (sources.path().join("twin.cu"), path(folder, kernel));
         fs::write(&source, kernel.cuda)?;
         cargo::run(Command::new("nvcc").args(FLAGS).arg(&built).arg(source))?;
-        size += fs::metadata(built)?.len();
     }
-    Ok(size)
+    Ok(())
 }
 
 pub struct Twin {

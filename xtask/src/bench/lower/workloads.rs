@@ -28,8 +28,9 @@ pub enum Scale {
 }
 
 impl Scale {
-    fn pick(self, interpreter: usize, gpu: usize) -> usize {
+    fn pick(self, rehearsal: usize, interpreter: usize, gpu: usize) -> usize {
         match self {
+            _ if xtask_report::is_rehearsal() => rehearsal,
             Self::Interpreter => interpreter,
             Self::Gpu => gpu,
         }
@@ -81,7 +82,7 @@ fn saxpy(scale: Scale) -> Job {
 }
 
 pub fn saxpy_in_vectors_of(width: usize, scale: Scale) -> Job {
-    let count = scale.pick(1 << 24, 1 << 26);
+    let count = scale.pick(1 << 16, 1 << 24, 1 << 26);
     Job {
         size: format!("{count} floats"),
         buffers: vec![numbers(count), vec![1f32.to_bits(); count]],
@@ -92,7 +93,7 @@ pub fn saxpy_in_vectors_of(width: usize, scale: Scale) -> Job {
 }
 
 fn reduce(scale: Scale) -> Job {
-    let count = scale.pick(1 << 24, 1 << 26);
+    let count = scale.pick(1 << 16, 1 << 24, 1 << 26);
     let run = |first: usize| (first..first + GROUP).map(number);
     Job {
         size: format!("{count} floats"),
@@ -107,7 +108,7 @@ fn reduce(scale: Scale) -> Job {
 
 fn scan(scale: Scale) -> Job {
     const BLOCK: usize = 4 * GROUP;
-    let count = scale.pick(1 << 24, 1 << 26);
+    let count = scale.pick(1 << 16, 1 << 24, 1 << 26);
     let step = |output: &[u32], place: usize| {
         output[place].wrapping_sub(if place.is_multiple_of(BLOCK) { 0 } else { output[place - 1] })
     };
@@ -121,7 +122,7 @@ fn scan(scale: Scale) -> Job {
 }
 
 fn histogram(scale: Scale) -> Job {
-    let count = scale.pick(1 << 22, 1 << 25);
+    let count = scale.pick(1 << 16, 1 << 22, 1 << 25);
     let mut bins = [0u32; 256];
     (0..count).flat_map(|place| word(place).to_le_bytes()).for_each(|byte| bins[usize::from(byte)] += 1);
     Job {
@@ -141,18 +142,18 @@ fn on_squares(n: usize, inputs: usize, tile: [usize; 2], is_right: Judge) -> Job
 }
 
 fn transpose(scale: Scale) -> Job {
-    let n = scale.pick(2048, 8192);
+    let n = scale.pick(256, 2048, 8192);
     on_squares(n, 1, [32, 32], floats(1, 0.0, move |place| number(place % n * n + place / n)))
 }
 
 fn matmul(scale: Scale) -> Job {
-    let n = scale.pick(512, 4096);
+    let n = scale.pick(128, 512, 4096);
     let entry = move |place: usize| (0..n).map(|k| number(place / n * n + k) * number(k * n + place % n)).sum();
     on_squares(n, 2, [128, 128], floats(n / 4 + 1, 0.0, entry))
 }
 
 fn nbody(scale: Scale) -> Job {
-    let count = scale.pick(1 << 12, 1 << 16);
+    let count = scale.pick(1 << 9, 1 << 12, 1 << 16);
     let pull = move |place: usize| {
         let (own, axis) = (place / 4 * 4, place % 4);
         let from = |other: usize| {
@@ -173,7 +174,7 @@ fn nbody(scale: Scale) -> Job {
 
 fn stencil(scale: Scale) -> Job {
     const WEIGHTS: [f32; 5] = [0.0625, 0.25, 0.375, 0.25, 0.0625];
-    let n = scale.pick(2048, 8192);
+    let n = scale.pick(256, 2048, 8192);
     let blurred = move |place: usize| {
         let is_interior = [place / n, place % n].iter().all(|along| (2..n - 2).contains(along));
         let tap = |tap: usize| WEIGHTS[tap / 5] * WEIGHTS[tap % 5] * number(place + tap / 5 * n + tap % 5 - 2 * n - 2);
