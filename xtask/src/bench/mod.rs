@@ -11,11 +11,18 @@ mod shader;
 
 #[derive(clap::Subcommand)]
 pub enum Suite {
-    /// Curves to pixels on the CPU, beside vello_cpu and the Blend2D that BLEND2D_LIB names
+    /// Curves to pixels on the CPU, beside vello_cpu and the libraries that BLEND2D_LIB and THORVG_LIB name
     Draw {
         /// A folder of SVG files
-        folder: std::path::PathBuf,
+        folder: String,
+        /// Time about this many of the files in and under it [default: all]
+        #[arg(long, value_name = "N")]
+        sample: Option<usize>,
+        #[command(flatten)]
+        instructions: Instructions,
     },
+    /// Small shapes of each kind and paint on the CPU, building the scene included, beside vello_cpu and Blend2D
+    Shapes(Instructions),
     /// Resident and new scenes on the GPU, beside Vello and vello_gpu
     GpuDraw {
         /// A folder of SVG files
@@ -41,10 +48,21 @@ pub enum Suite {
     Shader(shader::Args),
 }
 
+#[derive(clap::Args)]
+pub struct Instructions {
+    /// The vector instructions that Drypoint, vello_cpu and Blend2D may use
+    #[arg(long, default_value = "native", value_parser = ["native", "avx512", "avx2", "sse4.2"])]
+    level: String,
+}
+
 impl Suite {
     pub fn run(self) -> anyhow::Result<()> {
         match self {
-            Self::Draw { folder } => crate::cargo::run_peer("bench-draw", [folder]),
+            Self::Draw { folder, sample, instructions } => {
+                let sample = sample.unwrap_or(usize::MAX).to_string();
+                crate::cargo::run_peer("bench-draw", ["draw", &instructions.level, &sample, &folder])
+            }
+            Self::Shapes(instructions) => crate::cargo::run_peer("bench-draw", ["shapes", &instructions.level]),
             Self::GpuDraw { folder, devices } => {
                 crate::cargo::run_peer("bench-gpu-draw", [folder].into_iter().chain(devices))
             }

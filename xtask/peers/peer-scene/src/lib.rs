@@ -1,18 +1,23 @@
 //! One SVG file for every contender: Drypoint's scene, and the same user-space curves and paints for its peers.
 
 use anyhow::{Context, Result, bail, ensure};
-use drypoint_svg::{Document, Loader, Options};
 use drypoint_scene::encoding::{self, Command, Composite, Encoding};
 use drypoint_scene::kurbo::{self, Affine, BezPath, PathEl, Rect};
 use drypoint_scene::{Blend, Color, FillRule, GradientShape, Join, Rgba8, Scene, Spread};
+use drypoint_svg::{Document, Loader, Options};
 use peniko::color::{AlphaColor, Srgb};
 use peniko::{Extend, Fill, Gradient, InterpolationAlphaSpace};
 use std::path::{Path, PathBuf};
 
-/// The SVG files in `folder`, in the order of their names.
+/// The SVG files in and under `folder`, in the order of their paths.
 pub fn svg_files(folder: &Path) -> Result<Vec<PathBuf>> {
-    let entries = std::fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))?;
-    let mut files = entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    let (mut files, mut folders) = (Vec::new(), vec![folder.to_owned()]);
+    while let Some(folder) = folders.pop() {
+        for entry in std::fs::read_dir(&folder).with_context(|| format!("cannot read {}", folder.display()))? {
+            let entry = entry?;
+            if entry.file_type()?.is_dir() { folders.push(entry.path()) } else { files.push(entry.path()) }
+        }
+    }
     files.retain(|file| file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("svg")));
     files.sort();
     ensure!(!files.is_empty(), "{} has no SVG files", folder.display());
