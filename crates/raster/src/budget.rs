@@ -143,7 +143,8 @@ impl<'a> Meter<'a> {
     #[cold]
     pub fn settle(&mut self) -> Result<(), Error> {
         let bytes = std::mem::take(&mut self.unpaid_bytes);
-        self.budget.spend_geometry(bytes)?;
+        // An array that grows by doubling can hold twice the memory that it uses.
+        self.budget.spend_geometry(2 * bytes)?;
         let work = std::mem::take(&mut self.unpaid_work).saturating_add(bytes as u64 * GEOMETRY_BYTE_WORK);
         self.budget.account.spend_work(work)
     }

@@ -1,10 +1,11 @@
 //! Scenes to pixels.
 //!
-//! [`cpu::Renderer`] draws with vector instructions on all threads. The modules outside `cpu` settle what a scene
-//! means under a view (outlines, gradients, textures and the extent of layers), once for every engine.
+//! [`cpu::Renderer`] draws with vector instructions on all threads, and `gpu::Renderer` with compute kernels. Both are a
+//! [`Render`]. What a scene means under a view is settled once for both: in the frame `plan`, and in the `outline`s and
+//! `texture`s that follow from it.
 //!
-//! - Coverage is the signed area of a path in a pixel. It is exact wherever the path does not overlap itself inside
-//!   the pixel.
+//! - Coverage is the exact area of a path in a pixel. Where the path overlaps itself inside the pixel, it is estimated
+//!   from that area and 16 samples.
 //! - Curves and strokes stay within [`TOLERANCE`] of their true place.
 //! - The bytes do not depend on the number of threads.
 //!
@@ -30,6 +31,7 @@ mod limits;
 mod outline;
 mod pages;
 mod plan;
+mod render;
 mod simd;
 #[cfg(feature = "gpu")]
 mod tensor_format;
@@ -40,6 +42,7 @@ pub mod threads;
 pub use error::DeviceError;
 pub use error::Error;
 pub use limits::Limits;
+pub use render::{Render, Strip, Strips};
 
 /// The greatest distance, in pixels, between a curve and the lines that stand for it.
 pub const TOLERANCE: f32 = 0.1;

@@ -35,6 +35,7 @@ impl Scene {
         self.transform = Affine::IDENTITY;
         self.content = None;
         self.nesting = 0;
+        self.unit_circle = None;
     }
 }
 

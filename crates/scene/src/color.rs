@@ -57,6 +57,7 @@ impl Color {
         [self.r * self.a, self.g * self.a, self.b * self.a, self.a]
     }
 
+    #[inline]
     pub(crate) fn validate(self) -> Result<(), Error> {
         error::fraction("a colour's channel", self.to_array())
     }

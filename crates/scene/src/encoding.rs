@@ -1,5 +1,6 @@
 //! A scene as the engines read it: flat arrays that refer to each other by index.
 
+pub use crate::bounds::transformed_bounds;
 use crate::filter::Filter;
 use crate::index::LazyIndex;
 pub use crate::notes::{Occluder, Repeat};
@@ -204,21 +205,22 @@ impl Encoding {
         self.depth = 0;
         self.pixel_reach = 0.0;
         self.extent = None;
-        self.index = LazyIndex::default();
+        self.index.invalidate();
     }
 
     /// Holds all that `shape` covers, in its path's space, unless its fill is inverted.
-    #[inline]
+    #[inline(always)]
     pub fn local_bounds(&self, shape: &Shape) -> Rect {
         let reach = shape.stroke.map_or(0.0, |stroke| self.strokes[stroke as usize].reach());
         self.paths.records[shape.path as usize].bounds.inflate(reach, reach)
     }
 
     /// Holds all that `shape` covers, in the scene's space.
+    #[inline(always)]
     pub fn bounds(&self, shape: &Shape) -> Rect {
         if shape.fill.inverted {
             return EVERYWHERE;
         }
-        self.transforms[shape.transform as usize].transform_rect_bbox(self.local_bounds(shape))
+        transformed_bounds(self.transforms[shape.transform as usize], self.local_bounds(shape))
     }
 }

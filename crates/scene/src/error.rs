@@ -76,6 +76,7 @@ pub(crate) fn fraction(what: &'static str, values: impl IntoIterator<Item = f32>
     check(what, "from 0 to 1", values.into_iter().map(f64::from), |value| (0.0..=1.0).contains(&value))
 }
 
+#[inline]
 fn check(
     what: &'static str,
     expected: &'static str,

@@ -22,6 +22,16 @@ pub(crate) struct LazyIndex {
     tree: OnceLock<Tree>,
 }
 
+impl LazyIndex {
+    /// Forgets the index, because the scene has changed.
+    #[inline]
+    pub(crate) fn invalidate(&mut self) {
+        if self.was_wanted.take().is_some() {
+            self.tree.take();
+        }
+    }
+}
+
 impl Encoding {
     /// Sets `found` to the indices, in order, of the commands that can affect anything in `area` of the scene's space.
     ///

@@ -30,6 +30,7 @@
 #![forbid(unsafe_code)]
 
 mod append;
+mod bounds;
 mod cancel;
 mod color;
 pub mod encoding;

@@ -1,6 +1,7 @@
 //! Paths into and out of their flat arrays.
 
 use crate::Error;
+use crate::bounds::enclosing;
 use crate::overlap::{Retracing, is_star_shaped};
 use kurbo::{CubicBez, Line, PathEl, PathSeg, Point, QuadBez, Rect};
 use std::ops::Range;
@@ -160,6 +161,31 @@ impl Paths {
         Ok(first_path)
     }
 
+    /// Stores a finite rectangle, as [`Self::add`] would store its path.
+    #[inline]
+    pub(crate) fn add_rectangle(&mut self, Rect { x0, y0, x1, y1 }: Rect) -> Result<PathId, Error> {
+        const VERBS: [Verb; 5] = [Verb::Move, Verb::Line, Verb::Line, Verb::Line, Verb::Line];
+        let (first_contour, first_verb) = (self.contours.len() as u32, self.verbs.len() as u32);
+        let first_point = self.points.len() - TRAILING;
+        u32::try_from(self.points.len().max(self.records.len()) + VERBS.len()).map_err(|_| Error::TooLarge)?;
+        self.points.truncate(first_point);
+        self.points.extend_from_slice(&[[x0, y0], [x1, y0], [x1, y1], [x0, y1], [x0, y0], [0.0; 2], [0.0; 2]]);
+        self.verbs.extend_from_slice(&VERBS);
+        let verbs = first_verb..first_verb + VERBS.len() as u32;
+        self.contours.push(Contour { verbs, first_point: first_point as u32, closed: true });
+        self.records.push(PathRecord {
+            contours: first_contour..first_contour + 1,
+            bounds: enclosing(Rect::new(x0, y0, x0, y0), Rect::new(x1, y1, x1, y1)),
+            longest_curve: 0.0,
+            is_rectangle: true,
+            is_star_shaped: true,
+            retracing: OnceLock::new(),
+            is_drawn: false,
+            latest_repeat: None,
+        });
+        Ok(PathId(self.records.len() as u32 - 1))
+    }
+
     /// Stores a path, or on an error stores nothing.
     pub(crate) fn add(&mut self, elements: impl IntoIterator<Item = PathEl>) -> Result<PathId, Error> {
         let (contours, verbs, points) = (self.contours.len(), self.verbs.len(), self.points.len() - TRAILING);
@@ -189,6 +215,7 @@ struct PathWriter<'a> {
 }
 
 impl<'a> PathWriter<'a> {
+    #[inline]
     fn new(paths: &'a mut Paths) -> Self {
         let bounds = Rect::new(f64::MAX, f64::MAX, f64::MIN, f64::MIN);
         let origin = Point::ORIGIN;
@@ -237,7 +264,7 @@ impl<'a> PathWriter<'a> {
         Ok(PathId(records.len() as u32 - 1))
     }
 
-    #[inline]
+    #[inline(always)]
     fn segment<const N: usize>(&mut self, verb: Verb, points: [Point; N]) {
         if self.open.is_none() {
             self.open = Some((self.paths.verbs.len(), self.paths.points.len()));
@@ -253,13 +280,14 @@ impl<'a> PathWriter<'a> {
         self.push(verb, points);
     }
 
-    #[inline]
+    #[inline(always)]
     fn push<const N: usize>(&mut self, verb: Verb, points: [Point; N]) {
         self.paths.verbs.push(verb);
         self.paths.points.extend(points.map(|point| [point.x, point.y]));
         self.current = points[N - 1];
     }
 
+    #[inline]
     fn end_contour(&mut self, closed: bool) {
         if let Some((first_verb, first_point)) = self.open.take() {
             self.push(Verb::Line, [self.start]);
@@ -267,14 +295,6 @@ impl<'a> PathWriter<'a> {
             self.paths.contours.push(Contour { verbs, first_point: first_point as u32, closed });
         }
     }
-}
-
-/// The union of two rectangles. Plain comparisons compile to single instructions, where `f64::min` also looks for NaN.
-#[inline]
-fn enclosing(a: Rect, b: Rect) -> Rect {
-    let min = |p: f64, q: f64| if p < q { p } else { q };
-    let max = |p: f64, q: f64| if p > q { p } else { q };
-    Rect::new(min(a.x0, b.x0), min(a.y0, b.y0), max(a.x1, b.x1), max(a.y1, b.y1))
 }
 
 /// Whether a polygon, which repeats its first point at least once at its end, is an upright rectangle.

@@ -1,13 +1,13 @@
 //! Building a scene.
 
+use crate::bounds::enclosing;
 use crate::encoding::{
     Brush, Command, Composite, Draw, EVERYWHERE, Encoding, Filtered, LayerRecord, Shape, Source, Texture,
 };
 use crate::error::{self, Error};
 use crate::filter::{Filter, Primitive};
-use crate::index::LazyIndex;
 use crate::{Blend, Fill, Gradient, Layer, Mask, Paint, PathId, Stroke, Style};
-use kurbo::{Affine, PathEl, Rect};
+use kurbo::{Affine, Circle, PathEl, Point, Rect};
 use std::sync::Arc;
 
 /// A list of things to draw, from the back to the front.
@@ -21,6 +21,8 @@ pub struct Scene {
     pub(crate) open: Vec<OpenLayer>,
     /// How deep scenes lie inside this one's patterns and filters.
     pub(crate) nesting: usize,
+    /// The path that all filled circles share, once there is one.
+    pub(crate) unit_circle: Option<u32>,
 }
 
 #[derive(Clone, Debug)]
@@ -70,15 +72,37 @@ impl Scene {
     }
 
     /// Draws `outline` with any [`Fill`] or [`Stroke`].
+    #[inline]
     pub fn draw(
         &mut self,
         outline: impl Outline,
         style: impl Into<Style>,
         paint: impl Into<Paint>,
     ) -> Result<(), Error> {
-        let path = outline.add_to(self)?;
-        let shape = self.shape(path, style.into())?;
+        let shape = match (outline.as_circle(), style.into()) {
+            (Some(circle), Style::Fill(fill)) => self.disc(circle, fill)?,
+            (_, style) => {
+                let path = outline.add_to(self)?;
+                self.shape(path, style)?
+            }
+        };
         self.paint(shape, paint.into())
+    }
+
+    /// A filled circle, as a transform of the unit circle. That takes little memory, and equal circles become repeats.
+    fn disc(&mut self, circle: Circle, fill: Fill) -> Result<Shape, Error> {
+        let Circle { center, radius } = circle;
+        let transform = self.transform * Affine::new([radius, 0.0, 0.0, radius, center.x, center.y]);
+        if !transform.is_finite() {
+            let path = circle.add_to(self)?;
+            return self.shape(path, fill.into());
+        }
+        let path = match self.unit_circle {
+            Some(path) => path,
+            None => Circle::new(Point::ORIGIN, 1.0).add_to(self)?.0,
+        };
+        self.unit_circle = Some(path);
+        Ok(Shape { path, transform: push_unless_last(&mut self.encoding.transforms, transform), stroke: None, fill })
     }
 
     /// Draws `content` apart, at the resolution of the view, passes it through `filters` in turn, and paints the
@@ -193,10 +217,12 @@ impl Scene {
         Ok(())
     }
 
+    #[inline]
     fn layer(&self) -> Option<u32> {
         self.open.last().map(|open| open.index)
     }
 
+    #[inline(always)]
     pub(crate) fn shape(&mut self, PathId(path): PathId, style: Style) -> Result<Shape, Error> {
         if path as usize >= self.encoding.paths.records.len() {
             return Err(Error::UnknownPath);
@@ -214,8 +240,16 @@ impl Scene {
         Ok(Shape { path, transform: push_unless_last(&mut self.encoding.transforms, self.transform), stroke, fill })
     }
 
+    #[inline(always)]
     fn paint(&mut self, shape: Shape, paint: Paint) -> Result<(), Error> {
         let bounds = self.encoding.bounds(&shape);
+        match paint {
+            Paint::Solid(color) if color.validate().is_ok() => self.add_draw(shape, Brush::Solid(color), 1.0, bounds),
+            paint => self.paint_any(shape, paint, bounds),
+        }
+    }
+
+    fn paint_any(&mut self, shape: Shape, paint: Paint, bounds: Rect) -> Result<(), Error> {
         let brush = match paint {
             Paint::Solid(color) => color.validate().map(|()| Brush::Solid(color))?,
             Paint::Gradient(gradient) => {
@@ -248,7 +282,7 @@ impl Scene {
     }
 
     /// `bounds` are those of `shape`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn add_draw(&mut self, shape: Shape, brush: Brush, opacity: f32, bounds: Rect) -> Result<(), Error> {
         let verbs = self.encoding.paths.verb_count(shape.path);
         if verbs > 0 || shape.fill.inverted {
@@ -286,9 +320,10 @@ impl Scene {
         self.encoding.textures.len() as u32 - 1
     }
 
+    #[inline]
     fn command(&mut self, command: Command, verbs: u64) -> Result<(), Error> {
         let Encoding { commands, work, index, .. } = &mut self.encoding;
-        *index = LazyIndex::default();
+        index.invalidate();
         if commands.len() >= u32::MAX as usize {
             return Err(Error::TooLarge);
         }
@@ -337,6 +372,11 @@ impl Scene {
 pub trait Outline {
     /// Stores the outline in `scene`, if it is not there yet.
     fn add_to(self, scene: &mut Scene) -> Result<PathId, Error>;
+
+    /// The circle that it is, if it is one.
+    fn as_circle(&self) -> Option<Circle> {
+        None
+    }
 }
 
 impl Outline for PathId {
@@ -346,12 +386,19 @@ impl Outline for PathId {
 }
 
 impl<S: kurbo::Shape> Outline for &S {
+    fn as_circle(&self) -> Option<Circle> {
+        S::as_circle(self)
+    }
+
     fn add_to(self, scene: &mut Scene) -> Result<PathId, Error> {
         /// The error, over the shape's size, with which arcs become cubics: 0.1 px in a million.
         const ARC_ERROR: f64 = 1e-7;
 
         if let Some(elements) = self.as_path_slice() {
             return scene.add_path(elements.iter().copied());
+        }
+        if let Some(rectangle) = self.as_rect().filter(Rect::is_finite) {
+            return scene.encoding.paths.add_rectangle(rectangle);
         }
         let bounds = self.bounding_box();
         error::finite("a shape's coordinate", [bounds.x0, bounds.y0, bounds.x1, bounds.y1])?;
@@ -367,8 +414,9 @@ fn push_unless_last<T: PartialEq>(items: &mut Vec<T>, item: T) -> u32 {
     items.len() as u32 - 1
 }
 
+#[inline]
 fn union(a: Option<Rect>, b: Option<Rect>) -> Option<Rect> {
-    a.zip(b).map(|(a, b)| a.union(b)).or(a).or(b)
+    a.zip(b).map(|(a, b)| enclosing(a, b)).or(a).or(b)
 }
 
 fn intersection(a: Option<Rect>, b: Option<Rect>) -> Option<Rect> {

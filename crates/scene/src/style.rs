@@ -162,6 +162,7 @@ impl Stroke {
     }
 
     /// Checks the numbers, and leaves either no dashes or an even count of them with a positive sum.
+    #[inline]
     pub(crate) fn normalized(mut self) -> Result<Self, Error> {
         /// Corners sharper than this (a tenth of a degree) cannot be told from a U-turn in `f32`.
         const LONGEST_MITER: f64 = 1000.0;

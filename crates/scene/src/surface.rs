@@ -144,6 +144,11 @@ impl<'a, P: Pixel> SurfaceMut<'a, P> {
         self.stride
     }
 
+    /// Borrows the same pixels again, for a shorter time.
+    pub fn reborrow(&mut self) -> SurfaceMut<'_, P> {
+        SurfaceMut { pixels: self.pixels, ..*self }
+    }
+
     /// All from the first pixel of the first row to the last pixel of the last.
     pub fn into_pixels(self) -> &'a mut [P] {
         self.pixels

@@ -7,7 +7,8 @@ use kurbo::Affine;
 /// How edges are smoothed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Antialias {
-    /// Each path covers a pixel by its exact area there. Shapes that abut let a little of the background through.
+    /// Each path covers a pixel by its exact area there, or by an estimate from samples where it overlaps itself. Shapes
+    /// that abut let a little of the background through.
     #[default]
     Area,
     /// Each pixel is the mean of 16 samples that are composited separately, so shapes that abut show no seam.

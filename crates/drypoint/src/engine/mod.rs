@@ -15,16 +15,16 @@
 //! ```
 
 mod cost;
+mod destination;
 mod gpu;
 mod place;
 
-use std::cell::Cell;
 use std::str::FromStr;
 
-use drypoint_raster::cpu::{self, Strip, Strips};
-use drypoint_raster::{Error, Limits};
+use drypoint_raster::{Error, Limits, Render, Strip, Strips, cpu};
 use drypoint_scene::{Cancel, Pixel, Scene, Surface, SurfaceMut, View};
 
+use destination::{Destination, Stream};
 pub use place::{ResultPlace, has_engine};
 
 /// Where to draw. It is read from `auto`, `cpu`, or a device's name such as `cuda` or `vulkan:1`.
@@ -67,30 +67,6 @@ pub struct Engine {
     cancel: Cancel,
     cpu: cpu::Renderer,
     gpu: gpu::Slot,
-}
-
-/// Evaluates `$call` with `$renderer` bound to the renderer for a picture. The two have the same methods.
-///
-/// If a GPU that nobody named fails while the picture `$can_restart`, the CPU takes over. If the CPU then succeeds, the
-/// fault was the GPU's, and it gets no more pictures.
-macro_rules! on_chosen {
-    ($engine:ident, $picture:expr, $can_restart:expr, |$renderer:ident| $call:expr) => {{
-        let mut has_gpu_failed = false;
-        if let Some($renderer) = $engine.gpu_for($picture)? {
-            match $call {
-                Err(_) if $engine.choice == Choice::Auto && $can_restart => has_gpu_failed = true,
-                outcome => return outcome,
-            }
-        }
-        let $renderer = &mut $engine.cpu;
-        $renderer.set_limits($engine.limits);
-        $renderer.set_cancel($engine.cancel.clone());
-        let outcome = $call;
-        if has_gpu_failed {
-            $engine.gpu.note_failure(outcome.is_ok());
-        }
-        outcome
-    }};
 }
 
 impl Engine {
@@ -158,7 +134,7 @@ impl Engine {
         width: u32,
         height: u32,
     ) -> Result<Surface<P>, Error> {
-        on_chosen!(self, (scene, view, [width, height]), true, |renderer| renderer.render(scene, view, width, height))
+        Render::render(self, scene, view, width, height)
     }
 
     /// Draws `scene` on `target`.
@@ -168,12 +144,7 @@ impl Engine {
         view: &View,
         target: impl Into<SurfaceMut<'a, P>>,
     ) -> Result<(), Error> {
-        let target = target.into();
-        let (width, height, stride) = (target.width(), target.height(), target.stride());
-        let pixels = target.into_pixels();
-        on_chosen!(self, (scene, view, [width, height]), view.background.is_some(), |renderer| {
-            renderer.draw(scene, view, SurfaceMut::new(pixels, width, height, stride)?)
-        })
+        self.draw_to(target.into(), scene, view)
     }
 
     /// Draws a picture of any size in strips, as [`cpu::Renderer::stream`] does.
@@ -183,14 +154,52 @@ impl Engine {
         view: &View,
         strips: Strips,
         encode: impl Fn(&mut W, Strip<'_, P>) -> T + Sync,
-        mut write: impl FnMut(T) -> Result<(), E>,
+        write: impl FnMut(T) -> Result<(), E>,
     ) -> Result<(), E> {
-        let has_written = Cell::new(false);
-        on_chosen!(self, (scene, view, [strips.width, strips.height]), !has_written.get(), |renderer| {
-            renderer.stream(scene, view, strips, &encode, |strip| {
-                has_written.set(true);
-                write(strip)
-            })
-        })
+        self.draw_to(Stream::new(strips, encode, write), scene, view)
+    }
+
+    /// If a GPU that nobody named fails while the picture can still be restarted, the CPU takes over. If the CPU then
+    /// succeeds, the fault was the GPU's, and it gets no more pictures.
+    fn draw_to<D: Destination>(&mut self, mut destination: D, scene: &Scene, view: &View) -> Result<(), D::Error> {
+        let mut has_gpu_failed = false;
+        if let Some(renderer) = self.gpu_for((scene, view, destination.size()))? {
+            match destination.draw(renderer, scene, view) {
+                Err(_) if self.choice == Choice::Auto && destination.can_restart(view) => has_gpu_failed = true,
+                outcome => return outcome,
+            }
+        }
+        self.cpu.set_limits(self.limits);
+        self.cpu.set_cancel(self.cancel.clone());
+        let outcome = destination.draw(&mut self.cpu, scene, view);
+        if has_gpu_failed {
+            self.gpu.note_failure(outcome.is_ok());
+        }
+        outcome
+    }
+}
+
+impl Render for Engine {
+    fn set_limits(&mut self, limits: Limits) {
+        self.set_limits(limits);
+    }
+
+    fn set_cancel(&mut self, cancel: Cancel) {
+        self.set_cancel(cancel);
+    }
+
+    fn draw<P: Pixel>(&mut self, scene: &Scene, view: &View, target: SurfaceMut<'_, P>) -> Result<(), Error> {
+        self.draw(scene, view, target)
+    }
+
+    fn stream<P: Pixel, W: Default + Send, T: Send, E: From<Error>>(
+        &mut self,
+        scene: &Scene,
+        view: &View,
+        strips: Strips,
+        encode: impl Fn(&mut W, Strip<'_, P>) -> T + Sync,
+        write: impl FnMut(T) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.stream(scene, view, strips, encode, write)
     }
 }

@@ -6,7 +6,7 @@ use super::sweep::{Deltas, ORIGIN, inside, padded};
 use crate::simd::*;
 use bytemuck::{Pod, cast_slice};
 use drypoint_scene::FillRule;
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 use kurbo::Point;
 use std::ops::Range;
 

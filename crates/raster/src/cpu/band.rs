@@ -10,18 +10,18 @@ use super::image::ImageField;
 use super::job::Job;
 use super::output::{Rows, Staging};
 use super::plane::{Storage, TILE, convert, tiles_of};
-use super::precision::Faintness;
+use super::precision::{FaintLayers, Precision};
 use super::samples;
 use super::shade::{Grid, Handoff, OnGrid, Painter, Shaded};
 use super::solid::Solid;
 use super::sweep::{Brush, Deltas, padded};
+use super::unorm15::Unorm15;
 use crate::Error;
-use crate::plan::Operator;
+use crate::plan::{Operator, Overlap};
 use crate::simd::*;
 use crate::texture::Baked;
 use drypoint_scene::FillRule;
 use drypoint_scene::encoding::Paths;
-use fearless_simd::dispatch;
 
 /// What a band of one panel is painted from.
 pub struct Panel<'a> {
@@ -39,10 +39,10 @@ pub struct BandPainter {
     layers: Layers,
     /// In seamless drawing, where the layers hold samples, the band's pixels.
     pixels: Storage,
-    /// Where a band of an 8-bit surface is blended in floats, its pixels in 8 bits.
+    /// Where a band of an 8-bit surface is blended more precisely, its pixels in 8 bits.
     bytes: Storage,
     staging: Staging,
-    faintness: Vec<u8>,
+    faint_layers: Vec<[u8; 2]>,
 }
 
 #[derive(Default)]
@@ -52,16 +52,24 @@ struct Layers {
     open: usize,
     /// Room for the colours of two tiles.
     scratch: Vec<Block>,
+    /// Room for the tables of one gradient.
+    tables: Vec<Block>,
+    /// Room for what a gradient or a texture works out for one tile.
+    tiles: Box<[[Block; TILE]; 2]>,
 }
 
 impl BandPainter {
     /// Paints the band with this index of `panel` into `rows`.
     pub fn paint(&mut self, job: &Job<'_>, panel: &Panel<'_>, band: usize, rows: &mut Rows<'_>) -> Result<(), Error> {
-        let faintness = panel.chunks.iter().map(|chunk| &chunk.faintness);
-        if job.is_8_bit() && !Faintness::needs_floats(faintness, band, &mut self.faintness) {
-            dispatch!(job.level, s => self.paint_in::<_, Unorm8>(s, job, panel, band, rows))
+        let parts = panel.chunks.iter().map(|chunk| &chunk.faint_layers);
+        match if job.is_8_bit() {
+            FaintLayers::precision(parts, band, &mut self.faint_layers)
         } else {
-            dispatch!(job.level, s => self.paint_in::<_, Float>(s, job, panel, band, rows))
+            Precision::Float
+        } {
+            Precision::Bits8 => dispatch!(job.level, s => self.paint_in::<_, Unorm8>(s, job, panel, band, rows)),
+            Precision::Bits15 => dispatch!(job.level, s => self.paint_in::<_, Unorm15>(s, job, panel, band, rows)),
+            Precision::Float => dispatch!(job.level, s => self.paint_in::<_, Float>(s, job, panel, band, rows)),
         }
     }
 
@@ -100,7 +108,8 @@ impl BandPainter {
                 self.staging.read(s, rows, &mut self.bytes.plane::<Unorm8>());
                 convert(s, &self.bytes.plane::<Unorm8>(), &mut pixels.plane::<F>(), tiles);
             }
-            None => self.staging.read(s, rows, &mut pixels.plane::<F>()),
+            None if job.is_8_bit() => self.staging.read(s, rows, &mut pixels.plane::<Unorm8>()),
+            None => self.staging.read(s, rows, &mut pixels.plane::<Float>()),
         }
         for (quarter, band) in bands.enumerate().filter(|_| !is_bare) {
             if is_sampled {
@@ -131,8 +140,10 @@ impl BandPainter {
         if is_widened {
             convert(s, &pixels.plane::<F>(), &mut self.bytes.plane::<Unorm8>(), tiles);
             self.staging.write(s, &self.bytes.plane::<Unorm8>(), rows);
+        } else if job.is_8_bit() {
+            self.staging.write(s, &pixels.plane::<Unorm8>(), rows);
         } else {
-            self.staging.write(s, &pixels.plane::<F>(), rows);
+            self.staging.write(s, &pixels.plane::<Float>(), rows);
         }
         Ok(())
     }
@@ -161,8 +172,16 @@ struct Painting<'a, F> {
 
 impl<S: Simd, F: Format> Shapes<S> for Painting<'_, F> {
     #[inline(always)]
+    fn expect(&self, tag: u32) {
+        prefetch(&self.chunk.operations, tag as usize);
+    }
+
+    #[inline(always)]
     fn measure(&self, tag: u32) -> Measure {
-        self.chunk.operations[tag as usize].measure
+        match self.chunk.operations[tag as usize].geometry {
+            Geometry::Lines(measure) => measure,
+            Geometry::Rectangle(_) | Geometry::Sprite(_) => Measure::Area(Overlap::Never),
+        }
     }
 
     #[inline(always)]
@@ -200,20 +219,28 @@ impl<F: Format> Painting<'_, F> {
     #[simd]
     #[inline(never)]
     fn paint_other<S: Simd>(&mut self, s: S, operation: &Operation, deltas: &mut Deltas) {
-        let (Layers { planes, open, scratch }, weighting, grid) = (&mut *self.layers, operation.weighting, self.grid);
+        let (Layers { planes, open, scratch, tables, tiles }, weighting, grid) =
+            (&mut *self.layers, operation.weighting, self.grid);
         let (scratch, kept) = bytemuck::cast_slice_mut(&mut scratch[..2 * TILE * F::WORDS]).split_at_mut(TILE);
         let (outer, innermost) = planes.split_at_mut(*open);
         let plane = innermost[0].plane::<F>();
         match operation.action {
             Action::Solid(_) => unreachable!("solid paint has a faster way"),
             Action::Gradient(index) => {
-                let field = GradientField::new::<F>(s, self.job.scene, &self.chunk.gradients, index, grid);
+                let field = GradientField::new(
+                    s,
+                    self.job.scene,
+                    &self.chunk.gradients[index as usize],
+                    grid,
+                    tables,
+                    &mut tiles[0],
+                );
                 let shader = OnGrid::new(field, grid, kept);
                 paint_with(s, &mut Shaded { plane, shader, weighting, scratch }, operation, deltas);
             }
             Action::Texture(index) => {
                 let baked = self.panel.textures[index as usize].as_ref().expect("only baked textures have operations");
-                let shader = OnGrid::new(ImageField::new(s, baked, self.panel.left as f64, grid), grid, kept);
+                let shader = OnGrid::new(ImageField::new(s, baked, self.panel.left as f64, grid, tiles), grid, kept);
                 paint_with(s, &mut Shaded { plane, shader, weighting, scratch }, operation, deltas);
             }
             Action::Push { shares_backdrop } => {

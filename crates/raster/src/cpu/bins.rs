@@ -58,7 +58,9 @@ impl Bins {
     #[inline(always)]
     pub fn mark(&mut self, tag: u32, bands: Range<usize>, meter: &mut Meter<'_>) -> Result<(), Error> {
         meter.add(bands.len() * size_of::<Run>())?;
-        self.0[bands].iter_mut().for_each(|bin| bin.push(Run { first: 0, end: 0, key: tag << 1 }));
+        for bin in &mut self.0[bands] {
+            bin.push(Run { first: 0, end: 0, key: tag << 1 });
+        }
         Ok(())
     }
 
@@ -79,13 +81,10 @@ impl Bins {
         }
         let (key, bins) = (Run::new(0..0, chain).key, &mut self.0[bands.clone()]);
         let lines = chain.points.start as usize..chain.points.end as usize - 1;
-        // A y above the first band gives -1, and one below the last gives the band count. `get_mut` turns both away.
         let (shift, below) = (1.0 - bands.start as f32, bins.len() as f32 + 1.0);
-        let bands_of =
-            |y: Floats<S>| y.mul_add(1.0 / ROWS as f32, shift).max_precise(0.0).min(below).to_int::<Ints<S>>() - 1;
         let (mut first, mut band) = (chain.points.start, -1);
         for at in lines.clone().step_by(LANES) {
-            let (from, to) = (bands_of(load(s, ys, at)), bands_of(load(s, ys, at + 1)));
+            let (from, to) = (bands_of(load(s, ys, at), shift, below), bands_of(load(s, ys, at + 1), shift, below));
             let mut crossings = (from.simd_ne(to) & first_lanes(s, lines.end - at)).to_bitmask();
             let (to, mut runs) = (to.to_array(), 0);
             band = from[0];
@@ -107,4 +106,10 @@ impl Bins {
         }
         Ok(())
     }
+}
+
+/// The band of each y. Returns -1 above the first band, and the band count below the last; `get_mut` turns both away.
+#[inline(always)]
+fn bands_of<S: Simd>(y: Floats<S>, shift: f32, below: f32) -> Ints<S> {
+    y.mul_add(1.0 / ROWS as f32, shift).max_precise(0.0).min(below).to_int::<Ints<S>>() - 1
 }

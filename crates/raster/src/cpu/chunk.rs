@@ -3,9 +3,9 @@
 use super::bins::{Bins, ROWS};
 use super::coverage::Measure;
 use super::format::Swatch;
-use super::gradient::Gradients;
+use super::gradient::PlacedGradient;
 use super::job::{Job, Prepared};
-use super::precision::Faintness;
+use super::precision::FaintLayers;
 use super::repeats::{Repeats, Template};
 use super::sprites::{Sprite, Sprites};
 use super::sweep::{ORIGIN, Weighting};
@@ -13,18 +13,18 @@ use crate::Error;
 use crate::budget::{Budget, Meter};
 use crate::outline::{Chain, Outliner, check_range, transformed_bounds};
 use crate::plan::pixels::{overlap, touched};
-use crate::plan::{self, Operator, Outline, Overlap, Step};
+use crate::plan::{self, Faintness, Operator, Outline, Overlap, Step};
 use crate::simd::*;
 use drypoint_scene::{Antialias, Fill};
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 use kurbo::{Affine, Rect};
 use std::ops::Range;
 
 /// What is done in each band that has a run with this operation's index as its tag.
+#[repr(align(64))]
 pub struct Operation {
     pub action: Action,
     pub weighting: Weighting,
-    pub measure: Measure,
     pub geometry: Geometry,
     /// The bands and the columns outside which it need not act.
     bands: Range<u16>,
@@ -47,7 +47,7 @@ pub enum Action {
 /// Where an operation's coverage comes from.
 pub enum Geometry {
     /// The lines of its runs.
-    Lines,
+    Lines(Measure),
     /// The left, top, right and bottom of an upright rectangle within the panel. Its runs have no lines.
     Rectangle([f32; 4]),
     Sprite(Sprite),
@@ -64,10 +64,10 @@ impl Operation {
 #[derive(Default)]
 pub struct Chunk {
     pub operations: Vec<Operation>,
-    pub gradients: Gradients,
+    pub gradients: Vec<PlacedGradient>,
     pub points: Arrays<2>,
     pub bins: Bins,
-    pub faintness: Faintness,
+    pub faint_layers: FaintLayers,
     /// The index of the [`ChunkBuilder`] that holds its sprites.
     pub builder: usize,
 }
@@ -111,7 +111,7 @@ impl ChunkBuilder {
         chunk.builder = self.index;
         chunk.operations.clear();
         chunk.gradients.clear();
-        chunk.faintness.reset(panel);
+        chunk.faint_layers.reset(panel);
         chunk.bins.reset(panel.height() as usize * cells / ROWS + 1);
         let batch = &mut self.outliner.batch;
         std::mem::swap(&mut chunk.points, &mut batch.points);
@@ -119,8 +119,7 @@ impl ChunkBuilder {
         batch.set_cells_per_pixel(cells);
 
         let mut writer = Writer { chunk, builder: self, job, prepared, panel, meter: Meter::new(budget) };
-        let result = prepared.plan.steps(job.scene, part, panel).try_for_each(|step| writer.step(step));
-        let result = result.and_then(|()| writer.finish());
+        let result = writer.write(part);
         std::mem::swap(&mut chunk.points, &mut self.outliner.batch.points);
         result
     }
@@ -136,21 +135,27 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    #[inline(always)]
-    fn step(&mut self, step: Step<'_>) -> Result<(), Error> {
+    fn write(&mut self, part: Range<usize>) -> Result<(), Error> {
+        self.prepared.plan.visit_steps(self.job.scene, part, self.panel, |step| self.step(step))?;
+        self.builder.outliner.batch.flush(&mut self.meter)?;
+        self.bin()?;
+        self.meter.settle()
+    }
+
+    fn step(&mut self, step: &Step<'_>) -> Result<(), Error> {
         self.meter.add_work(step.work)?;
         self.meter.add(size_of::<Operation>())?;
         let pixels = step.pixels - self.panel.origin().to_vec2();
-        if step.faintness > 0 && self.job.is_8_bit() {
-            self.chunk.faintness.add(pixels, step.faintness);
+        if step.faintness != Faintness::Strong && self.job.is_8_bit() {
+            self.chunk.faint_layers.add(pixels, step.faintness);
         }
         let mut opacity = step.opacity;
         let action = match step.action {
             plan::Action::Solid(color) => Action::Solid(Swatch::new(color.to_array())),
-            plan::Action::Gradient(index, ramp) => {
-                let (scene, is_8_bit) = (self.job.scene, self.job.is_8_bit());
-                self.meter.add(Gradients::bytes_for(&scene.gradients[index as usize]))?;
-                Action::Gradient(self.chunk.gradients.push(scene, index, &ramp, self.panel.origin(), is_8_bit))
+            plan::Action::Gradient(index, ref ramp) => {
+                self.meter.add(size_of::<PlacedGradient>())?;
+                self.chunk.gradients.push(PlacedGradient::new(self.job.scene, index, ramp, self.panel.origin()));
+                Action::Gradient(self.chunk.gradients.len() as u32 - 1)
             }
             plan::Action::Texture(index) if self.prepared.textures[index as usize].is_some() => Action::Texture(index),
             plan::Action::Texture(_) => return Ok(()),
@@ -170,12 +175,6 @@ impl Writer<'_> {
             Some(outline) => self.outline(outline, tag, pixels, is_everywhere),
             None => self.mark(tag),
         }
-    }
-
-    fn finish(&mut self) -> Result<(), Error> {
-        self.builder.outliner.batch.flush(&mut self.meter)?;
-        self.bin()?;
-        self.meter.settle()
     }
 
     /// `transform`, which leads to the pixels of the section, followed by the way to the panel's rows and columns.
@@ -216,7 +215,7 @@ impl Writer<'_> {
         };
         let (bands, columns) = self.bands_and_columns(pixels);
         let weighting = Weighting::new(fill, opacity);
-        self.chunk.operations.push(Operation { action, weighting, measure, geometry: Geometry::Lines, bands, columns });
+        self.chunk.operations.push(Operation { action, weighting, geometry: Geometry::Lines(measure), bands, columns });
         self.chunk.operations.len() as u32 - 1
     }
 
@@ -243,7 +242,7 @@ impl Writer<'_> {
             true => None,
             false => self.builder.repeats.template(scene, outline, transform, cells, &mut self.meter)?,
         };
-        if let Measure::Area(overlap) = &mut self.chunk.operations[tag as usize].measure {
+        if let Geometry::Lines(Measure::Area(overlap)) = &mut self.chunk.operations[tag as usize].geometry {
             *overlap = template.as_ref().map_or(outline.overlap, |template| template.overlap);
         }
         match template {
@@ -258,7 +257,9 @@ impl Writer<'_> {
     fn try_rectangle(&mut self, rectangle: Rect, transform: Affine, tag: u32) -> Result<bool, Error> {
         let ([a, b, c, d, ..], visible) = (transform.as_coeffs(), self.visible());
         let operation = &mut self.chunk.operations[tag as usize];
-        if !matches!(operation.measure, Measure::Area(_)) || (b, c) != (0.0, 0.0) && (a, d) != (0.0, 0.0) {
+        if !matches!(operation.geometry, Geometry::Lines(Measure::Area(_)))
+            || (b, c) != (0.0, 0.0) && (a, d) != (0.0, 0.0)
+        {
             return Ok(false);
         }
         let bounds = transformed_bounds(transform, rectangle);
@@ -279,7 +280,8 @@ impl Writer<'_> {
     ) -> Result<(), Error> {
         let ChunkBuilder { outliner, repeats, sprites, .. } = &mut *self.builder;
         let (place, operation) = (template.place(transform), &self.chunk.operations[tag as usize]);
-        let is_plain = matches!((&operation.action, operation.measure), (Action::Solid(_), Measure::Area(_)));
+        let is_plain =
+            matches!((&operation.action, &operation.geometry), (Action::Solid(_), Geometry::Lines(Measure::Area(_))));
         if is_plain
             && self.job.is_8_bit()
             && let Some(sprite) =
@@ -289,7 +291,6 @@ impl Writer<'_> {
             let (bands, columns) = self.bands_and_columns(pixels);
             let operation = &mut self.chunk.operations[tag as usize];
             (operation.geometry, operation.bands, operation.columns) = (Geometry::Sprite(sprite), bands, columns);
-            operation.measure = Measure::Area(Overlap::Never);
             return self.mark(tag);
         }
         let (chains, points) = repeats.geometry(template);

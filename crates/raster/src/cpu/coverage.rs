@@ -5,6 +5,7 @@
 
 use super::bins::{ROWS, Run};
 use super::overlap::Sampler;
+use super::sample_rows::SampleRows;
 use super::sweep::{Deltas, ORIGIN};
 use crate::Error;
 use crate::plan::Overlap;
@@ -35,6 +36,8 @@ pub enum Measure {
 
 /// What is drawn in a band: it tells how each shape is measured, and takes its deltas.
 pub trait Shapes<S: Simd> {
+    /// Says that this shape will soon be asked about.
+    fn expect(&self, _tag: u32) {}
     fn measure(&self, tag: u32) -> Measure;
     fn rule(&self, tag: u32) -> FillRule;
     /// The paths that an [`Overlap`] refers to.
@@ -83,6 +86,7 @@ pub struct Coverage {
     lines: Arrays<4>,
     slopes: Vec<Slopes>,
     crossings: Vec<Crossings>,
+    sample_rows: SampleRows,
     sampler: Sampler,
 }
 
@@ -105,9 +109,12 @@ impl Coverage {
         while batch.next_run < runs.len() {
             shapes.check()?;
             let blocks = gather(s, runs, points, &mut self.lines, &mut batch).div_ceil(LANES);
+            for &(tag, _) in &batch.ends[..batch.shapes] {
+                shapes.expect(tag);
+            }
             let slopes = at_least(&mut self.slopes, blocks);
             // Each way of measuring sets up the whole batch when its first shape comes.
-            let (mut has_slopes, mut has_samples, mut has_crossings) = (false, false, false);
+            let [mut has_slopes, mut has_rows, mut has_samples, mut has_crossings] = [false; 4];
             let mut done = 0;
             for (index, &(tag, end)) in batch.ends[..batch.shapes].iter().enumerate() {
                 let lines = std::mem::replace(&mut done, end as usize)..end as usize;
@@ -121,11 +128,13 @@ impl Coverage {
                         }
                         add_areas(s, slopes, lines.clone(), &mut self.deltas);
                         if overlap != Overlap::Never {
-                            if !std::mem::replace(&mut has_samples, true) {
-                                self.sampler.set_up(s, self.lines.get(), slopes, top, width);
+                            if !std::mem::replace(&mut has_rows, true) {
+                                self.sample_rows.set_up(s, self.lines.get(), blocks, top);
                             }
-                            let is_stroke = !matches!(overlap, Overlap::Fill(_));
-                            if !(is_whole && self.sampler.is_plain(lines.clone(), slopes, is_stroke)) {
+                            if !(is_whole && self.sample_rows.is_plain(s, lines.clone())) {
+                                if !std::mem::replace(&mut has_samples, true) {
+                                    self.sampler.set_up(s, &self.sample_rows, slopes, width);
+                                }
                                 self.sampler.add(s, lines, is_whole, &mut self.deltas);
                                 if is_last {
                                     let piles_up_unseen = || overlap.piles_up_unseen(shapes.paths());
@@ -195,8 +204,10 @@ fn gather<S: Simd>(s: S, runs: &[Run], [xs, ys]: [&[f32]; 2], lines: &mut Arrays
     while count < BATCH && shape < BATCH - 1 && next_run < runs.len() {
         let run = runs[next_run];
         if let Some(later) = runs.get(next_run + RUNS_AHEAD) {
-            prefetch(xs, later.first as usize);
-            prefetch(ys, later.first as usize);
+            for at in [later.first as usize, later.first as usize + LANES] {
+                prefetch(xs, at);
+                prefetch(ys, at);
+            }
         }
         let (first, left) = (run.first as usize + taken, (run.end - run.first) as usize - taken);
         let (from, to) = (first + usize::from(run.is_reversed()), first + usize::from(!run.is_reversed()));
@@ -223,7 +234,7 @@ fn pack_columns<S: Simd>(first: Floats<S>, last: Floats<S>, is_live: Flags<S>) -
 }
 
 #[inline(always)]
-pub fn unpack_columns(columns: i32) -> (usize, usize) {
+fn unpack_columns(columns: i32) -> (usize, usize) {
     (columns as u16 as usize, (columns >> 16) as u16 as usize)
 }
 

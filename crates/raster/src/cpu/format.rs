@@ -1,4 +1,4 @@
-//! The arithmetic of a column of 16 pixels, in 8 bits and in floats.
+//! The arithmetic of a column of 16 pixels, in 8 bits, in 15 and in floats.
 
 use crate::simd::*;
 use fearless_simd::{u8x64, u16x32};
@@ -17,10 +17,14 @@ pub trait Format: 'static {
     /// Blocks in a column, and words in a pixel.
     const WORDS: usize;
 
+    /// The words of one pixel of this colour. Those past [`Self::WORDS`] mean nothing.
+    fn words(color: &Swatch) -> [u32; 4];
+
     fn load<S: Simd>(s: S, column: &Self::Column) -> Self::Pixels<S>;
     fn store<S: Simd>(pixels: Self::Pixels<S>, column: &mut Self::Column);
     fn splat<S: Simd>(s: S, color: &Swatch) -> Self::Pixels<S>;
     fn from_bytes<S: Simd>(rgba8: Words<S>) -> Self::Pixels<S>;
+    fn to_bytes<S: Simd>(pixels: Self::Pixels<S>) -> Words<S>;
     fn from_channels<S: Simd>(channels: Channels<S>) -> Self::Pixels<S>;
     fn channels<S: Simd>(pixels: Self::Pixels<S>) -> Channels<S>;
 
@@ -47,7 +51,7 @@ pub trait Format: 'static {
     fn mean<S: Simd>(s: S, columns: [&Self::Column; 4]) -> Self::Pixels<S>;
 }
 
-/// One colour, ready for either format.
+/// One colour, ready for any format.
 #[derive(Clone, Copy)]
 pub struct Swatch {
     pub channels: [f32; 4],
@@ -65,9 +69,9 @@ impl Swatch {
 }
 
 /// Adding this to a small float leaves it, rounded, in the low bits.
-const ROUNDER: f32 = 12_582_912.0;
+pub const ROUNDER: f32 = 12_582_912.0;
 /// A weight of 1 in 15 bits. A product with it rounds back to any difference of two bytes.
-const ONE: i16 = i16::MAX;
+pub const ONE: i16 = i16::MAX;
 /// A weight this near to 0 or to 1 changes no byte.
 const NEGLIGIBLE: i16 = 32;
 
@@ -75,12 +79,12 @@ const NEGLIGIBLE: i16 = 32;
 pub struct Unorm8;
 
 #[inline(always)]
-fn split<S: Simd>(pixels: Halves<S>) -> (Halves<S>, Halves<S>) {
+pub fn split<S: Simd>(pixels: Halves<S>) -> (Halves<S>, Halves<S>) {
     (pixels & 0xff, (pixels.bitcast::<u16x32<S>>() >> 8).bitcast())
 }
 
 #[inline(always)]
-fn shuffled<S: Simd>(pixels: Halves<S>, bytes: [u8; 4]) -> Halves<S> {
+pub fn shuffled<S: Simd>(pixels: Halves<S>, bytes: [u8; 4]) -> Halves<S> {
     pixels.swizzle_dyn_within_blocks(u8x64::from_fn(pixels.simd, |i| (i & 12) as u8 + bytes[i % 4]))
 }
 
@@ -103,6 +107,11 @@ impl Format for Unorm8 {
     const WORDS: usize = 1;
 
     #[inline(always)]
+    fn words(color: &Swatch) -> [u32; 4] {
+        [color.bytes; 4]
+    }
+
+    #[inline(always)]
     fn load<S: Simd>(s: S, column: &Self::Column) -> Halves<S> {
         column[0].words(s).bitcast()
     }
@@ -120,6 +129,11 @@ impl Format for Unorm8 {
     #[inline(always)]
     fn from_bytes<S: Simd>(rgba8: Words<S>) -> Halves<S> {
         rgba8.bitcast()
+    }
+
+    #[inline(always)]
+    fn to_bytes<S: Simd>(pixels: Halves<S>) -> Words<S> {
+        pixels.bitcast()
     }
 
     #[inline(always)]
@@ -236,6 +250,11 @@ impl Format for Float {
     const WORDS: usize = 4;
 
     #[inline(always)]
+    fn words(color: &Swatch) -> [u32; 4] {
+        color.channels.map(f32::to_bits)
+    }
+
+    #[inline(always)]
     fn load<S: Simd>(s: S, column: &Self::Column) -> Channels<S> {
         each_channel!(i => column[i].floats(s))
     }
@@ -255,6 +274,11 @@ impl Format for Float {
     #[inline(always)]
     fn from_bytes<S: Simd>(rgba8: Words<S>) -> Channels<S> {
         Unorm8::channels(rgba8.bitcast())
+    }
+
+    #[inline(always)]
+    fn to_bytes<S: Simd>(pixels: Channels<S>) -> Words<S> {
+        Unorm8::from_channels(pixels).bitcast()
     }
 
     #[inline(always)]

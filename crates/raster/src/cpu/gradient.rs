@@ -3,7 +3,7 @@
 //! There is no table of colours to build and no gather. A tile usually lies between two neighbouring stops, and is then
 //! a plain interpolation; elsewhere each pixel finds its stops by a permute, with one interval in each lane.
 
-use super::format::{Float, Format, Swatch, Unorm8};
+use super::format::{Format, Swatch};
 use super::plane::TILE;
 use super::shade::{Alpha, Field, Grid};
 use crate::plan::ramp::{Circles, Ramp, RampKind};
@@ -13,87 +13,57 @@ use drypoint_scene::encoding::Encoding;
 use drypoint_scene::{Gradient, Spread, Stop};
 use kurbo::Point;
 
-/// Comparing with each of this many stops is as fast as a search.
-const FEW_STOPS: usize = 10;
+/// With up to this many intervals, comparing with each stop is as fast as a search.
+const FEW_INTERVALS: usize = 8;
+/// With more stops than this in a tile on average, looking for tiles that span none costs more than it saves.
+const DENSE_STOPS_PER_TILE: f32 = 0.3;
 
 /// A gradient, made ready for one panel.
-struct Prepared {
+pub struct PlacedGradient {
     /// An index into the scene's gradients.
     gradient: u32,
     /// From the panel's pixels to the space of the ramp.
     from_pixels: [f32; 6],
     kind: RampKind,
-    alpha: Alpha,
-    /// The index of its first table, in either format.
-    first_table: usize,
+    is_opaque: bool,
+    /// Its stops are so close on the screen that most tiles span one.
+    is_dense: bool,
 }
 
-/// The gradients of one chunk.
-#[derive(Default)]
-pub struct Gradients {
-    prepared: Vec<Prepared>,
-    table_count: usize,
-    /// For every 16 intervals between stops, one in each lane: the start, 1 over the length, and a column each of the
-    /// colours at the start and at the end. Only the formats that some band is blended in have their tables.
-    byte_tables: Vec<Block>,
-    float_tables: Vec<Block>,
-}
-
-impl Gradients {
-    pub fn clear(&mut self) {
-        self.prepared.clear();
-        self.table_count = 0;
-        self.byte_tables.clear();
-        self.float_tables.clear();
-    }
-
-    /// The most memory that `gradient` can take.
-    pub fn bytes_for(gradient: &Gradient) -> usize {
-        let blocks = table_size(Unorm8::WORDS) + table_size(Float::WORDS);
-        size_of::<Prepared>() + gradient.stops.len().div_ceil(LANES) * blocks * size_of::<Block>()
-    }
-
-    /// Adds one of the scene's gradients for the panel whose first pixel is at `origin`, and returns its index.
-    pub fn push(&mut self, scene: &Encoding, gradient: u32, ramp: &Ramp, origin: Point, is_8_bit: bool) -> u32 {
-        let stops = &scene.gradients[gradient as usize].stops[..];
-        if is_8_bit {
-            push_tables::<Unorm8>(&mut self.byte_tables, stops);
-        } else {
-            push_tables::<Float>(&mut self.float_tables, stops);
-        }
+impl PlacedGradient {
+    /// One of the scene's gradients, for the panel whose first pixel is at `origin`.
+    #[inline]
+    pub fn new(scene: &Encoding, gradient: u32, ramp: &Ramp, origin: Point) -> Self {
+        let stops = &scene.gradients[gradient as usize].stops;
         let is_opaque = !matches!(ramp.kind, RampKind::Cone(_)) && stops.iter().all(|stop| stop.color.a == 1.0);
-        self.prepared.push(Prepared {
-            gradient,
-            from_pixels: ramp.coefficients(origin),
-            kind: ramp.kind,
-            alpha: if is_opaque { Alpha::Opaque } else { Alpha::Straight },
-            first_table: self.table_count,
-        });
-        self.table_count += (stops.len() - 1).div_ceil(LANES);
-        self.prepared.len() as u32 - 1
-    }
-
-    /// Lets gradients that were added for an 8-bit surface be blended in floats too.
-    pub fn add_float_tables(&mut self, scene: &Encoding) {
-        for prepared in &self.prepared {
-            push_tables::<Float>(&mut self.float_tables, &scene.gradients[prepared.gradient as usize].stops);
-        }
+        let from_pixels @ [a, b, c, d, ..] = ramp.coefficients(origin);
+        let across_tile = match ramp.kind {
+            RampKind::Linear => a.abs() + c.abs(),
+            _ => 0.5 * (a.abs() + b.abs() + c.abs() + d.abs()),
+        } * TILE as f32;
+        let is_dense = across_tile * (stops.len() - 1) as f32 > DENSE_STOPS_PER_TILE;
+        Self { gradient, from_pixels, kind: ramp.kind, is_opaque, is_dense }
     }
 }
 
-fn push_tables<F: Format>(tables: &mut Vec<Block>, stops: &[Stop]) {
-    for next in (1..stops.len()).step_by(LANES) {
-        let at = tables.len();
-        tables.resize(at + table_size(F::WORDS), Block([f32::NAN.to_bits(); LANES]));
-        let table = &mut tables[at..];
-        for lane in 0..LANES.min(stops.len() - next) {
-            let Interval { start, scale, from, to, .. } = Interval::new(stops, next + lane);
-            (table[0].0[lane], table[1].0[lane]) = (start.to_bits(), scale.to_bits());
-            for word in 0..F::WORDS {
-                let bits = |color: &Swatch| if F::WORDS == 1 { color.bytes } else { color.channels[word].to_bits() };
-                (table[2 + word].0[lane], table[2 + F::WORDS + word].0[lane]) = (bits(&from), bits(&to));
-            }
+/// Writes a table for every 16 intervals between stops, with one in each lane: the start, 1 over the length, and a column
+/// each of the colours at the start and at the end.
+#[inline(always)]
+fn write_tables<F: Format>(tables: &mut Vec<Block>, stops: &[Stop]) {
+    let size = table_size(F::WORDS);
+    let tables = at_least(tables, (stops.len() - 1).div_ceil(LANES) * size);
+    // No offset is at or after the start of a lane that has no interval.
+    tables[tables.len() - size] = Block([f32::NAN.to_bits(); LANES]);
+    let mut from = F::words(&Swatch::new(stops[0].color.to_array()));
+    for (index, [start, end]) in stops.array_windows().enumerate() {
+        let (table, lane) = (&mut tables[index / LANES * size..][..size], index % LANES);
+        let to = F::words(&Swatch::new(end.color.to_array()));
+        table[0].0[lane] = start.offset.to_bits();
+        table[1].0[lane] = (1.0 / (end.offset - start.offset).max(1e-20)).to_bits();
+        for word in 0..F::WORDS {
+            (table[2 + word].0[lane], table[2 + F::WORDS + word].0[lane]) = (from[word], to[word]);
         }
+        from = to;
     }
 }
 
@@ -113,6 +83,12 @@ struct Interval {
 }
 
 impl Interval {
+    /// Holds no offset.
+    const NONE: Self = {
+        let color = Swatch { channels: [0.0; 4], bytes: 0 };
+        Self { start: 0.0, end: 0.0, scale: 0.0, from: color, to: color }
+    };
+
     /// The interval that ends at stop `next`.
     #[inline]
     fn new(stops: &[Stop], next: usize) -> Self {
@@ -142,8 +118,12 @@ impl Interval {
 /// A gradient in one band.
 pub struct GradientField<'a, S: Simd> {
     gradient: &'a Gradient,
-    prepared: &'a Prepared,
-    tables: &'a [Block],
+    prepared: &'a PlacedGradient,
+    /// They are written when a tile first spans a stop.
+    tables: &'a mut Vec<Block>,
+    has_tables: bool,
+    /// Scratch for the offsets of one tile.
+    offsets: &'a mut [Block; TILE],
     /// Each row's point in the ramp's space at x = 0.
     origin: Pairs<S>,
     /// The interval in which the last tile ended.
@@ -152,45 +132,49 @@ pub struct GradientField<'a, S: Simd> {
 
 impl<'a, S: Simd> GradientField<'a, S> {
     #[inline(always)]
-    pub fn new<F: Format>(s: S, scene: &'a Encoding, gradients: &'a Gradients, index: u32, grid: Grid) -> Self {
-        let prepared = &gradients.prepared[index as usize];
+    pub fn new(
+        s: S,
+        scene: &'a Encoding,
+        prepared: &'a PlacedGradient,
+        grid: Grid,
+        tables: &'a mut Vec<Block>,
+        offsets: &'a mut [Block; TILE],
+    ) -> Self {
         let gradient = &scene.gradients[prepared.gradient as usize];
-        let tables = if F::WORDS == Unorm8::WORDS { &gradients.byte_tables } else { &gradients.float_tables };
         let ([_, _, c, d, e, f], y) = (prepared.from_pixels, grid.row_centres(s));
         let origin = Pairs { x: y.mul_add(c, e), y: y.mul_add(d, f) };
-        Self {
-            gradient,
-            prepared,
-            tables: &tables[prepared.first_table * table_size(F::WORDS)..],
-            origin,
-            interval: Interval::new(&gradient.stops, 1),
-        }
+        Self { gradient, prepared, tables, has_tables: false, offsets, origin, interval: Interval::NONE }
     }
 
-    /// Writes the offsets of the columns from `x`. They are NaN outside a cone.
+    /// Writes the offsets of `count` columns from `x`. They are NaN outside a cone.
     #[inline(always)]
-    fn offsets(&self, s: S, x: f32, offsets: &mut [Floats<S>]) {
-        let [a, b, ..] = self.prepared.from_pixels;
+    fn write_offsets(&mut self, s: S, x: f32, count: usize) {
+        let ([a, b, ..], offsets) = (self.prepared.from_pixels, &mut self.offsets[..count]);
         let (step, mut x) = (Pairs { x: splat(s, a), y: splat(s, b) }, splat(s, x));
         macro_rules! each_column {
             ($point:ident => $offset:expr) => {
                 for offset in offsets.iter_mut() {
                     let $point = step.scale_add(x, self.origin);
-                    (*offset, x) = ($offset, x + 1.0);
+                    offset.set_floats($offset);
+                    x += 1.0;
                 }
             };
         }
-        match &self.prepared.kind {
+        match self.prepared.kind {
             RampKind::Linear => each_column!(point => point.x),
-            RampKind::Nested(circles) => each_column!(point => nested_offset(circles, point)),
-            RampKind::Cone(circles) => each_column!(point => cone_offset(circles, point)),
+            // From the centre of one circle, which is the commonest radial gradient.
+            RampKind::Nested(Circles { d: 0.0, r: 0.0, .. }) => each_column!(point => point.length_squared().sqrt()),
+            RampKind::Nested(circles) => each_column!(point => nested_offset(&circles, point)),
+            RampKind::Cone(circles) => each_column!(point => cone_offset(&circles, point)),
             RampKind::Conic => each_column!(point => turns(point)),
         }
-        match self.gradient.spread {
-            Spread::Pad => {}
-            Spread::Repeat => offsets.iter_mut().for_each(|t| *t -= t.floor()),
-            Spread::Reflect => {
-                offsets.iter_mut().for_each(|t| *t = (*t * 0.5).round_ties_even().mul_add(-2.0, *t).abs())
+        if self.gradient.spread != Spread::Pad {
+            for offset in offsets {
+                let t = offset.floats(s);
+                offset.set_floats(match self.gradient.spread {
+                    Spread::Reflect => (t * 0.5).round_ties_even().mul_add(-2.0, t).abs(),
+                    _ => t - t.floor(),
+                });
             }
         }
     }
@@ -204,19 +188,43 @@ impl<'a, S: Simd> GradientField<'a, S> {
         self.interval.holds(lowest, highest)
     }
 
-    /// The colours at any offsets. NaN is transparent.
+    /// Writes the colours at the offsets, whatever they are. NaN is transparent.
     #[inline(always)]
-    fn look_up<F: Format>(&self, t: Floats<S>) -> F::Pixels<S> {
-        let (s, stops, size) = (t.simd, &self.gradient.stops[..], table_size(F::WORDS));
-        let inner_stops = &stops[1..stops.len() - 1];
-        let mut unknown = !t.is_nan();
-        if inner_stops.len() < FEW_STOPS && unknown.all_true() {
-            let mut lane = Ints::splat(s, 0);
+    fn look_up_all<F: Format>(&mut self, s: S, out: &mut [F::Column]) {
+        let stops = &self.gradient.stops[..];
+        if !std::mem::replace(&mut self.has_tables, true) {
+            write_tables::<F>(self.tables, stops);
+        }
+        if stops.len() > FEW_INTERVALS + 1 || matches!(self.prepared.kind, RampKind::Cone(_)) {
+            for (column, t) in out.iter_mut().zip(self.offsets.iter()) {
+                F::store(self.search::<F>(t.floats(s)), column);
+            }
+            return;
+        }
+        let (table, inner_stops) = (&self.tables[..table_size(F::WORDS)], &stops[1..stops.len() - 1]);
+        if let [] | [_] = inner_stops {
+            let middle = inner_stops.first().map_or(f32::NAN, |stop| stop.offset);
+            for (column, t) in out.iter_mut().zip(self.offsets.iter()) {
+                let lane = t.floats(s).simd_ge(middle).select(Ints::splat(s, 1), Ints::splat(s, 0));
+                F::store(interpolate::<S, F, true>(table, lane, t.floats(s)), column);
+            }
+            return;
+        }
+        for (column, t) in out.iter_mut().zip(self.offsets.iter()) {
+            let (t, mut lane) = (t.floats(s), Ints::splat(s, 0));
             for stop in inner_stops {
                 lane = t.simd_ge(stop.offset).select(lane + 1, lane);
             }
-            return interpolate::<S, F>(&self.tables[..size], lane, t);
+            F::store(interpolate::<S, F, true>(table, lane, t), column);
         }
+    }
+
+    /// The colours at any offsets, among any number of stops.
+    #[inline(always)]
+    fn search<F: Format>(&self, t: Floats<S>) -> F::Pixels<S> {
+        let (s, stops, size) = (t.simd, &self.gradient.stops[..], table_size(F::WORDS));
+        let inner_stops = &stops[1..stops.len() - 1];
+        let mut unknown = !t.is_nan();
         let mut colors = F::Column::zeroed();
         while unknown.any_true() {
             // The table of one pixel nearly always serves its neighbours too.
@@ -231,7 +239,7 @@ impl<'a, S: Simd> GradientField<'a, S> {
                 lane = t.simd_ge(permute(table[0].floats(s), lane | step)).select(lane | step, lane);
             }
             let mut found = F::Column::zeroed();
-            F::store(interpolate::<S, F>(table, lane, t), &mut found);
+            F::store(interpolate::<S, F, false>(table, lane, t), &mut found);
             for (to, from) in colors.as_mut().iter_mut().zip(found.as_ref()) {
                 to.set_words(is_here.select(from.words(s), to.words(s)));
             }
@@ -241,42 +249,44 @@ impl<'a, S: Simd> GradientField<'a, S> {
     }
 }
 
-/// The colours at offsets `t`, each in the interval that has this `lane` of `table`.
+/// The colours at offsets `t`, each in the interval that has this `lane` of `table`. `FEW` says that all are below 8.
 #[inline(always)]
-fn interpolate<S: Simd, F: Format>(table: &[Block], lane: Ints<S>, t: Floats<S>) -> F::Pixels<S> {
+fn interpolate<S: Simd, F: Format, const FEW: bool>(table: &[Block], lane: Ints<S>, t: Floats<S>) -> F::Pixels<S> {
     let (s, mut from, mut to) = (t.simd, F::Column::zeroed(), F::Column::zeroed());
     for word in 0..F::WORDS {
-        from.as_mut()[word].set_floats(permute(table[2 + word].floats(s), lane));
-        to.as_mut()[word].set_floats(permute(table[2 + F::WORDS + word].floats(s), lane));
+        from.as_mut()[word].set_floats(pick::<S, FEW>(&table[2 + word], lane));
+        to.as_mut()[word].set_floats(pick::<S, FEW>(&table[2 + F::WORDS + word], lane));
     }
-    let along = (t - permute(table[0].floats(s), lane)) * permute(table[1].floats(s), lane);
-    F::lerp(F::load(s, &from), F::load(s, &to), F::weight(along.max(0.0).min(1.0), 1.0, 0.0))
+    let along = (t - pick::<S, FEW>(&table[0], lane)) * pick::<S, FEW>(&table[1], lane);
+    F::lerp(F::load(s, &from), F::load(s, &to), F::weight(along.max_precise(0.0).min(1.0), 1.0, 0.0))
+}
+
+#[inline(always)]
+fn pick<S: Simd, const FEW: bool>(block: &Block, lane: Ints<S>) -> Floats<S> {
+    if FEW { permute_low(block.floats(lane.simd), lane) } else { permute(block.floats(lane.simd), lane) }
 }
 
 impl<S: Simd, F: Format> Field<S, F> for GradientField<'_, S> {
     #[inline(always)]
     fn alpha(&self) -> Alpha {
-        self.prepared.alpha
+        if self.prepared.is_opaque { Alpha::Opaque } else { Alpha::Straight }
     }
 
     #[inline(always)]
     fn sample(&mut self, s: S, x: f32, out: &mut [F::Column]) -> Option<F::Pixels<S>> {
-        let kind = &self.prepared.kind;
+        let PlacedGradient { kind, is_dense, from_pixels: [step, ..], .. } = *self.prepared;
         let is_affine = matches!(kind, RampKind::Linear) && self.gradient.spread == Spread::Pad;
-        if is_affine {
+        let is_flat = is_affine && step == 0.0;
+        if is_affine && !is_flat && !is_dense {
             // The ends of the tile bound all its offsets.
-            let step = self.prepared.from_pixels[0];
             let first = splat(s, x).mul_add(step, self.origin.x);
             let last = splat(s, x + (out.len() - 1) as i32 as f32).mul_add(step, self.origin.x);
-            if step == 0.0 {
-                return Some(self.look_up::<F>(first));
-            }
             if self.find_interval(first.min(last), first.max(last)) {
-                let Interval { start, scale, from, to, .. } = &self.interval;
+                let Interval { start, scale, from, to, .. } = self.interval;
                 if from.channels == to.channels {
-                    return Some(F::splat(s, from));
+                    return Some(F::splat(s, &from));
                 }
-                let (from, to, mut along) = (F::splat(s, from), F::splat(s, to), (first - *start) * *scale);
+                let (from, to, mut along) = (F::splat(s, &from), F::splat(s, &to), (first - start) * scale);
                 for column in out {
                     F::store(F::lerp(from, to, F::weight(along.min(1.0), 1.0, 0.0)), column);
                     along += step * scale;
@@ -285,29 +295,27 @@ impl<S: Simd, F: Format> Field<S, F> for GradientField<'_, S> {
             }
         }
 
-        let offsets = &mut [splat(s, 0.0); TILE][..out.len()];
-        self.offsets(s, x, offsets);
-        if !is_affine && !matches!(kind, RampKind::Cone(_)) {
-            let (mut lowest, mut highest) = (offsets[0], offsets[0]);
-            for &t in offsets.iter() {
-                (lowest, highest) = (lowest.min(t), highest.max(t));
+        let count = if is_flat { 1 } else { out.len() };
+        self.write_offsets(s, x, count);
+        if !is_affine && !is_dense && !matches!(kind, RampKind::Cone(_)) {
+            let (mut lowest, mut highest) = (splat(s, f32::INFINITY), splat(s, f32::NEG_INFINITY));
+            for t in &self.offsets[..count] {
+                (lowest, highest) = (lowest.min(t.floats(s)), highest.max(t.floats(s)));
             }
             if self.find_interval(lowest, highest) {
-                let Interval { start, scale, from, to, .. } = &self.interval;
+                let Interval { start, scale, from, to, .. } = self.interval;
                 if from.channels == to.channels {
-                    return Some(F::splat(s, from));
+                    return Some(F::splat(s, &from));
                 }
-                let (from, to) = (F::splat(s, from), F::splat(s, to));
-                for (column, &t) in out.iter_mut().zip(offsets.iter()) {
-                    F::store(F::lerp(from, to, F::weight((t - *start) * *scale, 1.0, 0.0)), column);
+                let (from, to) = (F::splat(s, &from), F::splat(s, &to));
+                for (column, t) in out.iter_mut().zip(self.offsets.iter()) {
+                    F::store(F::lerp(from, to, F::weight((t.floats(s) - start) * scale, 1.0, 0.0)), column);
                 }
                 return None;
             }
         }
-        for (column, &t) in out.iter_mut().zip(offsets.iter()) {
-            F::store(self.look_up::<F>(t), column);
-        }
-        None
+        self.look_up_all::<F>(s, &mut out[..count]);
+        if is_flat { Some(F::load(s, &out[0])) } else { None }
     }
 }
 

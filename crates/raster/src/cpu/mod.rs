@@ -23,21 +23,25 @@ mod overlap;
 mod plane;
 mod precision;
 mod repeats;
+mod sample_rows;
 mod samples;
 mod section;
 mod shade;
 mod solid;
 mod sprites;
 mod sweep;
+mod unorm15;
 
+pub use crate::render::{Strip, Strips};
 pub use fearless_simd::Level;
 
 use crate::budget::Account;
+use crate::render::cleared;
 use crate::texture::DrawScene;
-use crate::{Error, Limits, threads};
+use crate::{Error, Limits, Render, threads};
 use band::BandPainter;
 use bins::ROWS;
-use drypoint_scene::{Cancel, Color, Pixel, Scene, Surface, SurfaceMut, View};
+use drypoint_scene::{Cancel, Pixel, Scene, Surface, SurfaceMut, View};
 use job::Job;
 use output::Rows;
 use section::Section;
@@ -60,28 +64,6 @@ pub struct Renderer {
     cancel: Cancel,
     section: Section<Self>,
     painters: Vec<BandPainter>,
-}
-
-/// The size of a picture that is streamed, and of its strips.
-#[derive(Clone, Copy, Debug)]
-pub struct Strips {
-    /// Pixels in a row.
-    pub width: u32,
-    /// Rows in the picture.
-    pub height: u32,
-    /// The most rows in a strip, which is rounded up to a multiple of 16. Any strip may have fewer.
-    pub rows: u32,
-}
-
-/// Some finished rows of a picture.
-#[derive(Debug)]
-pub struct Strip<'a, P> {
-    /// The first row.
-    pub top: u32,
-    /// Pixels in a row.
-    pub width: u32,
-    /// Whole rows, with no padding. They may be overwritten.
-    pub pixels: &'a mut [P],
 }
 
 impl Renderer {
@@ -130,10 +112,7 @@ impl Renderer {
         width: u32,
         height: u32,
     ) -> Result<Surface<P>, Error> {
-        let mut surface = Surface::new(width, height)?;
-        crate::pages::prefer_huge(surface.pixels_mut());
-        self.draw(scene, &view.with_background(view.background.unwrap_or(Color::TRANSPARENT)), &mut surface)?;
-        Ok(surface)
+        Render::render(self, scene, view, width, height)
     }
 
     /// Draws `scene` on `target`. After an error, some of its rows may have been drawn.
@@ -209,7 +188,7 @@ impl Renderer {
         encode: impl Fn(&mut W, Strip<'_, P>) -> T + Sync,
         mut write: impl FnMut(T) -> Result<(), E>,
     ) -> Result<(), E> {
-        let view = view.with_background(view.background.unwrap_or(Color::TRANSPARENT));
+        let view = cleared(view);
         let account = self.account(strips.width, strips.height);
         let job = self.job::<P>(scene, &view, [strips.width, strips.height], &account)?;
         let stride = job.width.max(1) * size_of::<P>();
@@ -262,6 +241,31 @@ impl Renderer {
             top += self.section.rows;
         }
         Ok(most_bytes)
+    }
+}
+
+impl Render for Renderer {
+    fn set_limits(&mut self, limits: Limits) {
+        self.set_limits(limits);
+    }
+
+    fn set_cancel(&mut self, cancel: Cancel) {
+        self.set_cancel(cancel);
+    }
+
+    fn draw<P: Pixel>(&mut self, scene: &Scene, view: &View, target: SurfaceMut<'_, P>) -> Result<(), Error> {
+        self.draw(scene, view, target)
+    }
+
+    fn stream<P: Pixel, W: Default + Send, T: Send, E: From<Error>>(
+        &mut self,
+        scene: &Scene,
+        view: &View,
+        strips: Strips,
+        encode: impl Fn(&mut W, Strip<'_, P>) -> T + Sync,
+        write: impl FnMut(T) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.stream(scene, view, strips, encode, write)
     }
 }
 

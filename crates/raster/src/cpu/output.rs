@@ -1,7 +1,8 @@
 //! Between a band's columns and the rows of a surface.
 //!
-//! A finished band is transposed into a staging area and copied out row by row, in whole cache lines whatever the
-//! alignment of the surface. Runs of equal flat tiles skip the staging area.
+//! A finished band is transposed straight onto the surface, four rows at a time. A large surface is written past the
+//! cache, which takes whole cache lines. So if its rows are not aligned to them, the band is transposed into a staging
+//! area and copied out row by row. Runs of equal flat tiles skip the staging area.
 
 use super::bins::ROWS;
 use super::format::Format;
@@ -70,6 +71,13 @@ impl Staging {
     pub fn write<S: Simd, F: Format>(&mut self, s: S, plane: &Plane<'_, F>, rows: &mut Rows<'_>) {
         let (tiles, pixel_bytes) = (rows.width.div_ceil(TILE), F::WORDS * size_of::<u32>());
         let (stride, row_bytes) = (Self::stride::<F>(tiles), rows.width * pixel_bytes);
+        let is_aligned = (rows.bytes.as_ptr().addr() | rows.stride).is_multiple_of(LINE);
+        if rows.count == ROWS && !rows.is_large {
+            return write_directly::<S, F, false>(s, plane, rows);
+        } else if rows.count == ROWS && is_aligned {
+            write_directly::<S, F, true>(s, plane, rows);
+            return stream_fence();
+        }
         self.stage(s, plane, tiles);
         for (from, to) in self.blocks.chunks(stride).zip(rows.bytes.chunks_mut(rows.stride).take(rows.count)) {
             let (from, to) = (&bytemuck::cast_slice(from)[..row_bytes], &mut to[..row_bytes]);
@@ -105,14 +113,12 @@ impl Staging {
             let mut end = tile + 1;
             if !is_flat[tile] {
                 let columns: &[Block] = bytemuck::cast_slice(&plane.columns[ORIGIN + tile * TILE..][..TILE]);
-                for (part, group) in columns.chunks_exact(ROWS).enumerate() {
-                    let mut vectors = [Words::splat(s, 0); ROWS];
-                    for (vector, block) in vectors.iter_mut().zip(group) {
-                        *vector = block.words(s);
-                    }
+                for (part, group) in columns.as_chunks().0.iter().enumerate() {
                     let out = &mut blocks[tile * F::WORDS + part..][..(ROWS - 1) * stride + 1];
-                    for (row, &vector) in transpose(vectors).iter().enumerate() {
-                        out[row * stride].set_words(vector);
+                    for quarter in 0..4 {
+                        for (row, &line) in four_rows(s, group, quarter).iter().enumerate() {
+                            out[(4 * quarter + row) * stride].set_words(line);
+                        }
                     }
                 }
                 tile = end;
@@ -134,6 +140,53 @@ impl Staging {
             tile = end;
         }
     }
+}
+
+/// Writes all 16 rows of `plane` to `rows`, with no staging.
+#[inline(always)]
+fn write_directly<S: Simd, F: Format, const STREAM: bool>(s: S, plane: &Plane<'_, F>, rows: &mut Rows<'_>) {
+    let (tiles, row_bytes) = (rows.width.div_ceil(TILE), rows.width * F::WORDS * size_of::<u32>());
+    let (is_flat, flat) = (&plane.is_flat[FIRST..][..tiles], &plane.flat[FIRST..][..tiles]);
+    let blocks: &[Block] = bytemuck::cast_slice(&plane.columns[ORIGIN..][..tiles * TILE]);
+    let groups = blocks.as_chunks::<LANES>().0;
+    for (quarter, bytes) in rows.bytes.chunks_mut(4 * rows.stride).take(4).enumerate() {
+        let (a, rest) = bytes.split_at_mut(rows.stride);
+        let (b, rest) = rest.split_at_mut(rows.stride);
+        let (c, d) = rest.split_at_mut(rows.stride);
+        let mut targets = [a, b, c, d].map(|row| row[..row_bytes].as_chunks_mut::<LINE>());
+        for at in 0..row_bytes / LINE {
+            let lines = four_lines::<S, F>(s, is_flat, flat, groups, at, quarter);
+            for ((to, _), line) in targets.iter_mut().zip(&lines) {
+                put::<S, STREAM>(line.bitcast(), &mut to[at]);
+            }
+        }
+        if !row_bytes.is_multiple_of(LINE) {
+            let lines = four_lines::<S, F>(s, is_flat, flat, groups, row_bytes / LINE, quarter);
+            for ((_, tail), line) in targets.iter_mut().zip(&lines) {
+                tail.copy_from_slice(&line.to_bytes().as_slice()[..row_bytes % LINE]);
+            }
+        }
+    }
+}
+
+/// The 64 bytes with index `at` in each of rows `4 * quarter..`.
+#[inline(always)]
+fn four_lines<S: Simd, F: Format>(
+    s: S,
+    is_flat: &[bool],
+    flat: &[F::Column],
+    groups: &[[Block; LANES]],
+    at: usize,
+    quarter: usize,
+) -> [Words<S>; 4] {
+    if !is_flat[at / F::WORDS] {
+        return four_rows(s, &groups[at], quarter);
+    }
+    let (words, mut lines) = (flat[at / F::WORDS].as_ref(), [Words::splat(s, 0); 4]);
+    for (row, line) in lines.iter_mut().enumerate() {
+        *line = Words::from_fn(s, |lane| words[lane % F::WORDS].0[4 * (quarter % 4) + row]);
+    }
+    lines
 }
 
 /// Copies one row. Line `i` holds parts of blocks `i` and `i + 1`, and a tile has `words` blocks.

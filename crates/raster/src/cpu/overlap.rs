@@ -12,8 +12,8 @@
 //! makes the result exact where several passes coincide. Each pixel is judged by itself, so every window of a picture
 //! agrees. `gpu/kernels/area.glsl` does the same.
 
-use super::bins::ROWS;
-use super::coverage::{SAMPLES, Slopes, unpack_columns};
+use super::coverage::{SAMPLES, Slopes};
+use super::sample_rows::{Crossed, SAMPLE_ROWS, SampleRows};
 use super::sweep::{Deltas, ORIGIN};
 use crate::plan::unseen;
 use crate::simd::*;
@@ -21,10 +21,10 @@ use drypoint_scene::FillRule;
 use fearless_simd::{i8x64, u8x64};
 use std::ops::Range;
 
-/// Rows of samples in a band.
-const SAMPLE_ROWS: usize = ROWS * SAMPLES;
 /// A crossing holds the place of its sample in these low bits, and its change of winding in the byte above them.
 const PLACE_BITS: u32 = 24;
+/// One less the x, within its column, of the sample in each of a pixel's rows. They are those of seamless drawing.
+const SHIFTS: [f32; SAMPLES] = [0.625, 0.125, 0.875, 0.375];
 
 /// The winding numbers of a column of samples.
 type Windings<S> = i8x64<S>;
@@ -36,7 +36,7 @@ struct SampledLines {
     /// The x at the first row of samples that the line crosses, and the step to the next row.
     x: [f32; LANES],
     step: [f32; LANES],
-    /// The range of x that the area has marked as dirty.
+    /// The range of x at its rows, held within what the area has marked as dirty.
     lowest_x: [f32; LANES],
     highest_x: [f32; LANES],
     /// The first row, with the line's change of winding above [`PLACE_BITS`].
@@ -45,6 +45,32 @@ struct SampledLines {
     count: [i32; LANES],
     /// Its term in the signed area of the shape.
     moment: [f32; LANES],
+}
+
+impl SampledLines {
+    /// Adds a line that crosses more rows than columns to `changes`, which start at this column of samples. A whole column
+    /// changes at once.
+    #[inline(always)]
+    fn add_steep<S: Simd>(&self, s: S, lane: usize, first_column: usize, changes: &mut [Block]) {
+        let (lowest_x, highest_x, first_row) = (self.lowest_x[lane], self.highest_x[lane], self.first[lane] & 0xff);
+        let (leftmost, rightmost) = (lowest_x as i32, (highest_x + 0.875) as i32);
+        // Each row's column, from the leftmost.
+        let steps = (lane_numbers(s) * SAMPLES as i32 - first_row).to_float::<Floats<S>>();
+        let mut columns = Ints::splat(s, 0);
+        for (row, shift) in SHIFTS.into_iter().enumerate() {
+            let x = (steps + row as f32).mul_add(self.step[lane], self.x[lane]).max(lowest_x).min(highest_x);
+            columns |= ((x + shift).to_int::<Ints<S>>() - leftmost) << (8 * row as u32);
+        }
+        let rows = u8x64::from_fn(s, |row| row as u8) - first_row as u8;
+        let change = Windings::splat(s, (self.first[lane] >> PLACE_BITS) as i8);
+        let (nothing, mut columns) = (Windings::splat(s, 0), columns.bitcast::<Windings<S>>());
+        let change = rows.simd_lt(self.count[lane] as u8).select(change, nothing);
+        for block in &mut changes[leftmost as usize - first_column..=rightmost as usize - first_column] {
+            let changed = block.words(s).bitcast::<Windings<S>>() + columns.simd_eq(0).select(change, nothing);
+            block.set_words::<S>(changed.bitcast());
+            columns -= 1;
+        }
+    }
 }
 
 /// One thread's scratch for sampling a shape in a band.
@@ -65,71 +91,38 @@ pub struct Sampler {
 }
 
 impl Sampler {
-    /// Prepares a batch of lines, whose `slopes` have been set up.
+    /// Prepares a batch of lines, whose `rows` and `slopes` have been set up.
     #[simd]
     #[inline(never)]
-    pub fn set_up<S: Simd>(&mut self, s: S, lines: [&[f32]; 4], slopes: &[Slopes], top: f32, width: f32) {
+    pub fn set_up<S: Simd>(&mut self, s: S, rows: &SampleRows, slopes: &[Slopes], width: f32) {
         const SCALE: f32 = SAMPLES as f32;
         let outputs =
             at_least(&mut self.lines, slopes.len()).iter_mut().zip(at_least(&mut self.level_lines, slopes.len()));
         for (block, (slopes, (out, level_lines))) in slopes.iter().zip(outputs).enumerate() {
-            let at = block * LANES;
-            let a = Pairs { x: load(s, lines[0], at), y: (load(s, lines[1], at) - top).mul_add(SCALE, -0.5) };
-            let b = Pairs { x: load(s, lines[2], at), y: (load(s, lines[3], at) - top).mul_add(SCALE, -0.5) };
-            let is_downward = a.y.simd_lt(b.y);
-            let (upper, lower) = (a.or(is_downward, b), b.or(is_downward, a));
-            let first = upper.y.ceil().max_precise(0.0).min(SAMPLE_ROWS as f32);
-            let end = lower.y.ceil().max_precise(0.0).min(SAMPLE_ROWS as f32);
-            let step = (lower.x - upper.x) * SCALE / (lower.y - upper.y);
-            let x = (first - upper.y).mul_add(step, upper.x.mul_add(SCALE, ORIGIN as f32 * SCALE));
-
+            let Crossed { first, count, x, step, change } = rows.load(s, block * LANES);
             let columns = Ints::load_array(s, slopes.columns);
             let has_area = columns.simd_ne(0);
-            let is_level = !has_area & first.simd_lt(end) & (lower.y - upper.y).simd_lt(1e-4) & x.is_finite();
+            let is_level = !has_area & count.simd_eq(1.0) & x.is_finite();
             let own_x = x.max_precise((ORIGIN - 1) as f32 * SCALE).min((width + ORIGIN as f32) * SCALE);
             let lowest_x = has_area.select(((columns & 0xffff) << 2).to_float::<Floats<S>>(), own_x);
             let highest_x = has_area.select((((columns >> 16) + 1) << 2).to_float::<Floats<S>>(), own_x);
-            let count = (has_area | is_level).select(end - first, splat(s, 0.0));
-            let change = is_downward.select(Ints::splat(s, 1 << PLACE_BITS), Ints::splat(s, -1 << PLACE_BITS));
-            let middle_x = count.mul_add(step * 0.5, x).max_precise(lowest_x).min(highest_x);
+            let count = (has_area | is_level).select(count, splat(s, 0.0));
+            let last_x = (count - 1.0).mul_add(step, x);
+            let (lowest_x, highest_x) = (
+                x.min(last_x).max_precise(lowest_x).min(highest_x),
+                x.max(last_x).max_precise(lowest_x).min(highest_x),
+            );
             *level_lines = is_level.to_bitmask() as u16;
             *out = SampledLines {
                 x: x.to_array(),
                 step: step.to_array(),
                 lowest_x: lowest_x.to_array(),
                 highest_x: highest_x.to_array(),
-                first: (first.to_int::<Ints<S>>() | change).to_array(),
+                first: (first.to_int::<Ints<S>>() | change.to_int::<Ints<S>>() << PLACE_BITS).to_array(),
                 count: count.to_int::<Ints<S>>().to_array(),
-                moment: (is_downward.select(count, -count) * middle_x).to_array(),
+                moment: (count * change * (lowest_x + highest_x)).to_array(),
             };
         }
-    }
-
-    /// Whether sampling would certainly correct nothing in a shape that has just these `lines` in the band.
-    ///
-    /// That is so if no row of samples is crossed twice in the same direction, and the two crossings of every row are in
-    /// the same order. In a stroke they always are.
-    #[inline(always)]
-    pub fn is_plain(&self, lines: Range<usize>, slopes: &[Slopes], is_stroke: bool) -> bool {
-        let rows_before = |row: i32| u64::MAX.unbounded_shr((SAMPLE_ROWS as i32 - row) as u32);
-        // For upward and for downward lines: the rows crossed, and the first and the last column.
-        let (mut crossed, mut lowest, mut highest) = ([0; 2], [usize::MAX; 2], [0; 2]);
-        for line in lines {
-            let (block, lane) = (&self.lines[line / LANES], line % LANES);
-            let (first, direction) = (block.first[lane] & 0xff, usize::from(block.first[lane] > 0));
-            let rows = rows_before(first + block.count[lane]) ^ rows_before(first);
-            if crossed[direction] & rows != 0 {
-                return false;
-            }
-            crossed[direction] |= rows;
-            if !is_stroke && rows != 0 {
-                let (first, last) = unpack_columns(slopes[line / LANES].columns[lane]);
-                lowest[direction] = lowest[direction].min(first);
-                highest[direction] = highest[direction].max(last);
-            }
-        }
-        // A shape that crosses no row may still pile up between two.
-        crossed[0] != 0 && (is_stroke || highest[0] < lowest[1] || highest[1] < lowest[0])
     }
 
     /// Adds some `lines` of the batch: one byte changes for each row of samples that a line crosses. `is_whole` says that
@@ -137,11 +130,11 @@ impl Sampler {
     #[simd]
     #[inline(never)]
     pub fn add<S: Simd>(&mut self, s: S, lines: Range<usize>, is_whole: bool, deltas: &mut Deltas) {
-        /// One less the x of each row's samples in seamless drawing, from any first row.
-        const SHIFTS: [f32; LANES + SAMPLES] = {
+        /// [`SHIFTS`] from any first row.
+        const REPEATED_SHIFTS: [f32; LANES + SAMPLES] = {
             let (mut shifts, mut row) = ([0.0; LANES + SAMPLES], 0);
             while row < shifts.len() {
-                shifts[row] = [0.625, 0.125, 0.875, 0.375][row % SAMPLES];
+                shifts[row] = SHIFTS[row % SAMPLES];
                 row += 1;
             }
             shifts
@@ -156,12 +149,18 @@ impl Sampler {
 
         // Listing the crossings first leaves no branch that depends on the length of a short line.
         let crossings = at_least(&mut self.crossings, lines.len() * SAMPLE_ROWS + LANES);
+        let changes = at_least(&mut self.changes, SAMPLES * deltas.columns.len());
         let rows = lane_numbers(s) - (self.first_column * SAMPLES * SAMPLE_ROWS) as i32;
         let (mut listed, mut moment) = (0, self.moment);
         for line in lines {
             let (block, lane) = (&self.lines[line / LANES], line % LANES);
             let (first, count) = (block.first[lane], block.count[lane] as usize);
-            let shifts = load(s, &SHIFTS, first as usize % SAMPLES);
+            moment += block.moment[lane];
+            if count > LANES && block.highest_x[lane] - block.lowest_x[lane] < 0.5 * block.count[lane] as f32 {
+                block.add_steep(s, lane, SAMPLES * self.first_column, changes);
+                continue;
+            }
+            let shifts = load(s, &REPEATED_SHIFTS, first as usize % SAMPLES);
             let (mut steps, mut places, mut done) = (lane_numbers(s).to_float::<Floats<S>>(), rows + first, 0);
             loop {
                 let x = steps.mul_add(block.step[lane], block.x[lane]);
@@ -174,11 +173,10 @@ impl Sampler {
                 (steps, places) = (steps + LANES as f32, places + LANES as i32);
             }
             listed += count;
-            moment += block.moment[lane];
         }
         self.moment = moment;
 
-        let bytes: &mut [i8] = bytemuck::cast_slice_mut(at_least(&mut self.changes, SAMPLES * deltas.columns.len()));
+        let bytes: &mut [i8] = bytemuck::cast_slice_mut(changes);
         for &crossing in &crossings[..listed] {
             let byte = &mut bytes[crossing as usize % (1 << PLACE_BITS)];
             *byte = byte.wrapping_add((crossing >> PLACE_BITS) as i8);
@@ -237,34 +235,45 @@ impl Sampler {
 
                 let any: Words<S> = ((windings[0] | windings[1]) | (windings[2] | windings[3])).bitcast();
                 let is_unseen = any.simd_eq(0) & area.abs().simd_gt(unseen::MOST_AREA);
-                if !((any & 0xfefe_fefe).simd_ne(0) | is_unseen).any_true() {
-                    if let Some(carried) = carried.take() {
-                        column.set_floats(delta - carried);
+                if ((any & 0xfefe_fefe).simd_ne(0) | is_unseen).any_true() {
+                    let (low, high) = extremes(windings);
+                    // Under the even-odd rule, any column of a pile may need correcting.
+                    let spans_three = ((high - low).bitcast::<Words<S>>() >> 25).simd_ne(0);
+                    if rule == FillRule::EvenOdd || (spans_three | is_unseen).any_true() {
+                        let piles_up_unseen = &mut || *known.get_or_insert_with(piles_up_unseen);
+                        let correction = corrected(windings, (low, high), area, rule, piles_up_unseen) - area;
+                        let correction = if NEGATE { -correction } else { correction };
+                        column.set_floats(delta + (correction - carried.unwrap_or(splat(s, 0.0))));
+                        carried = Some(correction);
+                        continue;
                     }
-                    continue;
                 }
-                let correction =
-                    corrected(windings, area, rule, &mut || *known.get_or_insert_with(piles_up_unseen)) - area;
-                let correction = if NEGATE { -correction } else { correction };
-                column.set_floats(delta + (correction - carried.unwrap_or(splat(s, 0.0))));
-                carried = Some(correction);
+                if let Some(carried) = carried.take() {
+                    column.set_floats(delta - carried);
+                }
             }
         }
     }
+}
+
+/// The lowest and the highest winding number of each pixel, in the top byte of its lane.
+#[inline(always)]
+fn extremes<S: Simd>([a, b, c, d]: [Windings<S>; SAMPLES]) -> (Windings<S>, Windings<S>) {
+    let (low, high) = (a.min(b).min(c.min(d)), a.max(b).max(c.max(d)));
+    let (low, high) = (low.min(shifted(low, 16)), high.max(shifted(high, 16)));
+    (low.min(shifted(low, 8)), high.max(shifted(high, 8)))
 }
 
 /// For a column of pixels: the coverage where the samples show overlap, and elsewhere `area`.
 #[inline(always)]
 fn corrected<S: Simd>(
     [a, b, c, d]: [Windings<S>; SAMPLES],
+    (low, high): (Windings<S>, Windings<S>),
     area: Floats<S>,
     rule: FillRule,
     piles_up_unseen: &mut impl FnMut() -> bool,
 ) -> Floats<S> {
     let s = area.simd;
-    let (mut low, mut high) = (a.min(b).min(c.min(d)), a.max(b).max(c.max(d)));
-    (low, high) = (low.min(shifted(low, 16)), high.max(shifted(high, 16)));
-    (low, high) = (low.min(shifted(low, 8)), high.max(shifted(high, 8)));
     let range: Floats<S> = ((high - low).bitcast::<Words<S>>() >> 24).bitcast::<Ints<S>>().to_float();
 
     let parity = Windings::splat(s, if rule == FillRule::EvenOdd { 1 } else { -1 });

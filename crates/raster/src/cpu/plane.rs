@@ -95,7 +95,7 @@ impl<F: Format> Plane<'_, F> {
     }
 }
 
-/// Copies the first `tiles` tiles of pixels to a plane of another format.
+/// Copies the first `tiles` tiles of pixels to a plane of another format, with the precision of 8 bits.
 #[simd]
 #[inline(never)]
 pub fn convert<S: Simd, F: Format, G: Format>(s: S, from: &Plane<'_, F>, to: &mut Plane<'_, G>, tiles: usize) {
@@ -106,7 +106,7 @@ pub fn convert<S: Simd, F: Format, G: Format>(s: S, from: &Plane<'_, F>, to: &mu
             false => (&from.columns[tile * TILE..][..TILE], &mut to.columns[tile * TILE..][..TILE]),
         };
         for (source, target) in sources.iter().zip(targets) {
-            G::store(G::from_channels(F::channels(F::load(s, source))), target);
+            G::store(G::from_bytes(F::to_bytes(F::load(s, source))), target);
         }
     }
 }

@@ -1,50 +1,67 @@
-//! Finding the bands in which faint paint lies so deep that 8 bits would stall. Those are blended in floats.
+//! Choosing the precision of each band. Where faint paint lies deep, blending in 8 bits would stall.
 
 use super::bins::ROWS;
 use super::plane::TILE;
-use crate::plan::Step;
+use crate::plan::Faintness;
 use kurbo::Rect;
 
-/// The sum of [`Step::faintness`] over each tile of a panel, band after band. It is empty if no step is faint.
+/// What a band is blended in.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Precision {
+    Bits8,
+    Bits15,
+    Float,
+}
+
+/// How many faint steps lie on each tile of a panel, band after band. It is empty if no step is faint.
 #[derive(Default)]
-pub struct Faintness {
-    sums: Vec<u8>,
+pub struct FaintLayers {
+    /// Those that are at least [`Faintness::Faint`], and those that are [`Faintness::VeryFaint`].
+    counts: Vec<[u8; 2]>,
     tiles_across: usize,
     bands: usize,
 }
 
-impl Faintness {
+impl FaintLayers {
     pub fn reset(&mut self, panel: Rect) {
-        self.sums.clear();
+        self.counts.clear();
         self.tiles_across = (panel.width() as usize).div_ceil(TILE);
         self.bands = (panel.height() as usize).div_ceil(ROWS);
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.sums.is_empty()
-    }
-
-    /// Adds a step on these `pixels` of the panel.
-    #[inline]
-    pub fn add(&mut self, pixels: Rect, faintness: u8) {
-        self.sums.resize(self.tiles_across * self.bands, 0);
+    /// Adds a faint step on these `pixels` of the panel.
+    pub fn add(&mut self, pixels: Rect, faintness: Faintness) {
+        self.counts.resize(self.tiles_across * self.bands, [0; 2]);
         let [x0, y0, x1, y1] = [pixels.x0, pixels.y0, pixels.x1, pixels.y1].map(|value| value as u32 as usize);
+        let layers = [1, u8::from(faintness == Faintness::VeryFaint)];
         for band in y0 / ROWS..y1.div_ceil(ROWS) {
-            for sum in &mut self.sums[band * self.tiles_across..][x0 / TILE..x1.div_ceil(TILE)] {
-                *sum = sum.saturating_add(faintness);
+            for counts in &mut self.counts[band * self.tiles_across..][x0 / TILE..x1.div_ceil(TILE)] {
+                add(counts, layers);
             }
         }
     }
 
-    /// Whether `parts` together are too faint for 8 bits anywhere in the band with this index. `totals` is scratch.
-    pub fn needs_floats<'a>(parts: impl Iterator<Item = &'a Self>, band: usize, totals: &mut Vec<u8>) -> bool {
+    /// The precision that `parts` together need in the band with this index. `totals` is scratch.
+    pub fn precision<'a>(parts: impl Iterator<Item = &'a Self>, band: usize, totals: &mut Vec<[u8; 2]>) -> Precision {
         totals.clear();
-        for part in parts.filter(|part| !part.is_empty()) {
-            totals.resize(part.tiles_across, 0);
-            for (total, &sum) in totals.iter_mut().zip(&part.sums[band * part.tiles_across..]) {
-                *total = total.saturating_add(sum);
+        for part in parts.filter(|part| !part.counts.is_empty()) {
+            totals.resize(part.tiles_across, [0; 2]);
+            for (totals, &counts) in totals.iter_mut().zip(&part.counts[band * part.tiles_across..]) {
+                add(totals, counts);
             }
         }
-        totals.iter().any(|&total| total >= Step::TOO_FAINT)
+        let deepest = |kind: usize| totals.iter().map(|totals| totals[kind]).max().unwrap_or(0);
+        if deepest(1) >= Faintness::LAYERS_FOR_15_BITS {
+            Precision::Float
+        } else if deepest(0) >= Faintness::LAYERS_FOR_8_BITS {
+            Precision::Bits15
+        } else {
+            Precision::Bits8
+        }
     }
+}
+
+#[inline(always)]
+fn add(totals: &mut [u8; 2], counts: [u8; 2]) {
+    *totals = [totals[0].saturating_add(counts[0]), totals[1].saturating_add(counts[1])];
 }

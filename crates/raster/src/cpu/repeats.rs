@@ -14,7 +14,7 @@ use crate::outline::{Chain, Outliner, transformed_bounds};
 use crate::plan::{Outline, Overlap};
 use crate::simd::*;
 use drypoint_scene::encoding::{Encoding, Shape, Verb};
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 use kurbo::{Affine, Point, Rect, Vec2};
 use std::ops::Range;
 

@@ -94,11 +94,7 @@ impl<E: DrawScene> Section<E> {
             let left = index / count * panel_width;
             let panel = Rect::new(left as f64, 0.0, (left + panel_width).min(job.width) as f64, rows as f64);
             builder.build(chunk, (job, &prepared), panel, prepared.plan.part(job.scene, index % count, count), budget)
-        })?;
-        if chunks.iter().any(|chunk| !chunk.faintness.is_empty()) {
-            chunks.iter_mut().for_each(|chunk| chunk.gradients.add_float_tables(job.scene));
-        }
-        Ok(())
+        })
     }
 
     /// How many threads are worth waking to paint it.

@@ -16,7 +16,7 @@ use crate::plan::pixels::floor;
 use crate::simd::*;
 use drypoint_scene::FillRule;
 use drypoint_scene::encoding::Paths;
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 use kurbo::{Point, Rect};
 use std::ops::Range;
 

@@ -10,7 +10,7 @@ pub const ORIGIN: usize = LANES;
 /// Dirty flags are read this many at a time.
 const FLAGS: usize = 64;
 /// A shape no wider than this is swept from end to end, without reading the dirty flags.
-const NARROW: usize = 24;
+const NARROW: usize = 36;
 const UNTOUCHED: (usize, usize) = (usize::MAX, 0);
 
 /// The columns of a band that is `width` pixels wide, with its gutters and room for whole tiles.

@@ -5,9 +5,9 @@ use super::encode::Reach;
 use super::layout::TILE;
 use super::sheets::{SHEET_SIDE, Sheets};
 use super::{DeviceSurface, Format, Renderer};
-use crate::cpu::{Strip, Strips};
-use crate::{Error, threads};
-use drypoint_scene::{Color, Pixel, Scene, Surface, SurfaceMut, View};
+use crate::render::cleared;
+use crate::{Error, Limits, Render, Strip, Strips, threads};
+use drypoint_scene::{Cancel, Pixel, Scene, Surface, SurfaceMut, View};
 
 /// The most bytes of a picture that are on the device at once.
 const BLOCK_BYTES: u64 = 128 << 20;
@@ -23,10 +23,7 @@ impl Renderer {
         width: u32,
         height: u32,
     ) -> Result<Surface<P>, Error> {
-        let mut surface = Surface::new(width, height)?;
-        crate::pages::prefer_huge(surface.pixels_mut());
-        self.draw(scene, &cleared(view), &mut surface)?;
-        Ok(surface)
+        Render::render(self, scene, view, width, height)
     }
 
     /// Draws `scene` on `target`, which may be of any size. After an error, some of its pixels may have been drawn.
@@ -135,6 +132,27 @@ impl Renderer {
     }
 }
 
-fn cleared(view: &View) -> View {
-    view.with_background(view.background.unwrap_or(Color::TRANSPARENT))
+impl Render for Renderer {
+    fn set_limits(&mut self, limits: Limits) {
+        self.set_limits(limits);
+    }
+
+    fn set_cancel(&mut self, cancel: Cancel) {
+        self.set_cancel(cancel);
+    }
+
+    fn draw<P: Pixel>(&mut self, scene: &Scene, view: &View, target: SurfaceMut<'_, P>) -> Result<(), Error> {
+        self.draw(scene, view, target)
+    }
+
+    fn stream<P: Pixel, W: Default + Send, T: Send, E: From<Error>>(
+        &mut self,
+        scene: &Scene,
+        view: &View,
+        strips: Strips,
+        encode: impl Fn(&mut W, Strip<'_, P>) -> T + Sync,
+        write: impl FnMut(T) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.stream(scene, view, strips, encode, write)
+    }
 }

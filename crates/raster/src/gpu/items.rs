@@ -7,6 +7,7 @@ use crate::plan::{Action, Operator, Overlap, Plan, Step};
 use drypoint_scene::encoding::{Encoding, Shape};
 use drypoint_scene::{Fill, FillRule, PorterDuff};
 use kurbo::Rect;
+use std::convert::Infallible;
 
 /// A shape whose outline an item needs.
 #[derive(Clone, Copy)]
@@ -41,7 +42,10 @@ impl ItemList {
         self.depth = 0;
         self.work = plan.scan_work();
         self.last_gradient = None;
-        plan.steps(scene, plan.part(scene, 0, 1), window).for_each(|step| self.add(scene, &step));
+        let Ok(()) = plan.visit_steps::<Infallible>(scene, plan.part(scene, 0, 1), window, |step| {
+            self.add(scene, step);
+            Ok(())
+        });
     }
 
     fn add(&mut self, scene: &Encoding, step: &Step<'_>) {

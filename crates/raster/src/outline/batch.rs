@@ -7,7 +7,7 @@ use crate::Error;
 use crate::budget::Meter;
 use crate::simd::*;
 use drypoint_scene::encoding::{Paths, Verb};
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 use kurbo::{Affine, PathSeg, Point};
 use std::ops::Range;
 

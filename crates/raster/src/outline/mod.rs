@@ -13,15 +13,17 @@ pub mod simplicity;
 mod stroke;
 
 pub use batch::Chain;
+pub use drypoint_scene::encoding::transformed_bounds;
 
 use crate::Error;
 use crate::budget::Meter;
+use crate::simd::dispatch;
 use batch::{Batch, Pen};
 use cull::Window;
 use dash::Dasher;
 use drypoint_scene::encoding::{Encoding, Shape};
 use drypoint_scene::{Cap, Stroke};
-use fearless_simd::{Level, dispatch};
+use fearless_simd::Level;
 use kurbo::{Affine, ParamCurve, PathSeg, Point, Rect, Shape as _, Vec2};
 use stroke::Terminals;
 
@@ -197,16 +199,4 @@ impl Space {
 pub fn largest_scale(transform: Affine) -> f64 {
     let [a, b, c, d, ..] = transform.as_coeffs();
     0.5 * (Vec2::new(a + d, b - c).hypot2().sqrt() + Vec2::new(a - d, b + c).hypot2().sqrt())
-}
-
-/// The bounds of `rectangle` under `transform`.
-#[inline]
-pub fn transformed_bounds(transform: Affine, rectangle: Rect) -> Rect {
-    let [a, b, c, d, e, f] = transform.as_coeffs();
-    let span = |factor: f64, low: f64, high: f64| {
-        if factor < 0.0 { [factor * high, factor * low] } else { [factor * low, factor * high] }
-    };
-    let (ax, cy) = (span(a, rectangle.x0, rectangle.x1), span(c, rectangle.y0, rectangle.y1));
-    let (bx, dy) = (span(b, rectangle.x0, rectangle.x1), span(d, rectangle.y0, rectangle.y1));
-    Rect::new(ax[0] + cy[0] + e, bx[0] + dy[0] + f, ax[1] + cy[1] + e, bx[1] + dy[1] + f)
 }

@@ -12,7 +12,7 @@ pub const VERB: u64 = 6;
 
 // The work of one pixel.
 pub const SOLID: f32 = 0.04;
-/// Faint paint is blended in floats.
+/// Faint paint is blended in 15 bits or in floats.
 pub const FAINT_SOLID: f32 = 0.12;
 /// Each of opening a layer and painting it over its parent.
 pub const LAYER: f32 = 0.1;

@@ -11,7 +11,7 @@ pub mod pixels;
 pub mod ramp;
 mod step;
 
-pub use step::{Action, Operator, Outline, Overlap, Step};
+pub use step::{Action, Faintness, Operator, Outline, Overlap, Step};
 
 use crate::outline::transformed_bounds;
 use drypoint_scene::encoding::{Brush, Command, Draw, Encoding};
@@ -103,11 +103,19 @@ impl Plan {
         self.command_count as u64 * cost::COMMAND
     }
 
-    /// The steps for a [`Self::part`] of the commands, within `area` of the window.
-    #[inline]
-    pub fn steps<'a>(&'a self, scene: &'a Encoding, part: Range<usize>, area: Rect) -> impl Iterator<Item = Step<'a>> {
+    /// Calls `visit` on the steps for a [`Self::part`] of the commands, within `area` of the window, until it fails.
+    pub fn visit_steps<'a, E>(
+        &'a self,
+        scene: &'a Encoding,
+        part: Range<usize>,
+        area: Rect,
+        mut visit: impl FnMut(&Step<'a>) -> Result<(), E>,
+    ) -> Result<(), E> {
         let mut planner = Planner::new(self, scene, area);
-        part.filter_map(move |at| planner.step(if self.is_indexed { self.nearby[at] } else { at as u32 }))
+        for at in part {
+            planner.step(if self.is_indexed { self.nearby[at] } else { at as u32 }, &mut visit).transpose()?;
+        }
+        Ok(())
     }
 
     /// The textures that can show, each with the pixels in which it can.

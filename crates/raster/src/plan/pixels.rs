@@ -15,11 +15,21 @@ pub fn touched(bounds: Rect, outer: Rect) -> Option<Rect> {
 /// The part of `inner` that is in `outer`, unless it is empty. A side of `inner` that is NaN rules nothing out.
 #[inline]
 pub fn overlap(inner: Rect, outer: Rect) -> Option<Rect> {
-    let at_least = |value: f64, bound: f64| if value > bound { value } else { bound };
-    let at_most = |value: f64, bound: f64| if value < bound { value } else { bound };
-    let (x0, y0) = (at_least(inner.x0, outer.x0), at_least(inner.y0, outer.y0));
-    let (x1, y1) = (at_most(inner.x1, outer.x1), at_most(inner.y1, outer.y1));
+    let (x0, y0) = (larger(inner.x0, outer.x0), larger(inner.y0, outer.y0));
+    let (x1, y1) = (smaller(inner.x1, outer.x1), smaller(inner.y1, outer.y1));
     (x0 < x1 && y0 < y1).then_some(Rect { x0, y0, x1, y1 })
+}
+
+/// The larger of the two, or `bound` if `value` is NaN. This is one instruction, where `f64::max` is several.
+#[inline]
+pub fn larger(value: f64, bound: f64) -> f64 {
+    if value > bound { value } else { bound }
+}
+
+/// The smaller of the two, or `bound` if `value` is NaN.
+#[inline]
+pub fn smaller(value: f64, bound: f64) -> f64 {
+    if value < bound { value } else { bound }
 }
 
 /// Rounds down a number of less than 2⁵¹. On a baseline x86-64 target `f64::floor` is a call into the C library.
@@ -28,5 +38,6 @@ pub fn floor(value: f64) -> f64 {
     /// Adding this leaves no bits for a fraction.
     const ROUNDER: f64 = (3_u64 << 51) as f64;
     let nearest = (value + ROUNDER) - ROUNDER;
-    nearest - f64::from(nearest > value)
+    // Without a branch or a conversion: the bits of 1 where it was rounded up, and else those of 0.
+    nearest - f64::from_bits(1.0_f64.to_bits() & u64::from(nearest > value).wrapping_neg())
 }

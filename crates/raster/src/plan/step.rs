@@ -1,6 +1,6 @@
 //! One command under a view: where it shows, what it paints, and what that needs and costs.
 
-use super::pixels::{overlap, touched};
+use super::pixels::{larger, overlap, smaller, touched};
 use super::ramp::Ramp;
 use super::{Plan, cost};
 use crate::outline::{largest_scale, transformed_bounds};
@@ -20,8 +20,7 @@ pub struct Step<'a> {
     pub outline: Option<Outline<'a>>,
     /// A factor on the alpha of the paint or of the layer.
     pub opacity: f32,
-    /// How much it adds to the rounding error of 8-bit blending; see [`Step::TOO_FAINT`].
-    pub faintness: u8,
+    pub faintness: Faintness,
     /// The work of painting it.
     pub work: u64,
 }
@@ -90,12 +89,6 @@ impl Overlap {
 }
 
 impl Step<'_> {
-    /// Where the faintness of the steps over a pixel adds up to this, blending in 8 bits could err by more than 2 levels.
-    ///
-    /// Each blend rounds by up to half a level, and keeps `1 - alpha` of the error before it. So the error stays below
-    /// `0.5 / alpha`, which is 2 at an alpha of a quarter, and fainter paint needs four layers at the least to pass that.
-    pub const TOO_FAINT: u8 = 8;
-
     /// How the outline is filled. A step with no outline covers all that is outside an empty path.
     #[inline]
     pub fn fill(&self) -> Fill {
@@ -103,14 +96,44 @@ impl Step<'_> {
     }
 }
 
-/// The faintness of paint with this alpha, on a shape that covers at most this share of any pixel.
-#[inline]
-fn faintness(alpha: f32, coverage: f32) -> u8 {
-    // Thin shapes seldom lie on one another as often as their bounds do, so they count only when they are very faint.
-    if alpha < 0.125 || alpha * coverage < 0.0625 { 2 } else { u8::from(alpha < 0.25) }
+/// How much precision it takes to blend many layers of a step's paint.
+///
+/// Each blend rounds by up to half a unit, so paint with this alpha stalls `0.5 / alpha` units short of its own colour.
+/// The error also grows by at most half a unit with each layer, so a few layers are safe however faint they are.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Faintness {
+    /// In 8 bits it stalls no more than 2 levels short.
+    Strong,
+    /// In 15 bits it stalls less than half a level short.
+    Faint,
+    VeryFaint,
 }
 
-/// Turns commands into steps. Each gives `None` if nothing of it can show.
+impl Faintness {
+    const FAINT_ALPHA: f32 = 0.17;
+    const VERY_FAINT_ALPHA: f32 = 0.008;
+    /// This many layers that are not [`Self::Strong`] are too many for 8 bits.
+    pub const LAYERS_FOR_8_BITS: u8 = 5;
+    /// This many that are [`Self::VeryFaint`] are too many for 15 bits.
+    pub const LAYERS_FOR_15_BITS: u8 = 128;
+
+    /// For paint with this alpha, on a shape that covers at most this share of any pixel.
+    #[inline]
+    fn of(alpha: f32, coverage: f32) -> Self {
+        // Thin shapes seldom lie on one another as often as their bounds do, so they count only when they are fainter.
+        let alpha = if coverage < 0.36 { alpha * coverage * (1.0 / 0.36) } else { alpha };
+        if alpha >= Self::FAINT_ALPHA {
+            Self::Strong
+        } else if alpha >= Self::VERY_FAINT_ALPHA {
+            Self::Faint
+        } else {
+            Self::VeryFaint
+        }
+    }
+}
+
+/// Turns commands into steps. Each method passes its step to `visit`, unless nothing of it can show. A step
+/// is large, so it is lent from where it is made and not returned.
 pub(super) struct Planner<'a> {
     plan: &'a Plan,
     scene: &'a Encoding,
@@ -125,12 +148,12 @@ impl<'a> Planner<'a> {
     }
 
     #[inline(always)]
-    pub fn step(&mut self, index: u32) -> Option<Step<'a>> {
+    pub fn step<T>(&mut self, index: u32, visit: &mut impl FnMut(&Step<'a>) -> T) -> Option<T> {
         match &self.scene.commands[index as usize] {
-            Command::Draw(draw) => self.draw(index, draw),
-            &Command::Filtered(texture) => self.filtered(texture),
-            &Command::Push(layer) => self.layer(index, layer, true),
-            &Command::Pop(layer) => self.layer(index, layer, false),
+            Command::Draw(draw) => self.draw(index, draw, visit),
+            &Command::Filtered(texture) => self.filtered(texture, visit),
+            &Command::Push(layer) => self.layer(index, layer, true, visit),
+            &Command::Pop(layer) => self.layer(index, layer, false, visit),
         }
     }
 
@@ -143,7 +166,7 @@ impl<'a> Planner<'a> {
     }
 
     #[inline(always)]
-    fn draw(&mut self, index: u32, draw: &'a Draw) -> Option<Step<'a>> {
+    fn draw<T>(&mut self, index: u32, draw: &'a Draw, visit: &mut impl FnMut(&Step<'a>) -> T) -> Option<T> {
         let (scene, shape) = (self.scene, &draw.shape);
         let outer = self.plan.layers.inside(draw.layer)?;
         let transform = self.transform(shape);
@@ -157,17 +180,18 @@ impl<'a> Planner<'a> {
         let mut opacity = draw.opacity;
         let mut painted = pixels.area();
         let (overlap, coverage) = match stroke {
-            None => (fill_overlap(&scene.paths, shape), bounds.width().min(1.0) * bounds.height().min(1.0)),
+            None => (fill_overlap(&scene.paths, shape), smaller(bounds.width(), 1.0) * smaller(bounds.height(), 1.0)),
             Some(stroke) => {
-                let own_width = (stroke.width * largest_scale(transform)).max(stroke.min_pixel_width);
-                let width = own_width.max(stroke.narrowest_pixels());
+                let own_width = larger(stroke.width * largest_scale(transform), stroke.min_pixel_width);
+                let width = larger(own_width, stroke.narrowest_pixels());
                 if width == 0.0 {
                     return None;
                 } else if own_width < width {
                     opacity *= (own_width / width) as f32;
                 }
                 // A long, slanted stroke paints little of its bounds.
-                painted = painted.min(verbs as f64 * (pixels.width() + pixels.height()) * (width + 16.0));
+                painted =
+                    smaller(f64::from(verbs as u32) * (pixels.width() + pixels.height()) * (width + 16.0), painted);
                 (stroke_overlap(&scene.paths, shape, stroke, width), width)
             }
         };
@@ -177,39 +201,56 @@ impl<'a> Planner<'a> {
                 (
                     Action::Solid(color.with_alpha(1.0)),
                     1.0,
-                    if opacity < 0.25 { cost::FAINT_SOLID } else { cost::SOLID },
+                    if opacity < Faintness::FAINT_ALPHA { cost::FAINT_SOLID } else { cost::SOLID },
                 )
             }
             Brush::Gradient(index) => {
                 let gradient = &scene.gradients[index as usize];
                 let alpha = gradient.stops.iter().map(|stop| stop.color.a).fold(0.0, f32::max);
                 let ramp = Ramp::new(gradient, self.plan.view)?;
-                painted += (4 * gradient.stops.len()) as f64;
+                // Each band reads all the stops.
+                painted += gradient.stops.len() as f64 * (1.0 + pixels.height() / 16.0);
                 (Action::Gradient(index, ramp), alpha, cost::gradient(gradient.stops.len()))
             }
             Brush::Texture(index) => {
                 (Action::Texture(index), 1.0, cost::texture(&scene.textures[index as usize].source))
             }
         };
-        (opacity > 0.0).then(|| Step {
+        if opacity == 0.0 {
+            return None;
+        }
+        Some(visit(&Step {
             action,
             pixels,
             outline: Some(Outline { shape, transform, overlap, repeat: draw.repeat }),
             opacity,
-            faintness: faintness(opacity * paint_alpha, if shape.fill.inverted { 1.0 } else { coverage as f32 }),
-            work: cost::STEP + verbs * cost::VERB + (painted as f32 * pixel_work) as u64,
-        })
+            faintness: Faintness::of(opacity * paint_alpha, if shape.fill.inverted { 1.0 } else { coverage as f32 }),
+            work: cost::STEP + verbs * cost::VERB + (painted as f32 * pixel_work) as i64 as u64,
+        }))
     }
 
-    fn filtered(&self, texture: u32) -> Option<Step<'a>> {
+    fn filtered<T>(&self, texture: u32, visit: &mut impl FnMut(&Step<'a>) -> T) -> Option<T> {
         let pixels = overlap(self.plan.texture_pixels(self.scene, texture)?, self.area)?;
         // Its pixels are charged for with its texels, which can be far fewer.
         let action = Action::Filtered(texture);
-        Some(Step { action, pixels, outline: None, opacity: 1.0, faintness: 0, work: cost::STEP })
+        Some(visit(&Step {
+            action,
+            pixels,
+            outline: None,
+            opacity: 1.0,
+            faintness: Faintness::Strong,
+            work: cost::STEP,
+        }))
     }
 
     /// The start or the end of a layer. They have the same pixels and the same outline.
-    fn layer(&mut self, command: u32, index: u32, is_start: bool) -> Option<Step<'a>> {
+    fn layer<T>(
+        &mut self,
+        command: u32,
+        index: u32,
+        is_start: bool,
+        visit: &mut impl FnMut(&Step<'a>) -> T,
+    ) -> Option<T> {
         let (scene, layer) = (self.scene, &self.scene.layers[index as usize]);
         let pixels = overlap(self.plan.layers.own_pixels(index)?, self.area)?;
         if self.plan.occlusion.hides(command, pixels) {
@@ -232,14 +273,14 @@ impl<'a> Planner<'a> {
         let (action, faintness, pixel_work) = if is_start {
             let shares_backdrop = layer.shares_backdrop;
             let only_clips = shares_backdrop || opacity == 1.0 && operator == Operator::Over && !layer.isolates;
-            (Action::Push { shares_backdrop, only_clips }, 0, cost::LAYER)
+            (Action::Push { shares_backdrop, only_clips }, Faintness::Strong, cost::LAYER)
         } else {
             let pixel_work = if operator == Operator::Over { cost::LAYER } else { cost::BLEND };
-            (Action::Pop(operator), faintness(opacity, 1.0), pixel_work)
+            (Action::Pop(operator), Faintness::of(opacity, 1.0), pixel_work)
         };
         let verbs = clip.map_or(0, |shape| scene.paths.verb_count(shape.path));
         let work = cost::STEP + verbs * cost::VERB + (pixels.area() as f32 * pixel_work) as u64;
-        Some(Step { action, pixels, outline, opacity, faintness, work })
+        Some(visit(&Step { action, pixels, outline, opacity, faintness, work }))
     }
 }
 

@@ -25,14 +25,23 @@ impl<const N: usize> Arrays<N> {
             self.arrays.iter_mut().for_each(|array| grow(array, room));
         }
         // Equal lengths let one bounds check serve all the arrays.
-        self.arrays.each_mut().map(|array| &mut array[..room])
+        // Here and in `get`, `each_mut` and `map` would be calls that are not inlined.
+        let mut slices: [&mut [f32]; N] = std::array::from_fn(|_| Default::default());
+        for (slice, array) in slices.iter_mut().zip(&mut self.arrays) {
+            *slice = &mut array[..room];
+        }
+        slices
     }
 
     /// The arrays, with as much room as the last [`Self::reserve`] gave.
     #[inline(always)]
     pub fn get(&self) -> [&[f32]; N] {
         let room = self.arrays[0].len();
-        self.arrays.each_ref().map(|array| &array[..room])
+        let mut slices: [&[f32]; N] = [&[]; N];
+        for (slice, array) in slices.iter_mut().zip(&self.arrays) {
+            *slice = &array[..room];
+        }
+        slices
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::graph::Footprint;
 use super::layout::{Recipe, Request, Target};
+use super::shadow::{self, Shadow};
 use super::{Nested, axis_scales, texel_bytes};
 use crate::Error;
 use crate::budget::Budget;
@@ -38,11 +39,12 @@ pub(super) struct FilteredLayer<'a> {
 pub(super) struct Scratch {
     source: Vec<Rgba8>,
     pool: BufferPool,
+    shadow: shadow::Scratch,
 }
 
 impl Default for Scratch {
     fn default() -> Self {
-        Self { source: Vec::new(), pool: BufferPool::new(4) }
+        Self { source: Vec::new(), pool: BufferPool::new(4), shadow: shadow::Scratch::default() }
     }
 }
 
@@ -136,7 +138,7 @@ impl<'a> FilteredLayer<'a> {
         let strip = Rect { y0, y1: y0 + (rows.len() / width) as f64, ..self.needed };
         let source = self.source_of(strip);
         if source == strip {
-            return self.draw_source(nested, &mut scratch.pool, source, rows);
+            return self.draw_source(nested, scratch, source, rows);
         }
 
         let budget = Budget::new(nested.account);
@@ -147,7 +149,7 @@ impl<'a> FilteredLayer<'a> {
             texels = drypoint_scene::Surface::new(source.width() as u32, source.height() as u32)?.into_pixels();
             crate::pages::prefer_huge(&mut texels);
         }
-        self.draw_source(nested, &mut scratch.pool, source, &mut texels[..count])?;
+        self.draw_source(nested, scratch, source, &mut texels[..count])?;
         let skipped = strip.origin() - source.origin();
         let source_rows = texels.chunks_exact(source.width() as usize).skip(skipped.y as usize);
         for (to, from) in rows.chunks_exact_mut(width).zip(source_rows) {
@@ -163,16 +165,24 @@ impl<'a> FilteredLayer<'a> {
     fn draw_source(
         &self,
         nested: &mut Nested<'_>,
-        pool: &mut BufferPool,
+        scratch: &mut Scratch,
         source: Rect,
         texels: &mut [Rgba8],
     ) -> Result<(), Error> {
         let size @ [width, height] = [source.width() as u32, source.height() as u32];
         let transform = self.to_texels.then_translate(-source.origin().to_vec2());
         nested.draw(&self.filtered.content, transform, SurfaceMut::new(texels, width, height, width as usize)?)?;
+        let [scale_x, _, _, scale_y, ..] = transform.as_coeffs().map(|value| value as f32);
+        if let Some(shadow) = Shadow::new(&self.filtered.filters, [scale_x, scale_y]) {
+            // A larger one goes the general way, which charges for its memory.
+            if shadow.scratch_bytes(size.map(|side| side as usize)) <= 2 * KEPT_BYTES {
+                shadow.apply(texels, width as usize, &mut scratch.shadow);
+                return Ok(());
+            }
+        }
         for filter in &self.filtered.filters {
             nested.account.check()?;
-            apply(filter, transform, nested, pool, size, texels)?;
+            apply(filter, transform, nested, &mut scratch.pool, size, texels)?;
         }
         Ok(())
     }

@@ -4,6 +4,7 @@ use super::filter::FilteredLayer;
 use super::pattern::Tile;
 use super::{axis_scales, texel_bytes};
 use crate::plan::Plan;
+use crate::plan::pixels::floor;
 use drypoint_scene::encoding::{Encoding, Source};
 use drypoint_scene::{Antialias, Image, Rgba8, Sampling, Surface};
 use kurbo::Affine;
@@ -86,7 +87,7 @@ impl<'a> Layout<'a> {
                 Source::Pattern(pattern) => Tile::request(pattern, plan.view, visible, antialias),
                 Source::Filtered(filtered) => FilteredLayer::request(filtered, plan.view, visible),
             };
-            if let Some(request) = request.filter(|request| request.to_pixels.inverse().is_finite()) {
+            if let Some(request) = request {
                 layout.place(texture, request);
             }
         }
@@ -94,12 +95,18 @@ impl<'a> Layout<'a> {
     }
 
     fn place(&mut self, texture: u32, Request { target, to_pixels, sampling, repeats }: Request<'a>) {
+        let from_pixels = to_pixels.inverse();
+        if !from_pixels.is_finite() {
+            return;
+        }
         let next = self.targets.len();
-        let index = target.key.map_or(next, |key| *self.shared.entry(key).or_insert(next));
+        let index = match (&target.recipe, self.targets.last().map(|last| &last.recipe)) {
+            (Recipe::Image(image), Some(Recipe::Image(last))) if Arc::ptr_eq(image, last) => next - 1,
+            _ => target.key.map_or(next, |key| *self.shared.entry(key).or_insert(next)),
+        };
         if index == next {
             self.targets.push(target);
         }
-        let from_pixels = to_pixels.inverse();
         // Where texels fall exactly on pixels they are copied: a cubic would blur them.
         let sampling = if is_aligned(from_pixels) { Sampling::Nearest } else { sampling };
         self.placements.push(Placement { texture, target: index, from_pixels, sampling, repeats });
@@ -123,7 +130,8 @@ impl<'a> Layout<'a> {
     /// The share of the window's `rows` that is best drawn at once, so that the memory of filters follows the width of
     /// the picture and not its area.
     pub fn comfortable_rows(&self, rows: usize) -> usize {
-        const COMFORTABLE_BYTES: f64 = (24 << 20) as f64;
+        /// This much stays in the cache until it is painted, and its pages serve again for the next rows.
+        const COMFORTABLE_BYTES: f64 = (6 << 20) as f64;
         /// With fewer rows, planning each part would cost more than its filters.
         const FEWEST_ROWS: f64 = 64.0;
         let bytes: f64 = self.filtered().map(|(target, _)| target.bytes() as f64).sum();
@@ -187,8 +195,7 @@ fn image_request(image: &Image, view: Affine) -> Request<'_> {
     let to_pixels = view * image.transform;
     let own_size = [image.pixels.width(), image.pixels.height()];
     let scale = axis_scales(to_pixels);
-    let size =
-        [0, 1].map(|axis| ((f64::from(own_size[axis]) * scale[axis] - 1e-3).ceil() as u32).clamp(1, own_size[axis]));
+    let size = [0, 1].map(|axis| ((f64::from(own_size[axis]) * scale[axis] + 0.999) as u32).clamp(1, own_size[axis]));
     if image.sampling == Sampling::Nearest || size == own_size {
         let target = Target { size: own_size, recipe: Recipe::Image(&image.pixels), key: None };
         return Request { target, to_pixels, sampling: image.sampling, repeats: [false; 2] };
@@ -207,7 +214,7 @@ fn image_request(image: &Image, view: Affine) -> Request<'_> {
 /// Whether each pixel falls exactly on one texel.
 fn is_aligned(from_pixels: Affine) -> bool {
     let [a, b, c, d, e, f] = from_pixels.as_coeffs();
-    let is_whole = |value: f64, error: f64| (value - value.round()).abs() < error;
+    let is_whole = |value: f64, error: f64| (value - floor(value + 0.5)).abs() < error;
     [a, b, c, d].iter().all(|&value| is_whole(value, 1e-6) && value.abs() < 1.5)
         && a * b * a * b + c * d * c * d < 1e-9
         && is_whole(e, 1e-3)

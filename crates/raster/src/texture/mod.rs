@@ -2,7 +2,7 @@
 //!
 //! A `layout` first decides which texels each texture needs, without making any, so that their memory and work can be
 //! charged in advance. They are then made on all threads, a strip of rows at a time: by reducing an image (`reduce`), by
-//! drawing the tile of a `pattern`, or by drawing a scene and applying a `filter` to it. Scenes inside paints are always
+//! drawing the tile of a `pattern`, or by drawing a scene and applying a `filter` (or a plain `shadow`) to it. Scenes inside paints are always
 //! drawn on the CPU, whichever engine draws the picture.
 
 mod filter;
@@ -10,6 +10,7 @@ mod graph;
 mod layout;
 mod pattern;
 mod reduce;
+mod shadow;
 
 pub use layout::Layout;
 

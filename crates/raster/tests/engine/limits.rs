@@ -27,15 +27,19 @@ fn washes(count: usize) -> Scene {
     scene
 }
 
-/// Each level paints the one below at two scales, so the work doubles with each.
+/// Each scene paints two of the level below, and never the two that the scene before it painted, so no cache helps and the
+/// work doubles with each level.
 fn nested_patterns(levels: usize) -> Scene {
-    (0..levels).fold(washes(1), |inner, _| {
-        let (mut scene, inner) = (Scene::new(), Arc::new(inner));
-        for size in [8.3, 8.6] {
-            scene.fill(&CANVAS, Pattern::new(inner.clone(), (size, size))).unwrap();
-        }
-        scene
-    })
+    let top = (0..levels).fold([(); 4].map(|()| Arc::new(washes(1))), |below, _| {
+        [0, 2, 0, 2].map(|first| {
+            let mut scene = Scene::new();
+            for tile in &below[first..first + 2] {
+                scene.fill(&CANVAS, Pattern::new(tile.clone(), (8.0, 8.0))).unwrap();
+            }
+            Arc::new(scene)
+        })
+    });
+    Scene::clone(&top[0])
 }
 
 #[test]

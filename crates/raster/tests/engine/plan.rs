@@ -14,7 +14,9 @@ const BLUE: Color = Color::rgb8(0, 0, 255);
 fn faint_paint_adds_up() {
     let steel_blue = Color::rgb8(70, 130, 180).with_alpha(0.01);
     let fade = Gradient::linear((0.0, 0.0), (1e6, 0.0), [(0.0, steel_blue), (1.0, Color::TRANSPARENT)]);
-    let cases: [(Paint, usize, Rgba8); 3] = [
+    let cases: [(Paint, usize, Rgba8); 5] = [
+        (Color::BLACK.with_alpha(0.001).into(), 100, [231, 231, 231, 255]),
+        (Color::BLACK.with_alpha(0.1).into(), 70, [0, 0, 0, 255]),
         (Color::BLACK.with_alpha(0.002).into(), 1000, [34, 34, 34, 255]),
         (steel_blue.into(), 300, [79, 136, 184, 255]),
         (fade.into(), 300, [79, 136, 184, 255]),

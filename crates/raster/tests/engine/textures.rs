@@ -2,7 +2,7 @@
 
 use crate::support::*;
 use drypoint_scene::filter::{self, Filter, GaussianBlur, Input, Node, Offset, Primitive};
-use drypoint_scene::{Color, Image, Paint, Pattern, Rgba8, Sampling, Scene, Surface, View};
+use drypoint_scene::{Color, Image, Paint, Pattern, Pixel, Rgba8, Sampling, Scene, Surface, View};
 use kurbo::{Affine, Point, Rect};
 
 fn covered_with(paint: impl Into<Paint>) -> Scene {
@@ -135,6 +135,53 @@ fn lighting_after_a_blur_is_the_same_in_every_window() {
             let window = engine.render::<Rgba8>(&scene, &view.window(left.into(), top.into()), 50, 50);
             let part: Vec<Rgba8> = (0..2500).map(|at| whole.get(left + at % 50, top + at / 50).unwrap()).collect();
             assert!(worst_difference(window.pixels(), &part) <= 2);
+        }
+    }
+}
+
+#[test]
+fn a_plain_drop_shadow_is_that_of_the_general_filter_graph() {
+    use filter::{ColorInterpolation, DropShadow};
+    let mut source = Scene::new();
+    source.fill(&kurbo::Circle::new((20.0, 20.0), 12.0), Color::rgb8(250, 180, 90)).unwrap();
+    source.fill(&Rect::new(25.0, 5.0, 45.0, 30.0), Color::rgba8(120, 200, 250, 160)).unwrap();
+    let color = filter::Color { r: 0.6, g: 0.5, b: 0.8, a: 1.0 };
+    for (deviation, color_interpolation) in
+        [(2.0, ColorInterpolation::LinearRgb), (0.0, ColorInterpolation::LinearRgb), (3.5, ColorInterpolation::Srgb)]
+    {
+        let shadow = DropShadow { dx: -3.0, dy: 4.0, std_dev_x: deviation, std_dev_y: 1.0, color, opacity: 0.8 };
+        // An offset by nothing changes no pixel, but makes the filter a general one.
+        let [plain, general] = [false, true].map(|is_general| {
+            let (mut scene, mut filter) = (Scene::new(), Filter::new(filter::Rect::new(1.0, 1.0, 50.0, 40.0)));
+            let node = Node { color_interpolation, ..Node::new(Primitive::DropShadow(shadow), [Input::SourceGraphic]) };
+            let result = filter.push(node);
+            if is_general {
+                filter.push(Node::new(Primitive::Offset(Offset { dx: 0.0, dy: 0.0 }), [result]));
+            }
+            scene.draw_filtered(source.clone(), vec![filter]).unwrap();
+            drypoint_raster::cpu::Renderer::new().render::<Rgba8>(&scene, &View::default(), 56, 44).unwrap()
+        });
+        // The general graph rounds to 8 bits of linear light on its way.
+        assert!(worst_difference(plain.pixels(), general.pixels()) <= 3);
+    }
+}
+
+#[test]
+fn sampling_an_upright_image_by_rows_gives_the_colours_of_sampling_it_by_points() {
+    let rng = &mut fastrand::Rng::with_seed(61);
+    for case in 0..24 {
+        let (width, height) = (rng.u32(1..60), rng.u32(1..40));
+        let pixels = (0..width * height).map(|_| [rng.u8(..), rng.u8(..), rng.u8(..), 255]).collect();
+        let image = Image::new(Surface::from_pixels(pixels, width, height).unwrap()).with_sampling(Sampling::Bilinear);
+        let scale = [1.0, 1.0, -1.0, 2.7, 0.97, -1.6][case % 6];
+        let place =
+            Affine::scale_non_uniform(scale, scale.abs()).then_translate(random_point(rng, 0.0, 30.0).to_vec2());
+        let scene = covered_with(image.with_transform(place));
+        for mut engine in engines() {
+            // A surface of floats is always sampled by points.
+            let floats = engine.render::<drypoint_scene::RgbaF32>(&scene, &View::default(), 50, 50);
+            let expected: Vec<Rgba8> = floats.pixels().iter().map(|&pixel| Pixel::from_channels(pixel)).collect();
+            assert!(worst_difference(engine.render(&scene, &View::default(), 50, 50).pixels(), &expected) <= 1);
         }
     }
 }

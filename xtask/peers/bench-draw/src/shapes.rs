@@ -7,7 +7,7 @@ use crate::race::{Contender, Frame, Peer, race};
 use crate::{blend2d, vello};
 use anyhow::{Context, Result};
 use drypoint_raster::cpu::Renderer;
-use drypoint_scene::kurbo::{Affine, BezPath, Circle, Point, Rect, Vec2};
+use drypoint_scene::kurbo::{Affine, Circle, PathEl, Point, Rect, Vec2};
 use drypoint_scene::{
     Color, Fill, Gradient, Image, Paint, Rgba8, Sampling, Scene, Stroke, Style, Surface, SurfaceMut, View,
 };
@@ -138,17 +138,31 @@ impl Item {
     }
 }
 
-/// Sets `path` to a closed polygon.
-pub fn set_polygon(path: &mut BezPath, corners: &[Point]) {
-    path.truncate(0);
-    path.move_to(corners[0]);
-    corners[1..].iter().for_each(|&corner| path.line_to(corner));
-    path.close_path();
+impl Figure {
+    fn draw(&self, scene: &mut Scene, batch: &Batch, paint: impl Into<Paint>) -> Result<(), drypoint_scene::Error> {
+        let style: Style = if batch.is_stroked { Stroke::new(PEN).into() } else { Fill::NON_ZERO.into() };
+        match self {
+            Self::Rectangle(rectangle) => scene.draw(rectangle, style, paint),
+            Self::Circle(circle) => scene.draw(circle, style, paint),
+            Self::Polygon(corners) => {
+                let path = scene.add_path(polygon(corners))?;
+                scene.draw(path, style, paint)
+            }
+        }
+    }
+}
+
+pub fn polygon(corners: &[Point]) -> impl Iterator<Item = PathEl> {
+    (0..=corners.len()).map(|index| match corners.get(index) {
+        Some(&corner) if index == 0 => PathEl::MoveTo(corner),
+        Some(&corner) => PathEl::LineTo(corner),
+        None => PathEl::ClosePath,
+    })
 }
 
 fn ours(batch: &Batch, frame: Frame) -> Contender<'_> {
     let mut renderer = Renderer::new().with_threads(frame.threads).with_level(frame.instructions.level);
-    let (mut scene, mut path) = (Scene::new(), BezPath::new());
+    let mut scene = Scene::new();
     Box::new(move |pixels| {
         scene.clear();
         for Item { figure, square, colors } in &batch.items {
@@ -157,25 +171,20 @@ fn ours(batch: &Batch, frame: Frame) -> Contender<'_> {
                 Color::rgba8(r, g, b, a)
             };
             let stops = (0..3).map(|index| (OFFSETS[index], color(index)));
-            let paint: Paint = match batch.ink {
-                Ink::Flat => color(0).into(),
-                Ink::Linear => Gradient::linear(square.origin(), (square.x1, square.y1), stops).into(),
-                Ink::Radial => Gradient::radial(square.center(), 0.5 * square.width(), stops).into(),
+            match batch.ink {
+                Ink::Flat => figure.draw(&mut scene, batch, color(0)),
+                Ink::Linear => {
+                    figure.draw(&mut scene, batch, Gradient::linear(square.origin(), (square.x1, square.y1), stops))
+                }
+                Ink::Radial => {
+                    figure.draw(&mut scene, batch, Gradient::radial(square.center(), 0.5 * square.width(), stops))
+                }
                 Ink::Pattern => {
                     let image = Image::new(batch.image.clone()).with_sampling(Sampling::Bilinear);
-                    image.with_transform(Affine::translate(square.origin().to_vec2())).into()
+                    figure.draw(&mut scene, batch, image.with_transform(Affine::translate(square.origin().to_vec2())))
                 }
-            };
-            let style: Style = if batch.is_stroked { Stroke::new(PEN).into() } else { Fill::NON_ZERO.into() };
-            let drawn = match figure {
-                Figure::Rectangle(rectangle) => scene.draw(rectangle, style, paint),
-                Figure::Circle(circle) => scene.draw(circle, style, paint),
-                Figure::Polygon(corners) => {
-                    set_polygon(&mut path, corners);
-                    scene.draw(&path, style, paint)
-                }
-            };
-            drawn.expect("the shape is finite");
+            }
+            .expect("the shape is finite");
         }
         let target = SurfaceMut::new(pixels, frame.width, frame.height, frame.width as usize).expect("the pixels fit");
         renderer.draw(&scene, &View::default(), target).expect("the picture is within the limits");

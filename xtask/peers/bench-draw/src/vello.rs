@@ -1,7 +1,7 @@
 //! vello_cpu, on its 8-bit pipeline.
 
 use crate::race::{Contender, Frame};
-use crate::shapes::{Batch, Figure, Ink, Item, OFFSETS, PEN, set_polygon};
+use crate::shapes::{Batch, Figure, Ink, Item, OFFSETS, PEN, polygon};
 use drypoint_scene::kurbo::{Affine, BezPath, Join, Shape, Stroke};
 use peer_scene::{Paint, Step};
 use std::sync::Arc;
@@ -67,7 +67,8 @@ pub fn shapes(batch: &Batch, frame: Frame, workers: usize) -> Contender<'_> {
                     context.fill_path(&path);
                 }
                 Figure::Polygon(corners) => {
-                    set_polygon(&mut path, corners);
+                    path.truncate(0);
+                    path.extend(polygon(corners));
                     if batch.is_stroked { context.stroke_path(&path) } else { context.fill_path(&path) }
                 }
             }
