@@ -102,13 +102,10 @@ def lay_out(
     areas = None if boxes is None else dense(_arguments.host_array(boxes), np.float64)
     if areas is not None and areas.size and areas.shape[1:] != (4,):
         raise ArgumentError(f"boxes must have the shape (N, 4), not {areas.shape}")
-    coefficients = None if transform is None else np.ravel(tuple(transform))
     return Layout(
         size,
         None if bounds is None else _arguments.numbers("bounds", bounds, 4),
-        None
-        if coefficients is None
-        else _arguments.numbers("transform", coefficients, 9 if len(coefficients) > 6 else 6),
+        None if transform is None else _coefficients(transform),
         areas,
         None if window is None else _arguments.window_of(window),
         bool(geographic),
@@ -116,6 +113,13 @@ def lay_out(
         choice("fill_rule", fill_rule, FillRule) == "evenodd",
         _arguments.thread_count(threads),
     )
+
+
+def _coefficients(transform: Any) -> list[float]:
+    """Nine numbers from an `Affine` or a matrix, or six bare ones, whose order the native module checks."""
+    given = np.asarray(tuple(transform), np.float64)
+    flat = np.append(given, (0, 0, 1)) if given.shape == (2, 3) else given.ravel()
+    return _arguments.numbers("transform", flat, 9 if len(flat) > 6 else 6)
 
 
 def sized(layout: Layout, source: Source) -> Layout:

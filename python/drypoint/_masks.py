@@ -99,7 +99,8 @@ def masks(
             For labels and `bool` it is `"centre"` by default. Only the first two show lines and points.
         like: A rasterio dataset or an xarray array, whose grid to use. A frame in another reference system is refused.
         bounds: The (x0, y0, x1, y1) that the grid covers, north up: row 0 is at y1.
-        transform: The map from (column, row) to coordinates, as rasterio's `Affine` or its first six numbers.
+        transform: The map from (column, row) to coordinates, as rasterio's `Affine` or a 2 x 3 or 3 x 3 matrix.
+            If the grid does not rotate, the first six numbers of an `Affine` will do.
         boxes: An (x0, y0, x1, y1) for each item, which is stretched over the grid: row 0 is at y0.
         geographic: Whether x is a longitude in degrees, which wraps round the globe. By default, what `like` says.
         window: The (x, y, width, height) of the only part of the grid to make.

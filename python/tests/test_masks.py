@@ -78,6 +78,10 @@ def test_boxes_crop_and_resize_each_item():
 def test_a_transform_may_rotate():
     made = drypoint.masks([[(10, 20), (10, 22), (9, 22), (9, 20)]], 2, 2, transform=(0, -1, 10, 1, 0, 20, 0, 0, 1))
     assert made.tolist() == [[[1, 1], [0, 0]]]
+    square = [[(10, 20), (10, 22), (9, 22), (9, 20)]]
+    assert (drypoint.masks(square, 2, 2, transform=[(0, -1, 10), (1, 0, 20)]) == made).all()
+    with pytest.raises(drypoint.ArgumentError, match="in rasterio's order or in SVG's"):
+        drypoint.masks(square, 2, 2, transform=(0, -1, 10, 1, 0, 20))
 
 
 def test_labels_take_values_and_refuse_to_change_them():

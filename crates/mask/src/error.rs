@@ -17,6 +17,8 @@ pub enum Error {
     Transform,
     #[error("the transform looks like a geotransform in GDAL's order; in rasterio's order it is {0:?}")]
     GdalOrder([f64; 6]),
+    #[error("the transform's six bare numbers could be in rasterio's order or in SVG's: give them as a matrix")]
+    AmbiguousOrder,
     #[error("a cell's width and height must be above 0, not {} x {}", .0.x, .0.y)]
     Resolution(Vec2),
     #[error("the annotations belong to {0} images, which cannot share one grid")]

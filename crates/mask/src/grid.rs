@@ -1,7 +1,7 @@
 //! Where polygons fall on a grid of pixels.
 
 use crate::Error;
-use crate::precision::TIE;
+use crate::precision::{FARTHEST, TIE};
 use drypoint_scene::Polygons;
 use kurbo::{Affine, Point, Rect, Vec2};
 
@@ -41,12 +41,28 @@ impl Frame {
         (self.axes[0] * from_origin.x + self.axes[1] * from_origin.y).to_point()
     }
 
+    /// Whether it neither rotates nor shears, but by quarter turns. The image of a ring's box is then its image's box.
+    #[inline(always)]
+    pub(crate) fn keeps_boxes(&self) -> bool {
+        let [x, y] = self.axes;
+        (x.y == 0.0 && y.x == 0.0) || (x.x == 0.0 && y.y == 0.0)
+    }
+
     /// A box, in pixels, that holds all of `bounds`.
     #[inline]
     pub(crate) fn apply_to_box(&self, Rect { x0, y0, x1, y1 }: Rect) -> Rect {
-        let [a, b, c, d] = [(x0, y0), (x1, y1), (x0, y1), (x1, y0)].map(|corner| self.apply(corner.into()));
-        Rect::from_points(a, b).union_pt(c).union_pt(d)
+        let diagonal = Rect::from_points(self.apply(Point::new(x0, y0)), self.apply(Point::new(x1, y1)));
+        if self.keeps_boxes() {
+            return diagonal;
+        }
+        diagonal.union_pt(self.apply(Point::new(x0, y1))).union_pt(self.apply(Point::new(x1, y0)))
     }
+}
+
+/// Whether a box in pixels is near enough to the grid to compute with.
+#[inline]
+pub(crate) fn is_near(bounds: Rect) -> bool {
+    [bounds.x0, bounds.y0, bounds.x1, bounds.y1].iter().all(|at| at.abs() < FARTHEST)
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -131,10 +147,14 @@ impl Grid {
     }
 
     /// As [`Self::with_transform`], from six bare numbers in rasterio's order: x = a column + b row + c, and
-    /// y = d column + e row + f. Numbers that look like GDAL's order, (c, a, b, f, d, e), are refused.
+    /// y = d column + e row + f. Numbers that look like GDAL's order, (c, a, b, f, d, e), are refused. So are
+    /// those that would make a valid matrix in SVG's order too, which those of a grid with north up never do.
     pub fn with_coefficients(self, [a, b, c, d, e, f]: [f64; 6]) -> Result<Self, Error> {
         if c == 0.0 && e == 0.0 && b > 0.0 && f != 0.0 {
             return Err(Error::GdalOrder([b, c, a, e, f, d]));
+        }
+        if a * d != b * c {
+            return Err(Error::AmbiguousOrder);
         }
         self.with_transform(Affine::new([a, d, b, e, c, f]))
     }

@@ -1,7 +1,7 @@
 //! What masks to make.
 
-use crate::grid::Window;
-use crate::precision::{FARTHEST, NOISE};
+use crate::grid::{Window, is_near};
+use crate::precision::NOISE;
 use crate::{Error, Grid};
 use bytemuck::Zeroable;
 use drypoint_scene::{FillRule, Polygons};
@@ -120,7 +120,7 @@ impl<'a> Job<'a> {
         let mut reach: Option<Window> = None;
         for frame in self.grid.frames(item) {
             let bounds = frame.apply_to_box(bounds);
-            if ![bounds.x0, bounds.y0, bounds.x1, bounds.y1].iter().all(|at| at.abs() < FARTHEST) {
+            if !is_near(bounds) {
                 return Err(Error::TooFar { item });
             }
             // A line or a point may have pixels though its box has no area.

@@ -10,7 +10,7 @@ use crate::scan::Scanner;
 use crate::{Error, Job, Rule};
 #[cfg(feature = "gpu")]
 use drypoint_device::{Device, Tensor};
-use drypoint_raster::cpu::area::{Filler, Outline, Sample};
+use drypoint_raster::cpu::area::{Filler, Outline, Sample, Target};
 use drypoint_raster::threads;
 use drypoint_scene::Cancel;
 use fearless_simd::Level;
@@ -213,9 +213,11 @@ impl Worker {
         tiler.tile(*level, job, items, window, &mut |Tile { window: tile, rings, .. }| {
             let rings = rings.list.iter().map(|ring| [&rings.x, &rings.y].map(|axis| &axis[ring.points.clone()]));
             let outline = Outline { rings, origin: tile.rect().origin(), width: tile.width, height: tile.height };
-            filler.fill(*level, outline, job.threshold(), |row, column, samples: &[T]| {
-                rows[window.index(tile.top + row, tile.left + column)..][..samples.len()].copy_from_slice(samples);
-            });
+            // A tile comes before those to its right, so the rest of its rows are still zero.
+            let samples = &mut rows[window.index(tile.top, tile.left)..];
+            let target =
+                Target { samples, stride: window.width as usize, columns: (window.right() - tile.left) as usize };
+            filler.fill(*level, outline, job.threshold(), target);
         })
     }
 

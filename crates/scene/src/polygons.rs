@@ -256,15 +256,7 @@ impl ItemBuilder<'_> {
         let Polygons { points: all, rings, .. } = &mut *self.polygons;
         let start = all.len();
         all.extend(points.into_iter().map(Into::into));
-        // Plain comparisons are one instruction each, where `f64::min` takes several to pass over NaN.
-        let (mut least, mut most) = ([f64::INFINITY; 2], [f64::NEG_INFINITY; 2]);
-        for point in &all[start..] {
-            for (axis, at) in [point.x, point.y].into_iter().enumerate() {
-                least[axis] = if least[axis] < at { least[axis] } else { at };
-                most[axis] = if most[axis] > at { most[axis] } else { at };
-            }
-        }
-        let bounds = Rect::new(least[0], least[1], most[0], most[1]);
+        let bounds = bounds_if_finite(&all[start..]).unwrap_or(NOT_FINITE);
         rings.push(RingRecord { points: start..all.len(), bounds, role });
     }
 
@@ -291,8 +283,9 @@ impl ItemBuilder<'_> {
     }
 
     fn first_not_finite(&self) -> Option<Point> {
-        let (_, first_point) = self.polygons.finished();
-        self.polygons.points[first_point..].iter().copied().find(|point| !point.is_finite())
+        let (first_ring, _) = self.polygons.finished();
+        let ring = self.polygons.rings[first_ring..].iter().find(|ring| ring.bounds.x0.is_nan())?;
+        self.polygons.points[ring.points.clone()].iter().copied().find(|point| !point.is_finite())
     }
 
     fn commit(self, kind: Kind) {
@@ -311,4 +304,30 @@ impl Drop for ItemBuilder<'_> {
     fn drop(&mut self) {
         self.discard();
     }
+}
+
+/// The bounds of a ring that has a coordinate that is not finite, until its item is finished.
+const NOT_FINITE: Rect = Rect::new(f64::NAN, f64::NAN, f64::NAN, f64::NAN);
+
+/// The box round some points, if they are all finite. With no points, it is inside out.
+fn bounds_if_finite(points: &[Point]) -> Option<Rect> {
+    // Plain comparisons are one instruction each, where `f64::min` takes several to pass over NaN.
+    let lesser = |a: f64, b: f64| if a < b { a } else { b };
+    let greater = |a: f64, b: f64| if a > b { a } else { b };
+    // Two points are taken at a time, so that each step need not wait for the last.
+    let (mut least, mut most, mut zeros) = ([f64::INFINITY; 4], [f64::NEG_INFINITY; 4], [0.0; 4]);
+    let (pairs, rest) = points.as_chunks();
+    let mut include = |a: Point, b: Point| {
+        for (lane, at) in [a.x, a.y, b.x, b.y].into_iter().enumerate() {
+            least[lane] = lesser(least[lane], at);
+            most[lane] = greater(most[lane], at);
+            // Only a finite number times zero is zero.
+            zeros[lane] += at * 0.0;
+        }
+    };
+    pairs.iter().for_each(|&[a, b]| include(a, b));
+    rest.iter().for_each(|&point| include(point, point));
+    let [x0, y0] = [0, 1].map(|axis| lesser(least[axis], least[axis + 2]));
+    let [x1, y1] = [0, 1].map(|axis| greater(most[axis], most[axis + 2]));
+    (zeros == [0.0; 4]).then_some(Rect::new(x0, y0, x1, y1))
 }

@@ -4,4 +4,5 @@ mod crowd;
 mod overlay;
 pub mod rings;
 mod simple;
+mod star;
 pub mod tiles;

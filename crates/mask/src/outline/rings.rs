@@ -1,8 +1,8 @@
 //! Rings in pixel coordinates, and clipping them.
 
-use crate::grid::Frame;
-use crate::precision::FARTHEST;
+use crate::grid::{Frame, is_near};
 use drypoint_scene::Polygons;
+use fearless_simd::{Level, dispatch};
 use kurbo::{Point, Rect};
 use std::ops::Range;
 
@@ -69,38 +69,46 @@ impl Rings {
     }
 
     /// Adds the rings of an item that reach into `area`. Returns false if a point is too far away to compute with.
-    #[inline(always)]
-    pub fn load(&mut self, polygons: &Polygons, item: usize, frame: &Frame, area: Rect) -> bool {
-        let mut is_near = true;
+    pub fn load(&mut self, level: Level, polygons: &Polygons, item: usize, frame: &Frame, area: Rect) -> bool {
         let mut part = None;
         for ring in polygons.rings(item) {
             let number = if ring.is_hole { part } else { Some(self.list.len()) };
             let Some(number) = number else { continue };
-            // Loading tests this too, but most islands of a large item miss a strip of the grid and need not be loaded.
-            let may_reach = area.overlaps(frame.apply_to_box(ring.bounds));
-            let points = ring.points.iter().map(|&point| frame.apply(point));
-            let points = points.inspect(|point| is_near &= point.x.abs() + point.y.abs() < FARTHEST);
-            let is_kept = may_reach && self.push_within(points, number, ring.is_hole, Some(area));
+            let bounds = frame.apply_to_box(ring.bounds);
+            if !ring.points.is_empty() && !is_near(bounds) {
+                return false;
+            }
+            let is_kept = !ring.points.is_empty() && area.overlaps(bounds) && {
+                let start = self.x.len();
+                let has_repeats = dispatch!(level, _s => self.extend(ring.points, frame));
+                if has_repeats || !frame.keeps_boxes() {
+                    self.x.truncate(start);
+                    self.y.truncate(start);
+                    self.push(ring.points.iter().map(|&point| frame.apply(point)), number, ring.is_hole)
+                } else {
+                    self.close(start, bounds, number, ring.is_hole)
+                }
+            };
             if !ring.is_hole {
                 part = is_kept.then_some(number);
             }
         }
-        is_near
+        true
+    }
+
+    /// Adds points in loops that have no branches, and so become vector code. Returns whether one repeats the last.
+    #[inline(always)]
+    fn extend(&mut self, points: &[Point], frame: &Frame) -> bool {
+        let (start, frame) = (self.x.len(), *frame);
+        self.x.extend(points.iter().map(|&point| frame.apply(point).x));
+        self.y.extend(points.iter().map(|&point| frame.apply(point).y));
+        let (x, y) = (&self.x[start..], &self.y[start..]);
+        let steps = x.iter().zip(&x[1..]).zip(y.iter().zip(&y[1..]));
+        steps.fold(false, |has_repeats, ((x0, x1), (y0, y1))| has_repeats | ((x0 == x1) & (y0 == y1)))
     }
 
     /// Adds a ring and closes it, unless it is flat. Returns whether it was added.
     pub fn push(&mut self, points: impl Iterator<Item = Point>, part: usize, is_hole: bool) -> bool {
-        self.push_within(points, part, is_hole, None)
-    }
-
-    #[inline(always)]
-    fn push_within(
-        &mut self,
-        points: impl Iterator<Item = Point>,
-        part: usize,
-        is_hole: bool,
-        area: Option<Rect>,
-    ) -> bool {
         let start = self.x.len();
         let (mut bounds, mut last) = (NOWHERE, Point::new(f64::NAN, f64::NAN));
         for point in points {
@@ -111,10 +119,15 @@ impl Rings {
                 last = point;
             }
         }
-        let is_kept = bounds.x0 < bounds.x1 && bounds.y0 < bounds.y1 && area.is_none_or(|area| area.overlaps(bounds));
+        self.close(start, bounds, part, is_hole)
+    }
+
+    /// Makes a ring of the points from `start` on, or drops them if they are flat. Returns whether it made one.
+    fn close(&mut self, start: usize, bounds: Rect, part: usize, is_hole: bool) -> bool {
+        let is_kept = bounds.x0 < bounds.x1 && bounds.y0 < bounds.y1;
         if is_kept {
             let first = self.point(start);
-            if last != first {
+            if self.point(self.x.len() - 1) != first {
                 self.x.push(first.x);
                 self.y.push(first.y);
             }
@@ -141,11 +154,16 @@ impl Rings {
     /// Makes the signed area of a ring positive, or negative.
     #[inline(always)]
     pub fn orient(&mut self, ring: usize, positive: bool) {
-        let ring = &self.list[ring];
-        if (self.twice_area(ring) > 0.0) != positive {
-            self.x[ring.points.clone()].reverse();
-            self.y[ring.points.clone()].reverse();
+        if (self.twice_area(&self.list[ring]) > 0.0) != positive {
+            self.reverse(ring);
         }
+    }
+
+    #[inline(always)]
+    pub fn reverse(&mut self, ring: usize) {
+        let points = self.list[ring].points.clone();
+        self.x[points.clone()].reverse();
+        self.y[points].reverse();
     }
 
     /// The rings cut to `area`. Inside it, each ring winds round every point as often as before.
@@ -172,11 +190,22 @@ impl Rings {
     }
 }
 
-/// `bounds` grown to hold `point`. Plain comparisons are one instruction each, where `f64::min` minds NaN.
+/// `bounds` grown to hold `point`.
 #[inline(always)]
-pub fn include(bounds: Rect, point: Point) -> Rect {
-    let (least, most) = (|a: f64, b| if a < b { a } else { b }, |a: f64, b| if a > b { a } else { b });
-    Rect::new(least(bounds.x0, point.x), least(bounds.y0, point.y), most(bounds.x1, point.x), most(bounds.y1, point.y))
+pub fn include(bounds: Rect, Point { x, y }: Point) -> Rect {
+    Rect::new(lesser(bounds.x0, x), lesser(bounds.y0, y), greater(bounds.x1, x), greater(bounds.y1, y))
+}
+
+/// One instruction, where `f64::min` takes several to pass over NaN. This gives `b` if either is NaN.
+#[inline(always)]
+pub fn lesser(a: f64, b: f64) -> f64 {
+    if a < b { a } else { b }
+}
+
+/// As [`lesser`], for the maximum.
+#[inline(always)]
+pub fn greater(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
 }
 
 /// One side of a clipping rectangle.

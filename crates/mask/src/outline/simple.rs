@@ -3,8 +3,8 @@
 //! Every answer errs on the side of "they meet", which sends the rings to [`super::overlay`]. A search that takes
 //! more than a fixed amount of work for each edge is handed to [`super::crowd`].
 
-use super::crowd;
 use super::rings::{NOWHERE, Ring, Rings, include};
+use super::{crowd, star};
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f64x8};
 use kurbo::{Point, Rect, Vec2};
@@ -54,6 +54,9 @@ pub struct Prover {
 impl Prover {
     /// If no edges meet, leaves the boundary of the union, wound so that every point has a winding number of 0 or 1.
     pub fn try_resolve(&mut self, level: Level, rings: &mut Rings) -> bool {
+        if rings.list.len() == 1 && star::try_orient(level, rings) {
+            return true;
+        }
         if !self.are_apart(level, rings, 0..rings.list.len()) {
             return false;
         }

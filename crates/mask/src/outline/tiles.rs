@@ -30,7 +30,8 @@ pub struct Tiler {
 }
 
 impl Tiler {
-    /// Calls `draw` with the tiles of the union of `items`, as far as it lies in `window`. Tiles do not overlap.
+    /// Calls `draw` with the tiles of the union of `items`, as far as it lies in `window`. Tiles do not overlap, and
+    /// each comes before those to its right.
     pub fn tile(
         &mut self,
         level: Level,
@@ -42,7 +43,7 @@ impl Tiler {
         let mut rings = std::mem::take(&mut self.rings);
         rings.clear();
         for &item in items {
-            if !job.grid.frames(item).all(|frame| rings.load(job.polygons, item, &frame, window.rect())) {
+            if !job.grid.frames(item).all(|frame| rings.load(level, job.polygons, item, &frame, window.rect())) {
                 return Err(Error::TooFar { item });
             }
         }

@@ -7,12 +7,14 @@
 use super::Run;
 use super::rows::{RowLists, affordable_strips};
 use crate::grid::Window;
+use crate::outline::rings::{greater, lesser};
 use crate::outline::tiles::Tile;
 use crate::precision::{SLIVER, TILE_SIDE};
 use kurbo::Point;
 
 /// The columns of a tile, and one more for edges that lie on its right side.
 const COLUMNS: usize = TILE_SIDE as usize + 1;
+const BITS: usize = u64::BITS as usize;
 
 /// The part of an edge that lies in one cell.
 #[derive(Clone, Copy)]
@@ -33,6 +35,8 @@ pub struct CellScanner {
     pieces: RowLists<Piece>,
     /// The sums of one row's pieces. All are zero between rows.
     sums: Vec<Share>,
+    /// A bit for each of those that a piece has been added to.
+    has_pieces: [u64; COLUMNS.div_ceil(BITS)],
 }
 
 impl CellScanner {
@@ -55,54 +59,47 @@ impl CellScanner {
     fn add_edge(&mut self, from: Point, to: Point, strip: Window) {
         // A ring of positive area runs upwards on its left side.
         let (upper, lower, sign) = if from.y < to.y { (from, to, -1.0) } else { (to, from, 1.0) };
-        let (mut y, bottom) = (upper.y.max(0.0), lower.y.min(strip.height.into()));
+        let (mut y, bottom) = (greater(upper.y, 0.0), lesser(lower.y, strip.height.into()));
         if y >= bottom {
             return;
         }
         let along = lower - upper;
-        // The clamp keeps rounding from taking a point out of the tile.
-        let x_at = |y: f64| (upper.x + (y - upper.y) / along.y * along.x).clamp(0.0, strip.width.into());
+        // The bound keeps the slope finite for an edge that is all but level.
+        let x_per_y = along.x / greater(along.y, 1e-300);
+        let height_per_x = sign * along.y / along.x.abs();
+        // Rounding must not take a point out of the tile.
+        let x_at = |y: f64| lesser(greater(upper.x + (y - upper.y) * x_per_y, 0.0), strip.width.into());
         let (mut x, mut row) = (x_at(y), y as u32);
         while y < bottom {
-            let next_y = f64::from(row + 1).min(bottom);
+            let next_y = lesser(f64::from(row + 1), bottom);
             let next_x = x_at(next_y);
-            let (left, right) = if x < next_x { (x, next_x) } else { (next_x, x) };
-            self.add_within_row(row, left, right, sign * (next_y - y));
+            let (mut left, right) = (lesser(x, next_x), greater(x, next_x));
+            let (mut column, mut height) = (left as u32, sign * (next_y - y));
+            let mut side = f64::from(column + 1);
+            while side < right {
+                let part = (side - left) * height_per_x;
+                self.add_piece(row, column, part, 0.5 * (side - left));
+                (column, left, side, height) = (column + 1, side, side + 1.0, height - part);
+            }
+            self.add_piece(row, column, height, 0.5 * ((side - left) + (side - right)));
             (x, y, row) = (next_x, next_y, row + 1);
         }
     }
 
+    /// `width` is the mean distance from the piece to its cell's right side.
     #[inline(always)]
-    fn add_within_row(&mut self, row: u32, mut left: f64, right: f64, height: f64) {
-        let mut push = |column: u32, left: f64, right: f64, height: f64| {
-            let side = f64::from(column + 1);
-            let share =
-                Share { own_cell: height * 0.5 * ((side - left) + (side - right)), each_cell_to_the_right: height };
-            self.pieces.push(row as usize, Piece { column, share });
-        };
-        let (mut column, mut rest) = (left as u32, height);
-        if f64::from(column + 1) < right {
-            let slope = height / (right - left);
-            while f64::from(column + 1) < right {
-                let side = f64::from(column + 1);
-                let part = (side - left) * slope;
-                push(column, left, side, part);
-                (column, left, rest) = (column + 1, side, rest - part);
-            }
-        }
-        push(column, left, right, rest);
+    fn add_piece(&mut self, row: u32, column: u32, height: f64, width: f64) {
+        let share = Share { own_cell: height * width, each_cell_to_the_right: height };
+        self.pieces.push(row as usize, Piece { column, share });
     }
 
     /// Adds up a row's pieces from left to right. Coverage of `least` or less is dropped.
     fn sweep(&mut self, strip: Window, row: u32, least: f64, runs: &mut Vec<Run>) {
-        const BITS: usize = u64::BITS as usize;
-
-        let mut has_pieces = [0_u64; COLUMNS.div_ceil(BITS)];
         for Piece { column, share } in self.pieces.row(row as usize) {
             let sum = &mut self.sums[column as usize];
             sum.own_cell += share.own_cell;
             sum.each_cell_to_the_right += share.each_cell_to_the_right;
-            has_pieces[column as usize / BITS] |= 1 << (column as usize % BITS);
+            self.has_pieces[column as usize / BITS] |= 1 << (column as usize % BITS);
         }
         let mut push = |column: u32, end: u32, coverage: f64| {
             if coverage > least && column < end {
@@ -111,7 +108,8 @@ impl CellScanner {
             }
         };
         let (mut winding, mut done) = (0.0, 0);
-        for (word, mut bits) in has_pieces.into_iter().enumerate().take(strip.width as usize / BITS + 1) {
+        for (word, bits) in self.has_pieces[..=strip.width as usize / BITS].iter_mut().enumerate() {
+            let mut bits = std::mem::take(bits);
             while bits != 0 {
                 let column = (word * BITS) as u32 + bits.trailing_zeros();
                 let sum = std::mem::take(&mut self.sums[column as usize]);

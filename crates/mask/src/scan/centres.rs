@@ -7,6 +7,7 @@ use super::rows::{RowLists, affordable_strips};
 use super::spans::{self, Span};
 use crate::Job;
 use crate::grid::{Frame, Window};
+use crate::outline::rings::{greater, lesser};
 use drypoint_scene::{FillRule, Ring};
 use kurbo::Point;
 
@@ -140,6 +141,5 @@ fn first_centre(at: f64, least: f64, most: f64) -> u32 {
     /// instruction on every processor. The nearest whole number to `x` is `ceil(x - 0.5)`.
     const ROUNDER: f64 = (1_u64 << 52) as f64;
 
-    let at = if at > least { at } else { least };
-    (if at < most { at } else { most } + ROUNDER).to_bits() as u32
+    (lesser(greater(at, least), most) + ROUNDER).to_bits() as u32
 }

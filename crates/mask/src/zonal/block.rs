@@ -21,7 +21,9 @@ pub struct Reducer {
     cancel: Cancel,
     /// The block's cells, as positions in a band.
     stretches: Vec<Range<usize>>,
-    /// These three have an entry for each cell of the block.
+    /// How many cells those are.
+    count: usize,
+    /// These three have an entry for each cell of the block, and room for one more vector.
     coverage: Vec<f64>,
     values: Vec<f64>,
     weights: Vec<f64>,
@@ -30,8 +32,8 @@ pub struct Reducer {
 
 impl Reducer {
     pub fn new(level: Level, cancel: Cancel) -> Self {
-        let (stretches, coverage, counter) = Default::default();
-        Self { level, cancel, stretches, coverage, values: vec![0.0; BLOCK], weights: vec![0.0; BLOCK], counter }
+        let [coverage, values, weights] = [(); 3].map(|()| vec![0.0; BLOCK + LANES]);
+        Self { level, cancel, stretches: Vec::new(), count: 0, coverage, values, weights, counter: Counter::default() }
     }
 
     /// Adds the cells of `runs` to the summary of each band.
@@ -40,14 +42,17 @@ impl Reducer {
             let mut start = source.window.index(run.row, run.column);
             let end = start + run.length as usize;
             while start < end {
-                let length = (end - start).min(BLOCK - self.coverage.len());
+                let length = (end - start).min(BLOCK - self.count);
                 match self.stretches.last_mut() {
                     Some(last) if last.end == start => last.end += length,
                     _ => self.stretches.push(start..start + length),
                 }
-                self.coverage.resize(self.coverage.len() + length, run.coverage);
+                // Whole vectors are stored, and the next run overwrites the excess.
+                let places = &mut self.coverage[self.count..self.count + length.next_multiple_of(LANES)];
+                places.as_chunks_mut().0.fill([run.coverage; LANES]);
+                self.count += length;
                 start += length;
-                if self.coverage.len() == BLOCK {
+                if self.count == BLOCK {
                     self.cancel.check()?;
                     self.add_block(source, summaries)?;
                 }
@@ -59,10 +64,10 @@ impl Reducer {
     }
 
     fn add_block(&mut self, source: &Source, summaries: &mut [Summary]) -> Result<(), Error> {
-        let (count, plane) = (self.coverage.len(), source.window.pixel_count());
+        let (count, plane) = (self.count, source.window.pixel_count());
         // The cells that pad the last vector have no weight.
         let padded = count.next_multiple_of(LANES);
-        self.coverage.resize(padded, 0.0);
+        self.coverage[count..padded].fill(0.0);
         for (band, summary) in summaries.iter_mut().enumerate() {
             source.values.read(self.level, band * plane, &self.stretches, &mut self.values);
             if let Some(mask) = source.mask {
@@ -73,11 +78,14 @@ impl Reducer {
                 if let Some(&bad) = self.weights[..count].iter().find(|&&it| it < 0.0 || it == f64::INFINITY) {
                     return Err(Error::Weight(bad));
                 }
-                self.weights.iter_mut().zip(&self.coverage).for_each(|(weight, coverage)| *weight *= coverage);
+                self.weights[..padded]
+                    .iter_mut()
+                    .zip(&self.coverage)
+                    .for_each(|(weight, coverage)| *weight *= coverage);
             }
-            let weights = if source.weights.is_some() { &self.weights[..padded] } else { &self.coverage };
+            let weights = if source.weights.is_some() { &self.weights[..padded] } else { &self.coverage[..padded] };
             let values = &self.values[..padded];
-            let moments = dispatch!(self.level, s => moments(s, values, weights));
+            let moments = dispatch!(self.level, s => moments(s, values, weights, source.has_squares));
             summary.moments.merge(moments);
             if source.has_histogram {
                 if source.may_round && moments.max.max(-moments.min) >= EXACT_INTEGERS {
@@ -87,7 +95,7 @@ impl Reducer {
             }
         }
         self.stretches.clear();
-        self.coverage.clear();
+        self.count = 0;
         Ok(())
     }
 
@@ -104,9 +112,9 @@ impl Reducer {
 
 /// The moments of the cells whose value is a number and whose weight is above zero.
 ///
-/// Deviations are measured from the block's own mean in a second loop, so a large offset costs no accuracy.
+/// If they are wanted, deviations are measured from the block's own mean in a second loop, so a large offset costs no accuracy.
 #[inline(always)]
-fn moments<S: Simd>(s: S, values: &[f64], weights: &[f64]) -> Moments {
+fn moments<S: Simd>(s: S, values: &[f64], weights: &[f64], has_squares: bool) -> Moments {
     let zero = f64x8::splat(s, 0.0);
     let (values, weights) = (values.as_chunks::<LANES>().0, weights.as_chunks::<LANES>().0);
     let (mut weight, mut sum) = (zero, zero);
@@ -121,7 +129,7 @@ fn moments<S: Simd>(s: S, values: &[f64], weights: &[f64]) -> Moments {
     }
     let (weight, sum) = (add_lanes(weight), add_lanes(sum));
     let (mean, mut squares) = (f64x8::splat(s, sum / weight), zero);
-    for (value, share) in values.iter().zip(weights) {
+    for (value, share) in values.iter().zip(if has_squares { weights } else { &[] }) {
         let (value, share) = (f64x8::from_slice(s, value), f64x8::from_slice(s, share));
         let counts = value.simd_ge(f64::NEG_INFINITY) & share.simd_gt(zero);
         squares += counts.select((value - mean) * (value - mean) * share, zero);

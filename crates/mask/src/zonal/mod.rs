@@ -71,7 +71,7 @@ impl Masker {
         mut take: impl FnMut(usize, Vec<Summary>) -> Result<(), Error>,
     ) -> Result<(), Error> {
         job.check()?;
-        let source = raster.open(job.grid.window(), statistics.iter().any(|it| it.needs_histogram()))?;
+        let source = raster.open(job.grid.window(), statistics)?;
         let level = self.workers[0].scanner.level;
         let cancel = self.workers[0].scanner.tiler.cancel.clone();
         let mut workers: Vec<_> =

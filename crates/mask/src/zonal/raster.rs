@@ -1,5 +1,6 @@
 //! A raster of any type, and reading stretches of it as `f64`.
 
+use super::Statistic;
 use crate::Error;
 use crate::grid::Window;
 use crate::number::{Number, Scalar, with_scalar};
@@ -68,7 +69,7 @@ impl<'a> Raster<'a> {
     }
 
     /// Checks the sizes of the arrays against the grid's.
-    pub(super) fn open(&self, window: Window, has_histogram: bool) -> Result<Source<'a>, Error> {
+    pub(super) fn open(&self, window: Window, statistics: &[Statistic]) -> Result<Source<'a>, Error> {
         let plane = window.pixel_count();
         let check = |what, bytes: &[u8], bands: usize, size: usize| {
             let needed = bands as u128 * plane as u128 * size as u128;
@@ -87,8 +88,10 @@ impl<'a> Raster<'a> {
             weights = Some(Weights { reader: reader(element, bytes, &[])?, is_shared });
         }
         let values = reader(self.element, self.bytes, self.nodata)?;
+        let has_squares = statistics.contains(&Statistic::Std);
+        let has_histogram = statistics.iter().any(|statistic| statistic.needs_histogram());
         let may_round = matches!(self.element, Element::I64 | Element::U64);
-        Ok(Source { window, values, mask: self.mask, weights, has_histogram, may_round })
+        Ok(Source { window, values, mask: self.mask, weights, has_squares, has_histogram, may_round })
     }
 }
 
@@ -98,6 +101,8 @@ pub struct Source<'a> {
     pub values: Box<dyn Reader + 'a>,
     pub mask: Option<&'a [u8]>,
     pub weights: Option<Weights<'a>>,
+    /// What the statistics need a summary to hold.
+    pub has_squares: bool,
     pub has_histogram: bool,
     /// Whether distinct values may become one as `f64`.
     pub may_round: bool,
@@ -130,6 +135,19 @@ struct Typed<'a, T> {
 
 impl<T: Scalar> Reader for Typed<'_, T> {
     fn read(&self, level: Level, first: usize, stretches: &[Range<usize>], mut values: &mut [f64]) {
+        /// The bytes of a line of the cache.
+        const LINE: usize = 64;
+
+        // A zone's rows lie far apart, where the processor does not think to look. This short loop has many of them on
+        // their way from memory at once, where the next would wait for each in turn.
+        let bytes: &[u8] = bytemuck::cast_slice(&self.cells[first..]);
+        let mut sum = 0;
+        for stretch in stretches {
+            let own = &bytes[stretch.start * size_of::<T>()..stretch.end * size_of::<T>()];
+            sum = own.iter().step_by(LINE).chain(own.last()).fold(sum, |sum, byte| sum ^ byte);
+        }
+        std::hint::black_box(sum);
+
         dispatch!(level, _s => {
             for stretch in stretches {
                 let cells = &self.cells[first + stretch.start..first + stretch.end];

@@ -25,7 +25,7 @@ pub struct Moments {
     pub weight: f64,
     /// The weighted sum of the values.
     pub sum: f64,
-    /// The weighted sum of their squared distances from their mean.
+    /// The weighted sum of their squared distances from their mean, if a statistic needs it.
     pub squares: f64,
     pub min: f64,
     pub max: f64,

@@ -2,6 +2,7 @@
 
 mod job;
 mod labels;
+mod lists;
 mod polygons;
 mod zonal;
 

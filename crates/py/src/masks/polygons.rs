@@ -1,6 +1,7 @@
 //! Reading batches of polygons from Python's objects.
 
 use super::labels::to_object;
+use super::lists;
 use crate::buffer::{Dense, Memory};
 use crate::error::{Result, argument};
 use crate::pickle;
@@ -110,7 +111,10 @@ impl Polygons {
 fn add(features: &mut Features, item: &Bound<'_, PyAny>, key: Option<&str>) -> Result<std::result::Result<(), String>> {
     if item.is_none() {
         features.polygons.item().finish()?;
-    } else if item.is_instance_of::<PyDict>() {
+    } else if let Ok(record) = item.cast::<PyDict>() {
+        if key.is_none() && lists::add_geojson(&mut features.polygons, record).is_some() {
+            return Ok(Ok(()));
+        }
         match Record::read(&mut Depythonizer::from_object(item), key) {
             Ok(record) => features.push(record)?,
             Err(cause) => return Ok(Err(cause.to_string())),
@@ -118,7 +122,7 @@ fn add(features: &mut Features, item: &Bound<'_, PyAny>, key: Option<&str>) -> R
     } else if let Ok(bytes) = item.cast::<PyBytes>() {
         features.push_wkb(bytes.as_bytes())?;
     } else if let Ok(parts) = item.cast::<PyList>() {
-        if add_segmentation(&mut features.polygons, parts).is_none() {
+        if lists::add_segmentation(&mut features.polygons, parts).is_none() {
             return Ok(Err("it is not a segmentation".into()));
         }
     } else {
@@ -134,21 +138,4 @@ fn add(features: &mut Features, item: &Bound<'_, PyAny>, key: Option<&str>) -> R
         }
     }
     Ok(Ok(()))
-}
-
-/// Adds lists of x, y, x, y and so on. If they are anything else, it adds nothing.
-fn add_segmentation(polygons: &mut mask::Polygons, parts: &Bound<'_, PyList>) -> Option<()> {
-    let (mut item, mut numbers) = (polygons.item(), Vec::new());
-    for part in parts {
-        // A shorter list may be a point of a bare ring.
-        let part = part.cast_into::<PyList>().ok().filter(|part| part.len() > 3 && part.len().is_multiple_of(2))?;
-        numbers.clear();
-        numbers.reserve(part.len());
-        for number in part {
-            numbers.push(number.extract::<f64>().ok()?);
-        }
-        item.shell(numbers.as_chunks().0.iter().map(|&[x, y]| (x, y)));
-    }
-    item.finish_or_leave_empty();
-    Some(())
 }

@@ -2,7 +2,7 @@
 
 use super::bins::ROWS;
 use super::coverage::Coverage;
-use super::sweep::{Deltas, ORIGIN, inside, padded};
+use super::sweep::{Deltas, ORIGIN, inside};
 use crate::simd::*;
 use bytemuck::{Pod, cast_slice};
 use drypoint_scene::FillRule;
@@ -24,6 +24,20 @@ pub struct Outline<R> {
     /// The rectangle's rows.
     pub height: u32,
 }
+
+/// Where an outline's samples go.
+pub struct Target<'a, T> {
+    /// They start at the first corner of the outline's rectangle.
+    pub samples: &'a mut [T],
+    /// The distance from one row to the next.
+    pub stride: usize,
+    /// How many samples of each row may be written: at least the rectangle's width. Those past it can only become zero,
+    /// and allowing them lets whole vectors be stored.
+    pub columns: usize,
+}
+
+/// The columns that are tested for edges at once.
+const GROUP: usize = 16;
 
 /// An element of a mask: `f32`, in which full coverage is 1, or `u8`, in which it is 255. In binary masks both use 1.
 pub trait Sample: Lanes + From<u8> + PartialEq + Send + Sync {}
@@ -70,23 +84,21 @@ pub struct Filler {
     /// The heights that each polyline spans.
     spans: Vec<Range<f32>>,
     coverage: Coverage,
-    /// Sixteen rows of samples, of equal length.
-    rows: Vec<Block>,
 }
 
 impl Filler {
-    /// Calls `take(row, column, samples)` with a stretch of each row of the rectangle, from the top. What it is not given
-    /// is zero. With a `threshold`, samples are 1 where coverage reaches it, and else 0.
+    /// Writes the outline's samples onto zeros in `target`. Most of what stays zero is not written. With a `threshold`,
+    /// samples are 1 where coverage reaches it, and else 0.
     pub fn fill<'a, T: Sample>(
         &mut self,
         level: Level,
         outline: Outline<impl Iterator<Item = [&'a [f64]; 2]> + Clone>,
         threshold: Option<f32>,
-        take: impl FnMut(u32, u32, &[T]),
+        target: Target<T>,
     ) {
         dispatch!(level, s => {
             self.load(s, &outline);
-            self.fill_bands(s, outline.width as usize, outline.height, threshold, take);
+            self.fill_bands(s, outline.width as usize, outline.height as usize, threshold, target);
         });
     }
 
@@ -96,13 +108,12 @@ impl Filler {
         &mut self,
         s: S,
         width: usize,
-        height: u32,
+        height: usize,
         threshold: Option<f32>,
-        mut take: impl FnMut(u32, u32, &[T]),
+        Target { samples, stride, columns }: Target<T>,
     ) {
-        self.coverage.deltas.set_width(width);
-        let row_blocks = (padded(width) * size_of::<T>()).div_ceil(size_of::<Block>());
-        let rows = at_least(&mut self.rows, ROWS * row_blocks);
+        // The sweep takes whole groups of columns, so it may pass the last edge by one group.
+        self.coverage.deltas.set_width(width + GROUP);
         for first_row in (0..height).step_by(ROWS) {
             let top = first_row as f32;
             for (index, span) in self.spans.iter().enumerate() {
@@ -111,12 +122,11 @@ impl Filler {
                     self.coverage.add_polyline(s, [&self.xs[points.clone()], &self.ys[points]], top);
                 }
             }
-            let Range { start, end } = sweep::<S, T>(s, &mut self.coverage.deltas, threshold, rows);
-            let length = end.min(width).saturating_sub(start);
-            if length > 0 {
-                for (row, blocks) in (first_row..height).zip(rows.chunks_exact(row_blocks)) {
-                    take(row, start as u32, &cast_slice(blocks)[..length]);
-                }
+            let band = Target { samples: &mut samples[first_row * stride..], stride, columns };
+            let (deltas, rows) = (&mut self.coverage.deltas, ROWS.min(height - first_row));
+            match threshold {
+                Some(threshold) => sweep::<S, T, true>(s, deltas, threshold, band, rows),
+                None => sweep::<S, T, false>(s, deltas, 0.0, band, rows),
             }
         }
     }
@@ -144,53 +154,76 @@ impl Filler {
     }
 }
 
-/// Turns a band's deltas into rows of samples, and returns the columns of the tile that the rows hold.
+/// Turns a band's deltas into the first `rows` rows of `target`, and leaves the deltas zero.
 ///
-/// It adds up every column from the shape's first to its last. That is a few cycles for 16 pixels, and has none of the
-/// branches that it takes to skip the spans between edges.
-#[inline(always)]
-fn sweep<S: Simd, T: Sample>(s: S, deltas: &mut Deltas, threshold: Option<f32>, rows: &mut [Block]) -> Range<usize> {
-    let (extent, mut columns, mut winding) = (deltas.extent(), deltas.take_all(), splat(s, 0.0));
-    if let Some(gutter) = (extent.start < ORIGIN).then(|| columns.split_off_first_mut()).flatten() {
-        winding = std::mem::take(gutter).floats(s);
-    }
-    match threshold {
-        Some(threshold) => paint::<S, T, true>(s, columns, winding, threshold, rows),
-        None => paint::<S, T, false>(s, columns, winding, 0.0, rows),
-    }
-    extent.start.saturating_sub(ORIGIN)..extent.end.saturating_sub(ORIGIN)
-}
-
-/// Packs the samples of neighbouring columns into words, and transposes those sixteen at a time.
+/// The samples of neighbouring columns are packed into words, and those are transposed sixteen at a time. A group of
+/// columns that no edge crosses repeats one word.
 #[simd]
 #[inline(never)]
-fn paint<S: Simd, T: Sample, const IS_BINARY: bool>(
+fn sweep<S: Simd, T: Sample, const IS_BINARY: bool>(
     s: S,
-    deltas: &mut [Block],
-    mut winding: Floats<S>,
+    deltas: &mut Deltas,
     threshold: f32,
-    rows: &mut [Block],
+    target: Target<T>,
+    rows: usize,
 ) {
-    let (per_word, row_blocks) = (size_of::<u32>() / size_of::<T>(), rows.len() / ROWS);
+    let extent = deltas.take_extent();
+    if extent.is_empty() {
+        return;
+    }
     let (zero, one) = (Words::splat(s, 0), Words::splat(s, T::ONE));
-    let mut words = [zero; LANES];
-    for (block, deltas) in deltas.chunks_mut(per_word * LANES).enumerate() {
-        for (word, deltas) in words.iter_mut().zip(deltas.chunks_exact_mut(per_word)) {
-            let mut packed = zero;
-            for (place, delta) in deltas.iter_mut().enumerate() {
-                winding += delta.floats(s);
-                delta.set_words(zero);
-                let coverage = inside(FillRule::NonZero, winding);
-                let sample = if IS_BINARY { coverage.simd_ge(threshold).select(one, zero) } else { T::level(coverage) };
-                let byte = if cfg!(target_endian = "little") { place } else { per_word - 1 - place };
-                packed |= sample << (8 * byte as u32);
+    let per_word = size_of::<u32>() / size_of::<T>();
+    let mut winding = splat(s, 0.0);
+    if extent.start < ORIGIN {
+        winding = std::mem::take(&mut deltas.columns[ORIGIN - 1]).floats(s);
+        deltas.dirty[ORIGIN - 1] = 0;
+    }
+    for first in (extent.start.max(ORIGIN)..extent.end).step_by(per_word * LANES) {
+        let mut words = [zero; LANES];
+        let mut is_flat = true;
+        for (column, words) in (first..extent.end).step_by(GROUP).zip(words.chunks_exact_mut(GROUP / per_word)) {
+            let flags = &mut deltas.dirty[column..column + GROUP];
+            if flags == [0; GROUP] {
+                let sample = to_sample::<S, T, IS_BINARY>(winding, threshold, one);
+                words.fill((0..per_word).fold(zero, |packed, place| packed | sample << (8 * place as u32)));
+                continue;
             }
-            *word = packed;
+            flags.fill(0);
+            is_flat = false;
+            for (word, deltas) in
+                words.iter_mut().zip(deltas.columns[column..column + GROUP].chunks_exact_mut(per_word))
+            {
+                // Summing a word's deltas apart keeps the chain of additions that depend on each other short.
+                let (before, mut change, mut packed) = (winding, splat(s, 0.0), zero);
+                for (place, delta) in deltas.iter_mut().enumerate() {
+                    change = if place == 0 { delta.floats(s) } else { change + delta.floats(s) };
+                    delta.set_words(zero);
+                    winding = before + change;
+                    let byte = if cfg!(target_endian = "little") { place } else { per_word - 1 - place };
+                    packed |= to_sample::<S, T, IS_BINARY>(winding, threshold, one) << (8 * byte as u32);
+                }
+                *word = packed;
+            }
         }
-        let (transposed, rows) = (transpose(words), &mut rows[block..]);
-        assert!((ROWS - 1) * row_blocks < rows.len());
-        for row in 0..ROWS {
-            rows[row * row_blocks].set_words(transposed[row]);
+        if is_flat && words[0].simd_eq(zero).all_true() {
+            continue;
+        }
+        let (transposed, column) = (transpose(words), first - ORIGIN);
+        let length = target.columns.saturating_sub(column).min(per_word * LANES);
+        for (row, words) in transposed.iter().enumerate().take(if length == 0 { 0 } else { rows }) {
+            let (words, at) = (words.to_array(), row * target.stride + column);
+            let samples: &[T] = cast_slice(&words);
+            if length == samples.len() {
+                target.samples[at..at + samples.len()].copy_from_slice(samples);
+            } else {
+                target.samples[at..at + length].copy_from_slice(&samples[..length]);
+            }
         }
     }
+}
+
+#[inline(always)]
+fn to_sample<S: Simd, T: Sample, const IS_BINARY: bool>(winding: Floats<S>, threshold: f32, one: Words<S>) -> Words<S> {
+    let coverage = inside(FillRule::NonZero, winding);
+    if IS_BINARY { coverage.simd_ge(threshold).select(one, Words::splat(one.simd, 0)) } else { T::level(coverage) }
 }

@@ -116,6 +116,14 @@ impl Deltas {
         &mut self.columns[extent.start..extent.end + 3]
     }
 
+    /// In place of [`Self::sweep`]: the extent, whose deltas and dirty flags the caller must then leave zero.
+    #[inline(always)]
+    pub fn take_extent(&mut self) -> Range<usize> {
+        let extent = self.extent();
+        self.touched = UNTOUCHED;
+        extent
+    }
+
     /// Passes the shape to `brush`, from its first edge to its last, and leaves all zero.
     #[inline(always)]
     pub fn sweep<S: Simd>(&mut self, s: S, brush: &mut impl Brush<S>) {
