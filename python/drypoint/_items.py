@@ -38,6 +38,9 @@ def convert(index: int, item: Any, key: str | None) -> bytes | dict[str, Any] | 
             return bytes(item.wkb)
         if isinstance(item, bytearray | memoryview):
             return bytes(item)
+        if isinstance(item, str):
+            # PostGIS gives WKB as hexadecimal text.
+            return bytes.fromhex(item)
         item = getattr(item, "__geo_interface__", item)
         if isinstance(item, Mapping):
             record: dict[str, Any] = plain(item, 0, _ITEM_KEYS)
@@ -72,7 +75,7 @@ def _from_numbers(item: Any) -> dict[str, Any] | NDArray[Any]:
             first, depth = first[0], depth + 1
             if depth > _DEEPEST_RING:
                 raise GeometryError(_TOO_DEEP)
-        if any(hasattr(part, "__len__") and len(part) > 3 for part in item[:3]):
+        if any(hasattr(part, "__len__") and len(part) > 3 and not hasattr(part[0], "__len__") for part in item[:3]):
             return {"segmentation": [part.tolist() if hasattr(part, "tolist") else part for part in item]}
     if is_contour(item):
         if item.size and not -(2**31) <= item.min() <= item.max() < 2**31:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _arguments, _like
-from ._arguments import Window, choice, dense
+from ._arguments import Window, choice
 from ._errors import ArgumentError
 from ._polygons import Source
 
@@ -99,7 +99,7 @@ def lay_out(
         raise ArgumentError("a geographic grid needs bounds or a transform")
     if size is None and (bounds is not None or transform is not None or boxes is not None):
         raise ArgumentError("width and height are needed")
-    areas = None if boxes is None else dense(_arguments.host_array(boxes), np.float64)
+    areas = None if boxes is None else np.array(_arguments.host_array(boxes), np.float64, order="C")
     if areas is not None and areas.size and areas.shape[1:] != (4,):
         raise ArgumentError(f"boxes must have the shape (N, 4), not {areas.shape}")
     return Layout(

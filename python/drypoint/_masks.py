@@ -94,7 +94,7 @@ def masks(
         mode: `"stack"` gives a mask for each item, (N, H, W). `"union"` gives one of them all, (H, W). `"labels"`
             gives each pixel the value of the last item that has it, (H, W).
         dtype: `float32` (the default; full coverage is 1), `uint8` (255) or `bool`. Labels may have any numeric type:
-            by default that of `values`, or `int32`.
+            by default that of `values`, or `int32`, or `float64` if the background is NaN or a fraction.
         binary: Give 0 or 1 by the pixel's `"centre"`, by any `"touch"`, or where coverage reaches this threshold.
             For labels and `bool` it is `"centre"` by default. Only the first two show lines and points.
         like: A rasterio dataset or an xarray array, whose grid to use. A frame in another reference system is refused.
@@ -241,6 +241,8 @@ class Request:
             listed, own_type = (None, None) if values is None else _listed(values, len(source.native))
             if dtype is None:
                 dtype = np.int32 if len(classes) else own_type
+                if not float(background or 0).is_integer() and (dtype is None or np.dtype(dtype).kind != "f"):
+                    dtype = np.float64
             name = None if dtype is None else np.dtype(dtype).name
             labelling = Labelling(listed, name, background, keeps_image, adds, list(map(str, classes)))
             return Request(source.native, layout, mode, labelling, None)

@@ -100,7 +100,9 @@ def read(source: Any, column: str | None = None) -> Source:
     if hasattr(source, "geometry") and hasattr(source, "iloc"):
         # A GeoPandas frame's own `__geo_interface__` would convert every column.
         values = None if column is None else _frame_column(source, column)
-        return Source(_from_items(source.geometry.to_numpy().tolist(), None, None), values, source.crs)
+        return Source(
+            _from_items(source.geometry.to_numpy().tolist(), None, None), values, getattr(source, "crs", None)
+        )
     if _arrow.is_arrow(source):
         geometry = _arrow.read(source, column)
         if geometry.kind == "wkb":
@@ -189,8 +191,17 @@ def _is_pair(item: Any) -> bool:
 
 def _from_items(items: list[Any], header: dict[str, Any] | None, key: str | None) -> _native.Polygons:
     if _items.is_shapely(next((item for item in items if item is not None), None)):
-        # Shapely writes WKB for a whole array many times faster than it gives `__geo_interface__`.
         shapely, geometries = sys.modules["shapely"], np.fromiter(items, object, len(items))
         if shapely.is_valid_input(geometries).all():
-            items = shapely.to_wkb(geometries, output_dimension=2).tolist()
+            return _from_shapely(shapely, geometries)
     return _native.Polygons.from_items(items, header, key, _items.convert)
+
+
+def _from_shapely(shapely: Any, geometries: NDArray[np.object_]) -> _native.Polygons:
+    """Shapely gives a whole array's coordinates fastest, and its WKB many times faster than `__geo_interface__`."""
+    is_ring = shapely.get_type_id(geometries) == shapely.GeometryType.POLYGON
+    is_ring &= shapely.get_num_interior_rings(geometries) == 0
+    sizes = np.where(is_ring, shapely.get_num_coordinates(geometries), -1)
+    others = shapely.to_wkb(geometries[~is_ring], output_dimension=2).tolist()
+    points = dense(shapely.get_coordinates(geometries[is_ring]), np.float64)
+    return _native.Polygons.from_rings_and_wkb(dense(sizes, np.int64), points, others)

@@ -106,10 +106,8 @@ def _mask_chunk(job: _Job, block_info: Any = None) -> NDArray[Any]:
     request = replace(request, layout=request.layout.part(rows, columns))
     if items:
         polygons = request.polygons.select(range(chosen.start, chosen.stop))
-        request = replace(request, polygons=polygons)
-    if request.layout.boxes is not None:
-        # An array that has come from another process may not be aligned, and its copy is.
-        request = replace(request, layout=replace(request.layout, boxes=request.layout.boxes[chosen].copy()))
+        boxes = None if request.layout.boxes is None else request.layout.boxes[chosen]
+        request = replace(request, polygons=polygons, layout=replace(request.layout, boxes=boxes))
     try:
         return np.asarray(request.finish(*request.start(), Output(None, False, device), is_new=True))
     except GeometryError as error:

@@ -29,6 +29,7 @@ class Wrapped:
         [np.array(TRIANGLE, np.float32)[:, None]],
         [(GEOMETRY, 4)],
         shapely.Polygon(TRIANGLE).wkb,
+        [shapely.Polygon(TRIANGLE).wkb_hex],
         [shapely.to_wkb(shapely.force_3d(shapely.Polygon(TRIANGLE)), byte_order=0, flavor="iso")],
         [shapely.to_wkb(shapely.set_srid(shapely.force_3d(shapely.Polygon(TRIANGLE)), 4326), include_srid=True)],
         np.array([TRIANGLE]),
@@ -88,6 +89,7 @@ def test_labels_take_values_and_refuse_to_change_them():
     square = [(0, 0), (1, 0), (1, 1), (0, 1)]
     image = drypoint.masks([square], 2, 1, mode="labels", values=[2.5], background=np.nan)
     np.testing.assert_array_equal(image, [[2.5, np.nan]])
+    np.testing.assert_array_equal(drypoint.masks([square], 2, 1, mode="labels", background=np.nan), [[1, np.nan]])
     assert drypoint.masks([square], 2, 1, mode="labels", values=[2**60 + 1]).tolist() == [[2**60 + 1, 0]]
     with pytest.raises(drypoint.ArgumentError, match="label 256 does not fit uint8"):
         drypoint.masks([square] * 256, 2, 1, mode="labels", dtype="uint8")

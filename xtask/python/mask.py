@@ -182,14 +182,11 @@ def coco_areas(encoded: list[Any]) -> Any:
 def real_data(folder: Path) -> dict[str, dict[str, Figures]]:
     counties = [it for it in atlases.counties(folder) if shapely.box(*UNITED_STATES).contains(it)]
     countries = atlases.countries(folder)
-    forms = {"Shapely": countries, "GeoJSON": [it.__geo_interface__ for it in countries]}
+    dictionaries = [it.__geo_interface__ for it in countries]
     return {
         "mask-zonal": {f"{width} x {height}": zonal_means(counties, width, height) for width, height in COUNTY_SIZES},
-        "mask-labels": {
-            f"{width} x {height}, {name}": labels(form, width, height)
-            for width, height in WORLD_SIZES
-            for name, form in forms.items()
-        },
+        "mask-labels": {f"{width} x {height}": labels(countries, width, height) for width, height in WORLD_SIZES},
+        "mask-geojson": {f"{width} x {height}": labels(dictionaries, width, height) for width, height in WORLD_SIZES},
     }
 
 

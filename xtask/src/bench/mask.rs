@@ -10,13 +10,14 @@ use xtask_report::{Goal, Table, microseconds};
 use crate::{cargo, python};
 
 /// Each goal's label, and what its table shows.
-const GOALS: [(&str, &str); 7] = [
+const GOALS: [(&str, &str); 8] = [
     ("mask", "u8 stack: microseconds a mask (error in area)"),
     ("mask-f32", "f32 stack, beside lists of cells: microseconds a mask (error in area)"),
     ("mask-sparse", "lists of cells: microseconds a mask (error in area)"),
     ("mask-rle", "COCO run lengths: microseconds a mask (error in area)"),
     ("mask-zonal", "means of US counties: microseconds a call (greatest difference from Drypoint)"),
-    ("mask-labels", "Natural Earth 10m to labels: microseconds a call (pixels that differ from Drypoint)"),
+    ("mask-labels", "Natural Earth 10m from Shapely to labels: microseconds a call (pixels that differ from Drypoint)"),
+    ("mask-geojson", "the same from GeoJSON dictionaries: microseconds a call (pixels that differ from Drypoint)"),
     ("mask-gpu", "u8 stack in a CUDA tensor, all threads: microseconds a mask (error in area)"),
 ];
 

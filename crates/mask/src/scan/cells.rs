@@ -102,10 +102,11 @@ impl CellScanner {
             self.has_pieces[column as usize / BITS] |= 1 << (column as usize % BITS);
         }
         let mut push = |column: u32, end: u32, coverage: f64| {
-            if coverage > least && column < end {
-                let coverage = if coverage > 1.0 - SLIVER { 1.0 } else { coverage };
-                runs.push(Run { row: strip.top + row, column: strip.left + column, length: end - column, coverage });
-            }
+            // Adding every run and taking back the empty ones needs no branch, which would be hard to predict.
+            let kept = runs.len() + usize::from((coverage > least) & (column < end));
+            let coverage = if coverage > 1.0 - SLIVER { 1.0 } else { coverage };
+            runs.push(Run { row: strip.top + row, column: strip.left + column, length: end - column, coverage });
+            runs.truncate(kept);
         };
         let (mut winding, mut done) = (0.0, 0);
         for (word, bits) in self.has_pieces[..=strip.width as usize / BITS].iter_mut().enumerate() {

@@ -21,9 +21,7 @@ pub struct Reducer {
     cancel: Cancel,
     /// The block's cells, as positions in a band.
     stretches: Vec<Range<usize>>,
-    /// How many cells those are.
-    count: usize,
-    /// These three have an entry for each cell of the block, and room for one more vector.
+    /// These three have an entry for each cell of the block. Between blocks, all coverage is 1.
     coverage: Vec<f64>,
     values: Vec<f64>,
     weights: Vec<f64>,
@@ -32,39 +30,43 @@ pub struct Reducer {
 
 impl Reducer {
     pub fn new(level: Level, cancel: Cancel) -> Self {
-        let [coverage, values, weights] = [(); 3].map(|()| vec![0.0; BLOCK + LANES]);
-        Self { level, cancel, stretches: Vec::new(), count: 0, coverage, values, weights, counter: Counter::default() }
+        let [coverage, values, weights] = [(); 3].map(|()| vec![1.0; BLOCK]);
+        Self { level, cancel, stretches: Vec::new(), coverage, values, weights, counter: Counter::default() }
     }
 
     /// Adds the cells of `runs` to the summary of each band.
     pub fn add_runs(&mut self, source: &Source, runs: &[Run], summaries: &mut [Summary]) -> Result<(), Error> {
+        // The runs of a row mostly follow each other, and make one stretch.
+        let (mut count, mut stretch) = (0, 0..0);
         for run in runs {
             let mut start = source.window.index(run.row, run.column);
             let end = start + run.length as usize;
             while start < end {
-                let length = (end - start).min(BLOCK - self.count);
-                match self.stretches.last_mut() {
-                    Some(last) if last.end == start => last.end += length,
-                    _ => self.stretches.push(start..start + length),
+                if start != stretch.end {
+                    self.stretches.push(std::mem::replace(&mut stretch, start..start));
                 }
-                // Whole vectors are stored, and the next run overwrites the excess.
-                let places = &mut self.coverage[self.count..self.count + length.next_multiple_of(LANES)];
-                places.as_chunks_mut().0.fill([run.coverage; LANES]);
-                self.count += length;
-                start += length;
-                if self.count == BLOCK {
+                let length = (end - start).min(BLOCK - count);
+                // Nearly every run is one cell long or fully covered, and needs no more than this.
+                self.coverage[count] = run.coverage;
+                if (length > 1) & (run.coverage != 1.0) {
+                    self.coverage[count..count + length].fill(run.coverage);
+                }
+                (count, start, stretch.end) = (count + length, start + length, start + length);
+                if count == BLOCK {
                     self.cancel.check()?;
-                    self.add_block(source, summaries)?;
+                    self.stretches.push(std::mem::replace(&mut stretch, start..start));
+                    self.add_block(source, std::mem::take(&mut count), summaries)?;
                 }
             }
         }
-        self.add_block(source, summaries)?;
+        self.stretches.push(stretch);
+        self.add_block(source, count, summaries)?;
         summaries.iter_mut().for_each(|summary| summary.histogram.settle());
         Ok(())
     }
 
-    fn add_block(&mut self, source: &Source, summaries: &mut [Summary]) -> Result<(), Error> {
-        let (count, plane) = (self.count, source.window.pixel_count());
+    fn add_block(&mut self, source: &Source, count: usize, summaries: &mut [Summary]) -> Result<(), Error> {
+        let plane = source.window.pixel_count();
         // The cells that pad the last vector have no weight.
         let padded = count.next_multiple_of(LANES);
         self.coverage[count..padded].fill(0.0);
@@ -95,7 +97,7 @@ impl Reducer {
             }
         }
         self.stretches.clear();
-        self.count = 0;
+        self.coverage[..padded].fill(1.0);
         Ok(())
     }
 

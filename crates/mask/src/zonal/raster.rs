@@ -143,8 +143,11 @@ impl<T: Scalar> Reader for Typed<'_, T> {
         let bytes: &[u8] = bytemuck::cast_slice(&self.cells[first..]);
         let mut sum = 0;
         for stretch in stretches {
-            let own = &bytes[stretch.start * size_of::<T>()..stretch.end * size_of::<T>()];
-            sum = own.iter().step_by(LINE).chain(own.last()).fold(sum, |sum, byte| sum ^ byte);
+            let (mut at, end) = (stretch.start * size_of::<T>(), stretch.end * size_of::<T>());
+            while at < end {
+                sum ^= bytes[at] ^ bytes[end - 1];
+                at += LINE;
+            }
         }
         std::hint::black_box(sum);
 

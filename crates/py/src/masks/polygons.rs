@@ -9,6 +9,7 @@ use drypoint::device::Element;
 use drypoint::mask;
 use drypoint::mask::features::{self, Features, Record};
 use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyBytes, PyDict, PyList};
 use pythonize::Depythonizer;
 use std::path::PathBuf;
@@ -50,6 +51,30 @@ impl Polygons {
                 match data.get(start as usize..end as usize).ok_or_else(|| argument("the offsets are damaged"))? {
                     [] => features.polygons.item().finish()?,
                     bytes => features.push_wkb(bytes)?,
+                }
+            }
+            Ok(Self(features))
+        })
+    }
+
+    /// Each of `sizes` is the number of `points` in an item of one ring, or is negative for the next of the `others`.
+    #[staticmethod]
+    fn from_rings_and_wkb(
+        py: Python<'_>,
+        sizes: Dense,
+        points: Dense,
+        others: Vec<Option<PyBackedBytes>>,
+    ) -> Result<Self> {
+        let (sizes, mut points) = (sizes.elements::<i64>()?, points.elements()?);
+        py.detach(|| {
+            let (mut features, mut others) = (Features::default(), others.iter());
+            for &size in sizes {
+                if let Ok(size) = usize::try_from(size) {
+                    add_ring(&mut features, points.split_off(..size).ok_or_else(|| argument("points are missing"))?);
+                } else if let Some(Some(bytes)) = others.next() {
+                    features.push_wkb(bytes)?;
+                } else {
+                    features.polygons.item().finish()?;
                 }
             }
             Ok(Self(features))
@@ -128,9 +153,7 @@ fn add(features: &mut Features, item: &Bound<'_, PyAny>, key: Option<&str>) -> R
     } else {
         let array = item.extract::<Dense>().ok();
         if let Some(points) = array.as_ref().and_then(Dense::points) {
-            let mut ring = features.polygons.item();
-            ring.shell(points.iter().map(|&[x, y]| (x, y)));
-            ring.finish_or_leave_empty();
+            add_ring(features, points);
         } else if let Some(pixels) = array.as_ref().and_then(Dense::contour) {
             features.push_contour(pixels)?;
         } else {
@@ -138,4 +161,10 @@ fn add(features: &mut Features, item: &Bound<'_, PyAny>, key: Option<&str>) -> R
         }
     }
     Ok(Ok(()))
+}
+
+fn add_ring(features: &mut Features, points: &[[f64; 2]]) {
+    let mut item = features.polygons.item();
+    item.shell(points.iter().map(|&[x, y]| (x, y)));
+    item.finish_or_leave_empty();
 }

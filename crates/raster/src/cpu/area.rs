@@ -178,7 +178,11 @@ fn sweep<S: Simd, T: Sample, const IS_BINARY: bool>(
         winding = std::mem::take(&mut deltas.columns[ORIGIN - 1]).floats(s);
         deltas.dirty[ORIGIN - 1] = 0;
     }
-    for first in (extent.start.max(ORIGIN)..extent.end).step_by(per_word * LANES) {
+    // If the last vector would pass the end of the rows, starting earlier lets it be stored whole.
+    let start = extent.start.max(ORIGIN);
+    let span = (extent.end - start).next_multiple_of(per_word * LANES);
+    let start = target.columns.checked_sub(span).map_or(start, |latest| start.min(ORIGIN + latest));
+    for first in (start..extent.end).step_by(per_word * LANES) {
         let mut words = [zero; LANES];
         let mut is_flat = true;
         for (column, words) in (first..extent.end).step_by(GROUP).zip(words.chunks_exact_mut(GROUP / per_word)) {
