@@ -3,9 +3,9 @@
 import json
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -24,6 +24,19 @@ def devices() -> dict[str, list[dict[str, Any]]]:
     return dict(json.loads(_native.list_devices()))
 
 
+class Mode(NamedTuple):
+    """How the `"cpu"` device runs kernels."""
+
+    check: bool = False
+    suppress: tuple[str, ...] = ()
+    subgroup_size: int | None = None
+
+    @classmethod
+    def of(cls, check: bool, suppress: str | int | Iterable[str | int], subgroup_size: int | None) -> "Mode":
+        each = [suppress] if isinstance(suppress, str | int) else suppress
+        return cls(check, tuple(map(str, each)), subgroup_size)
+
+
 class Device:
     """An open device. Opening the same one again gives the same object, and it stays open until the process ends.
 
@@ -31,6 +44,9 @@ class Device:
         name: `"auto"`, `"cpu"`, `"cuda"`, `"vulkan"`, `"gl"` or `"gles"`, with an optional `:INDEX`. By default,
             `DRYPOINT_DEVICE`, or else `"auto"`: the first GPU, or the CPU if there is none.
         check: Run kernels under the sanitiser, which finds races and bad accesses. It needs the `"cpu"` device.
+        suppress: The faults that `check` lets pass, each a kind such as `"data-race"`, a line such as `"12"` or
+            `"blur.comp:12"`, or both: `"data-race:12"`.
+        subgroup_size: Invocations in a subgroup: 4, 8, 16, 32 or 64. It needs the `"cpu"` device.
 
     Attributes:
         info: Its entry in `devices()`.
@@ -41,23 +57,34 @@ class Device:
 
     info: dict[str, Any]
     _native: _native.Device
-    _check: bool
+    _mode: "Mode"
 
-    def __new__(cls, name: "str | Device | None" = None, *, check: bool = False) -> "Device":
-        if isinstance(name, Device) and name._check >= check:
+    def __new__(
+        cls,
+        name: "str | Device | None" = None,
+        *,
+        check: bool = False,
+        suppress: str | int | Iterable[str | int] = (),
+        subgroup_size: int | None = None,
+    ) -> "Device":
+        mode = Mode.of(check, suppress, subgroup_size)
+        if isinstance(name, Device):
+            own = name._mode
+            mode = Mode(own.check or check, mode.suppress or own.suppress, subgroup_size or own.subgroup_size)
+        if isinstance(name, Device) and mode == name._mode:
             return name
         name = name.id if isinstance(name, Device) else name or default_name()
         process = os.getpid()
-        key = (name if ":" in name or name == "auto" else f"{name}:0", check, process)
+        key = (name if ":" in name or name == "auto" else f"{name}:0", mode, process)
         if key not in _opened:
             device = super().__new__(cls)
-            device._native, device._check = _native.Device(name, check), check
+            device._native, device._mode = _native.Device(name, *mode), mode
             device.info = json.loads(device._native.info())
-            _opened[key] = _opened.setdefault((device.id, check, process), device)
+            _opened[key] = _opened.setdefault((device.id, mode, process), device)
         return _opened[key]
 
-    def __getnewargs_ex__(self) -> tuple[tuple[str], dict[str, bool]]:
-        return (self.id,), {"check": self._check}
+    def __getnewargs_ex__(self) -> tuple[tuple[str], dict[str, Any]]:
+        return (self.id,), self._mode._asdict()
 
     def __getstate__(self) -> None:
         """It is pickled by name, and opened again."""
@@ -86,7 +113,7 @@ class Device:
         return f"<Device {self.id}: {self.info['name']}>"
 
 
-_opened: dict[tuple[str, bool, int], Device] = {}
+_opened: dict[tuple[str, Mode, int], Device] = {}
 
 
 class Tensor:

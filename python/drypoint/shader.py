@@ -39,7 +39,7 @@ class CompileOptions(TypedDict, total=False):
         client: Whose rules the source follows.
         target_env: Such as `"vulkan1.3"`. By default Vulkan 1.1, or OpenGL 4.5.
         preamble: Text to put after `#version`.
-        defines: Macros, by name.
+        defines: Macros, or the values of WGSL's `override` declarations, by name.
         include_dirs: Where else `#include` looks.
         headers: Texts that `#include` finds by name, before any file.
         optimize: Optimise for speed.
@@ -60,7 +60,7 @@ class CompileOptions(TypedDict, total=False):
 
 
 def compile(shader: Shader, **options: Unpack[CompileOptions]) -> bytes:
-    """Compile GLSL to a SPIR-V module. The compiler's warnings become Python's."""
+    """Compile GLSL or WGSL to a SPIR-V module. The compiler's warnings become Python's."""
     return _load(shader, options).to_bytes()
 
 
@@ -106,9 +106,15 @@ def source(
     return dict(json.loads(_load(shader, options).source(language, decompile, entry_point)))
 
 
-def ptx(shader: Shader, *, entry_point: str | None = None, **options: Unpack[CompileOptions]) -> str:
-    """The PTX that a compute kernel runs as on CUDA."""
-    return _native.Kernel(_input(shader, options), entry_point).ptx()
+def ptx(
+    shader: Shader,
+    *,
+    entry_point: str | None = None,
+    constants: Mapping[str, float] | None = None,
+    **options: Unpack[CompileOptions],
+) -> str:
+    """The PTX that a kernel runs as on CUDA, with values for its specialisation `constants`."""
+    return _native.Kernel(_input(shader, options), entry_point).ptx(list((constants or {}).items()))
 
 
 def _load(shader: Shader, options: CompileOptions) -> _native.Module:

@@ -84,6 +84,8 @@ fn facts(Listed { info, loop_cap }: &Listed) -> Vec<(&'static str, String)> {
         ("Image bindings", count(limits.image_bindings)),
         ("Texture image units", count(limits.image_units)),
         ("Texture size", count(limits.texture_size)),
+        ("3-D texture size", count(limits.texture_size_3d)),
+        ("Texel buffer size", count(limits.texel_buffer_size)),
         ("Array layers", count(limits.array_layers)),
         ("Loop cap", count(loop_cap.unwrap_or(0))),
         ("Extensions (-v lists)", info.extensions.len().to_string()),

@@ -101,6 +101,12 @@ pub fn run(arguments: impl IntoIterator<Item: Into<OsString>>) -> u8 {
     if arguments.get(1).is_some_and(|first| first == drypoint::shader::WorkerProgram::ARGUMENT) {
         return exit::status(drypoint::shader::run_worker().map_err(Into::into));
     }
+    // After `--`, clap takes none of glslc's flags for its own.
+    #[cfg(feature = "shaders")]
+    let arguments = match shader::glslc::arguments(&arguments) {
+        Some(flags) => [&["drypoint", "shader", "glslc", "--"].map(OsString::from), flags].concat(),
+        None => arguments,
+    };
     match Cli::try_parse_from(arguments) {
         Ok(Cli { command, globals }) => {
             #[cfg(unix)]

@@ -3,8 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use drypoint::codecs::file;
-use drypoint::device::{self, Api, Argument, Arguments, Grid, Job, Number, Options, Outcome, Sampling, Selector};
+use drypoint::device::{
+    self, Api, Argument, Arguments, Grid, Job, Number, Options, Outcome, Printer, Sampling, Selector, Suppression,
+};
 use drypoint::kernel_files;
 use drypoint::scene::Cancel;
 
@@ -20,12 +23,12 @@ use crate::shader::input::{self, CompileFlags};
     specialisation constant, a fragment kernel's output, or a binding's number.\n\n\
     Example: drypoint run saxpy.comp --set a=2 --in x=x.npy --in y=y.npy --out y=result.npy --size 1000")]
 pub struct Args {
-    /// A .comp, .frag, .spv or .spvasm file; `-` is standard input
+    /// A .comp, .frag, .wgsl, .spv or .spvasm file; `-` is standard input
     kernel: PathBuf,
-    /// Give an array from an NPY or PNG file
+    /// Give an array from an NPY or PNG file, or raw bytes from a .bin or .raw file
     #[arg(long = "in", value_name = "NAME=FILE", value_parser = parse_input)]
     inputs: Vec<(String, PathBuf)>,
-    /// Write an array to an .npy or .png file; SHAPE is such as 3x4, rows first
+    /// Write an array to an .npy, .png, .bin or .raw file; SHAPE is such as 3x4, rows first
     #[arg(long = "out", value_name = "NAME=FILE[:SHAPE]", value_parser = parse_output)]
     outputs: Vec<Output>,
     /// Give a number, true or false, or several with commas between
@@ -55,6 +58,12 @@ pub struct Args {
     /// Run on cpu, and fail on indices out of range, data races, unwritten shared memory or divergent barriers
     #[arg(long)]
     check: bool,
+    /// Let faults pass: a kind (out-of-range, data-race, uninitialised, divergent-barrier), [FILE:]LINE, or KIND:[FILE:]LINE
+    #[arg(long, value_name = "WHAT", value_delimiter = ',', requires = "check")]
+    suppress: Vec<Suppression>,
+    /// Run on cpu, with subgroups of this many invocations [default: 32]
+    #[arg(long, value_name = "N", value_parser = PossibleValuesParser::new(["4", "8", "16", "32", "64"]).try_map(|size| size.parse::<u32>()))]
+    subgroup_size: Option<u32>,
     /// On cpu, the steps after which a workgroup counts as endless [default: 10000000000; with --check 1000000000]
     #[arg(long, value_name = "N")]
     max_steps: Option<u64>,
@@ -90,9 +99,10 @@ fn parse_output(text: &str) -> Result<Output, &'static str> {
     let shaped = rest.rsplit_once(':').and_then(|(path, shape)| Some((path, Some(lengths(shape)?))));
     let (path, shape) = shaped.unwrap_or((rest, None));
     let path = Path::new(path);
-    match kernel_files::is_png(path) || path.extension().is_none_or(|extension| extension.eq_ignore_ascii_case("npy")) {
+    let is_known = kernel_files::is_png(path) || kernel_files::is_raw(path);
+    match is_known || path.extension().is_none_or(|extension| extension.eq_ignore_ascii_case("npy")) {
         true => Ok(Output { name, path: path.into(), shape }),
-        false => Err("expected a file that ends in .npy or .png, and then perhaps a shape such as :3x4"),
+        false => Err("expected a file that ends in .npy, .png, .bin or .raw, and then perhaps a shape such as :3x4"),
     }
 }
 
@@ -123,15 +133,16 @@ impl Args {
         }
     }
 
-    /// `--check` implies the interpreter whatever the environment says, and contradicts any other `--device`.
+    /// `--check` and `--subgroup-size` imply the interpreter whatever the environment says, and contradict any other `--device`.
     fn selector(&self) -> Result<Selector, UsageError> {
         let is_default = || std::env::var("DRYPOINT_DEVICE").is_ok_and(|name| name.parse().ok() == Some(self.device));
-        match self.device {
-            Selector::Device(id) if self.check && id.api != Api::Cpu && !is_default() => {
-                Err(UsageError(format!("--check runs on cpu, and cannot run on {}", id.api)))
+        let flag = self.check.then_some("--check").or(self.subgroup_size.map(|_| "--subgroup-size"));
+        match (self.device, flag) {
+            (Selector::Device(id), Some(flag)) if id.api != Api::Cpu && !is_default() => {
+                Err(UsageError(format!("{flag} runs on cpu, and cannot run on {}", id.api)))
             }
-            _ if self.check => Ok(Api::Cpu.into()),
-            named => Ok(named),
+            (_, Some(_)) => Ok(Api::Cpu.into()),
+            (named, None) => Ok(named),
         }
     }
 
@@ -165,6 +176,9 @@ pub fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
         threads: globals.threads,
         validate: args.validate,
         check: args.check,
+        suppress: args.suppress.clone(),
+        subgroup_size: args.subgroup_size,
+        printer: Some(Printer::new(|line| exit::message(line))),
         step_limit: args.max_steps,
         ..Options::default()
     };

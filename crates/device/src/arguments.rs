@@ -2,6 +2,7 @@
 
 use drypoint_scene::Cancel;
 
+use crate::memory::Span;
 use crate::{Buffer, Number, Sampling, Tensor, Texture};
 
 /// One argument of a kernel.
@@ -9,7 +10,7 @@ use crate::{Buffer, Number, Sampling, Tensor, Texture};
 pub enum Argument<'a> {
     /// For a storage or uniform block. Only its size is checked.
     Buffer(&'a Buffer),
-    /// For a storage or uniform block, or an input or the output of a fragment kernel. Its type is checked too.
+    /// For a storage or uniform block, a texture, or the output of a fragment kernel. Its type is checked too.
     Tensor(&'a Tensor),
     /// For a sampler, a storage image, or the output of a fragment kernel.
     Texture(&'a Texture),
@@ -26,12 +27,21 @@ impl<'a> Argument<'a> {
         Self::Bytes(bytemuck::bytes_of(value))
     }
 
+    /// The memory of a buffer or a tensor.
+    pub(crate) fn span(&self) -> Option<&'a Span> {
+        match self {
+            Self::Buffer(buffer) => Some(&buffer.span),
+            Self::Tensor(tensor) => Some(&tensor.buffer().span),
+            _ => None,
+        }
+    }
+
     /// What a message calls it.
     pub(crate) fn describe(&self) -> String {
         match self {
             Self::Buffer(_) => "a buffer".into(),
             Self::Tensor(tensor) => format!("{} of shape {:?}", tensor.element(), tensor.shape()),
-            Self::Texture(texture) => format!("a texture of {}", texture.format()),
+            Self::Texture(texture) => format!("a {} of {}", texture.dimension(), texture.format()),
             Self::Numbers(numbers) if numbers.len() == 1 => numbers[0].to_string(),
             Self::Numbers(numbers) => format!("{} numbers", numbers.len()),
             Self::Bytes(bytes) => format!("{} bytes", bytes.len()),
@@ -78,7 +88,8 @@ impl<T: Into<Number> + Copy> From<&[T]> for Argument<'_> {
 /// A kernel's arguments, by name.
 ///
 /// A name is a block, a block's instance, a member (`member`, or `instance.member`), a texture, a uniform, a push
-/// constant, a fragment kernel's output, or a binding's number (`3`, or `1.3` with its set). What the kernel declares
+/// constant, a fragment kernel's output, or a binding's number (`3`, or `1.3` with its set). A member with no
+/// name is `#` and its number, and an element of an array of descriptors is `name[INDEX]`. What the kernel declares
 /// but does not use may be left out.
 #[derive(Clone, Debug, Default)]
 pub struct Arguments<'a> {

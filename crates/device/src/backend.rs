@@ -11,7 +11,7 @@ use std::time::Duration;
 use drypoint_spirv::Stage;
 
 use crate::memory::{HostPointer, Span};
-use crate::{Error, Program, Region, Result, Sampling, TextureFormat};
+use crate::{Dimension, Error, Program, Region, Result, Sampling, TextureFormat};
 
 /// A back end's own object. It frees itself on drop, on any thread, before or after its [`Backend`].
 #[derive(Clone)]
@@ -84,17 +84,44 @@ pub(crate) struct Allocation {
     pub host: Option<HostPointer>,
 }
 
-/// A back end's texture.
+/// A texture: a back end's own, or texels in a buffer.
 pub(crate) struct Image {
     pub handle: Handle,
     /// It has 1, 2 or 4 channels.
     pub format: TextureFormat,
+    pub dimension: Dimension,
     pub size: [u32; 2],
+    /// Its layers or slices.
+    pub depth: u32,
+    /// Where a texel buffer, or any texture of a device that runs lowered kernels, has its texels. No back end is asked
+    /// to upload or download those.
+    pub texels: Option<Span>,
 }
 
 impl Image {
+    pub fn in_buffer(
+        texels: Span,
+        format: TextureFormat,
+        dimension: Dimension,
+        [width, height, depth]: [u32; 3],
+    ) -> Self {
+        Self {
+            handle: texels.memory.handle.clone(),
+            format,
+            dimension,
+            size: [width, height],
+            depth,
+            texels: Some(texels),
+        }
+    }
+
+    /// Its width, height and depth.
+    pub fn extent(&self) -> [u32; 3] {
+        [self.size[0], self.size[1], self.depth]
+    }
+
     pub fn bytes(&self) -> usize {
-        Region { origin: [0; 2], size: self.size }.texels() * self.format.texel_size()
+        self.format.bytes(self.extent())
     }
 }
 
@@ -146,10 +173,34 @@ impl Dispatch {
 #[derive(Clone)]
 pub(crate) struct TexelCopy {
     pub buffer: Span,
-    /// Channels of a texel in the buffer. Only fragment kernels give another number than the texture stores.
+    /// Channels of a texel in the buffer. Only OpenGL is given another number than the texture stores.
     pub channels: usize,
     pub image: Arc<Image>,
     pub region: Region,
+}
+
+impl TexelCopy {
+    /// The part of it in each layer or slice, with that layer's number. The parts' rows count from the layer's first.
+    pub fn layers(&self) -> impl Iterator<Item = (u32, Self)> {
+        let ([x, first], [width, rows], height) = (self.region.origin, self.region.size, self.image.size[1]);
+        let row_bytes = self.buffer.size / rows.max(1) as usize;
+        (first / height..(first + rows).div_ceil(height)).map(move |layer| {
+            let (start, end) = (first.max(layer * height), (first + rows).min((layer + 1) * height));
+            let buffer = self.buffer.part((start - first) as usize * row_bytes, (end - start) as usize * row_bytes);
+            let region = Region { origin: [x, start - layer * height], size: [width, end - start] };
+            (layer, Self { buffer, region, ..self.clone() })
+        })
+    }
+
+    /// For a texture whose texels lie in a buffer: each run of the region there, with the same texels in `buffer`.
+    pub fn runs<'a>(&'a self, texels: &'a Span) -> impl Iterator<Item = (Span, Span)> {
+        let ([x, y], [width, rows]) =
+            (self.region.origin.map(|at| at as usize), self.region.size.map(|at| at as usize));
+        let (texel, pitch) = (self.image.format.texel_size(), self.image.size[0] as usize);
+        let (count, bytes) = if width == pitch { (1, self.buffer.size) } else { (rows, width * texel) };
+        (0..count)
+            .map(move |row| (texels.part(((y + row) * pitch + x) * texel, bytes), self.buffer.part(row * bytes, bytes)))
+    }
 }
 
 /// Work for devices that have textures.
@@ -248,8 +299,13 @@ pub(crate) trait Backend: Any + Send {
     }
 
     /// Makes a texture with any contents. Its format has 1, 2 or 4 channels, and its size is within the limit.
-    fn texture(&mut self, _format: TextureFormat, _size: [u32; 2]) -> Result<Handle> {
-        Err(Error::unsupported("textures", "use vulkan or gl"))
+    fn texture(&mut self, _format: TextureFormat, _dimension: Dimension, _size: [u32; 3]) -> Result<Handle> {
+        unreachable!("the device's textures are buffers")
+    }
+
+    /// Allocates exactly `size` bytes, and makes the object through which kernels see them as a texel buffer.
+    fn texel_buffer(&mut self, _format: TextureFormat, _size: usize) -> Result<(Allocation, Handle)> {
+        unreachable!("the device's textures are buffers")
     }
 
     /// Compiles GLSL with the driver's own compiler. Returns the shader and the driver's log.

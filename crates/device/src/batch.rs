@@ -62,15 +62,26 @@ impl Batch {
         }
     }
 
+    /// Adds copies between two allocations, which need no barriers among them.
+    fn copy_runs(&mut self, runs: impl Iterator<Item = (Span, Span)>) {
+        for (index, (from, to)) in runs.filter(|(from, _)| from.size > 0).enumerate() {
+            if index == 0 { self.copy(from, to) } else { self.commands.push(Command::Copy { from, to }) }
+        }
+    }
+
     pub fn upload(&mut self, copy: TexelCopy) {
-        if copy.buffer.size > 0 {
+        if let Some(texels) = &copy.image.texels {
+            self.copy_runs(copy.runs(texels).map(|(texels, buffer)| (buffer, texels)));
+        } else if copy.buffer.size > 0 {
             self.prepare(&[Use::buffer(&copy.buffer, Access::READ), Use::object(&copy.image.handle, Access::WRITE)]);
             self.commands.push(Command::Texture(TextureCommand::Upload(copy)));
         }
     }
 
     pub fn download(&mut self, copy: TexelCopy) {
-        if copy.buffer.size > 0 {
+        if let Some(texels) = &copy.image.texels {
+            self.copy_runs(copy.runs(texels));
+        } else if copy.buffer.size > 0 {
             self.prepare(&[Use::buffer(&copy.buffer, Access::WRITE), Use::object(&copy.image.handle, Access::READ)]);
             self.commands.push(Command::Texture(TextureCommand::Download(copy)));
         }
@@ -84,14 +95,21 @@ impl Batch {
         accesses: impl Iterator<Item = Access>,
         target: Option<Arc<Image>>,
     ) -> usize {
-        let resources = dispatch.resources.iter().zip(accesses).filter_map(|(resource, access)| match resource {
-            Resource::Buffer(span) => Some(Use::buffer(span, access)),
-            Resource::Texture(image, _) => Some(Use::object(&image.handle, access)),
-            Resource::Sampler(_) | Resource::Values(_) => None,
+        let resources = dispatch.resources.iter().zip(accesses).flat_map(|(resource, access)| match resource {
+            Resource::Buffer(span) => [Some(Use::buffer(span, access)), None],
+            Resource::Texture(image, _) => [
+                Some(Use::object(&image.handle, access)),
+                image.texels.as_ref().map(|texels| Use::buffer(texels, access)),
+            ],
+            Resource::Sampler(_) | Resource::Values(_) => [None, None],
         });
         let drawn = target.iter().map(|image| Use::object(&image.handle, Access::WRITE));
         self.prepare(
-            &resources.chain(drawn).chain([Use::object(&dispatch.pipeline, Access::NONE)]).collect::<Vec<_>>(),
+            &resources
+                .flatten()
+                .chain(drawn)
+                .chain([Use::object(&dispatch.pipeline, Access::NONE)])
+                .collect::<Vec<_>>(),
         );
         self.commands.push(match target {
             Some(image) => Command::Texture(TextureCommand::Draw(dispatch, image)),

@@ -1,6 +1,5 @@
 //! Matches arguments to a kernel's parameters, and checks each against what reflection says.
 
-use drypoint_spirv::spv::ImageFormat;
 use drypoint_spirv::{Layout, ScalarKind};
 
 use crate::backend::{GRANULE, Resource};
@@ -74,10 +73,11 @@ pub(crate) fn set_value(
     let (offset, layout) = parameter.part(place);
     let (size, bytes) = (layout.size as usize, &mut bytes[offset..]);
     match value {
-        Argument::Bytes(given) if given.len() < size => {
-            Err(Fault::Short { needed: layout.size, found: given.len() as u64 })
+        Argument::Bytes(given) if given.len() < packing::data_end(layout, 0) => {
+            Err(Fault::Short { needed: packing::data_end(layout, 0) as u64, found: given.len() as u64 })
         }
         Argument::Bytes(given) if given.len() <= size.next_multiple_of(GRANULE) => {
+            let size = size.min(given.len());
             bytes[..size].copy_from_slice(&given[..size]);
             Ok(())
         }
@@ -89,7 +89,8 @@ pub(crate) fn set_value(
 }
 
 /// The bytes of a block of values, once every field that the kernel reads has a value.
-pub(crate) fn complete(parameter: &Parameter, given: Given<'_>) -> Result<Vec<u8>> {
+pub(crate) fn complete(interface: &Interface, index: usize, given: Given<'_>) -> Result<Vec<u8>> {
+    let parameter = &interface.parameters()[index];
     let (bytes, is_set) = match given {
         Given::Nothing => (parameter.initial_bytes(), Vec::new()),
         Given::Values(bytes, is_set) => (bytes, is_set),
@@ -97,7 +98,10 @@ pub(crate) fn complete(parameter: &Parameter, given: Given<'_>) -> Result<Vec<u8
     };
     let mut fields = parameter.fields.iter().enumerate();
     match fields.find(|&(index, field)| field.is_required() && is_set.get(index) != Some(&true)) {
-        Some((_, field)) => Err(Fault::Missing { expected: field.layout.to_string() }.of(&field.name)),
+        Some((at, field)) => {
+            let name = interface.name_of(Place { parameter: index, field: Some(at) });
+            Err(Fault::Missing { expected: field.layout.to_string() }.of(&name))
+        }
         None => Ok(bytes),
     }
 }
@@ -148,16 +152,23 @@ pub(crate) fn sampling_for(format: TextureFormat, sampling: Sampling) -> Samplin
 pub(crate) fn check_texture(device: &Device, parameter: &Parameter, name: &str, texture: &Texture) -> Result<()> {
     device.check_owns(&texture.device, "texture")?;
     let stored = texture.image.format;
-    let fits = match parameter.image_format() {
-        ImageFormat::Unknown => Some(stored.channel.kind()) == parameter.texel_kind(),
-        declared => TextureFormat::declared(declared) == Some(stored),
+    let fits = match parameter.declared_format() {
+        None => Some(stored.channel.kind()) == parameter.texel_kind(),
+        Some(declared) => declared == stored,
     };
-    if fits { Ok(()) } else { Err(wrong_kind(parameter, name, &texture.into())) }
+    if fits && texture.dimension() == parameter.dimension() {
+        Ok(())
+    } else {
+        Err(wrong_kind(parameter, name, &texture.into()))
+    }
 }
 
 fn block(device: &Device, parameter: &Parameter, name: &str, buffer: &Buffer) -> Result<Span> {
     device.check_owns(&buffer.device, "buffer")?;
-    let (limits, span) = (&device.info().limits, &buffer.span);
+    // No kernel touches trailing padding, so any that is lacking can be what follows in the allocation.
+    let padded = packing::padded_size(&parameter.layout, buffer.size());
+    let has_room = buffer.span.offset.saturating_add(padded) <= buffer.span.memory.size;
+    let (limits, span) = (&device.info().limits, &buffer.span.part(0, if has_room { padded } else { buffer.size() }));
     let needed = packing::size_with(&parameter.layout, 1).max(1) as u64;
     if (span.size as u64) < needed {
         return Err(Fault::Short { needed, found: span.size as u64 }.of(name));

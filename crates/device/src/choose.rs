@@ -71,10 +71,11 @@ impl Device {
         workload: Workload,
         mut attempt: impl FnMut(&Self) -> Result<T>,
     ) -> Result<T> {
-        let selector = if options.check && selector == Selector::Auto { Api::Cpu.into() } else { selector };
+        let selector =
+            if options.feature_of_cpu().is_some() && selector == Selector::Auto { Api::Cpu.into() } else { selector };
         if let Selector::Device(id) = selector {
-            if options.check && id.api != Api::Cpu {
-                return Err(Error::unsupported("the sanitiser", "use cpu"));
+            if let Some(feature) = options.feature_of_cpu().filter(|_| id.api != Api::Cpu) {
+                return Err(Error::unsupported(feature, "only cpu has it"));
             }
             return attempt(&Self::open_id(id, options, false)?);
         }

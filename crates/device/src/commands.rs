@@ -3,14 +3,19 @@
 use std::fmt;
 use std::time::{Duration, Instant};
 
+use drypoint_lower::IMAGE_SIZE_BYTES;
+use drypoint_spirv::Access;
+
 use crate::backend::{Dispatch, GRANULE, MOST_VALUE_BYTES, Replay, Resource, TexelCopy, Ticket};
 use crate::batch::Batch;
 use crate::bind::{self, Given};
 use crate::fragment::Pass;
 use crate::memory::Span;
 use crate::queue::Queue;
+use crate::staged_texture::Staging;
 use crate::{
-    Argument, Arguments, Buffer, Device, Error, Fault, Grid, Kernel, ParameterKind, Program, Region, Result, Texture,
+    Argument, Arguments, Buffer, Device, Dimension, Error, Fault, Grid, Kernel, ParameterKind, Program, Region, Result,
+    Sampling, Texture,
 };
 
 const WORD: usize = size_of::<u32>();
@@ -20,9 +25,9 @@ const WORD: usize = size_of::<u32>();
 /// It can be submitted again and again without waiting, with new uniforms and push constants each time, and it keeps
 /// all that it uses alive.
 pub struct Commands {
-    device: Device,
-    batch: Batch,
-    steps: Vec<Recorded>,
+    pub(crate) device: Device,
+    pub(crate) batch: Batch,
+    pub(crate) steps: Vec<Recorded>,
     replay: Replay,
     /// How many commands there were at the last submission.
     submitted: usize,
@@ -53,7 +58,7 @@ impl Pending {
 }
 
 /// Where a dispatch's values are kept.
-struct Recorded {
+pub(crate) struct Recorded {
     program: Program,
     command: usize,
     uniforms: Vec<UniformBlock>,
@@ -86,33 +91,43 @@ impl Device {
 impl Commands {
     /// Adds a run of a kernel.
     pub fn dispatch(&mut self, kernel: &Kernel, grid: Grid, arguments: &Arguments<'_>) -> Result<Step> {
-        let (device, program) = (&self.device, kernel.program());
-        device.check_owns(kernel.device(), "kernel")?;
+        let (device, program) = (kernel.device(), kernel.program());
+        self.device.check_owns(device, "kernel")?;
         let interface = program.interface();
         let mut given = bind::gather(interface, arguments)?;
-        let (groups, mut pass) = match program.is_fragment() {
-            true => ([1; 3], Some(Pass::new(device, program, grid, &mut given)?)),
+        let mut staging = Staging::default();
+        let (groups, pass) = match program.is_fragment() {
+            true => ([1; 3], Some(Pass::new(device, program, grid, &mut given, &mut staging)?)),
             false => (grid.workgroups(interface.workgroup_size, &device.info().limits)?, None),
         };
 
         let (mut resources, mut uniforms) = (Vec::with_capacity(interface.descriptors().len()), Vec::new());
         let pushed_bytes = interface.used(ParameterKind::PushConstants).map_or(0, |(_, block)| block.layout.size);
-        let mut room_for_values = MOST_VALUE_BYTES.saturating_sub((pushed_bytes as usize).next_multiple_of(GRANULE));
+        // A lowered kernel has the size of each texture, and of a fragment kernel's output, after its push constants.
+        let size_bytes = (program.image_settings().len() + usize::from(pass.is_some())) * IMAGE_SIZE_BYTES as usize;
+        let mut room_for_values =
+            MOST_VALUE_BYTES.saturating_sub((pushed_bytes as usize).next_multiple_of(GRANULE) + size_bytes);
         for (index, parameter) in interface.descriptors().iter().enumerate() {
             let object = interface.aliases(index).find_map(|alias| match given[alias] {
                 Given::Object(name, argument) => Some((name, argument, &interface.parameters()[alias])),
                 _ => None,
             });
-            resources.push(match (parameter.kind, object, &mut pass) {
-                (ParameterKind::Sampled, Some((name, Argument::Tensor(tensor), _)), Some(pass)) => {
-                    pass.input(parameter, name, tensor, arguments.sampling)?
+            resources.push(match (parameter.kind, object, &pass) {
+                (ParameterKind::Sampled | ParameterKind::Image, Some((name, Argument::Tensor(tensor), _)), _) => {
+                    let image = match pass.as_ref().filter(|_| parameter.dimension() == Dimension::D2) {
+                        Some(pass) => pass.input(parameter, name, tensor, &mut staging)?,
+                        None => staging.texture(device, (interface, &given), index, (name, tensor))?,
+                    };
+                    let sampling = bind::sampling_for(image.format, arguments.sampling);
+                    Resource::Texture(image, sampling)
                 }
                 (_, Some((name, argument, named)), _) => {
                     bind::resource(device, named, name, argument, arguments.sampling)?
                 }
                 (ParameterKind::Sampler, None, _) => bind::sampler(interface, arguments.sampling),
                 (ParameterKind::Uniform, None, _) => {
-                    let mut bytes = bind::complete(parameter, std::mem::replace(&mut given[index], Given::Nothing))?;
+                    let mut bytes =
+                        bind::complete(interface, index, std::mem::replace(&mut given[index], Given::Nothing))?;
                     bytes.resize(bytes.len().next_multiple_of(GRANULE), 0);
                     if bytes.len() <= room_for_values {
                         room_for_values -= bytes.len();
@@ -127,17 +142,29 @@ impl Commands {
             });
         }
         let push_constants = match interface.used(ParameterKind::PushConstants) {
-            Some((index, parameter)) => bind::complete(parameter, given.swap_remove(index))?,
+            Some((index, _)) => bind::complete(interface, index, given.swap_remove(index))?,
             None => Vec::new(),
         };
 
-        let cancel = arguments.cancel.clone();
-        let dispatch = Dispatch { pipeline: kernel.pipeline.clone(), resources, push_constants, groups, cancel };
-        let accesses = interface.descriptors().iter().map(|parameter| parameter.access);
-        let command = match pass {
-            Some(pass) => pass.record(&mut self.batch, dispatch, accesses)?,
-            None => self.batch.dispatch(dispatch, accesses, None),
+        let mut target = pass.map(|pass| pass.target(&resources)).transpose()?;
+        let mut dispatch = Dispatch {
+            pipeline: kernel.pipeline.clone(),
+            resources,
+            push_constants,
+            groups,
+            cancel: arguments.cancel.clone(),
         };
+        if let Some(variants) = &kernel.variants {
+            if let Some((tile, output)) = variants.tile.and_then(|tile| Some((tile, target.take()?))) {
+                dispatch.groups = [output.size[0].div_ceil(tile[0]), output.size[1].div_ceil(tile[1]), 1];
+                dispatch.resources.push(Resource::Texture(output, Sampling::default()));
+            }
+            variants.fit(device, &mut dispatch)?;
+        }
+        let accesses = interface.descriptors().iter().map(|parameter| parameter.access).chain([Access::WRITE]);
+        staging.uploads.into_iter().try_for_each(|copy| self.upload(copy))?;
+        let command = self.batch.dispatch(dispatch, accesses, target);
+        staging.downloads.into_iter().try_for_each(|copy| self.download(copy))?;
         self.has_new_uniforms |= !uniforms.is_empty();
         self.steps.push(Recorded { program: program.clone(), command, uniforms });
         Ok(Step(self.steps.len() - 1))

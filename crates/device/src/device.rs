@@ -24,6 +24,9 @@ pub(crate) struct Shared {
     pub automatic: bool,
     pub loop_cap: OnceLock<Option<u32>>,
     queue: ProcessBound<Mutex<Queue>>,
+    /// The kernel that changes the number of channels in texels, once it has been built.
+    #[cfg(feature = "compiler")]
+    pub repacker: Mutex<Option<(Handle, crate::Program)>>,
     pub pools: Mutex<Pools>,
     /// The kernels of [`Strided`](crate::Strided), for elements of 1, 2, 4 and 8 bytes. A [`Kernel`](crate::Kernel) here
     /// would keep the device open for ever.
@@ -49,6 +52,8 @@ impl Device {
             automatic,
             loop_cap: OnceLock::new(),
             queue: ProcessBound::new(Mutex::new(Queue::new(backend, options))),
+            #[cfg(feature = "compiler")]
+            repacker: Mutex::default(),
             pools: Mutex::default(),
             #[cfg(feature = "compiler")]
             strided_copies: Mutex::default(),
@@ -91,6 +96,11 @@ impl Device {
 
     pub(crate) fn queue(&self) -> Result<MutexGuard<'_, Queue>> {
         self.0.queue.get().map(lock)
+    }
+
+    /// Whether it runs lowered kernels, to which a texture is a buffer.
+    pub(crate) fn is_lowered(&self) -> bool {
+        matches!(self.info().api, Api::Cuda | Api::Cpu)
     }
 
     /// Refuses a `what` that belongs to `owner`, unless that is this device.

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use drypoint_spirv::{Scalar, ScalarKind};
+use drypoint_spirv::{Scalar, ScalarKind, nearest_half};
 use half::f16;
 
 /// A Rust type that a tensor can hold.
@@ -124,9 +124,13 @@ impl Number {
             (ScalarKind::Unsigned, _) => integer(0..span),
             (ScalarKind::Signed, _) => integer(-span / 2..span / 2),
             (ScalarKind::Float, 16) => {
-                unless_overflowed(f16::from_f64(float).into(), f16::from_f64(float).to_bits().into())
+                unless_overflowed(nearest_half(float).into(), nearest_half(float).to_bits().into())
             }
-            (ScalarKind::Float, 32) => unless_overflowed((float as f32).into(), (float as f32).to_bits().into()),
+            (ScalarKind::Float, 32) => {
+                // A wide integer would be rounded twice on its way through `f64`.
+                let single = if let Self::Integer(value) = self { value as f32 } else { float as f32 };
+                unless_overflowed(single.into(), single.to_bits().into())
+            }
             (ScalarKind::Float, 64) => Some(float.to_bits()),
             _ => None,
         }

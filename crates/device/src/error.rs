@@ -84,6 +84,8 @@ pub enum Fault {
     Stride { layout: String, stride: u64, padded: u64 },
     #[error("starts at byte {offset}, and the device needs a multiple of {alignment}")]
     Misaligned { offset: usize, alignment: u64 },
+    #[error("overlaps `{other}`, and the kernel writes both, but the two cannot share memory on the device")]
+    Overlaps { other: String },
     #[error("is an output, but the kernel can only read it")]
     ReadOnly,
     #[error("has {texels} texels, so it folds into rows of {limit}: the kernel must reach it through {accessor} alone")]

@@ -1,10 +1,10 @@
-//! The formats of texels, and how kernels sample them.
+//! The formats of texels.
 
 use std::fmt;
 
-use drypoint_spirv::ScalarKind;
+use drypoint_lower::{Encoding, TexelFormat};
 use drypoint_spirv::spv::ImageFormat;
-use half::f16;
+use drypoint_spirv::{ScalarKind, nearest_half};
 
 use crate::zeros::zeros;
 use crate::{Element, Result};
@@ -15,6 +15,12 @@ use crate::{Element, Result};
 pub enum Channel {
     /// A `u8` that kernels see as a float from 0 to 1.
     Unorm8,
+    /// A `u16` that kernels see as a float from 0 to 1.
+    Unorm16,
+    /// An `i8` that kernels see as a float from -1 to 1.
+    Snorm8,
+    /// An `i16` that kernels see as a float from -1 to 1.
+    Snorm16,
     U8,
     U16,
     U32,
@@ -27,17 +33,29 @@ pub enum Channel {
 
 impl Channel {
     /// Every channel type.
-    pub const ALL: [Self; 9] =
-        [Self::Unorm8, Self::U8, Self::U16, Self::U32, Self::I8, Self::I16, Self::I32, Self::F16, Self::F32];
+    pub const ALL: [Self; 12] = [
+        Self::Unorm8,
+        Self::Unorm16,
+        Self::Snorm8,
+        Self::Snorm16,
+        Self::U8,
+        Self::U16,
+        Self::U32,
+        Self::I8,
+        Self::I16,
+        Self::I32,
+        Self::F16,
+        Self::F32,
+    ];
 
     /// What the host sees.
     pub fn element(self) -> Element {
         match self {
             Self::Unorm8 | Self::U8 => Element::U8,
-            Self::U16 => Element::U16,
+            Self::Unorm16 | Self::U16 => Element::U16,
             Self::U32 => Element::U32,
-            Self::I8 => Element::I8,
-            Self::I16 => Element::I16,
+            Self::Snorm8 | Self::I8 => Element::I8,
+            Self::Snorm16 | Self::I16 => Element::I16,
             Self::I32 => Element::I32,
             Self::F16 => Element::F16,
             Self::F32 => Element::F32,
@@ -46,7 +64,28 @@ impl Channel {
 
     /// What a kernel sees.
     pub(crate) fn kind(self) -> ScalarKind {
-        if self == Self::Unorm8 { ScalarKind::Float } else { self.element().kind() }
+        if self.scale().is_some() { ScalarKind::Float } else { self.element().kind() }
+    }
+
+    /// For a normalised channel, the integer that stands for 1.
+    pub(crate) fn scale(self) -> Option<f64> {
+        match self {
+            Self::Unorm8 => Some(u8::MAX.into()),
+            Self::Unorm16 => Some(u16::MAX.into()),
+            Self::Snorm8 => Some(i8::MAX.into()),
+            Self::Snorm16 => Some(i16::MAX.into()),
+            _ => None,
+        }
+    }
+
+    fn encoding(self) -> Encoding {
+        match (self.element().kind(), self.scale()) {
+            (ScalarKind::Unsigned, Some(_)) => Encoding::Unorm,
+            (ScalarKind::Signed, Some(_)) => Encoding::Snorm,
+            (ScalarKind::Unsigned, None) => Encoding::Unsigned,
+            (ScalarKind::Signed, None) => Encoding::Signed,
+            _ => Encoding::Float,
+        }
     }
 
     /// The channel that the host sees as `element` and a kernel as `kind`.
@@ -65,15 +104,15 @@ impl Channel {
 
     /// Stores what a kernel would see as `value`, or the nearest that there is.
     fn store(self, value: f64, bytes: &mut [u8]) {
+        let value = self.scale().map_or(value, |scale| (value.clamp(-1.0, 1.0) * scale).round());
         match self {
-            Self::Unorm8 => bytes[0] = (value * f64::from(u8::MAX)).round() as u8,
-            Self::U8 => bytes[0] = value as u8,
-            Self::I8 => bytes.copy_from_slice(&(value as i8).to_ne_bytes()),
-            Self::U16 => bytes.copy_from_slice(&(value as u16).to_ne_bytes()),
-            Self::I16 => bytes.copy_from_slice(&(value as i16).to_ne_bytes()),
+            Self::Unorm8 | Self::U8 => bytes[0] = value as u8,
+            Self::Snorm8 | Self::I8 => bytes.copy_from_slice(&(value as i8).to_ne_bytes()),
+            Self::Unorm16 | Self::U16 => bytes.copy_from_slice(&(value as u16).to_ne_bytes()),
+            Self::Snorm16 | Self::I16 => bytes.copy_from_slice(&(value as i16).to_ne_bytes()),
             Self::U32 => bytes.copy_from_slice(&(value as u32).to_ne_bytes()),
             Self::I32 => bytes.copy_from_slice(&(value as i32).to_ne_bytes()),
-            Self::F16 => bytes.copy_from_slice(&f16::from_f64(value).to_ne_bytes()),
+            Self::F16 => bytes.copy_from_slice(&nearest_half(value).to_ne_bytes()),
             Self::F32 => bytes.copy_from_slice(&(value as f32).to_ne_bytes()),
         }
     }
@@ -81,11 +120,11 @@ impl Channel {
     /// What a kernel sees in one channel's bytes.
     fn load(self, bytes: &[u8]) -> f64 {
         let stored = self.element().read(bytes).to_f64();
-        if self == Self::Unorm8 { stored / f64::from(u8::MAX) } else { stored }
+        self.scale().map_or(stored, |scale| (stored / scale).max(-1.0))
     }
 }
 
-/// What a texel is made of. It displays as GLSL names it: `rgba8`, `r32ui`.
+/// What a texel is made of. It displays as GLSL names it: `rgba8`, `r32ui`, `rg8_snorm`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct TextureFormat {
     /// The type of each channel.
@@ -110,6 +149,18 @@ impl TextureFormat {
         self.channel.element().size() * self.channels
     }
 
+    /// The bytes of a texture of this size; `usize::MAX` if they cannot be counted.
+    pub(crate) fn bytes(self, size: [u32; 3]) -> usize {
+        size.into_iter().fold(self.texel_size(), |bytes, length| bytes.saturating_mul(length as usize))
+    }
+
+    /// The bytes of a channel that a kernel sees as 1.
+    pub(crate) fn one(self) -> Vec<u8> {
+        let mut bytes = vec![0; self.channel.element().size()];
+        self.channel.store(1.0, &mut bytes);
+        bytes
+    }
+
     /// The format in which a device holds it. Few have three channels.
     pub(crate) fn stored(self) -> Self {
         Self { channels: self.channels.next_power_of_two(), ..self }
@@ -120,7 +171,28 @@ impl TextureFormat {
         let name = format!("{format:?}");
         let mut all =
             Channel::ALL.into_iter().flat_map(|channel| [1, 2, 4].map(|channels| Self::new(channel, channels)));
-        all.find(|candidate| candidate.to_string().eq_ignore_ascii_case(&name))
+        all.find(|candidate| candidate.to_string().replace('_', "").eq_ignore_ascii_case(&name))
+    }
+
+    /// The layout qualifier that names it, if it is a [stored](Self::stored) format.
+    pub(crate) fn qualifier(self) -> ImageFormat {
+        let mut all = (0..).map_while(ImageFormat::from_u32);
+        all.find(|&format| Self::declared(format) == Some(self)).unwrap_or(ImageFormat::Unknown)
+    }
+
+    pub(crate) fn lowered(self) -> TexelFormat {
+        let bits = 8 * self.channel.element().size() as u32;
+        TexelFormat { encoding: self.channel.encoding(), bits, channels: self.channels as u32 }
+    }
+
+    /// Whether it takes the texels of another format with no loss of channels or of range.
+    pub(crate) fn can_hold(self, other: Self) -> bool {
+        let is_as_wide = self.channel.element().size() >= other.channel.element().size();
+        let keeps_range = match self.channel.encoding() {
+            Encoding::Float => true,
+            encoding => encoding == other.channel.encoding() && is_as_wide,
+        };
+        self.channels >= other.channels && keeps_range
     }
 
     /// Converts texels to another format. New channels are as a kernel would see missing ones: 0, with an alpha of 1.
@@ -145,54 +217,13 @@ impl TextureFormat {
 
 impl fmt::Display for TextureFormat {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let suffix = match (self.channel, self.channel.kind()) {
-            (Channel::Unorm8, _) => "",
-            (_, ScalarKind::Unsigned) => "ui",
-            (_, ScalarKind::Signed) => "i",
-            _ => "f",
+        let suffix = match self.channel.encoding() {
+            Encoding::Unorm => "",
+            Encoding::Snorm => "_snorm",
+            Encoding::Unsigned => "ui",
+            Encoding::Signed => "i",
+            Encoding::Float => "f",
         };
         write!(formatter, "{}{}{suffix}", "rgba".get(..self.channels).unwrap_or("?"), 8 * self.channel.element().size())
-    }
-}
-
-/// How `texture()` reads between and beyond texels. `texelFetch` does not depend on it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Sampling {
-    /// Between texels.
-    pub filter: Filter,
-    /// Beyond the edges.
-    pub wrap: Wrap,
-}
-
-/// What lies between texels.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Filter {
-    /// A blend of the nearest four. Integer textures are never blended.
-    #[default]
-    Linear,
-    /// The nearest.
-    Nearest,
-}
-
-/// What lies beyond a texture's edges.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Wrap {
-    /// The texel at the edge.
-    #[default]
-    Clamp,
-    /// The texture again.
-    Repeat,
-    /// The texture, mirrored.
-    Mirror,
-}
-
-impl Sampling {
-    /// From the names of a [`Filter`] and a [`Wrap`] in lower case, if both are known.
-    pub fn named(filter: &str, wrap: &str) -> Option<Self> {
-        let filters = [("linear", Filter::Linear), ("nearest", Filter::Nearest)];
-        let wraps = [("clamp", Wrap::Clamp), ("repeat", Wrap::Repeat), ("mirror", Wrap::Mirror)];
-        let (filter, wrap) =
-            (filters.into_iter().find(|it| it.0 == filter)?, wraps.into_iter().find(|it| it.0 == wrap)?);
-        Some(Self { filter: filter.1, wrap: wrap.1 })
     }
 }

@@ -1,4 +1,4 @@
-//! Fragment kernels: tensors as textures, and one triangle over the output.
+//! Fragment kernels: tensors as textures, and the texture that takes the output.
 //!
 //! Of a tensor's axes the last may count channels (see [`Pass::split_channels`]). Of the others the last is the width
 //! and the rest make the height. A tensor that is too wide or too high for a texture folds into rows of the greatest
@@ -6,15 +6,13 @@
 
 use std::sync::Arc;
 
-use drypoint_spirv::{Access, ScalarKind};
-
-use crate::backend::{Dispatch, Image, Resource, TexelCopy};
-use crate::batch::Batch;
+use crate::backend::{Image, Resource, TexelCopy};
 use crate::bind::{self, Given};
 use crate::error::within;
 use crate::program::{WIDTH_UNIFORM, packing};
+use crate::staged_texture::{Staging, channel};
 use crate::{
-    Argument, Channel, Device, Error, Fault, Grid, Parameter, ParameterKind, Program, Region, Result, Sampling, Tensor,
+    Argument, Device, Dimension, Error, Fault, Grid, Parameter, ParameterKind, Program, Region, Result, Tensor,
     TextureFormat,
 };
 
@@ -42,7 +40,8 @@ impl Staged {
         let natural = axes.last().copied().unwrap_or(1);
         let is_folded = natural > limit || texels / natural > limit;
         let width = if is_folded { limit } else { natural };
-        let image = device.workspace().image(format, [width as u32, texels.div_ceil(width) as u32])?;
+        let image =
+            device.workspace().image(format, Dimension::D2, [width as u32, texels.div_ceil(width) as u32, 1])?;
         let copy = |row: usize, size: [usize; 2]| {
             let region = Region { origin: [0, row as u32], size: size.map(|length| length as u32) };
             let buffer = span.part(row * width * format.texel_size(), region.texels() * format.texel_size());
@@ -58,20 +57,24 @@ impl Staged {
     }
 }
 
-/// The copies around one run of a fragment kernel.
+/// One run of a fragment kernel.
 pub(crate) struct Pass<'a> {
     device: &'a Device,
     program: &'a Program,
     output_texels: usize,
     output_channels: usize,
     target: Arc<Image>,
-    uploads: Vec<TexelCopy>,
-    downloads: Vec<TexelCopy>,
 }
 
 impl<'a> Pass<'a> {
     /// Checks the output, and gives the preamble its width.
-    pub fn new(device: &'a Device, program: &'a Program, grid: Grid, given: &mut [Given<'_>]) -> Result<Self> {
+    pub fn new(
+        device: &'a Device,
+        program: &'a Program,
+        grid: Grid,
+        given: &mut [Given<'_>],
+        staging: &mut Staging,
+    ) -> Result<Self> {
         grid.check_is_not_empty()?;
         let interface = program.interface();
         let (index, output) = interface.used(ParameterKind::Output).expect("a fragment kernel has an output");
@@ -82,7 +85,6 @@ impl<'a> Pass<'a> {
             let expected = format!("{texels} texels of {}, as the grid has", output.layout);
             Fault::wrong_type(expected, argument.describe()).of(name)
         };
-        let (mut uploads, mut downloads) = (Vec::new(), Vec::new());
         let target = match argument {
             Argument::Texture(texture) => {
                 bind::check_texture(device, output, name, texture)?;
@@ -104,9 +106,9 @@ impl<'a> Pass<'a> {
                     staged.refuse_if_folded(name, "tensorIndex()")?;
                 }
                 if program.usage().discards {
-                    uploads.clone_from(&staged.copies);
+                    staging.uploads.clone_from(&staged.copies);
                 }
-                downloads = staged.copies;
+                staging.downloads = staged.copies;
                 staged.image
             }
             _ => return Err(bind::wrong_kind(output, name, argument)),
@@ -115,7 +117,7 @@ impl<'a> Pass<'a> {
             let (block, width) = (&interface.parameters()[place.parameter], target.size[0].into());
             bind::give(block, place, &mut given[place.parameter], &width).map_err(|fault| fault.of(WIDTH_UNIFORM))?;
         }
-        Ok(Self { device, program, output_texels: texels, output_channels, target, uploads, downloads })
+        Ok(Self { device, program, output_texels: texels, output_channels, target })
     }
 
     /// The axes of an input that count texels, and the channels of each texel.
@@ -131,42 +133,29 @@ impl<'a> Pass<'a> {
 
     /// The texture that a sampler reads a tensor through.
     pub fn input(
-        &mut self,
+        &self,
         parameter: &Parameter,
         name: &str,
         tensor: &Tensor,
-        sampling: Sampling,
-    ) -> Result<Resource> {
+        staging: &mut Staging,
+    ) -> Result<Arc<Image>> {
         let (axes, channels) = self.split_channels(parameter, tensor);
         let format = TextureFormat::new(channel(parameter, name, tensor)?, channels);
         let staged = Staged::new(self.device, name, tensor, format, axes)?;
         if self.program.usage().bypasses_fetch(parameter.id) {
             staged.refuse_if_folded(name, "tensorFetch()")?;
         }
-        self.uploads.extend(staged.copies);
-        Ok(Resource::Texture(staged.image, bind::sampling_for(format, sampling)))
+        staging.uploads.extend(staged.copies);
+        Ok(staged.image)
     }
 
-    /// Adds the pass to a batch, and returns the index of its draw.
-    pub fn record(
-        self,
-        batch: &mut Batch,
-        dispatch: Dispatch,
-        accesses: impl Iterator<Item = Access>,
-    ) -> Result<usize> {
+    /// The texture that takes the output, which must not be among the inputs.
+    pub fn target(self, inputs: &[Resource]) -> Result<Arc<Image>> {
         let is_target =
             |resource: &Resource| matches!(resource, Resource::Texture(image, _) if Arc::ptr_eq(image, &self.target));
-        if dispatch.resources.iter().any(is_target) {
+        if inputs.iter().any(is_target) {
             return Err(Error::mismatch("a fragment kernel's output texture", "another", "also an input"));
         }
-        self.uploads.into_iter().for_each(|copy| batch.upload(copy));
-        let command = batch.dispatch(dispatch, accesses, Some(self.target));
-        self.downloads.into_iter().for_each(|copy| batch.download(copy));
-        Ok(command)
+        Ok(self.target)
     }
-}
-
-fn channel(parameter: &Parameter, name: &str, tensor: &Tensor) -> Result<Channel> {
-    let kind = parameter.texel_kind().unwrap_or(ScalarKind::Float);
-    Channel::of(tensor.element(), kind).ok_or_else(|| bind::wrong_kind(parameter, name, &tensor.into()))
 }

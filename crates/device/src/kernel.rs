@@ -1,10 +1,13 @@
 //! A program built for a device, and the grid that it runs on.
 
 use std::fmt;
+use std::sync::Arc;
 
 use crate::backend::Handle;
 use crate::error::within;
-use crate::{Arguments, Device, DeviceInfo, Error, Limits, ParameterKind, Program, Result};
+use crate::texture::check_dimension;
+use crate::variants::Variants;
+use crate::{Api, Arguments, Device, DeviceInfo, Error, Limits, ParameterKind, Program, Result};
 
 const AXES: [&str; 3] = ["x", "y", "z"];
 
@@ -72,11 +75,14 @@ pub struct Kernel {
     pub(crate) pipeline: Handle,
     pub(crate) program: Program,
     pub(crate) device: Device,
+    /// `None` if the one pipeline serves for all arguments.
+    pub(crate) variants: Option<Arc<Variants>>,
 }
 
 impl Device {
     /// Builds a program for this device. The driver's work is cached on disk.
     pub fn kernel(&self, program: &Program) -> Result<Kernel> {
+        program.check_is_complete()?;
         check_fits(program, self.info())?;
         if self.0.automatic
             && program.has_loops()
@@ -89,18 +95,23 @@ impl Device {
 
     /// Builds a program that is within the device's limits, whatever its loops.
     pub(crate) fn build(&self, program: &Program) -> Result<Kernel> {
+        let is_drawn = matches!(self.info().api, Api::Gl | Api::Gles);
+        let converted = (program.is_fragment() && !is_drawn).then(|| program.as_compute()).transpose()?;
+        let (runs, tile) = converted.map_or((program.clone(), None), |(compute, tile)| (compute, Some(tile)));
+        let pipeline = self.pipeline(&runs)?;
+        let variants = (!runs.image_settings().is_empty()).then(|| Arc::new(Variants::new(runs, tile)));
+        Ok(Kernel { pipeline, program: program.clone(), device: self.clone(), variants })
+    }
+
+    pub(crate) fn pipeline(&self, program: &Program) -> Result<Handle> {
         crate::activity::count(|activity| activity.builds += 1);
-        let pipeline = self.queue()?.backend.pipeline(program)?;
-        Ok(Kernel { pipeline, program: program.clone(), device: self.clone() })
+        self.queue()?.backend.pipeline(program)
     }
 }
 
 fn check_fits(program: &Program, info: &DeviceInfo) -> Result<()> {
     use ParameterKind::*;
     let (interface, limits) = (program.interface(), &info.limits);
-    if program.is_fragment() && !info.fragment {
-        return Err(Error::unsupported("fragment kernels", "use gl or gles"));
-    }
     if !program.is_fragment() {
         if !info.compute {
             let remedy = "they need OpenGL 4.3 or ES 3.1 with robust buffer access; write a fragment kernel";
@@ -116,8 +127,8 @@ fn check_fits(program: &Program, info: &DeviceInfo) -> Result<()> {
         within("the size of shared memory in bytes", interface.shared_memory, limits.shared_memory)?;
     }
     let count = |kind| interface.descriptors().iter().filter(|parameter| parameter.kind == kind).count();
-    if limits.texture_size == 0 && count(Sampled) + count(Image) > 0 {
-        return Err(Error::unsupported("textures and images", "use vulkan or gl"));
+    for parameter in interface.descriptors().iter().filter(|parameter| parameter.is_texture()) {
+        check_dimension(parameter.dimension(), info)?;
     }
     within("the number of storage blocks", count(Storage), limits.storage_bindings)?;
     within("the number of uniform blocks", count(Uniform), limits.uniform_bindings)?;

@@ -1,4 +1,4 @@
-//! Runs GLSL and SPIR-V kernels on any device, with no display and nothing to install but a driver.
+//! Runs GLSL, WGSL and SPIR-V kernels on any device, with no display and nothing to install but a driver.
 //!
 //! ```
 //! use drypoint_device::{Arguments, Device, Grid, Program};
@@ -49,6 +49,7 @@ mod copier;
 mod cpu;
 mod cuda;
 mod device;
+mod dimension;
 mod driver;
 mod element;
 mod error;
@@ -67,12 +68,14 @@ mod program;
 mod queue;
 mod region;
 mod selector;
+mod staged_texture;
 #[cfg(feature = "compiler")]
 mod strided;
 mod sync;
 mod tensor;
 mod texture;
 mod transfer;
+mod variants;
 mod vulkan;
 mod workspace;
 mod zeros;
@@ -85,21 +88,25 @@ pub use choose::Workload;
 pub use commands::{Commands, Pending, Step};
 pub use cuda::CudaInterop;
 pub use device::{Device, DriverShader};
+pub use dimension::Dimension;
 pub use driver::validation_messages;
 pub use drypoint_lower as lower;
+pub use drypoint_lower::{Filter, Sampling, Suppression, Wrap};
 #[cfg(feature = "compiler")]
 pub use drypoint_shader as shader;
 pub use element::{Element, Number, Primitive};
 pub use error::{Error, Fault, Result};
-pub use format::{Channel, Filter, Sampling, TextureFormat, Wrap};
+pub use format::{Channel, TextureFormat};
 pub use half::f16;
 #[cfg(feature = "compiler")]
-pub use host::{Array, Job, Outcome, Timings};
+pub use host::{Array, Job, Outcome, Record, Timings};
 pub use info::{DeviceInfo, Gpu, Inventory, Limits, Listed, Unavailable, Vendor};
 pub use kernel::{Grid, Kernel};
-pub use options::Options;
+pub use options::{Options, Printer};
 #[doc(hidden)]
 pub use program::built_in;
+#[cfg(feature = "compiler")]
+pub use program::specialize;
 pub use program::{Interface, Parameter, ParameterKind, Program};
 pub use region::Region;
 pub use selector::{DeviceId, Selector};

@@ -1,9 +1,12 @@
 //! What the two back ends that run lowered kernels, `cuda` and `cpu`, have in common.
 
-use drypoint_lower::{Kernel, MAX_BUFFERS, MAX_INVOCATIONS, MAX_PUSH_CONSTANT_SIZE, MAX_SHARED_MEMORY, PtxVariant};
+use drypoint_lower::{
+    BufferBinding, ImageBinding, Kernel, MAX_BUFFERS, MAX_INVOCATIONS, MAX_PUSH_CONSTANT_SIZE, MAX_SHARED_MEMORY,
+    PtxVariant,
+};
 
 use crate::backend::{Dispatch, Resource};
-use crate::{Error, Fault, Limits, Program, Result};
+use crate::{Error, Fault, Limits, Options, Parameter, Program, Result};
 
 /// For each of a lowered kernel's buffers, its place among a dispatch's resources.
 pub(crate) struct Slots {
@@ -11,25 +14,47 @@ pub(crate) struct Slots {
     program: Program,
 }
 
-pub(crate) fn lower(program: &Program, sanitise: bool) -> Result<(Kernel, Slots)> {
-    let options = drypoint_lower::Options { entry_point: Some(program.entry_point()), sanitise };
+pub(crate) fn lower(program: &Program, options: &Options) -> Result<(Kernel, Slots)> {
+    let images = program.images().map(|(parameter, image)| ImageBinding {
+        id: parameter.id,
+        element: parameter.element.unwrap_or(0),
+        format: image.format.lowered(),
+        sampling: image.sampling,
+        size_offset: image.size_offset,
+    });
+    let options = drypoint_lower::Options {
+        entry_point: Some(program.entry_point()),
+        sanitise: options.check,
+        images: &images.collect::<Vec<_>>(),
+        subgroup_size: options.subgroup_size,
+        print: options.printer.is_some(),
+    };
     let kernel = Kernel::new(program.module(), options).map_err(|error| match error {
-        drypoint_lower::Error::Unsupported { feature } => Error::unsupported(feature, "use vulkan"),
+        drypoint_lower::Error::Unsupported { feature } => {
+            Error::unsupported(feature, "it is beyond what Drypoint lowers")
+        }
         drypoint_lower::Error::Limit { what, needed, limit } => {
             Error::Limit { what: format!("the number of {what}"), asked: needed, limit }
         }
         other => Error::NotAKernel { name: program.name().into(), reason: other.to_string() },
     })?;
     let descriptors = program.interface().descriptors();
-    let place = |id| descriptors.iter().position(|parameter| parameter.id == id).expect("reflection finds every use");
-    let places = kernel.buffers().iter().map(|buffer| place(buffer.id)).collect();
+    let place = |buffer: &BufferBinding| {
+        let is_it = |it: &Parameter| (it.id, it.element.unwrap_or(0)) == (buffer.id, buffer.element);
+        descriptors.iter().position(is_it).expect("reflection finds every use")
+    };
+    let places = kernel.buffers().iter().map(place).collect();
     Ok((kernel, Slots { places, program: program.clone() }))
 }
 
 impl Program {
     /// The PTX that the `cuda` device runs for it when each block is a buffer. Making it needs no GPU and no driver.
+    ///
+    /// A texture with no declared format is taken to have four channels of 32 bits, or of 8 if it is sampled as floats.
     pub fn ptx(&self) -> Result<String> {
-        lower(self, false).map(|(kernel, _)| kernel.ptx(PtxVariant::default()))
+        self.check_is_complete()?;
+        let program = if self.is_fragment() { self.as_compute()?.0 } else { self.clone() };
+        lower(&program, &Options::default()).map(|(kernel, _)| kernel.ptx(PtxVariant::default()))
     }
 }
 
@@ -62,6 +87,12 @@ pub(crate) fn limits(memory: u64) -> Limits {
         push_constant_size: MAX_PUSH_CONSTANT_SIZE.into(),
         storage_alignment: alignment,
         uniform_alignment: alignment,
-        ..Limits::default()
+        // Sampling needs each length to be exact in an `f32`.
+        image_bindings: 64,
+        image_units: 64,
+        texture_size: 1 << 15,
+        texture_size_3d: 1 << 14,
+        texel_buffer_size: 1 << 27,
+        array_layers: 1 << 11,
     }
 }

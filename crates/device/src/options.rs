@@ -1,6 +1,10 @@
 //! How to open a device.
 
+use std::fmt;
 use std::num::NonZeroUsize;
+use std::sync::Arc;
+
+use crate::Suppression;
 
 /// How to open a device.
 #[derive(Clone, Debug, Default)]
@@ -15,7 +19,38 @@ pub struct Options {
     /// Runs kernels under the sanitiser, so that a dispatch with faults fails with [`Error::Run`](crate::Error::Run). It implies the `cpu`
     /// device. Faults have lines if the program was compiled with debug information, and not optimised.
     pub check: bool,
+    /// The faults that `check` lets pass.
+    pub suppress: Vec<Suppression>,
+    /// Invocations in a subgroup: 4, 8, 16, 32 or 64. It implies the `cpu` device, where the default is 32.
+    pub subgroup_size: Option<u32>,
+    /// On `cpu`, takes what kernels print with `debugPrintfEXT`. Without it, and on other devices, they print nothing.
+    pub printer: Option<Printer>,
     /// On `cpu`, the most steps that one workgroup may take before its loop counts as endless. By default
     /// [`STEP_LIMIT`](crate::lower::STEP_LIMIT), or a tenth of that with `check`.
     pub step_limit: Option<u64>,
+}
+
+impl Options {
+    /// What it asks for that only `cpu` has.
+    pub(crate) fn feature_of_cpu(&self) -> Option<&'static str> {
+        self.check.then_some("the sanitiser").or(self.subgroup_size.map(|_| "a choice of subgroup size"))
+    }
+}
+
+/// A function that is called with each message of a dispatch, in the order of its workgroups, once it has run. It must
+/// not use the device.
+#[derive(Clone)]
+pub struct Printer(pub(crate) Arc<dyn Fn(&str) + Send + Sync>);
+
+impl Printer {
+    /// Wraps a function.
+    pub fn new(print: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        Self(Arc::new(print))
+    }
+}
+
+impl fmt::Debug for Printer {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("Printer")
+    }
 }

@@ -108,7 +108,7 @@ impl Strided {
                 kept.insert((pipeline, program)).clone()
             }
         };
-        Ok(Kernel { pipeline, program, device: device.clone() })
+        Ok(Kernel { pipeline, program, device: device.clone(), variants: None })
     }
 
     fn program(&self) -> Result<Program> {

@@ -1,4 +1,4 @@
-//! Two-dimensional textures.
+//! Textures and texel buffers.
 //!
 //! Every copy goes through a buffer, so a back end needs only the two copies between buffers and textures.
 
@@ -8,16 +8,17 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
-use crate::backend::{Image, TexelCopy};
+use crate::backend::{Image, Place, TexelCopy};
 use crate::error::{inside, within};
-use crate::memory::Span;
+use crate::memory::{Memory, Span};
 use crate::region::BAND;
 use crate::zeros::zeros;
-use crate::{Buffer, Device, Error, Primitive, Region, Result, TextureFormat};
+use crate::{Api, Buffer, Device, DeviceInfo, Dimension, Error, Primitive, Region, Result, TextureFormat};
 
-/// A two-dimensional texture on a Vulkan or OpenGL device. Clones share it.
+/// A texture of any [`Dimension`]. Clones share it.
 ///
-/// On the host, texels lie in rows with no padding, whatever the width.
+/// On the host, texels lie in rows with no padding, whatever the width. The layers of an array, or the slices of a
+/// 3-D texture, follow one another, and a [`Region`] counts rows through them all.
 #[derive(Clone)]
 pub struct Texture {
     pub(crate) image: Arc<Image>,
@@ -27,9 +28,18 @@ pub struct Texture {
 
 impl Device {
     /// A texture of zeros, of `[width, height]` texels.
-    pub fn texture(&self, format: TextureFormat, size: [u32; 2]) -> Result<Texture> {
-        let texture = self.blank_texture(format, size)?;
-        let one_band = texture.image.bytes().min(BAND).next_multiple_of(size_of::<u32>());
+    pub fn texture(&self, format: TextureFormat, [width, height]: [u32; 2]) -> Result<Texture> {
+        self.texture_of(Dimension::D2, format, [width, height, 1])
+    }
+
+    /// A texture of zeros of any dimension, of `[width, height, depth]` texels.
+    pub fn texture_of(&self, dimension: Dimension, format: TextureFormat, size: [u32; 3]) -> Result<Texture> {
+        let texture = self.blank_texture(format, dimension, size)?;
+        let one_band = texture
+            .image
+            .bytes()
+            .min(BAND.max(size[0] as usize * texture.image.format.texel_size()))
+            .next_multiple_of(size_of::<u32>());
         let zeros = self.workspace().buffer(one_band)?;
         self.queue()?.run(|batch| {
             batch.fill(zeros.span.clone(), 0);
@@ -40,30 +50,69 @@ impl Device {
 
     /// A texture of `[width, height]` texels that holds a copy of `data`.
     pub fn texture_from<T: Primitive>(&self, format: TextureFormat, size: [u32; 2], data: &[T]) -> Result<Texture> {
-        let texture = self.blank_texture(format, size)?;
+        let texture = self.blank_texture(format, Dimension::D2, [size[0], size[1], 1])?;
         texture.write(texture.region(), data).map(|()| texture)
     }
 
-    pub(crate) fn blank_texture(&self, format: TextureFormat, size: [u32; 2]) -> Result<Texture> {
-        Ok(Texture { image: self.image(format, size)?, format, device: self.clone() })
+    fn blank_texture(&self, format: TextureFormat, dimension: Dimension, size: [u32; 3]) -> Result<Texture> {
+        Ok(Texture { image: self.image(format, dimension, size)?, format, device: self.clone() })
     }
 
-    pub(crate) fn image(&self, format: TextureFormat, size: [u32; 2]) -> Result<Arc<Image>> {
+    /// Refuses a texture that the device cannot make.
+    pub(crate) fn check_texture(&self, format: TextureFormat, dimension: Dimension, size: [u32; 3]) -> Result<()> {
         if !(1..=4).contains(&format.channels) {
             return Err(Error::mismatch("the number of channels", "1 to 4", format.channels));
         }
         if size.contains(&0) {
-            return Err(Error::mismatch("a texture's size", "at least 1 x 1", format!("{} x {}", size[0], size[1])));
+            let axes = if size[2] == 1 { 2 } else { 3 };
+            let shown = |size: [u32; 3]| size.map(|length| length.to_string())[..axes].join(" x ");
+            return Err(Error::mismatch("a texture's size", format!("at least {}", shown([1; 3])), shown(size)));
         }
-        let (format, limit) = (format.stored(), self.info().limits.texture_size);
-        if limit > 0 {
-            within("a texture's width", size[0], limit)?;
-            within("a texture's height", size[1], limit)?;
+        check_dimension(dimension, self.info())?;
+        let limits = &self.info().limits;
+        for ((axis, length), limit) in ["width", "height", "depth"].into_iter().zip(size).zip(dimension.largest(limits))
+        {
+            within(format_args!("a texture's {axis}"), length, limit)?;
         }
-        let bytes = Region { origin: [0; 2], size }.texels().saturating_mul(format.texel_size());
-        crate::activity::count(|activity| activity.allocations += 1);
-        let handle = self.reclaiming(bytes, |queue| queue.backend.texture(format, size))?;
-        Ok(Arc::new(Image { handle, format, size }))
+        if self.is_lowered() || dimension == Dimension::Buffer {
+            let most = if self.is_lowered() { limits.storage_binding_size } else { limits.buffer_size };
+            within("a texture's size in bytes", format.stored().bytes(size), most)?;
+            within("the number of texels in a texture", format.bytes(size) / format.texel_size(), u32::MAX)?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn image(&self, format: TextureFormat, dimension: Dimension, size: [u32; 3]) -> Result<Arc<Image>> {
+        self.check_texture(format, dimension, size)?;
+        let (format, [width, height, depth]) = (format.stored(), size);
+        let bytes = format.bytes(size);
+        if !self.is_lowered() && dimension != Dimension::Buffer {
+            let handle = self.reclaiming(bytes, |queue| queue.backend.texture(format, dimension, size))?;
+            return Ok(Arc::new(Image { handle, format, dimension, size: [width, height], depth, texels: None }));
+        }
+        let (memory, handle) = if self.is_lowered() {
+            self.allocate(bytes, Place::Device).map(|memory| (memory.clone(), memory.handle.clone()))?
+        } else {
+            let (allocation, view) = self.reclaiming(bytes, |queue| queue.backend.texel_buffer(format, bytes))?;
+            (Arc::new(Memory::new(allocation, bytes)), view)
+        };
+        Ok(Arc::new(Image {
+            handle,
+            ..Image::in_buffer(Span { memory, offset: 0, size: bytes }, format, dimension, size)
+        }))
+    }
+}
+
+pub(crate) fn check_dimension(dimension: Dimension, info: &DeviceInfo) -> Result<()> {
+    let is_opengl = matches!(info.api, Api::Gl | Api::Gles);
+    match dimension {
+        Dimension::D1 | Dimension::D1Array if is_opengl => {
+            Err(Error::unsupported(format!("a {dimension}"), "make it 2-D, with a height of 1"))
+        }
+        Dimension::Buffer if info.limits.texel_buffer_size == 0 => {
+            Err(Error::unsupported("texel buffers", "OpenGL ES has them from version 3.2"))
+        }
+        _ => Ok(()),
     }
 }
 
@@ -83,9 +132,20 @@ impl Texture {
         self.image.size
     }
 
+    /// Its number of layers or slices.
+    pub fn depth(&self) -> u32 {
+        self.image.depth
+    }
+
+    /// How its texels are addressed.
+    pub fn dimension(&self) -> Dimension {
+        self.image.dimension
+    }
+
     /// All its texels.
     pub fn region(&self) -> Region {
-        Region { origin: [0; 2], size: self.size() }
+        let [width, height] = self.size();
+        Region { origin: [0; 2], size: [width, height * self.depth()] }
     }
 
     /// Copies `data` to a region.
@@ -111,12 +171,12 @@ impl Texture {
         self.device.once(|commands| commands.copy_texture(source, region, self, origin))
     }
 
-    pub(crate) fn read_all<T: Pod>(&self) -> Result<Vec<T>> {
+    fn read_all<T: Pod>(&self) -> Result<Vec<T>> {
         let mut data = zeros(self.region().texels() * self.format.texel_size() / size_of::<T>())?;
         self.read_bytes(self.region(), bytemuck::cast_slice_mut(&mut data)).map(|()| data)
     }
 
-    pub(crate) fn write_bytes(&self, region: Region, bytes: &[u8]) -> Result<()> {
+    fn write_bytes(&self, region: Region, bytes: &[u8]) -> Result<()> {
         self.check_copy(region, bytes.len())?;
         let (given, stored) = (self.format, self.image.format);
         for (first, band) in self.bands(region) {
@@ -165,7 +225,7 @@ impl Texture {
 
     pub(crate) fn check_region(&self, Region { origin, size }: Region) -> Result<()> {
         inside("columns", origin[0] as usize, size[0] as usize, self.size()[0] as usize)?;
-        inside("rows", origin[1] as usize, size[1] as usize, self.size()[1] as usize)
+        inside("rows", origin[1] as usize, size[1] as usize, self.region().size[1] as usize)
     }
 
     /// Refuses a region that lies outside, or that does not take exactly `bytes`.

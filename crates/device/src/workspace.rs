@@ -11,7 +11,7 @@ use crate::backend::{Image, Place};
 use crate::element::byte_size;
 use crate::memory::Memory;
 use crate::sync::lock;
-use crate::{Buffer, Device, Element, Result, Tensor, TextureFormat};
+use crate::{Buffer, Device, Dimension, Element, Result, Tensor, TextureFormat};
 
 const SMALLEST_BLOCK: usize = 256;
 /// Sizes between one power of two and the next: a block wastes at most an eighth.
@@ -50,7 +50,7 @@ impl<Key, Block> Pool<Key, Block> {
 #[derive(Default)]
 pub(crate) struct Pools {
     buffers: Pool<usize, Memory>,
-    images: Pool<(TextureFormat, [u32; 2]), Image>,
+    images: Pool<(TextureFormat, Dimension, [u32; 3]), Image>,
     allocations: u64,
     /// Bytes allocated since idle blocks were last counted, which takes time.
     unchecked: u64,
@@ -83,9 +83,9 @@ impl Workspace<'_> {
         Tensor::new(self.buffer(byte_size(element, shape))?, element, shape)
     }
 
-    pub(crate) fn image(self, format: TextureFormat, size: [u32; 2]) -> Result<Arc<Image>> {
-        let bytes = size[0] as usize * size[1] as usize * format.texel_size();
-        self.take(|pools| &mut pools.images, (format.stored(), size), bytes, || self.0.image(format, size))
+    pub(crate) fn image(self, format: TextureFormat, dimension: Dimension, size: [u32; 3]) -> Result<Arc<Image>> {
+        let key = (format.stored(), dimension, size);
+        self.take(|pools| &mut pools.images, key, format.bytes(size), || self.0.image(format, dimension, size))
     }
 
     /// How many times it has had to allocate.

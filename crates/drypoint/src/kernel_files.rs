@@ -1,12 +1,12 @@
-//! Kernels and their arrays in files: GLSL or SPIR-V, NPY and PNG.
+//! Kernels and their arrays in files: GLSL, WGSL or SPIR-V; NPY, PNG and raw bytes.
 
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use drypoint_codecs::png::{self, Depth, Pixels};
 use drypoint_codecs::{file, npy};
-use drypoint_device::{Array, Channel, Device, DriverShader, Element, Parameter, Program, TextureFormat};
-use drypoint_shader::{InputKind, Options, Source, stage_of_path};
+use drypoint_device::{Array, Channel, Device, DriverShader, Element, Number, Parameter, Program, TextureFormat};
+use drypoint_shader::{Compiled, InputKind, Options, Source, stage_of_path};
 
 use crate::shader_files;
 
@@ -52,10 +52,35 @@ pub enum Error {
     NotGlsl { path: PathBuf },
 }
 
-/// Reads a kernel from a file of GLSL, SPIR-V or SPIR-V assembly, or from standard input.
+/// Reads a kernel from a file of GLSL, WGSL, SPIR-V or SPIR-V assembly, or from standard input.
 pub fn load(path: &Path, options: &Options, entry_point: Option<&str>) -> Result<Program, Error> {
     let (name, bytes) = shader_files::read(path)?;
     Ok(Program::load(name, &bytes, options, entry_point)?)
+}
+
+/// Reads a module of any stage, with values for its specialisation constants or WGSL overrides. If the options ask for
+/// it to be optimised, that happens afterwards.
+pub fn load_specialized(path: &Path, options: &Options, values: &[(&str, Number)]) -> Result<Compiled, Error> {
+    let (name, bytes) = shader_files::read(path)?;
+    let load = |bytes: &[u8], options: &Options| {
+        drypoint_shader::load(name, bytes, options).map_err(shader_files::Error::from)
+    };
+    if InputKind::of(name, &bytes) == InputKind::Wgsl {
+        let overrides = values.iter().map(|(name, number)| (name.to_string(), number.to_string()));
+        return Ok(load(
+            &bytes,
+            &Options { defines: options.defines.iter().cloned().chain(overrides).collect(), ..options.clone() },
+        )?);
+    }
+    let general = load(&bytes, &Options { optimize: false, ..options.clone() })?;
+    let special = load(
+        &drypoint_device::specialize(&general.module, values)?
+            .freeze_constants()
+            .map_err(drypoint_device::Error::from)?
+            .to_bytes(),
+        options,
+    )?;
+    Ok(Compiled { module: special.module, warnings: [general.warnings, special.warnings].concat(), ..general })
 }
 
 /// Compiles a file of GLSL with a driver's own compiler. Of the options, the stage, defines and preamble apply.
@@ -74,10 +99,13 @@ pub fn compile_with_driver(device: &Device, path: &Path, options: &Options) -> R
     Ok(device.driver_shader(stage, &(lines.join("\n") + "\n"))?)
 }
 
-/// Reads an NPY or PNG file as an array for a parameter. Booleans become `uint32`, as they are in a block. A picture
+/// Reads an NPY, PNG or [raw](is_raw) file as an array for a parameter. Booleans become `uint32`, as they are in a block. A picture
 /// has the shape (height, width, channels), and is widened to RGBA if the parameter takes colours.
 pub fn read_array(path: &Path, parameter: &Parameter) -> Result<Array<'static>, Error> {
     let bytes = file::read(path)?;
+    if is_raw(path) {
+        return Ok(Array::raw(bytes));
+    }
     if bytes.starts_with(PNG_SIGNATURE) {
         let pixels = Pixels::decode(&bytes).map_err(|source| Error::Png { path: path.into(), source })?;
         let Pixels { width, height, channels, depth, data } =
@@ -122,13 +150,21 @@ pub fn is_png(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("png"))
 }
 
-/// Writes arrays as PNG or NPY, by each file's extension. No file is replaced until all have been written.
+/// Whether a file's extension, `.bin` or `.raw`, says that it holds nothing but the bytes of a block.
+pub fn is_raw(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("bin") || extension.eq_ignore_ascii_case("raw"))
+}
+
+/// Writes arrays as PNG, NPY or raw bytes, by each file's extension. No file is replaced until all have been written.
 pub fn write_arrays<'a>(arrays: impl IntoIterator<Item = (&'a Path, Array<'a>)>) -> Result<(), Error> {
     let mut written = Vec::new();
     for (path, array) in arrays {
         let mut output = file::Output::create(path)?;
         let outcome = if is_png(path) {
             picture(path, array)?.write(&mut output)
+        } else if is_raw(path) {
+            output.write_all(array.bytes())
         } else {
             let (element, _) = *ELEMENTS.iter().find(|(_, it)| *it == array.element()).expect("NPY has every type");
             npy::Array { element, shape: array.shape().into(), data: array.into_bytes() }.write(&mut output)

@@ -48,7 +48,7 @@ pub fn read(path: &Path) -> Result<(&Path, Vec<u8>), Error> {
     Ok((if file::is_standard_stream(path) { Path::new("<stdin>") } else { path }, bytes))
 }
 
-/// Reads a binary module, assembly text or GLSL from a file or from standard input.
+/// Reads a binary module, assembly text, GLSL or WGSL from a file or from standard input.
 pub fn load(path: &Path, options: &Options) -> Result<Compiled, Error> {
     let (name, bytes) = read(path)?;
     Ok(drypoint_shader::load(name, &bytes, options)?)
@@ -60,18 +60,22 @@ fn has_extension(path: &Path, wanted: &str) -> bool {
 
 /// The files that are named, and the modules, assembly texts and shaders in the folders that are.
 pub fn find(inputs: &[PathBuf]) -> Result<Vec<PathBuf>, batch::Error> {
-    let accepts =
-        |path: &Path| stage_of_path(path).is_some() || has_extension(path, "spv") || has_extension(path, "spvasm");
+    let accepts = |path: &Path| {
+        stage_of_path(path).is_some() || ["spv", "spvasm", "wgsl"].iter().any(|it| has_extension(path, it))
+    };
     Ok(inputs.iter().map(|root| batch::find(root, accepts)).collect::<Result<Vec<_>, _>>()?.concat())
 }
 
 /// The jobs that compile one file to another, or any files and folders into a folder.
 ///
-/// In a folder, `a.frag` and `a.frag.glsl` become `a.frag.spv`.
+/// In a folder, `a.frag` and `a.frag.glsl` become `a.frag.spv`, and `a.wgsl` becomes `a.spv`.
 /// A folder's plain `.glsl` files are taken for headers, unless the options name a stage.
 pub fn plan(inputs: &[PathBuf], output: &Path, options: &Options) -> Result<Vec<Job>, batch::Error> {
-    let accepts =
-        |path: &Path| stage_of_path(path).is_some() || (options.stage.is_some() && has_extension(path, "glsl"));
+    let accepts = |path: &Path| {
+        stage_of_path(path).is_some()
+            || has_extension(path, "wgsl")
+            || (options.stage.is_some() && has_extension(path, "glsl"))
+    };
     let rename = |path: &Path| {
         let names_stage = stage_of_path(path).is_some() && !has_extension(path, "glsl");
         if names_stage { path.with_added_extension("spv") } else { path.with_extension("spv") }

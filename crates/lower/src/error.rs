@@ -13,8 +13,12 @@ pub enum Error {
         name.as_ref().map_or(String::new(), |name| format!(" named `{name}`"))
     )]
     NoEntryPoint { name: Option<String> },
-    #[error("the kernel uses {feature}, which the cuda and cpu devices do not have; a vulkan device may run it")]
+    #[error("the kernel uses {feature}, which the cuda and cpu devices do not have")]
     Unsupported { feature: String },
+    #[error("the options give no valid format for the image with id {id}")]
+    UnboundImage { id: Id },
+    #[error("the subgroup size is {size}, and must be 4, 8, 16, 32 or 64")]
+    SubgroupSize { size: u32 },
     #[error("the number of {what} is {needed}, past the limit of {limit}")]
     Limit { what: &'static str, needed: u64, limit: u64 },
     #[error("the module is not valid: {fault}")]

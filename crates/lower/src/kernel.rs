@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use drypoint_spirv::Id;
 
+use crate::image;
 use crate::ir::Statement;
+use crate::print::Message;
 
 /// The most invocations in a workgroup.
 pub const MAX_INVOCATIONS: u32 = 1024;
@@ -32,6 +34,8 @@ pub struct Kernel {
     pub(crate) tables: Vec<Vec<u8>>,
     pub(crate) sites: Vec<Site>,
     pub(crate) body: Vec<Statement>,
+    pub(crate) messages: Vec<Message>,
+    pub(crate) subgroup_size: u32,
     pub(crate) sanitised: bool,
     /// Whether the module forbids flushing subnormal floats to zero.
     pub(crate) keeps_subnormals: bool,
@@ -43,14 +47,21 @@ impl Kernel {
         self.workgroup_size
     }
 
-    /// The buffers that the kernel uses, in the order in which a launch gives them. Two may share a binding.
+    /// The buffers and images that the kernel uses, in the order in which a launch gives them. Two may share a binding.
     pub fn buffers(&self) -> &[BufferBinding] {
         &self.buffers
     }
 
     /// The length of the run-time array in a buffer of `size` bytes, if that is large enough.
-    pub(crate) fn array_length(&self, buffer: usize, size: u64) -> Result<u32, LaunchError> {
-        let BufferBinding { minimum_size, array, .. } = self.buffers[buffer];
+    pub(crate) fn array_length(&self, buffer: usize, size: u64, push_constants: &[u8]) -> Result<u32, LaunchError> {
+        let BufferBinding { minimum_size, array, image_size, .. } = self.buffers[buffer];
+        if let Some((offset, texel)) = image_size.zip(array) {
+            // Sampling has no bounds checks, so its safety rests on this one.
+            let extent = image::size_at(push_constants, offset);
+            let texels = extent.into_iter().try_fold(1, u32::checked_mul);
+            let texels = texels.filter(|&texels| texels > 0 && u64::from(texels) <= texel.index_at(size));
+            return texels.ok_or(LaunchError::ImageSize { buffer, extent, found: size });
+        }
         if size < minimum_size.into() {
             return Err(LaunchError::Short { buffer, needed: minimum_size.into(), found: size });
         }
@@ -62,11 +73,13 @@ impl Kernel {
     }
 }
 
-/// A uniform or storage buffer that a kernel uses.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A uniform buffer, a storage buffer or the texels of an image that a kernel uses.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct BufferBinding {
     /// Its variable in the module.
     pub id: Id,
+    /// Its place in an array of descriptors, or zero.
+    pub element: u32,
     /// Its descriptor set.
     pub set: u32,
     /// Its binding in that set.
@@ -77,6 +90,8 @@ pub struct BufferBinding {
     pub(crate) widest_scalar: u32,
     pub(crate) array: Option<ArraySpan>,
     pub(crate) is_uniform: bool,
+    /// For an image, the offset of its size among the push constants.
+    pub(crate) image_size: Option<u32>,
 }
 
 /// Why a buffer cannot be bound. `buffer` is its place in [`Kernel::buffers`].
@@ -87,6 +102,8 @@ pub enum LaunchError {
     Short { buffer: usize, needed: u64, found: u64 },
     #[error("buffer {buffer} starts at {address:#x}, and its scalars need a multiple of {alignment}")]
     Misaligned { buffer: usize, address: u64, alignment: u64 },
+    #[error("buffer {buffer} has {found} bytes, and cannot be an image of {extent:?} texels")]
+    ImageSize { buffer: usize, extent: [u32; 3], found: u64 },
 }
 
 /// Where an array's elements lie in their region, in bytes.
@@ -141,4 +158,13 @@ pub(crate) struct MemoryUse {
     pub name: Arc<str>,
     /// Where that is an array, its outermost dimension.
     pub array: Option<ArraySpan>,
+    /// For an image: the offset of its size among the push constants, and a bit for each axis that it has.
+    pub image: Option<(u32, u8)>,
+}
+
+impl MemoryUse {
+    /// A plain read of a whole variable.
+    pub fn reading(name: Arc<str>) -> Self {
+        Self { writes: false, atomic: false, name, array: None, image: None }
+    }
 }

@@ -1,13 +1,13 @@
 //! Runs SPIR-V compute shaders where there is no graphics driver: as PTX on CUDA, and on the CPU.
 //!
 //! [`Kernel::new`] lowers an entry point to a small scalar IR. All meaning is settled there, once: layouts, bounds
-//! checks, narrow types, `GLSL.std.450` and the lane masks of subgroup operations. Two thin consumers follow, the PTX
+//! checks, narrow types, images, `GLSL.std.450` and the lane masks of subgroup operations. Two thin consumers follow, the PTX
 //! printer ([`Kernel::ptx`]) and the interpreter ([`Program`]), so running a kernel on any CPU tests nearly all of what
 //! a GPU would run. With [`Options::sanitise`] the interpreter also reports the kernel's faults.
 //!
 //! - The module must have passed SPIR-V's validator.
 //! - No index, however wrong, reaches memory outside its variable or buffer.
-//! - Subgroups have 32 lanes, and reconverge as early as the shader's structure allows.
+//! - Subgroups have 32 lanes, unless the interpreter is asked for another number, and reconverge as early as the shader's structure allows.
 //!
 //! ```
 //! use std::sync::atomic::{AtomicU32, Ordering};
@@ -30,6 +30,7 @@
 //!     threads: std::thread::available_parallelism()?,
 //!     step_limit: None,
 //!     cancel: None,
+//!     printed: None,
 //! })?;
 //! assert_eq!(squares.map(|word| word.load(Ordering::Relaxed)), [0, 1, 4, 9]);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
@@ -39,21 +40,25 @@
 
 mod error;
 mod front;
+mod image;
 mod interpreter;
 mod ir;
 mod kernel;
 mod lowering;
 mod passes;
+mod print;
 mod ptx;
 mod sanitiser;
 
 pub use error::Error;
+pub use image::{Encoding, Filter, IMAGE_SIZE_BYTES, ImageBinding, Sampling, TexelFormat, Wrap};
 pub use interpreter::{Dispatch, Memory, Program, RunError, SANITISED_STEP_LIMIT, STEP_LIMIT};
 pub use ir::SUBGROUP_SIZE;
 pub use kernel::{
     BufferBinding, Kernel, LaunchError, Location, MAX_BUFFERS, MAX_INVOCATIONS, MAX_LOCAL_MEMORY,
     MAX_PUSH_CONSTANT_SIZE, MAX_SHARED_MEMORY,
 };
-pub use lowering::Options;
+pub use lowering::{Options, SUBGROUP_SIZES};
+pub use print::{MAX_PRINTED_BYTES, Printed};
 pub use ptx::{PTX_ENTRY, PtxArguments, PtxBuffer, PtxVariant};
-pub use sanitiser::{Fault, FaultKind, Invocation, MemoryAccess, Report};
+pub use sanitiser::{BadSuppression, Fault, FaultKind, Invocation, MemoryAccess, MemoryKind, Report, Suppression};

@@ -5,10 +5,13 @@ use drypoint_spirv::{Module, Stage};
 use crate::error::within;
 use crate::ir::{Access, Builder, Region, visit};
 use crate::kernel::{Kernel, MAX_LOCAL_MEMORY, MAX_SHARED_MEMORY, REGION_ALIGNMENT};
-use crate::{Error, front, passes};
+use crate::{Error, ImageBinding, SUBGROUP_SIZE, front, passes};
 
 /// Lowering recurses once for each level of nesting, so it runs on a stack that the deepest kernel fits.
 const STACK_BYTES: usize = 64 << 20;
+
+/// The sizes of subgroup that the interpreter runs.
+pub const SUBGROUP_SIZES: [u32; 5] = [4, 8, 16, 32, 64];
 
 /// How to lower a module.
 #[derive(Clone, Copy, Debug, Default)]
@@ -18,6 +21,12 @@ pub struct Options<'a> {
     /// Makes the interpreter report the kernel's faults. The module must not have been optimised, since that deletes
     /// faulty accesses; it needs line information for the report to name lines.
     pub sanitise: bool,
+    /// One for each image that the entry point uses.
+    pub images: &'a [ImageBinding],
+    /// Invocations in a subgroup: 4, 8, 16, 32 or 64. Only the interpreter runs any but [`SUBGROUP_SIZE`], the default.
+    pub subgroup_size: Option<u32>,
+    /// Keeps the calls of `debugPrintfEXT`, which only the interpreter runs.
+    pub print: bool,
 }
 
 impl Kernel {
@@ -27,9 +36,13 @@ impl Kernel {
         let entry_point = compute
             .find(|entry| options.entry_point.is_none_or(|name| entry.name == name))
             .ok_or_else(|| Error::NoEntryPoint { name: options.entry_point.map(str::to_owned) })?;
+        let size = options.subgroup_size.unwrap_or(SUBGROUP_SIZE);
+        if !SUBGROUP_SIZES.contains(&size) {
+            return Err(Error::SubgroupSize { size });
+        }
         let lower = || {
             let builder = Builder::default();
-            let mut kernel = front::lower(module, entry_point, options.sanitise, &builder)?;
+            let mut kernel = front::lower(module, entry_point, &options, &builder)?;
             within(packed_size(&kernel.shared_sizes), MAX_SHARED_MEMORY, "bytes of shared memory")?;
             passes::run(&mut kernel, &builder)?;
             visit(&kernel.body, &mut |statement| {

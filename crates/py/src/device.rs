@@ -2,7 +2,7 @@
 
 use crate::buffer::{self, Dense};
 use crate::detached::Detached;
-use crate::error::{Result, json};
+use crate::error::{Result, argument, json};
 use crate::tensor::Tensor;
 use drypoint::device::{self, Options, Selector};
 use drypoint::engine::{self, ResultPlace};
@@ -37,8 +37,18 @@ impl Device {
 #[pymethods]
 impl Device {
     #[new]
-    fn open(py: Python<'_>, name: &str, check: bool) -> Result<Self> {
-        let options = Options { check, ..Options::default() };
+    fn open(
+        py: Python<'_>,
+        name: &str,
+        check: bool,
+        suppress: Vec<String>,
+        subgroup_size: Option<u32>,
+    ) -> Result<Self> {
+        let suppress = suppress
+            .iter()
+            .map(|text| text.parse().map_err(|error| argument(format!("{error}"))))
+            .collect::<Result<_>>()?;
+        let options = Options { check, suppress, subgroup_size, ..crate::kernel::printing() };
         let device = py.detach(|| device::Device::open_with(name.parse::<Selector>()?, &options))?.into();
         Ok(Self { device, renderer: Mutex::default().into(), masker: Mutex::default().into() })
     }

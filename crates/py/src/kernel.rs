@@ -4,16 +4,32 @@ use crate::buffer::{self, Dense, Memory};
 use crate::detached::Detached;
 use crate::device::Device;
 use crate::error::Result;
+use crate::interrupt;
 use crate::shader::Input;
 use crate::tensor::Tensor;
-use drypoint::device::{self, Argument, Arguments, Array, Grid, Job, Number, Options, Program, Sampling};
-use drypoint::device::{Selector, Workload};
+use drypoint::device::{
+    self, Argument, Arguments, Array, Grid, Job, Number, Options, Printer, Program, Record, Sampling,
+};
+use drypoint::device::{Api, Selector, Workload};
+use drypoint::scene::Cancel;
 use pyo3::prelude::*;
+use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// How many builds a kernel keeps, for different devices and specialisation constants.
 const KEPT_BUILDS: usize = 32;
+
+thread_local! {
+    /// What kernels that ran on this thread have printed. It is written out once the GIL is held again.
+    static PRINTED: RefCell<String> = RefCell::default();
+}
+
+/// The default options, with `debugPrintfEXT` going to `sys.stderr`.
+pub fn printing() -> Options {
+    let printer = Printer::new(|line| PRINTED.with_borrow_mut(|text| text.extend([line, "\n"])));
+    Options { printer: Some(printer), ..Options::default() }
+}
 
 #[pyclass(frozen, module = "drypoint._native")]
 pub struct Kernel {
@@ -26,7 +42,7 @@ pub struct Kernel {
 struct Purpose {
     /// The kind of job for which `auto` chose the device, if none was named.
     workload: Option<Workload>,
-    constants: Vec<(String, Vec<Number>)>,
+    constants: Vec<(String, Number)>,
     process: u32,
 }
 
@@ -35,6 +51,8 @@ enum Scalar {
     Integer(i128),
     Float(f64),
 }
+
+type RecordType = (usize, Vec<(usize, String)>);
 
 /// The arguments of one call.
 #[derive(FromPyObject)]
@@ -46,6 +64,8 @@ struct Call {
     tensors: Vec<(String, Py<Tensor>)>,
     /// Each with the name of its element type.
     arrays: Vec<(String, String, Dense)>,
+    /// Bytes, each with the size of a record and its scalars' offsets and types. Raw bytes have no scalars.
+    records: Vec<(String, RecordType, Dense)>,
     outputs: Vec<(String, Option<Vec<usize>>)>,
     filter: String,
     wrap: String,
@@ -71,28 +91,26 @@ impl Kernel {
         self.program.interface().workgroup_size.into()
     }
 
-    fn ptx(&self, py: Python<'_>) -> Result<String> {
-        py.detach(|| Ok(self.program.ptx()?))
+    fn ptx(&self, py: Python<'_>, constants: Vec<(String, Scalar)>) -> Result<String> {
+        let values: Vec<_> = constants.iter().map(|(name, scalar)| (name.as_str(), Number::from(*scalar))).collect();
+        py.detach(|| Ok(self.program.specialize(&values)?.ptx()?))
+    }
+
+    fn has(&self, name: &str) -> bool {
+        self.program.interface().has(name)
     }
 
     /// Whether the kernel may write the argument `name`.
     fn writes(&self, name: &str) -> Result<bool> {
-        let interface = self.program.interface();
-        if interface.constant(name).is_some() && interface.parameter(name).is_err() {
-            return Ok(false);
-        }
-        let parameter = interface.parameter(name)?;
-        let member = parameter.layout.members().iter().find(|member| name.rsplit('.').next() == Some(&member.name));
-        Ok(parameter.access.write && member.is_none_or(|member| member.access.write))
+        Ok(self.program.interface().writes(name)?)
     }
 
     /// Returns the outputs in order.
     fn run(&self, py: Python<'_>, device: Option<&Device>, call: Call) -> Result<Vec<Memory>> {
         let job = call.job(&self.program)?;
-        let is_constant = |(name, _): &&(String, _)| self.program.interface().constant(name).is_some();
         let purpose = Purpose {
             workload: device.is_none().then(|| job.workload()),
-            constants: call.numbers.iter().filter(is_constant).map(|(name, it)| (name.clone(), numbers(it))).collect(),
+            constants: job.constants()?.into_iter().map(|(name, number)| (name.into(), number)).collect(),
             process: std::process::id(),
         };
         let is_there = |kernel: &device::Kernel| device.is_none_or(|named| *named.device == *kernel.device());
@@ -102,26 +120,27 @@ impl Kernel {
             .find(|(own, kernel)| *own == purpose && is_there(kernel))
             .map(|(_, kernel)| (**kernel).clone());
         let is_new = kept.is_none();
-        let (kernel, outputs) = py.detach(|| -> Result<_> {
+        // Only the interpreter can be stopped, and it needs to be only where it may take long.
+        let is_small = !self.program.has_loops() && job.workload() == Workload::Small;
+        let is_brief = is_small || kept.as_ref().is_some_and(|kernel| kernel.device().info().api != Api::Cpu);
+        let work = |cancel: &Cancel| -> Result<_> {
+            let job = job.arguments(call.arguments().cancel(cancel));
             let kernel = match (kept, device) {
                 (Some(kernel), _) => kernel,
                 (None, Some(named)) => named.device.kernel(&job.specialized()?)?,
                 (None, None) => {
                     let program = job.specialized()?;
-                    device::Device::choose(Selector::Auto, &Options::default(), job.workload(), |it| {
-                        it.kernel(&program)
-                    })?
+                    device::Device::choose(Selector::Auto, &printing(), job.workload(), |it| it.kernel(&program))?
                 }
             };
-            let outputs = if call.stays_on_device(&kernel) {
-                kernel
-                    .run(call.grid()?, &call.arguments(|name| !purpose.constants.iter().any(|(it, _)| it == name)))?;
-                Vec::new()
-            } else {
-                job.run_on(&kernel)?.outputs
-            };
+            let outputs = job.run_on(&kernel)?.outputs;
             Ok((Detached::from(kernel), outputs))
-        })?;
+        };
+        let (outcome, printed) = interrupt::run(py, is_brief, |cancel| Ok((work(cancel), PRINTED.take())))?;
+        if !printed.is_empty() {
+            py.import("sys")?.getattr("stderr")?.call_method1("write", (printed,))?;
+        }
+        let (kernel, outputs) = outcome?;
         if is_new {
             // The oldest is dropped once the lock is free, since that lets go of the GIL.
             let mut builds = self.builds(py);
@@ -149,36 +168,33 @@ impl Call {
         Ok(Grid::from_slice(&self.grid, self.in_groups)?)
     }
 
-    /// Whether nothing has to be staged, so that the host need not wait.
-    fn stays_on_device(&self, kernel: &device::Kernel) -> bool {
-        let interface = kernel.program().interface();
-        let is_staged =
-            |name: &str| interface.parameter(name).is_ok_and(|it| it.kind == device::ParameterKind::Storage);
-        self.arrays.is_empty() && self.outputs.is_empty() && !self.numbers.iter().any(|(name, _)| is_staged(name))
-    }
-
-    /// The tensors, and the numbers that are wanted.
-    fn arguments(&self, is_wanted: impl Fn(&str) -> bool) -> Arguments<'_> {
+    fn arguments(&self) -> Arguments<'_> {
         let sampling = Sampling::named(&self.filter, &self.wrap).expect("the names have been checked");
         let all = Arguments::new().sampling(sampling);
         let all = self.tensors.iter().fold(all, |all, (name, tensor)| all.set(name, &*tensor.get().dense));
-        let wanted = self.numbers.iter().filter(|(name, _)| is_wanted(name));
-        wanted.fold(all, |all, (name, scalars)| all.set(name, Argument::Numbers(numbers(scalars))))
+        let numbers = |scalars: &[Scalar]| Argument::Numbers(scalars.iter().copied().map(Number::from).collect());
+        self.numbers.iter().fold(all, |all, (name, scalars)| all.set(name, numbers(scalars)))
     }
 
     fn job(&self, program: &Program) -> Result<Job<'_>> {
-        let mut job = Job::new(program, self.grid()?).arguments(self.arguments(|_| true));
+        let mut job = Job::new(program, self.grid()?).in_place().arguments(self.arguments());
         for (name, dtype, array) in &self.arrays {
             job = job.input(name, Array::new(buffer::element(dtype)?, array.shape(), array.elements::<u8>()?)?);
+        }
+        for (name, (size, scalars), bytes) in &self.records {
+            let scalars = scalars.iter().map(|(offset, dtype)| Ok((*offset, buffer::element(dtype)?)));
+            let record = Record { size: *size, scalars: scalars.collect::<Result<_>>()? };
+            job = job.input(name, Array::records(record, bytes.elements::<u8>()?)?);
         }
         Ok(self.outputs.iter().fold(job, |job, (name, shape)| job.output(name, shape.clone())))
     }
 }
 
-fn numbers(scalars: &[Scalar]) -> Vec<Number> {
-    let to_number = |scalar: &Scalar| match *scalar {
-        Scalar::Integer(value) => Number::Integer(value),
-        Scalar::Float(value) => Number::Float(value),
-    };
-    scalars.iter().map(to_number).collect()
+impl From<Scalar> for Number {
+    fn from(scalar: Scalar) -> Self {
+        match scalar {
+            Scalar::Integer(value) => Self::Integer(value),
+            Scalar::Float(value) => Self::Float(value),
+        }
+    }
 }

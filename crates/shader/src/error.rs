@@ -15,6 +15,10 @@ pub const MAX_SOURCE_BYTES: usize = 16 << 20;
 pub enum Error {
     #[error("cannot compile {file} as a {stage} shader{}", render(diagnostics))]
     Compile { file: String, stage: Stage, diagnostics: Vec<Diagnostic> },
+    #[error("cannot compile {file} as WGSL{}", render(diagnostics))]
+    Wgsl { file: String, diagnostics: Vec<Diagnostic> },
+    #[error("{file} is {language}, which Drypoint does not compile: pass the SPIR-V that `{command}` makes of it")]
+    OtherLanguage { file: String, language: &'static str, command: &'static str },
     #[error("cannot assemble {file}{}", render(diagnostics))]
     Assemble { file: String, diagnostics: Vec<Diagnostic> },
     #[error("{file}: {cause}")]
@@ -37,8 +41,8 @@ pub enum Error {
     BadDefine { name: String },
     #[error("the module is not valid for {target_env}: {message}")]
     Invalid { target_env: TargetEnv, message: String },
-    #[error("cannot validate the module: its capability {capability:?} is newer than the built-in SPIRV-Tools")]
-    TooNew { capability: Capability },
+    #[error("cannot validate the module: its capability {} is newer than the built-in SPIRV-Tools", capability_name(*capability))]
+    TooNew { capability: u32 },
     #[error("cannot validate the module: {message}")]
     Validate { message: String },
     #[error("cannot disassemble the module: {message}")]
@@ -53,10 +57,16 @@ impl Error {
     /// The faults in the source text, if that is what failed.
     pub fn diagnostics(&self) -> &[Diagnostic] {
         match self {
-            Self::Compile { diagnostics, .. } | Self::Assemble { diagnostics, .. } => diagnostics,
+            Self::Compile { diagnostics, .. } | Self::Wgsl { diagnostics, .. } | Self::Assemble { diagnostics, .. } => {
+                diagnostics
+            }
             _ => &[],
         }
     }
+}
+
+pub(crate) fn capability_name(number: u32) -> String {
+    Capability::from_u32(number).map_or(number.to_string(), |capability| format!("{capability:?}"))
 }
 
 fn render(diagnostics: &[Diagnostic]) -> String {

@@ -1,6 +1,6 @@
-//! Compiles GLSL to SPIR-V, and assembles, disassembles, validates, optimises and decompiles SPIR-V.
+//! Compiles GLSL and WGSL to SPIR-V, and assembles, disassembles, validates, optimises and decompiles SPIR-V.
 //!
-//! The work is done by glslang, SPIRV-Tools and SPIRV-Cross, which are built in. Every function may be called from
+//! The work is done by glslang, naga, SPIRV-Tools and SPIRV-Cross, which are built in. Every function may be called from
 //! many threads at once. Only the optimiser and the decompiler need a valid module, and they validate first.
 //! Reflection and statistics are methods of [`Module`].
 //!
@@ -34,10 +34,14 @@ mod source;
 mod stack;
 mod target;
 mod validate;
+mod wgsl;
 mod worker;
 
 pub use assembly::{Ids, assemble, disassemble};
-pub use compile::{Compiled, MAX_INCLUDE_DEPTH, MAX_INCLUDES, Options, compile, glsl_version};
+pub use compile::{
+    Compiled, Glslc, MAX_INCLUDE_DEPTH, MAX_INCLUDES, Options, Preprocessed, Resource, compile, glsl_version,
+    preprocess,
+};
 pub use decompile::{DecompileOptions, decompile};
 pub use depfile::depfile_rule;
 pub use diagnostic::{Diagnostic, Excerpt, Location, Severity};
@@ -51,4 +55,5 @@ pub use recover::{Recovered, recover_source};
 pub use source::Source;
 pub use target::{Client, Language, TargetEnv, UnknownName, parse_stage, stage_of_path};
 pub use validate::{optimize, validate};
+pub use wgsl::{Override, compile_wgsl, wgsl_overrides};
 pub use worker::run_worker;

@@ -1,8 +1,8 @@
-//! One way in for a module in any form: binary, assembly text or GLSL.
+//! One way in for a module in any form: binary, assembly text, GLSL or WGSL.
 
 use std::path::Path;
 
-use crate::{Compiled, Error, Module, Options, Source, assemble, compile, optimize};
+use crate::{Compiled, Error, Module, Options, Source, assemble, compile, compile_wgsl};
 
 /// The form that an input has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,33 +13,69 @@ pub enum InputKind {
     Assembly,
     /// GLSL.
     Glsl,
+    /// WGSL.
+    Wgsl,
 }
 
 impl InputKind {
-    /// Tells by the magic number, then the extensions `.spv` and `.spvasm`, then how the text starts.
+    /// Tells by the magic number, then the extensions `.spv`, `.wgsl` and `.spvasm`, then the text.
     pub fn of(path: &Path, bytes: &[u8]) -> Self {
         let has_extension = |wanted| path.extension().is_some_and(|found| found.eq_ignore_ascii_case(wanted));
         let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii_start();
         if drypoint_spirv::is_binary(bytes) || has_extension("spv") {
             Self::Binary
+        } else if has_extension("wgsl") {
+            Self::Wgsl
         } else if has_extension("spvasm") || matches!(text, [b';' | b'%', ..] | [b'O', b'p', b'A'..=b'Z', ..]) {
             Self::Assembly
+        } else if has_wgsl_entry_point(text) {
+            Self::Wgsl
         } else {
             Self::Glsl
         }
     }
 }
 
+/// GLSL has no `@` outside comments, and always has the word `void`.
+fn has_wgsl_entry_point(text: &[u8]) -> bool {
+    if !text.contains(&b'@') {
+        return false;
+    }
+    let text = String::from_utf8_lossy(text);
+    let has = |words: &[&str]| {
+        let mut code = text.lines().map(|line| line.split("//").next().unwrap_or(line));
+        code.any(|line| words.iter().any(|word| line.contains(word)))
+    };
+    has(&["@compute", "@fragment", "@vertex"]) && has(&["fn "]) && !has(&["#version", "void main"])
+}
+
+/// Refuses HLSL and Slang by their extensions; and by HLSL's own words, once the text `has_failed` as GLSL.
+pub(crate) fn refuse_other_language(source: &Source, has_failed: bool) -> Result<(), Error> {
+    const HLSL_WORDS: [&str; 5] =
+        ["[numthreads(", "SV_DispatchThreadID", "RWStructuredBuffer<", "SV_Target", "SV_Position"];
+    let extension = source.path().extension().unwrap_or_default().to_ascii_lowercase();
+    let looks_like_hlsl =
+        || !source.text().contains("#version") && HLSL_WORDS.iter().any(|word| source.text().contains(word));
+    let (language, command) = match extension.to_str() {
+        Some("slang") => ("Slang", "slangc -target spirv"),
+        Some("hlsl" | "hlsli") => ("HLSL", "dxc -spirv"),
+        _ if has_failed && looks_like_hlsl() => ("HLSL", "dxc -spirv"),
+        _ => return Ok(()),
+    };
+    Err(Error::OtherLanguage { file: source.name(), language, command })
+}
+
 /// Reads, assembles or compiles the contents of a file, whichever its [`InputKind`] needs. It does not validate.
 ///
-/// Of the options, `optimize` applies to every kind, `target_env` to text, and the rest to GLSL.
+/// Of the options, `optimize` applies to every kind, `target_env` to text, and the rest to GLSL; see also
+/// [`compile_wgsl`].
 pub fn load(path: &Path, bytes: &[u8], options: &Options) -> Result<Compiled, Error> {
     let read = match InputKind::of(path, bytes) {
         InputKind::Glsl => return compile(&Source::from_bytes(path, bytes), options),
+        InputKind::Wgsl => return compile_wgsl(&Source::from_bytes(path, bytes), options),
         InputKind::Assembly => Module::from_words(assemble(&Source::from_bytes(path, bytes), options.target_env)?),
         InputKind::Binary => Module::from_bytes(bytes),
     };
     let module = read.map_err(|cause| Error::Module { file: path.display().to_string(), cause })?;
-    let module = if options.optimize { optimize(&module)? } else { module };
-    Ok(Compiled { module, warnings: Vec::new(), includes: Vec::new(), from_cache: false })
+    Compiled::new(module).optimized(options, false)
 }

@@ -1,11 +1,11 @@
 //! SPIRV-Tools' validator and optimiser.
 
-use drypoint_spirv::spv::Capability;
-use spirv_tools::opt::Optimizer;
+use serde::{Deserialize, Serialize};
+use spirv_tools::opt::{Optimizer, Passes};
 use spirv_tools::val::{Validator, ValidatorOptions};
 
 use crate::isolate::{Task, Terms};
-use crate::{Error, Module, TargetEnv};
+use crate::{Error, Module, Options, TargetEnv};
 
 /// Scalar block layout is a feature that a device may have, so only the device can refuse it.
 fn options() -> ValidatorOptions {
@@ -25,7 +25,7 @@ pub fn validate(module: &Module, target_env: Option<TargetEnv>) -> Result<(), Er
     let outcome = validate_words(module.words(), target_env.unwrap_or(TargetEnv::universal(module.version())));
     let Err(Error::Invalid { message, .. }) = &outcome else { return outcome };
     let number = message.strip_prefix("Invalid capability operand: ").and_then(|number| number.parse().ok());
-    number.and_then(Capability::from_u32).map_or(outcome, |capability| Err(Error::TooNew { capability }))
+    number.map_or(outcome, |capability| Err(Error::TooNew { capability }))
 }
 
 pub(crate) static VALIDATE: Task<(Vec<u32>, TargetEnv), Result<(), String>> =
@@ -41,8 +41,36 @@ pub(crate) fn validate_words(words: &[u32], target_env: TargetEnv) -> Result<(),
 
 /// Validates a module and optimises it for speed, as `spirv-opt -O` does. Names and specialisation constants stay.
 pub fn optimize(module: &Module) -> Result<Module, Error> {
-    let input = (module.words().to_vec(), TargetEnv::universal(module.version()));
-    let outcome = OPTIMIZE.run(Terms::for_module(module.words()), input);
+    optimize_with(module, Recipe::of(&Options::default(), module))
+}
+
+/// What the optimiser is asked for.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Recipe {
+    target_env: TargetEnv,
+    /// glslc drops unused specialisation constants, and checks no block's layout.
+    is_glslc: bool,
+    for_size: bool,
+    strips_names: bool,
+    preserves_bindings: bool,
+}
+
+impl Recipe {
+    pub fn of(options: &Options, module: &Module) -> Self {
+        let glslc = options.glslc.as_ref();
+        let target_env = glslc.map(|_| options.target_env.unwrap_or(TargetEnv::Vulkan1_0));
+        Self {
+            target_env: target_env.unwrap_or(TargetEnv::universal(module.version())),
+            is_glslc: glslc.is_some(),
+            for_size: glslc.is_some_and(|it| it.for_size),
+            strips_names: glslc.is_some() && !options.debug_info,
+            preserves_bindings: glslc.is_some_and(|it| it.preserve_bindings),
+        }
+    }
+}
+
+pub(crate) fn optimize_with(module: &Module, recipe: Recipe) -> Result<Module, Error> {
+    let outcome = OPTIMIZE.run(Terms::for_module(module.words()), (module.words().to_vec(), recipe));
     let words = outcome.unwrap_or_else(|fault| Err(fault.of_the_library()));
     let read = |words| Module::from_words(words).map_err(|error| error.to_string());
     // The optimiser starts by validating, but does not say that it was that which failed.
@@ -51,15 +79,30 @@ pub fn optimize(module: &Module) -> Result<Module, Error> {
 
 type Optimized = Result<Vec<u32>, String>;
 
-pub(crate) static OPTIMIZE: Task<(Vec<u32>, TargetEnv), Optimized> =
-    Task::new("optimize", |(words, target_env), _| run_optimizer(&words, target_env));
+pub(crate) static OPTIMIZE: Task<(Vec<u32>, Recipe), Optimized> =
+    Task::new("optimize", |(words, recipe), _| run_optimizer(&words, recipe));
 
-fn run_optimizer(words: &[u32], target_env: TargetEnv) -> Optimized {
-    let mut optimizer = spirv_tools::opt::create(Some(target_env.for_spirv_tools()));
-    optimizer.register_performance_passes();
+fn run_optimizer(words: &[u32], recipe: Recipe) -> Optimized {
+    let mut optimizer = spirv_tools::opt::create(Some(recipe.target_env.for_spirv_tools()));
+    if recipe.strips_names {
+        optimizer.register_pass(Passes::StripDebugInfo);
+    }
+    if recipe.for_size {
+        optimizer.register_size_passes()
+    } else {
+        optimizer.register_performance_passes()
+    };
+    let lenient = recipe.is_glslc;
+    let checks = ValidatorOptions {
+        skip_block_layout: lenient,
+        relax_logical_pointer: lenient,
+        before_legalization: lenient,
+        ..options()
+    };
     let options = spirv_tools::opt::Options {
-        validator_options: Some(options()),
-        preserve_spec_constants: true,
+        validator_options: Some(checks),
+        preserve_spec_constants: !recipe.is_glslc,
+        preserve_bindings: recipe.preserves_bindings,
         ..Default::default()
     };
     let mut last_message = None;

@@ -208,6 +208,25 @@ impl Module {
             .filter_map(|constant| Some((self.decoration_value(constant.result?, Decoration::SpecId)?, constant)))
     }
 
+    /// A copy of the module in which each scalar specialisation constant is a plain constant with its present value, so
+    /// that an optimiser can fold it.
+    pub fn freeze_constants(&self) -> Result<Self, Error> {
+        let mut words = self.words()[..crate::header::WORDS].to_vec();
+        for instruction in self.instructions() {
+            let op = match (instruction.op, instruction.operands) {
+                (Op::Decorate, &[_, decoration, ..]) if decoration == Decoration::SpecId as u32 => continue,
+                (Op::SpecConstant, _) => Op::Constant as u16,
+                (Op::SpecConstantTrue, _) => Op::ConstantTrue as u16,
+                (Op::SpecConstantFalse, _) => Op::ConstantFalse as u16,
+                _ => instruction.opcode,
+            };
+            let old = self.words_of(&instruction);
+            words.push(old[0] & !u32::from(u16::MAX) | u32::from(op));
+            words.extend(&old[1..]);
+        }
+        Self::from_words(words)
+    }
+
     /// A copy of the module with new defaults for some specialisation constants, and all that follows from them.
     /// Each pair is a `SpecId` and the value's bits; any but zero is true.
     pub fn specialize(&self, values: &[(u32, u64)]) -> Result<Self, Error> {

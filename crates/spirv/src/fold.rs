@@ -36,7 +36,7 @@ pub(crate) fn truncate(bits: u64, width: u32) -> u64 {
 
 fn float_bits(value: f64, width: u32) -> Option<u64> {
     match width {
-        16 => Some(f16::from_f64(value).to_bits().into()),
+        16 => Some(nearest_half(value).to_bits().into()),
         32 => Some((value as f32).to_bits().into()),
         64 => Some(value.to_bits()),
         _ => None,
@@ -103,4 +103,14 @@ fn binary(op: Op, left: Value, right: Value) -> Option<u64> {
         Op::SGreaterThanEqual => (signed_a >= signed_b).into(),
         _ => return None,
     })
+}
+
+/// The half nearest to `value`, rounded once. The `half` crate's own conversion drops low bits first, and so can round
+/// a value just above a tie down.
+pub fn nearest_half(value: f64) -> f16 {
+    // Rounding to an odd `f32` remembers in its last bit that the value was inexact, which no later rounding loses.
+    let nearest = value as f32;
+    let error = value.abs() - f64::from(nearest.abs());
+    let toward_zero = nearest.to_bits() - u32::from(error < 0.0);
+    f16::from_f32(f32::from_bits(toward_zero | u32::from(error.abs() > 0.0)))
 }

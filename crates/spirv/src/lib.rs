@@ -49,6 +49,7 @@ mod types;
 pub use constants::Constant;
 pub use entry_point::{EntryPoint, Stage};
 pub use error::Error;
+pub use fold::nearest_half;
 pub use function::{Block, Function};
 pub use instruction::{Instruction, InstructionSet};
 pub use layout::{Layout, Member, Shape};

@@ -1,4 +1,6 @@
 //! The shader tools beside glslc and SPIRV-Tools, as commands; and reflection with statistics, in process.
+//!
+//! glslc has one thread, so a batch is shared among as many copies of it as Drypoint has cores, as a build system would.
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
@@ -61,7 +63,7 @@ pub fn run(args: Args) -> Result<()> {
         ("validate large.spv", "spirv-val", "large.spv"),
         ("opt large.spv -o out.spv", "spirv-opt", "-O large.spv -o out.spv"),
     ] {
-        let times = race_commands(bench.ours(ours.split(' ')), bench.peer(tool, theirs.split(' ')), |_| {})?;
+        let times = race_commands(bench.ours(ours.split(' ')), vec![bench.peer(tool, theirs.split(' '))], |_| {})?;
         add(3, format!("{}, 100 KB", ours.split(' ').next().unwrap_or_default()), tool, times);
     }
     println!("{table}");
@@ -130,10 +132,16 @@ impl Bench {
     }
 
     fn compile(&self, files: &[PathBuf], cache: Cache) -> Result<[f64; 2]> {
-        let (mut ours, mut theirs) = (self.ours(["compile", "-o", "out/"]), self.peer("glslc", GLSLC_FLAGS));
+        let mut ours = self.ours(["compile", "-o", "out/"]);
         ours.args(files);
         let scratch = self.scratch.path();
-        theirs.args(files).current_dir(scratch.join("peer"));
+        let cores = std::thread::available_parallelism()?.get().min(files.len());
+        let share = |first| {
+            let mut glslc = self.peer("glslc", GLSLC_FLAGS);
+            glslc.args(files.iter().skip(first).step_by(cores)).current_dir(scratch.join("peer"));
+            glslc
+        };
+        let theirs = (0..cores).map(share).collect();
         // A first build has no cache and no old outputs. Renaming empties a folder in no time.
         let times = race_commands(ours, theirs, |is_ours| {
             for name in if is_ours { &["cache", "out"][..] } else { &["peer"] } {
@@ -155,18 +163,21 @@ impl Bench {
     }
 }
 
-/// The median times of two commands, which must succeed every time. `prepare` is told whether ours is next.
-fn race_commands(mut ours: Command, mut theirs: Command, prepare: impl Fn(bool)) -> Result<[f64; 2]> {
-    let succeeds = |command: &mut Command, is_ours| {
+/// The median times of our command, and of theirs side by side. All must succeed every time. `prepare` is told whether
+/// ours is next.
+fn race_commands(mut ours: Command, mut theirs: Vec<Command>, prepare: impl Fn(bool)) -> Result<[f64; 2]> {
+    let succeed = |commands: &mut [Command], is_ours| {
         prepare(is_ours);
-        command.status().is_ok_and(|status| status.success())
+        let children: Vec<_> = commands.iter_mut().map(Command::spawn).collect();
+        let statuses: Vec<_> = children.into_iter().map(|child| child?.wait()).collect();
+        statuses.into_iter().all(|status| status.is_ok_and(|status| status.success()))
     };
     let (mut ours_ran, mut theirs_ran) = (true, true);
-    let mut run_ours = || ours_ran &= succeeds(&mut ours, true);
-    let mut run_theirs = || theirs_ran &= succeeds(&mut theirs, false);
+    let mut run_ours = || ours_ran &= succeed(std::slice::from_mut(&mut ours), true);
+    let mut run_theirs = || theirs_ran &= succeed(&mut theirs, false);
     let times = race(Duration::from_secs(2), &mut [&mut run_ours, &mut run_theirs]);
     ensure!(ours_ran, "drypoint {} failed", ours.get_args().nth(1).unwrap_or_default().display());
-    ensure!(theirs_ran, "{} failed", theirs.get_program().display());
+    ensure!(theirs_ran, "{} failed", theirs[0].get_program().display());
     Ok([times[0], times[1]])
 }
 

@@ -1,32 +1,22 @@
-//! piglit's compute tests of GLSL 4.30's and `ARB_gpu_shader_int64`'s operators and built-in functions.
-//!
-//! Each test sets uniforms, dispatches, and probes a colour that the shader stored in an image. Here the image becomes
-//! a buffer, by two lines in place of its declaration; the rest of the shader is as piglit wrote it.
+//! piglit's compute tests: those of GLSL 4.30's and `ARB_gpu_shader_int64`'s operators and built-in functions, and all
+//! that load or store images and probe the result, but for the one that needs bindless handles. Each shader runs as piglit wrote it.
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use drypoint::codecs::batch;
-use drypoint::device::{Argument, Arguments, Buffer, Device, Grid, Kernel, Number, Program};
+use drypoint::device::{Device, Program};
 use xtask_report::Table;
 
+use super::piglit;
 use super::shaders::corpus::compute_shader;
 use crate::cargo;
 
 const SUITES: [&str; 2] = ["glsl-4.30", "arb_gpu_shader_int64"];
 const PASS_MARK: f64 = 0.99;
-
-const IMAGE: &str = "writeonly uniform image2D tex;";
-const IMAGE_AS_BUFFER: &str =
-    "buffer Image { vec4 texels[]; };\n#define imageStore(tex, at, colour) texels[at.x] = colour";
-/// No test has a wider image, and all have one row.
-const TEXELS: usize = 1024;
-/// piglit's own, for an 8-bit image.
-const TOLERANCE: f32 = 0.01;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -81,11 +71,12 @@ pub fn run(args: Args) -> Result<()> {
 
 /// Unpacks only the compute tests of Debian's package, which is 2 GB whole.
 pub fn fetch() -> Result<PathBuf> {
-    let folder = cargo::target_folder()?.join("installed/piglit");
+    let folder = cargo::target_folder()?.join("installed/piglit-compute");
     if !folder.exists() {
         let scratch = tempfile::tempdir_in(cargo::target_folder()?)?;
         let script = "apt-get download piglit && mkdir tests && \
-            dpkg --fsys-tarfile piglit*.deb | tar -x -C tests --wildcards '*/generated_tests/*/cs-*.shader_test'";
+            dpkg --fsys-tarfile piglit*.deb | tar -x -C tests --wildcards '*/generated_tests/*/cs-*.shader_test' \
+            '*/tests/spec/arb_compute_shader/*.shader_test' '*/tests/spec/*/cs-*.shader_test'";
         cargo::run(Command::new("sh").args(["-c", script]).current_dir(&scratch))
             .context("cannot fetch piglit; name its folder")?;
         fs::create_dir_all(folder.with_file_name(""))?;
@@ -95,11 +86,20 @@ pub fn fetch() -> Result<PathBuf> {
 }
 
 fn find(folder: &Path) -> Result<Vec<PathBuf>> {
-    let is_test = |path: &Path| {
+    let is_generated = |path: &Path| {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        name.starts_with("cs-")
-            && name.ends_with(".shader_test")
-            && path.iter().any(|part| SUITES.iter().any(|suite| part == *suite))
+        name.starts_with("cs-") && path.iter().any(|part| SUITES.iter().any(|suite| part == *suite))
+    };
+    let uses_images = |path: &Path| {
+        let test = fs::read_to_string(path).ok().filter(|test| test.contains("\nprobe "));
+        let shader = test.as_deref().and_then(compute_shader).unwrap_or_default();
+        ["imageLoad", "imageStore", "imageAtomic"].iter().any(|call| shader.contains(call))
+            && !shader.contains("bindless")
+    };
+    let is_test = |path: &Path| {
+        let is_written_by_hand = !path.iter().any(|part| part == "generated_tests");
+        path.extension().is_some_and(|found| found == "shader_test")
+            && (is_generated(path) || (is_written_by_hand && uses_images(path)))
     };
     let tests = batch::find(folder, is_test)?;
     ensure!(!tests.is_empty(), "{} holds none of piglit's compute tests", folder.display());
@@ -108,7 +108,7 @@ fn find(folder: &Path) -> Result<Vec<PathBuf>> {
 
 fn compile(test: &str) -> Result<Program> {
     let shader = compute_shader(test).context("it has no compute shader")?;
-    Ok(Program::compute(&shader.replace(IMAGE, IMAGE_AS_BUFFER))?)
+    Ok(Program::compute(&shader)?)
 }
 
 enum Judge {
@@ -126,15 +126,7 @@ impl Judge {
 
     fn test(&self, program: &Program, test: &str) -> Result<()> {
         match self {
-            Self::Device(device) => {
-                let image = device.buffer(TEXELS * size_of::<[f32; 4]>())?;
-                let mut script =
-                    Script { kernel: device.kernel(program)?, image, uniforms: BTreeMap::new(), probes: 0 };
-                let lines = test.split_once("[test]\n").context("it has no [test] section")?.1.lines();
-                lines.into_iter().try_for_each(|line| script.line(line).with_context(|| format!("`{line}`")))?;
-                ensure!(script.probes > 0, "it probes nothing");
-                Ok(())
-            }
+            Self::Device(device) => piglit::run(device.kernel(program)?, test),
             Self::Ptxas(ptxas) => {
                 let file = tempfile::NamedTempFile::new()?;
                 fs::write(&file, program.ptx()?)?;
@@ -143,45 +135,5 @@ impl Judge {
                 )
             }
         }
-    }
-}
-
-/// The state of a test's `[test]` section.
-struct Script<'a> {
-    kernel: Kernel,
-    image: Buffer,
-    uniforms: BTreeMap<&'a str, Vec<Number>>,
-    probes: usize,
-}
-
-impl<'a> Script<'a> {
-    fn line(&mut self, line: &'a str) -> Result<()> {
-        match line.split_whitespace().collect::<Vec<_>>()[..] {
-            [] | ["clear" | "texture" | "image" | "fb", ..] | ["uniform", "int", "tex", _] => {}
-            ["uniform", _, name, ref values @ ..] => {
-                let numbers = values.iter().map(|value| value.parse().ok().context("a value is not a number"));
-                self.uniforms.insert(name, numbers.collect::<Result<_>>()?);
-            }
-            ["compute", x, y, z] => {
-                let image = Arguments::new().set("texels", &self.image);
-                let arguments = self
-                    .uniforms
-                    .iter()
-                    .fold(image, |all, (name, numbers)| all.set(name, Argument::Numbers(numbers.clone())));
-                // So that a probe cannot pass on what an earlier dispatch wrote, or on zeros.
-                self.image.write(0, &[[f32::NAN; 4]; TEXELS])?;
-                self.kernel.run(Grid::groups([x.parse()?, y.parse()?, z.parse()?]), &arguments)?;
-            }
-            ["probe", "rgb", x, "0", ref colour @ ..] => {
-                let mut found = [0f32; 4];
-                self.image.read(x.parse::<usize>()? * size_of_val(&found), &mut found)?;
-                for (found_channel, expected) in found.iter().zip(colour) {
-                    ensure!((found_channel - expected.parse::<f32>()?).abs() <= TOLERANCE, "found {found:?}");
-                }
-                self.probes += 1;
-            }
-            _ => bail!("the command is unknown"),
-        }
-        Ok(())
     }
 }

@@ -1,6 +1,8 @@
 //! Conformance runs: Drypoint against test suites and collections of files from elsewhere.
 
 pub mod compute;
+mod glslc;
+mod piglit;
 mod shaders;
 mod svg;
 
@@ -12,6 +14,8 @@ pub enum Suite {
     Compute(compute::Args),
     /// The shader tools over real shaders
     Shaders(shaders::Args),
+    /// `drypoint shader glslc` beside glslc, over real shaders
+    Glslc(glslc::Args),
 }
 
 impl Suite {
@@ -20,6 +24,7 @@ impl Suite {
             Self::Svg(args) => svg::run(args),
             Self::Compute(args) => compute::run(args),
             Self::Shaders(args) => shaders::run(args),
+            Self::Glslc(args) => glslc::run(args),
         }
     }
 }

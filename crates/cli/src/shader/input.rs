@@ -6,7 +6,7 @@ use std::{convert::Infallible, env};
 
 use anyhow::Context;
 use drypoint::codecs::file;
-use drypoint::device::{self, Program};
+use drypoint::device::{self, Number, Program};
 use drypoint::shader::{self, Cache, Client, Compiled, Diagnostic, Module, Options, Stage, TargetEnv, parse_stage};
 use drypoint::{kernel_files, shader_files};
 
@@ -28,7 +28,7 @@ pub struct CompileFlags {
     /// Text to put after #version
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     preamble: Option<String>,
-    /// Define a macro; without a value, as 1
+    /// Define a macro, or set a WGSL override; without a value, as 1
     #[arg(short = 'D', long = "define", value_name = "K=V", value_parser = parse_define)]
     defines: Vec<(String, String)>,
     /// Also look for #include files in DIR
@@ -69,10 +69,29 @@ impl CompileFlags {
     }
 }
 
+/// Values for specialisation constants.
+#[derive(clap::Args)]
+pub struct Constants {
+    /// Set a specialisation constant, by name or constant_id, or a WGSL override
+    #[arg(long = "set", value_name = "NAME=VALUE", value_parser = parse_constant)]
+    values: Vec<(String, Number)>,
+}
+
+fn parse_constant(text: &str) -> Result<(String, Number), String> {
+    let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
+    Ok((name.into(), value.trim().parse().map_err(|_| format!("`{value}` is not a number, true or false"))?))
+}
+
+impl Constants {
+    pub fn values(&self) -> Vec<(&str, Number)> {
+        self.values.iter().map(|(name, number)| (name.as_str(), *number)).collect()
+    }
+}
+
 /// One module, in any form.
 #[derive(clap::Args)]
 pub struct Input {
-    /// A SPIR-V module, assembly text or GLSL; `-` is standard input
+    /// A SPIR-V module, assembly text, GLSL or WGSL; `-` is standard input
     #[arg(value_name = "IN")]
     pub path: PathBuf,
     #[command(flatten)]

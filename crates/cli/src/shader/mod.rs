@@ -1,6 +1,7 @@
 //! `drypoint shader`: one file for each of its larger commands.
 
 mod compile;
+pub mod glslc;
 pub mod input;
 mod ptx;
 mod reflect;
@@ -12,12 +13,18 @@ use clap::Subcommand;
 
 use crate::Globals;
 
-/// Every command that reads a module also takes GLSL or assembly text.
+/// Every command that reads a module also takes GLSL, WGSL or assembly text.
 #[derive(Subcommand)]
 #[command(defer = true)]
 pub enum Command {
-    /// Compile GLSL files or folders to SPIR-V
+    /// Compile GLSL or WGSL files or folders to SPIR-V
     Compile(compile::Args),
+    /// Compile GLSL with the flags and defaults of glslc
+    #[command(disable_help_flag = true)]
+    Glslc {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<std::ffi::OsString>,
+    },
     /// Assemble SPIR-V assembly text
     Asm(text::AsmArgs),
     /// Optimise a module for speed
@@ -32,13 +39,14 @@ pub enum Command {
     Stats(stats::Args),
     /// Print a module's embedded source, or else decompile it
     Source(text::SourceArgs),
-    /// Print the PTX that the cuda device runs for a compute kernel
+    /// Print the PTX that the cuda device runs for a kernel
     Ptx(ptx::Args),
 }
 
 pub fn run(command: Command, globals: &Globals) -> anyhow::Result<()> {
     match command {
         Command::Compile(args) => compile::run(&args, globals),
+        Command::Glslc { arguments } => glslc::run(&arguments, globals),
         Command::Asm(args) => text::assemble(&args),
         Command::Opt(args) => compile::optimize(args, globals),
         Command::Dis(args) => text::disassemble(&args),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, ensure};
 use drypoint::codecs::{batch::Job, file};
 
-use super::input::{self, Input};
+use super::input::{self, Constants, Input};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -16,6 +16,8 @@ pub struct Args {
     #[arg(long, value_name = "NAME")]
     entry: Option<String>,
     #[command(flatten)]
+    constants: Constants,
+    #[command(flatten)]
     input: Input,
 }
 
@@ -23,6 +25,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     let job = Job { input: args.input.path.clone(), output: args.output.clone() };
     ensure!(!job.overwrites_input(), "the output would replace {}", job.input.display());
     let program = input::load_kernel(&job.input, &args.input.flags.options()?, args.entry.as_deref())?;
+    let program = program.specialize(&args.constants.values())?;
     let ptx = program.ptx().with_context(|| format!("{} cannot run on cuda", file::input_name(&job.input)))?;
     Ok(job.write(ptx.as_bytes())?)
 }

@@ -53,15 +53,14 @@ fn write_interface(out: &mut impl Write, interface: &Interface) -> io::Result<()
     }
     writeln!(out)?;
     section(out, "Descriptors", &descriptors(&interface.bindings))?;
-    for Binding { name, layout, .. } in &interface.bindings {
+    // What has no name is shown under the one that `run` takes for it.
+    for Binding { name, layout, set, binding, .. } in &interface.bindings {
+        let name = if name.is_empty() { format!("{set}.{binding}") } else { name.clone() };
         section(out, format_args!("Block {name}, {} bytes", layout.size), &members(layout))?;
     }
     if let Some(block) = &interface.push_constants {
-        section(
-            out,
-            format_args!("Push constants {}, {} bytes", block.name, block.layout.size),
-            &members(&block.layout),
-        )?;
+        let name = if block.name.is_empty() { "push" } else { &block.name };
+        section(out, format_args!("Push constants {name}, {} bytes", block.layout.size), &members(&block.layout))?;
     }
     let mut uniforms = Table::new(["location", "name", "type"]);
     for uniform in &interface.uniforms {

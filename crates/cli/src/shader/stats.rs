@@ -2,14 +2,14 @@
 
 use std::path::PathBuf;
 
-use anyhow::ensure;
+use anyhow::{Context, ensure};
 use drypoint::codecs::file;
 use drypoint::shader::Module;
 use drypoint::shader::spirv::{Counts, Stats};
-use drypoint::shader_files;
+use drypoint::{kernel_files, shader_files};
 use serde::Serialize;
 
-use super::input::{self, CompileFlags};
+use super::input::{self, CompileFlags, Constants};
 use crate::Globals;
 use crate::exit::{self, AlreadyReported};
 use crate::table::Table;
@@ -17,7 +17,7 @@ use crate::table::Table;
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Args {
-    /// Modules, assembly text or GLSL, or folders of them. Several give one row each
+    /// Modules, assembly text, GLSL or WGSL, or folders of them. Several give one row each
     #[arg(value_name = "IN", required = true)]
     inputs: Vec<PathBuf>,
     /// Print JSON: an object for one file, else an array
@@ -26,6 +26,8 @@ pub struct Args {
     /// Fail if a module's count is above N, as in `--max alu=200`; NAME is a column's heading
     #[arg(long, value_name = "NAME=N", value_delimiter = ',', value_parser = Budget::parse)]
     max: Vec<Budget>,
+    #[command(flatten)]
+    constants: Constants,
     #[command(flatten)]
     flags: CompileFlags,
 }
@@ -57,7 +59,16 @@ pub fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
     let options = args.flags.options()?;
     let paths = shader_files::find(&args.inputs)?;
     let count = |path: &PathBuf| {
-        Ok(Row { file: file::input_name(path), stats: input::with_module(path, &options, Module::stats)? })
+        let stats = match args.constants.values()[..] {
+            [] => input::with_module(path, &options, Module::stats)?,
+            ref values => {
+                let compiled =
+                    kernel_files::load_specialized(path, &options, values).with_context(|| file::input_name(path))?;
+                input::print_diagnostics(&compiled.warnings);
+                compiled.module.stats().with_context(|| file::input_name(path))?
+            }
+        };
+        Ok(Row { file: file::input_name(path), stats })
     };
     let outcomes = shader_files::in_parallel(&paths, |path| path, globals.threads, count);
     let rows: Vec<Row> =

@@ -51,5 +51,42 @@ fn ptx_goes_to_standard_output_or_a_file() {
         "image.comp",
         "#version 450\nlayout(r32f) uniform image2D i; void main() { imageStore(i, ivec2(0), vec4(1)); }",
     );
-    sandbox.run("shader ptx image.comp").fails(1, "images");
+    sandbox.run("shader ptx image.comp").succeeds();
+    sandbox.write("cube.comp", "uniform samplerCube c; buffer B { ivec2 s; }; void main() { s = textureSize(c, 0); }");
+    sandbox.run("shader ptx cube.comp").fails(1, "samplerCube");
+}
+
+#[test]
+fn faults_are_suppressed_and_subgroups_have_the_size_that_is_asked_for() {
+    let sandbox = sandbox();
+    let run = |flags: &str| sandbox.run(&format!("run reverse.comp --out result=out.npy --size 64 {flags}"));
+    run("-D SYNC=0 --check --suppress data-race").succeeds();
+    run("-D SYNC=0 --check --suppress out-of-range,reverse.comp:6").succeeds();
+    run("-D SYNC=0 --check --suppress 7").fails(1, "data race");
+    run("-D SYNC=0 --check --suppress everything").fails(2, "data-race");
+    let flags = "-D SYNC=subgroupBarrier() --check";
+    sandbox.write("reverse.comp", REVERSE.replace("450\n", "450\n#extension GL_KHR_shader_subgroup_basic : require\n"));
+    run(flags).fails(1, "data race");
+    run(&format!("{flags} --subgroup-size 64")).succeeds();
+    run("-D SYNC=0 --subgroup-size 8 --device vulkan").fails(2, "--subgroup-size runs on cpu");
+}
+
+#[test]
+fn constants_are_set_for_ptx_and_stats_and_printing_reaches_standard_error() {
+    const SOURCE: &str = "#version 450
+        #extension GL_EXT_debug_printf : require
+        layout(constant_id = 3) const int MODE = 0; buffer O { float o; };
+        void main() { debugPrintfEXT(\"mode %d\", MODE); if (MODE > 0) o = sin(o) * MODE; }";
+    let sandbox = Sandbox::new();
+    sandbox.write("k.comp", SOURCE);
+    assert!(!sandbox.run("shader ptx k.comp").succeeds().text().contains("sin."));
+    assert!(sandbox.run("shader ptx k.comp --set MODE=2").succeeds().text().contains("sin."));
+    let alu =
+        |value| sandbox.run(&format!("shader stats k.comp -O --json --set 3={value}")).succeeds().json()["alu"].clone();
+    assert_eq!([alu(0), alu(2)], [0, 2]);
+    sandbox.run("shader stats k.comp --set mode=2").fails(1, "MODE");
+    assert_eq!(
+        sandbox.run("run k.comp --set MODE=4 --out o=o.npy --size 1 --device cpu").succeeds().stderr,
+        "mode 4\n"
+    );
 }

@@ -3,6 +3,8 @@
 #[cfg(feature = "shaders")]
 mod check;
 mod draw;
+#[cfg(feature = "shaders")]
+mod glslc;
 #[cfg(all(unix, feature = "shaders"))]
 mod manual;
 mod mask;
@@ -12,6 +14,8 @@ mod outputs;
 mod run;
 #[cfg(feature = "shaders")]
 mod shader;
+#[cfg(feature = "shaders")]
+mod wgsl;
 #[cfg(all(unix, feature = "shaders"))]
 mod workers;
 

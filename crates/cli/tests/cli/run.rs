@@ -146,7 +146,7 @@ fn a_fault_is_named_and_leaves_the_old_output() {
     run("--set a=one --size 4").fails(2, "`one` is not a number");
     run("--set a=1 --size 4 --groups 1").fails(2, "--groups");
     run("--set a=1").fails(2, "--size");
-    run("--out x=saxpy.comp --size 4").fails(2, ".npy or .png");
+    run("--out x=saxpy.comp --size 4").fails(2, ".npy, .png");
     run("--out x=./old.npy --size 4").fails(2, "two outputs");
     sandbox.run("run saxpy.comp --set a=1 --in x=x.npy --out y=old.png --size 4").fails(1, "(height, width)");
     sandbox.run("run bad.comp --size 1").fails(1, "bad.comp:1");
@@ -174,7 +174,7 @@ fn a_driver_validates_with_its_own_compiler() {
     let sandbox = Sandbox::new();
     sandbox.write("a.vert", "#version 300 es\nvoid main() {\n    gl_Position = vec4(DEPTH);\n}\n");
     sandbox.run("shader validate a.vert --device vulkan").fails(2, "gl or gles");
-    for device in devices_with(&sandbox, "/fragment") {
+    for device in devices_with(&sandbox, "/fragment").into_iter().filter(|device| device.starts_with("gl")) {
         let failed = sandbox.run(&format!("shader validate a.vert --device {device}")).fails(1, "a.vert");
         failed.fails(1, "   3 |     gl_Position = vec4(DEPTH);");
         assert_eq!(

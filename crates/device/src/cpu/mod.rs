@@ -4,7 +4,7 @@ mod memory;
 
 use std::num::NonZeroUsize;
 
-use drypoint_lower::{RunError, SUBGROUP_SIZE};
+use drypoint_lower::{Printed, RunError, SUBGROUP_SIZE, SUBGROUP_SIZES};
 
 use crate::backend::{Allocation, Backend, Command, Dispatch, Handle, Place, Resource, Submission, Ticket};
 use crate::lowered::{self, Slots};
@@ -25,7 +25,7 @@ pub(crate) fn list() -> Vec<DeviceInfo> {
         memory: Some(memory),
         subgroup_size: Some(SUBGROUP_SIZE),
         compute: true,
-        fragment: false,
+        fragment: true,
         // The interpreter's addresses have 32 bits.
         limits: Limits { storage_binding_size: memory.min(u32::MAX.into()), ..limits },
         extensions: Vec::new(),
@@ -35,13 +35,17 @@ pub(crate) fn list() -> Vec<DeviceInfo> {
 pub(crate) fn open(index: usize, options: &Options) -> Result<(DeviceInfo, Box<dyn Backend>)> {
     let info = list().into_iter().nth(index).ok_or(Error::NoSuchDevice { api: Api::Cpu, index, count: 1 })?;
     let threads = options.threads.or_else(|| std::thread::available_parallelism().ok()).unwrap_or(NonZeroUsize::MIN);
-    Ok((info, Box::new(Cpu { threads, check: options.check, step_limit: options.step_limit, latest: 0 })))
+    let subgroup_size = options.subgroup_size.unwrap_or(SUBGROUP_SIZE);
+    if !SUBGROUP_SIZES.contains(&subgroup_size) {
+        return Err(Error::mismatch("the subgroup size", "4, 8, 16, 32 or 64", subgroup_size));
+    }
+    let cpu = Cpu { threads, options: options.clone(), latest: 0 };
+    Ok((DeviceInfo { subgroup_size: Some(subgroup_size), ..info }, Box::new(cpu)))
 }
 
 struct Cpu {
     threads: NonZeroUsize,
-    check: bool,
-    step_limit: Option<u64>,
+    options: Options,
     latest: Ticket,
 }
 
@@ -56,7 +60,7 @@ impl Backend for Cpu {
     }
 
     fn pipeline(&mut self, program: &Program) -> Result<Handle> {
-        let (kernel, slots) = lowered::lower(program, self.check)?;
+        let (kernel, slots) = lowered::lower(program, &self.options)?;
         Ok(Handle::new(Pipeline { program: drypoint_lower::Program::new(kernel), slots }))
     }
 
@@ -67,7 +71,7 @@ impl Backend for Cpu {
                 Command::Dispatch(dispatch) => self.run(dispatch)?,
                 Command::Copy { from, to } => memory::copy(from, to),
                 Command::Fill { to, word } => memory::fill(to, *word),
-                Command::Texture(_) => unreachable!("the device makes no textures"),
+                Command::Texture(_) => unreachable!("the device's textures are buffers"),
             }
         }
         self.latest = submission.ticket;
@@ -91,13 +95,24 @@ impl Cpu {
             Resource::Buffer(span) => memory::bind(span),
             _ => drypoint_lower::Memory::new(values, size_of_val(&values[..]) as u32),
         });
-        program.run(&drypoint_lower::Dispatch {
+        let printed = Printed::default();
+        let outcome = program.run(&drypoint_lower::Dispatch {
             groups: dispatch.groups,
             buffers: &buffers.collect::<Vec<_>>(),
             push_constants: &dispatch.push_constants,
             threads: self.threads,
-            step_limit: self.step_limit,
+            step_limit: self.options.step_limit,
             cancel: dispatch.cancel.as_ref(),
-        })
+            printed: Some(&printed),
+        });
+        if let Some(printer) = &self.options.printer {
+            printed.into_lines().iter().for_each(|line| printer.0(line));
+        }
+        match outcome {
+            Err(RunError::Faults(report)) => {
+                report.without(&self.options.suppress).map_or(Ok(()), |report| Err(RunError::Faults(report)))
+            }
+            outcome => outcome,
+        }
     }
 }

@@ -74,7 +74,7 @@ impl Physical {
             memory: Some(memory),
             subgroup_size: Some(SUBGROUP_SIZE),
             compute: true,
-            fragment: false,
+            fragment: true,
             limits: lowered::limits(memory),
             extensions: Vec::new(),
         })

@@ -55,7 +55,7 @@ impl Module {
 
 impl Pipeline {
     pub fn new(current: &Current<'_>, program: &Program) -> Result<Self> {
-        let (kernel, slots) = lowered::lower(program, false)?;
+        let (kernel, slots) = lowered::lower(program, &crate::Options::default())?;
         let variant = kernel.likeliest_ptx_variant(MOST_VALUE_BYTES);
         let module = Module::load(current, kernel.ptx(variant))?;
         Ok(Self { kernel, slots, modules: Mutex::new(vec![(variant, module)]) })
@@ -89,6 +89,7 @@ impl<'a> Launch<'a> {
         });
         let arguments = kernel.ptx_arguments(buffers, &dispatch.push_constants).map_err(|error| match error {
             LaunchError::Short { buffer, needed, found } => slots.blame(buffer, Fault::Short { needed, found }),
+            LaunchError::ImageSize { .. } => drypoint_lower::RunError::from(error).into(),
             LaunchError::Misaligned { buffer, address, alignment } => {
                 slots.blame(buffer, Fault::Misaligned { offset: address as usize, alignment })
             }

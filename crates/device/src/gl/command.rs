@@ -11,12 +11,12 @@ use glow::HasContext;
 
 use super::glsl::Slot;
 use super::pipeline::Pipeline;
-use super::resource::{buffer_of, internal_format, texture_of};
+use super::resource::{buffer_of, internal_format, target, texture_of};
 use super::{Context, check, inner, not_made};
 use crate::activity::count;
 use crate::backend::{Command, Dispatch, GRANULE, Resource, Submission, TextureCommand, Ticket};
 use crate::sync::spin;
-use crate::{Error, ParameterKind, Result};
+use crate::{Dimension, Error, ParameterKind, Result};
 
 /// What one compute kernel must see of another's writes.
 const BETWEEN_KERNELS: u32 = glow::SHADER_STORAGE_BARRIER_BIT
@@ -216,10 +216,14 @@ impl Context {
                 },
                 Command::Copy { from, to } => self.copy(from, to)?,
                 Command::Fill { to, word } => self.fill(to, *word)?,
-                Command::Texture(TextureCommand::Upload(copy)) => self.upload(copy)?,
-                Command::Texture(TextureCommand::Download(copy)) => self.download(copy)?,
+                Command::Texture(TextureCommand::Upload(copy)) => {
+                    copy.layers().try_for_each(|(layer, part)| self.upload(&part, layer))?
+                }
+                Command::Texture(TextureCommand::Download(copy)) => {
+                    copy.layers().try_for_each(|(layer, part)| self.download(&part, layer))?
+                }
                 // SAFETY: as for a dispatch; the vertices come from no array.
-                Command::Texture(TextureCommand::Draw(_, target)) => self.attached(target, || unsafe {
+                Command::Texture(TextureCommand::Draw(_, target)) => self.attached(target, 0, || unsafe {
                     call!(glViewport: gl.viewport(0, 0, target.size[0] as i32, target.size[1] as i32))?;
                     call!(glDrawArrays: gl.draw_arrays(glow::TRIANGLES, 0, 3))
                 })?,
@@ -261,12 +265,13 @@ impl Context {
                     Resource::Values(_) => self.bind_block(slot, next_constants(), bound),
                     Resource::Texture(image, _) if slot.kind == ParameterKind::Image => {
                         let (texture, format) = (texture_of(image), internal_format(image.format));
-                        call!(glBindImageTexture: gl.bind_image_texture(slot.index, texture, 0, false, 0, glow::READ_WRITE, format))?;
+                        let is_layered = matches!(image.dimension, Dimension::D2Array | Dimension::D3);
+                        call!(glBindImageTexture: gl.bind_image_texture(slot.index, texture, 0, is_layered, 0, glow::READ_WRITE, format))?;
                     }
                     Resource::Texture(image, sampling) => {
                         call!(glActiveTexture: gl.active_texture(glow::TEXTURE0 + slot.index))?;
-                        call!(glBindTexture: gl.bind_texture(glow::TEXTURE_2D, texture_of(image)))?;
-                        self.set_sampling(image.format, *sampling)?;
+                        call!(glBindTexture: gl.bind_texture(target(image.dimension), texture_of(image)))?;
+                        self.set_sampling(image.dimension, image.format, *sampling)?;
                     }
                     // The decompiler has combined it with its textures.
                     Resource::Sampler(_) => {}

@@ -191,6 +191,16 @@ impl Binding {
         Ok((binding, unsafe { glow::Context::from_loader_function(address) }))
     }
 
+    /// Stops desktop OpenGL from reading the negative texels of a signed normalised texture as zero. glow lacks the call.
+    pub fn read_without_clamping(&self) {
+        type ClampColor = extern "system" fn(target: u32, clamp: u32);
+        if let Some(function) = self.egl.get_proc_address("glClampColor") {
+            // SAFETY: this is the function's signature.
+            let clamp_color = unsafe { std::mem::transmute::<extern "system" fn(), ClampColor>(function) };
+            clamp_color(glow::CLAMP_READ_COLOR, glow::FALSE.into());
+        }
+    }
+
     pub fn reset_watch(&self, gl: &glow::Context) -> ResetWatch {
         let (version, has) = (gl.version(), |name| gl.supported_extensions().contains(name));
         let is_core = (version.major, version.minor) >= if version.is_embedded { (3, 2) } else { (4, 5) };

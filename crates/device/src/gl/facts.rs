@@ -86,11 +86,15 @@ pub(super) fn read(
 
 fn limits(gl: &glow::Context, compute: bool, integer: impl Fn(u32) -> u64) -> Limits {
     let least = |names: &[u32]| names.iter().map(|&name| integer(name)).min().unwrap_or(0) as u32;
+    let version = gl.version();
+    let has_texel_buffers = !version.is_embedded || (version.major, version.minor) >= (3, 2);
     let common = Limits {
         // Push constants take one uniform block.
         uniform_bindings: least(&[glow::MAX_FRAGMENT_UNIFORM_BLOCKS]).saturating_sub(1),
         image_units: least(&[glow::MAX_TEXTURE_IMAGE_UNITS]),
         texture_size: least(&[glow::MAX_TEXTURE_SIZE, glow::MAX_RENDERBUFFER_SIZE]),
+        texture_size_3d: least(&[glow::MAX_3D_TEXTURE_SIZE]),
+        texel_buffer_size: if has_texel_buffers { least(&[glow::MAX_TEXTURE_BUFFER_SIZE]) } else { 0 },
         array_layers: least(&[glow::MAX_ARRAY_TEXTURE_LAYERS]),
         buffer_size: BUFFER_SIZE,
         uniform_binding_size: integer(glow::MAX_UNIFORM_BLOCK_SIZE),

@@ -45,7 +45,11 @@ impl<'a> Slots<'a> {
     pub fn module(&self, kernel: &Program, clamps_atomics: bool) -> Result<Module> {
         let is_storage = self.constants.is_some_and(|(_, slot)| slot.kind == ParameterKind::Storage);
         let bindings = Bindings {
-            numbers: self.all().map(|(parameter, slot)| (parameter.id, slot.index)).collect(),
+            numbers: self
+                .all()
+                .filter(|(parameter, _)| parameter.element.unwrap_or(0) == 0)
+                .map(|(parameter, slot)| (parameter.id, slot.index))
+                .collect(),
             push_constants: if is_storage { StorageClass::StorageBuffer } else { StorageClass::Uniform },
             clamps_atomics,
         };

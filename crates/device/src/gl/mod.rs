@@ -42,7 +42,7 @@ use self::thread::Thread;
 use crate::activity::count;
 use crate::backend::{Allocation, Backend, Handle, Place, Submission, Ticket};
 use crate::memory::Span;
-use crate::{Api, DeviceId, DeviceInfo, Error, Options, Program, Result, TextureFormat, driver};
+use crate::{Api, DeviceId, DeviceInfo, Dimension, Error, Options, Program, Result, TextureFormat, driver};
 
 /// A write up to this size goes to the driver, which queues it with less ado than the staging ring.
 const DIRECT_WRITE: usize = 64 << 10;
@@ -100,6 +100,9 @@ impl Context {
             }
         }
         let (info, abilities) = facts::read(&gl, id, binding.is_robust, options)?;
+        if !abilities.is_es {
+            binding.read_without_clamping();
+        }
         Ok(Self { state: command::State::new(&gl)?, reset: binding.reset_watch(&gl), gl, info, abilities, binding })
     }
 }
@@ -197,8 +200,15 @@ impl Backend for Gl {
         Ok(Allocation { handle: self.handle(buffer, resource::delete_buffer), host })
     }
 
-    fn texture(&mut self, format: TextureFormat, size: [u32; 2]) -> Result<Handle> {
-        Ok(self.handle(self.thread.run(|context| context.texture(format, size))?, resource::delete_texture))
+    fn texture(&mut self, format: TextureFormat, dimension: Dimension, size: [u32; 3]) -> Result<Handle> {
+        Ok(self.handle(self.thread.run(|context| context.texture(format, dimension, size))?, resource::delete_texture))
+    }
+
+    fn texel_buffer(&mut self, format: TextureFormat, size: usize) -> Result<(Allocation, Handle)> {
+        let memory = self.allocate(size, Place::Device)?;
+        let buffer = *inner(&memory.handle);
+        let texture = self.thread.run(|context| context.texel_buffer(buffer, format))?;
+        Ok((memory, self.handle(texture, resource::delete_texture)))
     }
 
     fn pipeline(&mut self, program: &Program) -> Result<Handle> {

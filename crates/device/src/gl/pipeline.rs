@@ -103,7 +103,10 @@ impl Context {
         for name in rewrite::capabilities(module).flatten().map(|capability| format!("{capability:?}")) {
             let lacks_subgroups = name.starts_with("GroupNonUniform") && self.info.subgroup_size.is_none();
             if lacks_subgroups || name == "PhysicalStorageBufferAddresses" {
-                return Err(Error::unsupported(format!("the SPIR-V capability {name}"), "use another device"));
+                return Err(Error::unsupported(
+                    format!("the SPIR-V capability {name}"),
+                    "its driver lacks it, or Drypoint does not enable it",
+                ));
             }
         }
         Ok(())
@@ -176,9 +179,12 @@ impl Context {
             call!(glUseProgram: gl.use_program(Some(program)))?;
             for (parameter, Slot { kind, index }) in bound {
                 if kind == ParameterKind::Sampled {
-                    let location = gl.get_uniform_location(program, &rewrite::name_of(parameter.id));
+                    let location =
+                        gl.get_uniform_location(program, &(rewrite::name_of(parameter.id) + &parameter.subscript()));
                     call!(glUniform1i: gl.uniform_1_i32(location.as_ref(), index as i32))?;
-                } else if let Some(block) = gl.get_uniform_block_index(program, &rewrite::block_name_of(parameter.id)) {
+                } else if let Some(block) = gl
+                    .get_uniform_block_index(program, &(rewrite::block_name_of(parameter.id) + &parameter.subscript()))
+                {
                     call!(glUniformBlockBinding: gl.uniform_block_binding(program, block, index))?;
                 }
             }

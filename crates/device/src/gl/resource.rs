@@ -11,11 +11,10 @@ use super::{Context, inner, not_made};
 use crate::backend::{Image, Place, TexelCopy};
 use crate::memory::{HostPointer, Span};
 use crate::zeros::zeros;
-use crate::{Channel, Error, Filter, Result, Sampling, TextureFormat, Wrap};
+use crate::{Channel, Dimension, Error, Filter, Result, Sampling, TextureFormat, Wrap};
 
 const FROM: u32 = glow::COPY_READ_BUFFER;
 const TO: u32 = glow::COPY_WRITE_BUFFER;
-const TEXTURE: u32 = glow::TEXTURE_2D;
 
 /// A fill uploads this many bytes, and doubles them on the device.
 const FILL_SEED: usize = 16 << 10;
@@ -38,10 +37,23 @@ pub(super) fn texture_of(image: &Image) -> Option<glow::Texture> {
     Some(*inner(&image.handle))
 }
 
+/// Where a texture is bound. The device makes no 1-D ones, which OpenGL ES lacks.
+pub(super) fn target(dimension: Dimension) -> u32 {
+    match dimension {
+        Dimension::D1 | Dimension::D2 => glow::TEXTURE_2D,
+        Dimension::D1Array | Dimension::D2Array => glow::TEXTURE_2D_ARRAY,
+        Dimension::D3 => glow::TEXTURE_3D,
+        Dimension::Buffer => glow::TEXTURE_BUFFER,
+    }
+}
+
 pub(super) fn internal_format(TextureFormat { channel, channels }: TextureFormat) -> u32 {
     use glow::*;
     let by_channels = match channel {
         Channel::Unorm8 => [R8, RG8, RGBA8],
+        Channel::Unorm16 => [R16, RG16, RGBA16],
+        Channel::Snorm8 => [R8_SNORM, RG8_SNORM, RGBA8_SNORM],
+        Channel::Snorm16 => [R16_SNORM, RG16_SNORM, RGBA16_SNORM],
         Channel::U8 => [R8UI, RG8UI, RGBA8UI],
         Channel::U16 => [R16UI, RG16UI, RGBA16UI],
         Channel::U32 => [R32UI, RG32UI, RGBA32UI],
@@ -61,10 +73,10 @@ fn pixel_format(TextureFormat { channel, channels }: TextureFormat) -> (u32, u32
     let by_channels = if is_float { [RED, RG, RGBA] } else { [RED_INTEGER, RG_INTEGER, RGBA_INTEGER] };
     let scalar = match channel {
         Channel::Unorm8 | Channel::U8 => UNSIGNED_BYTE,
-        Channel::U16 => UNSIGNED_SHORT,
+        Channel::Unorm16 | Channel::U16 => UNSIGNED_SHORT,
         Channel::U32 => UNSIGNED_INT,
-        Channel::I8 => BYTE,
-        Channel::I16 => SHORT,
+        Channel::Snorm8 | Channel::I8 => BYTE,
+        Channel::Snorm16 | Channel::I16 => SHORT,
         Channel::I32 => INT,
         Channel::F16 => HALF_FLOAT,
         Channel::F32 => FLOAT,
@@ -104,29 +116,58 @@ impl Context {
         }
     }
 
-    pub fn texture(&self, format: TextureFormat, size: [u32; 2]) -> Result<glow::Texture> {
-        let (gl, [width, height]) = (&self.gl, size.map(|length| length as i32));
+    pub fn texture(&self, format: TextureFormat, dimension: Dimension, size: [u32; 3]) -> Result<glow::Texture> {
+        let (gl, [width, height, depth]) = (&self.gl, size.map(|length| length as i32));
+        let (target, is_flat) = (target(dimension), dimension == Dimension::D2);
         let (internal, (layout, scalar)) = (internal_format(format), pixel_format(format));
         // SAFETY: the size is within the limit, and with no buffer bound there is nothing to read texels from.
         unsafe {
             let texture = gl.create_texture().map_err(not_made("glGenTextures"))?;
             let allocate = || {
-                call!(glBindTexture: gl.bind_texture(TEXTURE, Some(texture)))?;
-                self.set_sampling(format, Sampling { filter: Filter::Nearest, wrap: Wrap::Clamp })?;
-                if self.abilities.immutable_textures {
-                    return call!(glTexStorage2D: gl.tex_storage_2d(TEXTURE, 1, internal, width, height));
-                }
+                call!(glBindTexture: gl.bind_texture(target, Some(texture)))?;
+                self.set_sampling(dimension, format, Sampling { filter: Filter::Nearest, wrap: Wrap::Clamp })?;
                 call!(glBindBuffer: gl.bind_buffer(glow::PIXEL_UNPACK_BUFFER, None))?;
                 let none = PixelUnpackData::Slice(None);
-                call!(glTexImage2D: gl.tex_image_2d(TEXTURE, 0, internal as i32, width, height, 0, layout, scalar, none))
+                match (self.abilities.immutable_textures, is_flat) {
+                    (true, true) => call!(glTexStorage2D: gl.tex_storage_2d(target, 1, internal, width, height)),
+                    (true, false) => {
+                        call!(glTexStorage3D: gl.tex_storage_3d(target, 1, internal, width, height, depth))
+                    }
+                    (false, true) => {
+                        call!(glTexImage2D: gl.tex_image_2d(target, 0, internal as i32, width, height, 0, layout, scalar, none))
+                    }
+                    (false, false) => {
+                        call!(glTexImage3D: gl.tex_image_3d(target, 0, internal as i32, width, height, depth, 0, layout, scalar, none))
+                    }
+                }
             };
             allocate().inspect_err(|_| gl.delete_texture(texture)).map_err(allocation_failed).map(|()| texture)
         }
     }
 
+    /// A texture whose texels are all of a buffer.
+    pub fn texel_buffer(&self, buffer: glow::Buffer, format: TextureFormat) -> Result<glow::Texture> {
+        let gl = &self.gl;
+        if matches!(format.channel, Channel::Snorm8 | Channel::Snorm16) {
+            return Err(Error::unsupported(format!("texel buffers of {format}"), "OpenGL has none"));
+        }
+        // SAFETY: the calls take no pointers.
+        unsafe {
+            let texture = gl.create_texture().map_err(not_made("glGenTextures"))?;
+            let attach = || {
+                call!(glBindTexture: gl.bind_texture(glow::TEXTURE_BUFFER, Some(texture)))?;
+                call!(glTexBuffer: gl.tex_buffer(glow::TEXTURE_BUFFER, internal_format(format), Some(buffer)))
+            };
+            attach().inspect_err(|_| gl.delete_texture(texture)).map(|()| texture)
+        }
+    }
+
     /// Sets how the bound texture is sampled.
-    pub fn set_sampling(&self, format: TextureFormat, sampling: Sampling) -> Result<()> {
+    pub fn set_sampling(&self, dimension: Dimension, format: TextureFormat, sampling: Sampling) -> Result<()> {
         use glow::*;
+        if dimension == Dimension::Buffer {
+            return Ok(());
+        }
         let can_blend = format.channel != Channel::F32 || self.abilities.filters_float32;
         let filter = if sampling.filter == Filter::Linear && can_blend { LINEAR } else { NEAREST };
         let wrap = match sampling.wrap {
@@ -135,12 +176,18 @@ impl Context {
             Wrap::Mirror => MIRRORED_REPEAT,
         };
         let gl = &self.gl;
-        [(TEXTURE_MIN_FILTER, filter), (TEXTURE_MAG_FILTER, filter), (TEXTURE_WRAP_S, wrap), (TEXTURE_WRAP_T, wrap)]
-            .into_iter()
-            // SAFETY: the call takes no pointer.
-            .try_for_each(|(name, value)| unsafe {
-                call!(glTexParameteri: gl.tex_parameter_i32(TEXTURE_2D, name, value as i32))
-            })
+        [
+            (TEXTURE_MIN_FILTER, filter),
+            (TEXTURE_MAG_FILTER, filter),
+            (TEXTURE_WRAP_S, wrap),
+            (TEXTURE_WRAP_T, wrap),
+            (TEXTURE_WRAP_R, wrap),
+        ]
+        .into_iter()
+        // SAFETY: the call takes no pointer.
+        .try_for_each(|(name, value)| unsafe {
+            call!(glTexParameteri: gl.tex_parameter_i32(target(dimension), name, value as i32))
+        })
     }
 
     pub fn write(&self, to: &Span, bytes: &[u8]) -> Result<()> {
@@ -197,10 +244,10 @@ impl Context {
         Ok(())
     }
 
-    pub fn upload(&self, copy: &TexelCopy) -> Result<()> {
+    pub fn upload(&self, copy: &TexelCopy, layer: u32) -> Result<()> {
         let (gl, stored) = (&self.gl, copy.image.format);
         let ([x, y], [width, height]) = (copy.region.origin.map(|at| at as i32), copy.region.size.map(|at| at as i32));
-        let (layout, scalar) = pixel_format(stored);
+        let (target, (layout, scalar)) = (target(copy.image.dimension), pixel_format(stored));
         let padded = (copy.channels != stored.channels).then(|| {
             let mut texels = zeros(copy.buffer.size)?;
             self.read(&copy.buffer, &mut texels)?;
@@ -213,17 +260,21 @@ impl Context {
         };
         // SAFETY: an offset is given only with a buffer bound, and a slice holds exactly the region's texels.
         unsafe {
-            call!(glBindTexture: gl.bind_texture(TEXTURE, texture_of(&copy.image)))?;
+            call!(glBindTexture: gl.bind_texture(target, texture_of(&copy.image)))?;
             call!(glBindBuffer: gl.bind_buffer(glow::PIXEL_UNPACK_BUFFER, source))?;
-            call!(glTexSubImage2D: gl.tex_sub_image_2d(TEXTURE, 0, x, y, width, height, layout, scalar, texels))?;
+            if copy.image.dimension == Dimension::D2 {
+                call!(glTexSubImage2D: gl.tex_sub_image_2d(target, 0, x, y, width, height, layout, scalar, texels))?;
+            } else {
+                call!(glTexSubImage3D: gl.tex_sub_image_3d(target, 0, x, y, layer as i32, width, height, 1, layout, scalar, texels))?;
+            }
             call!(glBindBuffer: gl.bind_buffer(glow::PIXEL_UNPACK_BUFFER, None))
         }
     }
 
-    pub fn download(&self, copy: &TexelCopy) -> Result<()> {
+    pub fn download(&self, copy: &TexelCopy, layer: u32) -> Result<()> {
         let (gl, wanted) = (&self.gl, TextureFormat { channels: copy.channels, ..copy.image.format });
         let ([x, y], [width, height]) = (copy.region.origin.map(|at| at as i32), copy.region.size.map(|at| at as i32));
-        self.attached(&copy.image, || {
+        self.attached(&copy.image, layer, || {
             let readable = self.readable_format(copy.image.format);
             let (layout, scalar) = pixel_format(readable);
             let mut texels = zeros(if readable == wanted { 0 } else { copy.region.texels() * readable.texel_size() })?;
@@ -248,18 +299,22 @@ impl Context {
         let native = || (chosen(glow::IMPLEMENTATION_COLOR_READ_FORMAT), chosen(glow::IMPLEMENTATION_COLOR_READ_TYPE));
         match stored.channel {
             _ if !self.abilities.is_es || native() == pixel_format(stored) => stored,
-            Channel::Unorm8 => TextureFormat::RGBA8,
+            channel if channel.scale().is_some() => TextureFormat::new(channel, 4),
             channel => TextureFormat::new(Channel::widest(channel.kind()), 4),
         }
     }
 
-    /// Runs `work` with a texture as the framebuffer.
-    pub fn attached(&self, image: &Image, work: impl FnOnce() -> Result<()>) -> Result<()> {
-        use glow::{COLOR_ATTACHMENT0, FRAMEBUFFER};
+    /// Runs `work` with one layer of a texture as the framebuffer.
+    pub fn attached(&self, image: &Image, layer: u32, work: impl FnOnce() -> Result<()>) -> Result<()> {
+        use glow::{COLOR_ATTACHMENT0, FRAMEBUFFER, TEXTURE_2D};
         let gl = &self.gl;
         // SAFETY: the calls take no pointers.
         unsafe {
-            call!(glFramebufferTexture2D: gl.framebuffer_texture_2d(FRAMEBUFFER, COLOR_ATTACHMENT0, TEXTURE, texture_of(image), 0))?;
+            if image.dimension == Dimension::D2 {
+                call!(glFramebufferTexture2D: gl.framebuffer_texture_2d(FRAMEBUFFER, COLOR_ATTACHMENT0, TEXTURE_2D, texture_of(image), 0))?;
+            } else {
+                call!(glFramebufferTextureLayer: gl.framebuffer_texture_layer(FRAMEBUFFER, COLOR_ATTACHMENT0, texture_of(image), 0, layer as i32))?;
+            }
             let outcome = match call!(glCheckFramebufferStatus: gl.check_framebuffer_status(FRAMEBUFFER))? {
                 glow::FRAMEBUFFER_COMPLETE => work(),
                 status => {
@@ -271,7 +326,7 @@ impl Context {
                     Err(Error::unsupported(feature, cause))
                 }
             };
-            call!(glFramebufferTexture2D: gl.framebuffer_texture_2d(FRAMEBUFFER, COLOR_ATTACHMENT0, TEXTURE, None, 0))?;
+            call!(glFramebufferTexture2D: gl.framebuffer_texture_2d(FRAMEBUFFER, COLOR_ATTACHMENT0, TEXTURE_2D, None, 0))?;
             outcome
         }
     }

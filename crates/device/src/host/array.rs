@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 
+use super::Record;
 use crate::element::byte_size;
+use crate::error::inside;
 use crate::zeros::zeros;
 use crate::{Element, Error, Number, Primitive, Result};
 
@@ -12,6 +14,7 @@ pub struct Array<'a> {
     element: Element,
     shape: Vec<usize>,
     bytes: Cow<'a, [u8]>,
+    record: Option<Record>,
 }
 
 impl<'a> Array<'a> {
@@ -25,12 +28,36 @@ impl<'a> Array<'a> {
                 bytes.len(),
             ));
         }
-        Ok(Self { element, shape: shape.to_vec(), bytes })
+        Ok(Self { element, shape: shape.to_vec(), bytes, record: None })
     }
 
     /// Views a slice as an array of one axis.
     pub fn from_slice<T: Primitive>(data: &'a [T]) -> Self {
-        Self { element: T::ELEMENT, shape: vec![data.len()], bytes: bytemuck::cast_slice(data).into() }
+        Self { element: T::ELEMENT, shape: vec![data.len()], bytes: bytemuck::cast_slice(data).into(), record: None }
+    }
+
+    /// Bytes that are already laid out as the kernel declares them, which suit a block of any type.
+    pub fn raw(bytes: impl Into<Cow<'a, [u8]>>) -> Self {
+        let (bytes, record) = (bytes.into(), Record { size: 1, scalars: Vec::new() });
+        Self { element: Element::U8, shape: vec![bytes.len()], bytes, record: Some(record) }
+    }
+
+    /// An array of structs. It suits a block that has the same scalars in the same order, whatever its padding, or that
+    /// finds each of its scalars at its own offset. Its element type is `U8`.
+    pub fn records(mut record: Record, bytes: impl Into<Cow<'a, [u8]>>) -> Result<Self> {
+        record.scalars.sort_by_key(|&(offset, _)| offset);
+        record
+            .scalars
+            .iter()
+            .try_for_each(|&(offset, element)| inside("a record's bytes", offset, element.size(), record.size))?;
+        let bytes = bytes.into();
+        let array = Self::new(Element::U8, &[bytes.len() / record.size.max(1), record.size], bytes)?;
+        Ok(Self { record: Some(record), ..array })
+    }
+
+    /// The type of its items, if it is [raw](Self::raw) or holds [records](Self::records).
+    pub fn record(&self) -> Option<&Record> {
+        self.record.as_ref()
     }
 
     /// Takes the elements that lie at `first` plus multiples of `strides` in `memory`, as NumPy does. Both count
@@ -77,7 +104,7 @@ impl<'a> Array<'a> {
 
     /// The same elements in another shape.
     pub fn reshape(self, shape: &[usize]) -> Result<Self> {
-        Self::new(self.element, shape, self.bytes)
+        Ok(Self { record: self.record, ..Self::new(self.element, shape, self.bytes)? })
     }
 
     /// The type of its elements.
@@ -112,12 +139,25 @@ impl<'a> Array<'a> {
         self.bytes.len() / self.element.size()
     }
 
+    /// Its elements, or the scalars of its records.
     pub(super) fn numbers(&self) -> Vec<Number> {
-        self.bytes.chunks_exact(self.element.size()).map(|bytes| self.element.read(bytes)).collect()
+        let Some(record) = &self.record else {
+            return self.bytes.chunks_exact(self.element.size()).map(|bytes| self.element.read(bytes)).collect();
+        };
+        let scalars = record.repeated().take_while(|&(offset, _)| offset < self.bytes.len());
+        scalars.map(|(offset, element)| element.read(&self.bytes[offset..][..element.size()])).collect()
+    }
+
+    pub(super) fn addresses(&self) -> std::ops::Range<usize> {
+        let start = self.bytes.as_ptr().addr();
+        start..start + self.bytes.len()
     }
 
     pub(super) fn describe(&self) -> String {
-        format!("{} of shape {:?}", self.element, self.shape)
+        match self.record {
+            Some(_) => format!("{} raw bytes", self.bytes.len()),
+            None => format!("{} of shape {:?}", self.element, self.shape),
+        }
     }
 }
 

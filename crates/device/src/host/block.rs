@@ -5,10 +5,11 @@ use std::ops::Range;
 
 use drypoint_spirv::Layout;
 
-use super::{Array, Part};
+use super::sharing::Form;
+use super::{Array, Part, Record};
 use crate::element::byte_size;
 use crate::error::within;
-use crate::program::{Field, packing};
+use crate::program::{Field, Place, packing};
 use crate::zeros::zeros;
 use crate::{Argument, Buffer, Device, Element, Fault, Interface, Parameter, Result, bind};
 
@@ -20,15 +21,29 @@ pub(super) fn as_value<'a>(interface: &Interface, name: &str, array: &'a Array<'
     if !parameter.takes_values() {
         return Ok(None);
     }
-    if array.len() == packing::scalar_count(layout) {
+    let (element, shape) = (array.element(), array.shape());
+    let is_numbers = match array.record() {
+        Some(record) => record.fit(layout, array.len() / record.size.max(1)).map_err(|fault| fault.of(name))?.is_some(),
+        None => {
+            // A whole block takes what a storage block would, so that raw words stay raw. But NumPy makes an array of
+            // plain numbers 64 bits wide, and no raw memory has a type that its block lacks.
+            let is_member = place.field.is_some() && packing::element(layout).is_some();
+            let is_plain = element.size() == size_of::<u64>() && !packing::contains(layout, element);
+            array.len() == packing::scalar_count(layout)
+                && (is_member || is_plain || packing::element(layout) == Some(element))
+        }
+    };
+    if is_numbers {
         return Ok(Some(Argument::Numbers(array.numbers())));
+    } else if array.record().is_none() {
+        bind::check_element(layout, element, shape).map_err(|fault| fault.of(name))?;
     }
-    bind::check_element(layout, array.element(), array.shape()).map_err(|fault| fault.of(name))?;
     Ok(Some(Argument::Bytes(array.bytes())))
 }
 
 /// How an array of some type and shape lies in a part of a block.
-struct Fit {
+struct Fit<'a> {
+    record: Option<&'a Record>,
     element: Element,
     shape: Vec<usize>,
     /// Items in the part's run-time array.
@@ -37,17 +52,31 @@ struct Fit {
     is_verbatim: bool,
 }
 
-impl Fit {
+impl<'a> Fit<'a> {
     /// A whole block may be given more than it declares, but a member has a neighbour.
-    fn new(layout: &Layout, element: Element, shape: &[usize], is_whole: bool) -> Result<Self, Fault> {
-        bind::check_element(layout, element, shape)?;
+    fn new(
+        layout: &Layout,
+        element: Element,
+        shape: &[usize],
+        record: Option<&'a Record>,
+        is_whole: bool,
+    ) -> Result<Self, Fault> {
         let size = byte_size(element, shape);
         if size == usize::MAX {
             return Err(Fault::wrong_type("one that fits in memory", format!("an array of shape {shape:?}")));
         }
+        match record {
+            None => bind::check_element(layout, element, shape)?,
+            Some(type_of_item) => {
+                if let Some(length) = type_of_item.fit(layout, size / type_of_item.size.max(1))? {
+                    return Ok(Self { record, element, shape: shape.to_vec(), length, is_verbatim: false });
+                }
+            }
+        }
         let is_padded =
             packing::padded_stride(layout).is_some_and(|stride| packing::has_rows_of(stride, element, shape));
-        let is_verbatim = packing::element(layout) != Some(element) || packing::is_dense(layout) || is_padded;
+        let is_verbatim =
+            record.is_some() || packing::element(layout) != Some(element) || packing::is_dense(layout) || is_padded;
         let length = if is_verbatim {
             let is_too_long = !is_whole && packing::tail(layout).is_none() && size > layout.size as usize;
             if is_too_long {
@@ -69,7 +98,7 @@ impl Fit {
                 Some(_) => return Err(packing::mismatch(layout, element, shape)),
             }
         };
-        Ok(Self { element, shape: shape.to_vec(), length, is_verbatim })
+        Ok(Self { record, element, shape: shape.to_vec(), length, is_verbatim })
     }
 
     fn size(&self) -> usize {
@@ -103,14 +132,16 @@ struct Piece<'a> {
     part: Part<'a>,
     offset: usize,
     layout: &'a Layout,
-    input: Option<Fit>,
-    output: Option<Fit>,
+    input: Option<Fit<'a>>,
+    output: Option<Fit<'a>>,
 }
 
 impl<'a> Piece<'a> {
     fn new(parameter: &'a Parameter, part: Part<'a>, grid: &[usize]) -> Result<Self, Fault> {
         let (offset, layout) = parameter.part(part.place);
-        let fit = |element, shape: &[usize]| Fit::new(layout, element, shape, part.place.field.is_none());
+        let fit = |element, shape: &[usize]| {
+            Fit::new(layout, element, shape, part.input.and_then(Array::record), part.place.field.is_none())
+        };
         let input = part.input.map(|array| fit(array.element(), array.shape())).transpose()?;
         let output = part.output.map(|(_, asked)| {
             let mut fields =
@@ -134,13 +165,28 @@ impl<'a> Piece<'a> {
 
     /// Where it ends in the block.
     fn end(&self) -> usize {
-        let size = |fit: &Fit| if fit.is_verbatim { fit.size() } else { packing::size_with(self.layout, fit.length) };
+        let size = |fit: &Fit<'_>| {
+            if fit.is_verbatim {
+                packing::padded_size(self.layout, fit.size())
+            } else {
+                packing::size_with(self.layout, fit.length)
+            }
+        };
         let declared = packing::size_with(self.layout, 0);
         self.offset.saturating_add(self.input.iter().chain(&self.output).map(size).max().unwrap_or(declared))
     }
 
     /// Visits each run of an array's bytes: its place in the part, and its place in the array.
-    fn for_each_run(&self, fit: &Fit, mut visit: impl FnMut(Range<usize>, Range<usize>)) {
+    fn for_each_run(&self, fit: &Fit<'_>, mut visit: impl FnMut(Range<usize>, Range<usize>)) {
+        if let Some(record) = fit.record {
+            let mut scalars = record.repeated();
+            return packing::for_each_vector(self.layout, 0, fit.length, &mut |offset, scalar, components| {
+                let size = scalar.size() as usize;
+                for (to, (from, _)) in (offset..).step_by(size).take(components).zip(&mut scalars) {
+                    visit(to..to + size, from..from + size);
+                }
+            });
+        }
         let mut packed = 0;
         packing::for_each_vector(self.layout, 0, fit.length, &mut |offset, _, components| {
             let size = components * fit.element.size();
@@ -165,8 +211,12 @@ impl<'a> Piece<'a> {
         buffer.write(self.offset, &bytes)
     }
 
-    fn download(&self, fit: &Fit, buffer: &Buffer) -> Result<Array<'static>> {
+    fn download(&self, fit: &Fit<'_>, buffer: &Buffer) -> Result<Array<'static>> {
         let mut packed = zeros(fit.size())?;
+        if let Some(records) = self.part.input.filter(|_| fit.record.is_some() && !fit.is_verbatim) {
+            // What lies between their scalars stays as it was.
+            packed.copy_from_slice(records.bytes());
+        }
         match fit.is_verbatim {
             true => buffer.read(self.offset, &mut packed)?,
             false => buffer.slice(self.offset..)?.map(|bytes| {
@@ -185,7 +235,8 @@ pub(super) struct Block<'a> {
 
 impl<'a> Block<'a> {
     /// `parts` are sorted, so the whole comes first if it is given.
-    pub fn new(parameter: &'a Parameter, parts: &[Part<'a>], grid: &[usize]) -> Result<Self> {
+    pub fn new(interface: &'a Interface, parts: &[Part<'a>], grid: &[usize]) -> Result<Self> {
+        let parameter = &interface.parameters()[parts[0].place.parameter];
         match parts {
             [whole, member, ..] if whole.place.field.is_none() => return Err(Fault::Repeated.of(member.name)),
             [whole] if whole.place.field.is_none() => {}
@@ -194,8 +245,9 @@ impl<'a> Block<'a> {
                 let mut absent = parameter.fields.iter().enumerate().filter(|&(index, _)| !is_given(index));
                 let is_needed =
                     |field: &Field| field.used && (field.access.read || packing::tail(&field.layout).is_some());
-                if let Some((_, field)) = absent.find(|(_, field)| is_needed(field)) {
-                    return Err(Fault::Missing { expected: field.layout.to_string() }.of(&field.name));
+                if let Some((index, field)) = absent.find(|(_, field)| is_needed(field)) {
+                    let name = interface.name_of(Place { field: Some(index), ..parts[0].place });
+                    return Err(Fault::Missing { expected: field.layout.to_string() }.of(&name));
                 }
             }
         }
@@ -211,19 +263,39 @@ impl<'a> Block<'a> {
         }
     }
 
-    pub fn upload(&self, device: &Device) -> Result<Buffer> {
-        let size = self.pieces.iter().map(Piece::end).fold(packing::size_with(&self.parameter.layout, 1), usize::max);
+    pub fn size(&self) -> usize {
+        self.pieces.iter().map(Piece::end).fold(packing::size_with(&self.parameter.layout, 1), usize::max)
+    }
+
+    pub fn check_fits(&self, device: &Device) -> Result<()> {
         within(
             format_args!("the size in bytes of `{}`", self.name()),
-            size,
+            self.size(),
             device.info().limits.storage_binding_size,
-        )?;
-        let buffer = device.workspace().buffer(size.next_multiple_of(size_of::<u32>()))?;
-        if !matches!(&self.pieces[..], [whole] if whole.input.is_some() && whole.offset == 0 && whole.end() == size) {
-            device.once(|commands| commands.fill(&buffer, 0))?;
+        )
+    }
+
+    /// How one array fills the block, if one does.
+    pub fn form(&self) -> Option<Form<'a>> {
+        match &self.pieces[..] {
+            [Piece { offset: 0, input: Some(Fit { is_verbatim: true, .. }), .. }] => Some(Form::Verbatim),
+            [Piece { offset: 0, input: Some(_), layout, .. }] => Some(Form::Padded(packing::unwrapped(layout))),
+            _ => None,
         }
-        self.pieces.iter().try_for_each(|piece| piece.upload(self.parameter, &buffer))?;
-        buffer.slice(..size)
+    }
+
+    /// Whether [`upload`](Self::upload) writes all of its bytes.
+    pub fn is_given_whole(&self) -> bool {
+        match &self.pieces[..] {
+            [whole @ Piece { offset: 0, input: Some(fit), .. }] => {
+                self.size() == if fit.is_verbatim { fit.size() } else { whole.end() }
+            }
+            _ => false,
+        }
+    }
+
+    pub fn upload(&self, buffer: &Buffer) -> Result<()> {
+        self.pieces.iter().try_for_each(|piece| piece.upload(self.parameter, buffer))
     }
 
     /// Each output, with its place among the job's.

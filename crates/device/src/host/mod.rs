@@ -3,16 +3,20 @@
 mod array;
 mod block;
 mod picture;
+mod records;
+mod sharing;
+mod staging;
 
 use std::time::{Duration, Instant};
 
 pub use array::Array;
-use block::Block;
+pub use records::Record;
+use staging::Staged;
 
 use crate::program::Place;
 use crate::{
-    Argument, Arguments, Buffer, Device, Error, Fault, Grid, Kernel, Options, ParameterKind, Program, Result, Selector,
-    Tensor, Texture, Workload,
+    Argument, Arguments, Device, Error, Fault, Grid, Kernel, Number, Options, Parameter, ParameterKind, Program,
+    Result, Selector, Workload,
 };
 
 /// The interpreter runs about this many invocations of a kernel with no loops in the time that a driver takes to open.
@@ -46,6 +50,7 @@ pub struct Job<'a> {
     inputs: Vec<(&'a str, Array<'a>)>,
     outputs: Vec<(&'a str, Option<Vec<usize>>)>,
     is_timed: bool,
+    is_in_place: bool,
 }
 
 /// What a [`Job`] gives.
@@ -85,18 +90,11 @@ struct Part<'a> {
     value: Option<&'a Argument<'a>>,
 }
 
-/// A parameter's memory on the device.
-enum Staged<'a> {
-    Block(Block<'a>, Buffer),
-    Texture(Part<'a>, Texture),
-    Tensor(Part<'a>, Tensor),
-}
-
 impl<'a> Job<'a> {
     /// A job with no arguments yet.
     pub fn new(program: &Program, grid: Grid) -> Self {
         let (arguments, inputs, outputs) = Default::default();
-        Self { program: program.clone(), grid, arguments, inputs, outputs, is_timed: false }
+        Self { program: program.clone(), grid, arguments, inputs, outputs, is_timed: false, is_in_place: false }
     }
 
     /// Gives the arguments that are not arrays in host memory: values, which here include specialisation constants
@@ -106,7 +104,8 @@ impl<'a> Job<'a> {
         Self { arguments, ..self }
     }
 
-    /// Gives an array for a block, a member or a texture. A texture's is (height, width) or (height, width, channels).
+    /// Gives an array for a block, a member or a texture. A texture's is (height, width) or (height, width, channels),
+    /// after an axis of layers or depth if it has those.
     #[must_use]
     pub fn input(mut self, name: &'a str, array: Array<'a>) -> Self {
         self.inputs.push((name, array));
@@ -121,20 +120,32 @@ impl<'a> Job<'a> {
         self
     }
 
+    /// Says that the caller will copy each output back over its input. Inputs that borrow the same memory then share it
+    /// on the device too, so that no write is lost. Otherwise each input is a value of its own.
+    #[must_use]
+    pub fn in_place(self) -> Self {
+        Self { is_in_place: true, ..self }
+    }
+
     /// Has the kernel run alone, and timed by the device.
     #[must_use]
     pub fn timed(self, is_timed: bool) -> Self {
         Self { is_timed, ..self }
     }
 
-    /// The program with the job's specialisation constants.
-    pub fn specialized(&self) -> Result<Program> {
-        let constants = self.arguments.named.iter().filter(|(name, _)| self.is_constant(name));
+    /// The arguments that are specialisation constants.
+    pub fn constants(&self) -> Result<Vec<(&'a str, Number)>> {
+        let constants = self.arguments.named.iter().filter(|(name, argument)| self.is_constant(name, argument));
         let values = constants.map(|(name, argument)| match argument {
             Argument::Numbers(numbers) if numbers.len() == 1 => Ok((*name, numbers[0])),
             other => Err(Fault::wrong_type("one number for a specialisation constant", other.describe()).of(name)),
         });
-        self.program.specialize(&values.collect::<Result<Vec<_>>>()?)
+        values.collect()
+    }
+
+    /// The program with the job's specialisation constants.
+    pub fn specialized(&self) -> Result<Program> {
+        self.program.specialize(&self.constants()?)
     }
 
     /// Which devices `auto` should try first.
@@ -161,27 +172,23 @@ impl<'a> Job<'a> {
         })
     }
 
-    /// Runs a kernel that has been built from [`specialized`](Self::specialized).
+    /// Runs a kernel that has been built from [`specialized`](Self::specialized). A job whose arguments are all on the
+    /// device does not wait for it.
     pub fn run_on(&self, kernel: &Kernel) -> Result<Outcome> {
         let (device, program, start) = (kernel.device(), kernel.program(), Instant::now());
         if !program.is_fragment() {
             self.grid.workgroups(program.interface().workgroup_size, &device.info().limits)?;
         }
-        let mut arguments =
-            Arguments { cancel: self.arguments.cancel.clone(), ..Arguments::new().sampling(self.arguments.sampling) };
-        let mut staged = Vec::new();
-        for parts in
-            self.parts(program, &mut arguments)?.chunk_by(|one, other| one.place.parameter == other.place.parameter)
-        {
-            staged.push(self.stage(device, program, parts)?);
-        }
-        for memory in &staged {
-            arguments = match memory {
-                Staged::Block(block, buffer) => arguments.set(block.name(), buffer),
-                Staged::Texture(part, texture) => arguments.set(part.name, texture),
-                Staged::Tensor(part, tensor) => arguments.set(part.name, tensor),
-            };
-        }
+        let mut arguments = Arguments { named: Vec::new(), ..self.arguments.clone() };
+        let parts = self.parts(program, &mut arguments)?;
+        let staged = staging::stage(
+            device,
+            program,
+            &parts,
+            &self.grid.shape(program.interface().workgroup_size),
+            self.is_in_place,
+        )?;
+        let arguments = staged.iter().fold(arguments, |arguments, memory| memory.add_to(arguments));
         let mut timings = Timings::default();
         if self.is_timed {
             let mut commands = device.commands();
@@ -194,24 +201,25 @@ impl<'a> Job<'a> {
             kernel.run(self.grid, &arguments)?;
         }
 
-        let (mut outputs, start) = (Vec::new(), Instant::now());
-        for memory in &staged {
-            match memory {
-                Staged::Block(block, buffer) => outputs.extend(block.download(buffer)?),
-                Staged::Texture(part, texture) => outputs.extend(picture::download_texture(part, texture)?),
-                Staged::Tensor(part, tensor) => outputs.extend(picture::download_tensor(part, tensor)?),
-            }
+        let start = Instant::now();
+        let mut outputs: Vec<_> =
+            staged.iter().map(Staged::download).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+        if !staged.is_empty() {
+            device.wait()?;
         }
-        device.wait()?;
         outputs.sort_by_key(|&(index, _)| index);
         timings.download = start.elapsed();
         Ok(Outcome { device: device.clone(), outputs: outputs.into_iter().map(|(_, array)| array).collect(), timings })
     }
 
-    /// A number names a binding of values before it names a constant.
-    fn is_constant(&self, name: &str) -> bool {
+    /// A name or a number stands for a uniform or a push constant before it stands for a constant. An object is never
+    /// for a constant.
+    fn is_constant(&self, name: &str, argument: &Argument<'_>) -> bool {
         let interface = self.program.interface();
-        interface.constant(name).is_some() && !interface.parameter(name).is_ok_and(|parameter| parameter.takes_values())
+        let is_rival = |parameter: &Parameter| {
+            !matches!(argument, Argument::Numbers(_)) || (parameter.takes_values() && parameter.used)
+        };
+        interface.constant(name).is_some() && !interface.parameter(name).is_ok_and(is_rival)
     }
 
     /// Sorts what must be staged by parameter, and adds the rest to `arguments`.
@@ -232,7 +240,8 @@ impl<'a> Job<'a> {
             });
             if fill(&mut parts[at]) { Ok(()) } else { Err::<_, Error>(Fault::Repeated.of(name)) }
         };
-        for (name, argument) in self.arguments.named.iter().filter(|(name, _)| !self.is_constant(name)) {
+        for (name, argument) in self.arguments.named.iter().filter(|(name, argument)| !self.is_constant(name, argument))
+        {
             match (interface.parameter(name)?.kind, argument) {
                 (ParameterKind::Storage, Argument::Numbers(_) | Argument::Bytes(_)) => {
                     add(name, &|part| part.value.replace(argument).is_none())?;
@@ -251,28 +260,5 @@ impl<'a> Job<'a> {
         }
         parts.sort_by_key(|part| (part.place.parameter, part.place.field));
         Ok(parts)
-    }
-
-    /// Puts all the parts of one parameter on the device.
-    fn stage<'s>(&self, device: &Device, program: &'s Program, parts: &[Part<'s>]) -> Result<Staged<'s>> {
-        use ParameterKind::*;
-        let (interface, part) = (program.interface(), parts[0]);
-        let (parameter, grid) =
-            (&interface.parameters()[part.place.parameter], self.grid.shape(interface.workgroup_size));
-        if let Some(part) =
-            parts.iter().find(|part| part.output.is_some() && !matches!(parameter.kind, Storage | Image | Output))
-        {
-            return Err(Fault::ReadOnly.of(part.name));
-        }
-        match parameter.kind {
-            Storage => {
-                let block = Block::new(parameter, parts, &grid)?;
-                block.upload(device).map(|buffer| Staged::Block(block, buffer))
-            }
-            Sampled | Output if program.is_fragment() => {
-                picture::tensor(device, parameter, &part, &grid).map(|tensor| Staged::Tensor(part, tensor))
-            }
-            _ => picture::texture(device, parameter, &part, &grid).map(|texture| Staged::Texture(part, texture)),
-        }
     }
 }

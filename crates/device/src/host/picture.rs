@@ -1,22 +1,28 @@
-//! Arrays as textures, and as the tensors of a fragment kernel.
+//! Arrays as the tensors that a kernel's textures, and a fragment kernel's output, are made from.
 
 use std::borrow::Cow;
 
 use drypoint_spirv::ScalarKind;
 
+use super::sharing::Form;
 use super::{Array, Part};
+use crate::element::byte_size;
 use crate::program::packing;
-use crate::{Channel, Device, Element, Fault, Parameter, Result, Tensor, Texture, TextureFormat};
+use crate::{
+    Buffer, Channel, Device, Dimension, Element, Fault, Parameter, ParameterKind, Result, Tensor, TextureFormat,
+};
 
-/// The width and height of an array of shape (W), (H, W) or (H, W, C), and its channels if it says.
-fn dimensions(shape: &[usize]) -> Option<([u32; 2], Option<usize>)> {
-    let (height, width, channels) = match *shape {
-        [width] => (1, width, None),
-        [height, width] => (height, width, None),
-        [height, width, channels @ 1..=4] => (height, width, Some(channels)),
-        _ => return None,
-    };
-    Some(([width, height].map(|length| u32::try_from(length).unwrap_or(u32::MAX)), channels))
+/// All that a job gives for one texture.
+pub(super) struct Picture<'a> {
+    pub part: Part<'a>,
+    /// The type and shape of the tensor.
+    element: Element,
+    shape: Vec<usize>,
+    /// Its first contents; `None` for zeros.
+    texels: Option<Cow<'a, [u8]>>,
+    /// The texture of a compute kernel. A fragment kernel finds its own from the tensor.
+    texture: Option<(TextureFormat, Dimension, [u32; 3])>,
+    is_storage: bool,
 }
 
 fn kind(parameter: &Parameter) -> ScalarKind {
@@ -24,91 +30,114 @@ fn kind(parameter: &Parameter) -> ScalarKind {
 }
 
 /// An array's elements as channels of the kind that the kernel sees. Where it sees floats, 8- and 16-bit samples run
-/// from 0 to 1, as in a picture.
+/// from 0 to 1, as in a picture, or from -1 to 1 if they are signed.
 fn channels<'a>(parameter: &Parameter, name: &str, array: &'a Array<'_>) -> Result<(Channel, Cow<'a, [u8]>)> {
-    if let Some(channel) = Channel::of(array.element(), kind(parameter)) {
+    let channel = Channel::of(array.element(), kind(parameter)).filter(|_| array.record().is_none());
+    let channel = channel.ok_or_else(|| Fault::wrong_type(parameter.describe(), array.describe()).of(name))?;
+    if parameter.declared_format().is_some() || !matches!(channel, Channel::Unorm16 | Channel::Snorm16) {
         return Ok((channel, array.bytes().into()));
     }
-    if (array.element(), kind(parameter)) != (Element::U16, ScalarKind::Float) {
-        return Err(Fault::wrong_type(parameter.describe(), array.describe()).of(name));
-    }
-    let fraction = |&sample| f32::from(u16::from_ne_bytes(sample)) / f32::from(u16::MAX);
-    Ok((Channel::F32, array.bytes().as_chunks().0.iter().map(fraction).flat_map(f32::to_ne_bytes).collect()))
+    // OpenGL ES has no normalised channels of 16 bits.
+    let floats = TextureFormat::new(channel, 1).convert(array.bytes(), TextureFormat::new(Channel::F32, 1))?;
+    Ok((Channel::F32, floats.into()))
 }
 
-/// The texture for a sampler or a storage image of a compute kernel.
-pub(super) fn texture(device: &Device, parameter: &Parameter, part: &Part<'_>, grid: &[usize]) -> Result<Texture> {
-    let declared = TextureFormat::declared(parameter.image_format());
-    let asked = part.output.and_then(|(_, asked)| asked);
-    let shape = part.input.map(Array::shape).or(asked).unwrap_or(grid);
-    let wrong = |expected: String| {
-        Fault::wrong_type(expected, part.input.map_or_else(|| format!("of shape {shape:?}"), Array::describe))
-            .of(part.name)
-    };
-    let (size, count) =
-        dimensions(shape).ok_or_else(|| wrong("a shape of (height, width) or (height, width, 1 to 4)".into()))?;
-    if let Some(asked) = asked.filter(|asked| dimensions(asked).is_none_or(|(wanted, _)| wanted != size)) {
-        return Err(wrong(format!("the size of its output, {asked:?}")));
-    }
-    let Some(array) = part.input else {
-        let format = declared.unwrap_or(TextureFormat::new(Channel::widest(kind(parameter)), count.unwrap_or(4)));
-        return device.texture(format, size);
-    };
-    let (channel, mut texels) = channels(parameter, part.name, array)?;
-    let given = TextureFormat::new(channel, count.unwrap_or(1));
-    let format = declared.unwrap_or(given);
-    if format != given {
-        // An image takes what it can hold with no loss of channels or of range.
-        let is_narrower =
-            kind(parameter) != ScalarKind::Float && format.channel.element().size() < array.element().size();
-        if format.channels < given.channels
-            || is_narrower
-            || (format.channel == Channel::Unorm8 && channel != Channel::Unorm8)
-        {
-            return Err(wrong(parameter.describe()));
+impl<'a> Picture<'a> {
+    /// For a sampler, a storage image or a texel buffer of a compute kernel.
+    pub fn for_compute(parameter: &Parameter, part: Part<'a>, grid: &[usize]) -> Result<Self> {
+        let (declared, dimension) = (parameter.declared_format(), parameter.dimension());
+        let asked = part.output.and_then(|(_, asked)| asked);
+        let shape = part.input.map(Array::shape).or(asked).unwrap_or(grid);
+        let wrong = |expected: String| {
+            let found = part.input.map_or_else(|| format!("of shape {shape:?}"), Array::describe);
+            Fault::wrong_type(expected, found).of(part.name)
+        };
+        let (size, count) = dimension.split(shape).ok_or_else(|| wrong(dimension.describe_shapes()))?;
+        if let Some(asked) = asked.filter(|asked| dimension.split(asked).is_none_or(|(wanted, _)| wanted != size)) {
+            return Err(wrong(format!("the size of its output, {asked:?}")));
         }
-        texels = given.convert(&texels, format)?.into();
+        let (format, texels) = match part.input {
+            None => (
+                declared.unwrap_or(TextureFormat::new(Channel::widest(kind(parameter)), count.unwrap_or(4)).stored()),
+                None,
+            ),
+            Some(array) => {
+                let (channel, texels) = channels(parameter, part.name, array)?;
+                let given = TextureFormat::new(channel, count.unwrap_or(1));
+                let format = declared.unwrap_or(given.stored());
+                if !format.can_hold(given) {
+                    return Err(wrong(parameter.describe()));
+                }
+                (format, Some(if format == given { texels } else { given.convert(&texels, format)?.into() }))
+            }
+        };
+        Ok(Self {
+            part,
+            element: format.channel.element(),
+            shape: [dimension.shape(size), vec![format.channels]].concat(),
+            texels,
+            texture: Some((format, dimension, size)),
+            is_storage: parameter.kind == ParameterKind::Image,
+        })
     }
-    let texture = device.blank_texture(format, size)?;
-    texture.write_bytes(texture.region(), &texels).map(|()| texture)
-}
 
-/// A storage image, with its place among the job's outputs. It has the channels that were asked for or given, or all.
-pub(super) fn download_texture(part: &Part<'_>, texture: &Texture) -> Result<Option<(usize, Array<'static>)>> {
-    let Some((index, asked)) = part.output else { return Ok(None) };
-    let (held, [width, height]) = (texture.format(), texture.size().map(|length| length as usize));
-    let shape = match asked.or(part.input.map(Array::shape)) {
-        Some(shape @ [_, _, _]) => shape.to_vec(),
-        Some(shape) if held.channels == 1 => shape.to_vec(),
-        _ if held.channels == 1 => vec![height, width],
-        _ => vec![height, width, held.channels],
-    };
-    let wanted = TextureFormat { channels: shape.get(2).copied().unwrap_or(1), ..held };
-    let texels = texture.read_all()?;
-    let texels = if wanted == held { texels } else { held.convert(&texels, wanted)? };
-    Ok(Some((index, Array::new(held.channel.element(), &shape, texels)?)))
-}
-
-/// The tensor for an input or the output of a fragment kernel.
-pub(super) fn tensor(device: &Device, parameter: &Parameter, part: &Part<'_>, grid: &[usize]) -> Result<Tensor> {
-    let asked = part.output.and_then(|(_, asked)| asked);
-    if let Some(array) = part.input {
-        let (channel, bytes) = channels(parameter, part.name, array)?;
-        let buffer = device.workspace().buffer(bytes.len())?;
-        buffer.write(0, &bytes)?;
-        return Tensor::new(buffer, channel.element(), asked.unwrap_or(array.shape()));
+    /// For an input or the output of a fragment kernel.
+    pub fn for_fragment(parameter: &Parameter, part: Part<'a>, grid: &[usize]) -> Result<Self> {
+        let asked = part.output.and_then(|(_, asked)| asked);
+        let input = part.input.map(|array| channels(parameter, part.name, array)).transpose()?;
+        let mut shape = asked.or(part.input.map(Array::shape)).unwrap_or(grid).to_vec();
+        let count = |shape: &[usize]| shape.iter().copied().fold(1, usize::saturating_mul);
+        match part.input {
+            Some(array) if array.len() != count(&shape) => {
+                return Err(Fault::wrong_type(format!("as many elements as its output, {shape:?}"), array.describe())
+                    .of(part.name));
+            }
+            None if count(&shape) == count(grid) => shape.extend(packing::shape(&parameter.layout)),
+            _ => {}
+        }
+        let element = input.as_ref().map_or(Channel::widest(kind(parameter)), |&(channel, _)| channel).element();
+        Ok(Self { part, element, shape, texels: input.map(|(_, texels)| texels), texture: None, is_storage: false })
     }
-    let (texel, mut shape) = (packing::shape(&parameter.layout), asked.unwrap_or(grid).to_vec());
-    let count = |shape: &[usize]| shape.iter().copied().fold(1, usize::saturating_mul);
-    if count(&shape) == count(grid) {
-        shape.extend(texel);
-    }
-    device.zeros(Channel::widest(kind(parameter)).element(), &shape)
-}
 
-/// A fragment kernel's output, with its place among the job's.
-pub(super) fn download_tensor(part: &Part<'_>, tensor: &Tensor) -> Result<Option<(usize, Array<'static>)>> {
-    let array =
-        |(index, _)| Ok((index, Array::new(tensor.element(), tensor.shape(), tensor.buffer().to_vec::<u8>()?)?));
-    part.output.map(array).transpose()
+    pub fn size(&self) -> usize {
+        byte_size(self.element, &self.shape)
+    }
+
+    /// Refuses a texture that the device cannot make, before any memory is taken for it.
+    pub fn check_fits(&self, device: &Device) -> Result<()> {
+        self.texture.map_or(Ok(()), |(format, dimension, size)| device.check_texture(format, dimension, size))
+    }
+
+    pub fn form(&self) -> Option<Form<'a>> {
+        self.texture.filter(|_| self.is_storage).map(|(format, _, size)| Form::Texels(format, size))
+    }
+
+    /// Whether [`upload`](Self::upload) writes all of its bytes.
+    pub fn is_given_whole(&self) -> bool {
+        self.texels.is_some()
+    }
+
+    pub fn upload(&self, buffer: Buffer) -> Result<Tensor> {
+        self.texels.iter().try_for_each(|texels| buffer.write(0, texels))?;
+        Tensor::new(buffer, self.element, &self.shape)
+    }
+
+    /// The output, with its place among the job's. It has the channels that were asked for or given, or all.
+    pub fn download(&self, tensor: &Tensor) -> Result<Option<(usize, Array<'static>)>> {
+        let Some((index, asked)) = self.part.output else { return Ok(None) };
+        let texels = tensor.buffer().to_vec::<u8>()?;
+        let Some((held, dimension, size)) = self.texture else {
+            return Ok(Some((index, Array::new(self.element, &self.shape, texels)?)));
+        };
+        let named = asked.or(self.part.input.map(Array::shape));
+        let (shape, channels) = match (named, named.and_then(|shape| dimension.split(shape)?.1)) {
+            (Some(shape), Some(channels)) => (shape.to_vec(), channels),
+            (Some(shape), None) if held.channels == 1 => (shape.to_vec(), 1),
+            _ if held.channels == 1 => (dimension.shape(size), 1),
+            _ => (self.shape.clone(), held.channels),
+        };
+        let wanted = TextureFormat { channels, ..held };
+        let texels = if wanted == held { texels } else { held.convert(&texels, wanted)? };
+        Ok(Some((index, Array::new(self.element, &shape, texels)?)))
+    }
 }

@@ -60,8 +60,12 @@ pub struct Limits {
     pub group_count: [u32; 3],
     /// Bytes of shared memory in a workgroup.
     pub shared_memory: u64,
-    /// Texels on each axis of a texture.
+    /// Texels on each axis of a 1-D or 2-D texture.
     pub texture_size: u32,
+    /// Texels on each axis of a 3-D texture.
+    pub texture_size_3d: u32,
+    /// Texels in a texel buffer.
+    pub texel_buffer_size: u32,
     /// Layers in an array texture.
     pub array_layers: u32,
     /// Bytes in a buffer.

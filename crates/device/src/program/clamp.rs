@@ -1,4 +1,5 @@
-//! Keeps a kernel's indices inside its shared, private and local variables, and its push constants.
+//! Keeps a kernel's indices inside its shared, private and local variables, its push constants, and its arrays of
+//! descriptors.
 //!
 //! Drivers guard buffers and textures when asked to, but nothing else: on a software driver a bad index into a shared
 //! array overwrites the process's memory. Buffers are left alone, since a clamped write past the end would overwrite
@@ -47,10 +48,18 @@ impl<'m> Clamper<'m> {
         use StorageClass::*;
         let (module, mut operands) = (self.module, instruction.operands);
         let is_unguarded = instruction.result.is_some_and(|pointer| self.unguarded.contains(&pointer));
-        let (mut indexed, first) = match (instruction.op, module.type_of(*operands.first()?)?) {
+        let is_in_buffer =
+            matches!(module.type_of(*operands.first()?)?, Type::Pointer { storage: Uniform | StorageBuffer, .. });
+        let is_variable = module.definition(operands[0]).is_some_and(|base| base.op == Op::Variable);
+        let (mut indexed, first) = match (instruction.op, module.type_of(operands[0])?) {
             (Op::AccessChain | Op::InBoundsAccessChain, &Type::Pointer { storage, pointee }) => (
                 pointee.filter(|_| {
-                    is_unguarded || matches!(storage, Workgroup | Private | Function | PushConstant | Input | Output)
+                    is_unguarded
+                        || (is_in_buffer && is_variable)
+                        || matches!(
+                            storage,
+                            Workgroup | Private | Function | PushConstant | Input | Output | UniformConstant
+                        )
                 })?,
                 1,
             ),
@@ -59,9 +68,13 @@ impl<'m> Clamper<'m> {
             _ => return None,
         };
         let mut clamped = operands.split_off(..first)?.to_vec();
-        for &index in operands {
+        for (place, &index) in operands.iter().enumerate() {
             let known = module.constant(index).and_then(|constant| constant.bits());
             let (part, length) = match *module.ty(indexed)? {
+                // Any indices so far have picked a block from an array of them.
+                Type::Struct { .. } if is_in_buffer && !is_unguarded => {
+                    return Some([&clamped, &operands[place..]].concat());
+                }
                 Type::Struct { ref members } => (*members.get(known? as usize)?, None),
                 Type::Array { element, .. } => (element, module.array_length(indexed)),
                 Type::RuntimeArray { element } => {

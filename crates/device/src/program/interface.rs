@@ -2,14 +2,18 @@
 
 use std::collections::HashMap;
 
-use drypoint_spirv::spv::{Decoration, Dim, ImageFormat};
+use drypoint_spirv::spv::{Decoration, ImageFormat};
 use drypoint_spirv::{
-    Access, Binding, DescriptorKind, Id, Layout, Module, Reflection, ScalarKind, Shape, SpecConstant, Stage,
+    Access, Binding, DescriptorKind, Id, Layout, Member, Module, Reflection, ScalarKind, Shape, SpecConstant, Stage,
+    Type,
 };
 
 use super::usage::Usage;
-use super::{Defaults, WIDTH_UNIFORM, packing};
-use crate::{Channel, Element, Fault, Result, TextureFormat};
+use super::{Defaults, names, packing};
+use crate::{Channel, Dimension, Element, Result, TextureFormat};
+
+/// The most descriptors in one array.
+const MAX_DESCRIPTORS: u64 = 1024;
 
 /// What a [`Parameter`] takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -18,9 +22,9 @@ pub enum ParameterKind {
     Storage,
     /// A uniform block, or all of OpenGL's loose uniforms: values, a buffer or a tensor.
     Uniform,
-    /// A sampled texture; in a fragment kernel, also a tensor.
+    /// A sampled texture or a uniform texel buffer: a texture or a tensor.
     Sampled,
-    /// A storage image: a texture.
+    /// A storage image or a storage texel buffer: a texture or a tensor.
     Image,
     /// A sampler apart from its texture. It takes nothing.
     Sampler,
@@ -30,15 +34,18 @@ pub enum ParameterKind {
     Output,
 }
 
-/// A variable through which a kernel meets the outside.
+/// A variable through which a kernel meets the outside, or one element of an array of descriptors.
 #[derive(Clone, Debug)]
 pub struct Parameter {
-    /// Its instance's name, else its only member's, else its block's, else its binding's number.
+    /// Its instance's name, else its only member's, else its block's, else its binding's number. An element of an
+    /// array of descriptors adds its index: `textures[2]`.
     pub name: String,
     /// What it takes.
     pub kind: ParameterKind,
     /// Its variable in the module.
     pub id: Id,
+    /// Its place in an array of descriptors, with all the array's dimensions flattened.
+    pub element: Option<u32>,
     /// Whether the kernel uses it.
     pub used: bool,
     /// What the kernel does with it.
@@ -48,14 +55,15 @@ pub struct Parameter {
     /// A block's members. In a block of values, a struct's members stand in its place.
     pub(crate) fields: Vec<Field>,
     /// Its set and binding, if the module gives them.
-    address: Option<(u32, u32)>,
+    pub(super) address: Option<(u32, u32)>,
     /// Its instance's and block's names.
-    names: Vec<String>,
+    pub(super) names: Vec<String>,
 }
 
 /// A part of a block that has a name.
 #[derive(Clone, Debug)]
 pub(crate) struct Field {
+    /// A member with no name has its number: `#1`.
     pub name: String,
     pub offset: usize,
     pub layout: Layout,
@@ -69,6 +77,24 @@ pub(crate) struct Field {
 impl Field {
     pub fn is_required(&self) -> bool {
         self.used && self.default.is_none()
+    }
+
+    /// If it is a struct, its members.
+    fn members(&self) -> Vec<Self> {
+        let dot = if self.name.is_empty() { "" } else { "." };
+        let member = |(index, member): (usize, &Member)| Self {
+            name: format!(
+                "{}{dot}{}",
+                self.name,
+                if member.name.is_empty() { format!("#{index}") } else { member.name.clone() }
+            ),
+            offset: self.offset + member.offset as usize,
+            layout: member.layout.clone(),
+            used: self.used,
+            access: self.access & member.access,
+            default: None,
+        };
+        self.layout.members().iter().enumerate().map(member).collect()
     }
 }
 
@@ -87,62 +113,85 @@ impl Parameter {
         names.dedup();
         let (access, layout) =
             (if kind == ParameterKind::Output { Access::WRITE } else { Access::READ }, layout.clone());
-        Self { name: String::new(), kind, id, used, access, layout, fields: Vec::new(), address: None, names }
+        Self {
+            name: String::new(),
+            kind,
+            id,
+            element: None,
+            used,
+            access,
+            layout,
+            fields: Vec::new(),
+            address: None,
+            names,
+        }
     }
 
-    fn descriptor(module: &Module, binding: &Binding, used: bool) -> Result<Self, String> {
-        let refuse = |what: &str| Err(format!("`{}` is {what}, which kernels cannot take", binding.name));
+    /// One for each descriptor of a binding.
+    fn descriptors(module: &Module, binding: &Binding, used: bool) -> Result<Vec<Self>, String> {
+        use DescriptorKind::*;
+        let name =
+            if binding.name.is_empty() { format!("{}.{}", binding.set, binding.binding) } else { binding.name.clone() };
+        let refuse = |what: &str| Err(format!("`{name}` is {what}, which kernels cannot take"));
         let kind = match binding.kind {
-            _ if binding.count != 1 || binding.runtime_array => return refuse("an array of descriptors"),
-            DescriptorKind::StorageBuffer => ParameterKind::Storage,
-            DescriptorKind::UniformBuffer => ParameterKind::Uniform,
-            DescriptorKind::CombinedImageSampler | DescriptorKind::SampledImage => ParameterKind::Sampled,
-            DescriptorKind::StorageImage => ParameterKind::Image,
-            DescriptorKind::Sampler => ParameterKind::Sampler,
+            _ if binding.runtime_array => return refuse("an array of descriptors with no length"),
+            _ if binding.count > MAX_DESCRIPTORS => {
+                return refuse(&format!("an array of over {MAX_DESCRIPTORS} descriptors"));
+            }
+            StorageBuffer => ParameterKind::Storage,
+            UniformBuffer => ParameterKind::Uniform,
+            CombinedImageSampler | SampledImage | UniformTexelBuffer => ParameterKind::Sampled,
+            StorageImage | StorageTexelBuffer => ParameterKind::Image,
+            Sampler => ParameterKind::Sampler,
             other => return refuse(&format!("of the kind {other}")),
         };
         if let Shape::Image { image, .. } = binding.layout.shape {
-            if image.dim != Dim::Dim2D || image.arrayed || image.multisampled || image.depth {
-                return refuse(&format!("a {}, not a plain 2-D texture", binding.layout));
+            if Dimension::of(&image).is_none() || image.scalar.is_none_or(|scalar| scalar.bits > 32) {
+                return refuse(&format!("a {}", binding.layout));
             }
-            if image.format != ImageFormat::Unknown && TextureFormat::declared(image.format).is_none() {
+            if image.storage && image.format != ImageFormat::Unknown && TextureFormat::declared(image.format).is_none()
+            {
                 return refuse(&format!("an image of the format {:?}", image.format));
             }
         }
         let address = module.decoration(binding.id, Decoration::Binding).map(|_| (binding.set, binding.binding));
-        Ok(Self {
+        let single = Self {
             access: binding.access,
             address,
             ..Self::new(kind, binding.id, &binding.name, &binding.layout, used)
-        })
+        };
+        let is_array = matches!(module.type_of(binding.id), Some(&Type::Pointer { pointee: Some(held), .. })
+            if module.array_length(held).is_some());
+        Ok((0..binding.count as u32)
+            .map(|index| Self { element: is_array.then_some(index), ..single.clone() })
+            .collect())
     }
 
     /// Finds its fields, and then its name.
     fn complete(&mut self, module: &Module, usage: &Usage, defaults: &Defaults) {
-        let mut waiting: Vec<_> = (self.layout.members().iter().enumerate().rev())
-            .map(|(index, member)| {
-                let name = if member.name.is_empty() { format!("_m{index}") } else { member.name.clone() };
-                let (used, access) = (self.used && usage.uses_member(self.id, index), member.access);
-                Field {
-                    name,
-                    offset: member.offset as usize,
-                    layout: member.layout.clone(),
-                    used,
-                    access,
-                    default: None,
-                }
-            })
-            .collect();
+        let is_used = |member| self.used && (self.element.is_some() || usage.uses_member(self.id, member));
+        let whole = Field {
+            name: String::new(),
+            offset: 0,
+            layout: self.layout.clone(),
+            used: self.used,
+            access: Access::READ_WRITE,
+            default: None,
+        };
+        let mut waiting = whole.members();
+        waiting.iter_mut().enumerate().for_each(|(index, member)| member.used = is_used(index));
+        // naga wraps a variable's struct in a block with one member, which has no name.
+        if let [Member { name, layout, .. }] = self.layout.members()
+            && name.is_empty()
+            && layout.members().iter().any(|member| !member.name.is_empty())
+        {
+            waiting = Field { name: String::new(), ..waiting.remove(0) }.members();
+        }
+        waiting.reverse();
         while let Some(field) = waiting.pop() {
-            let members = if self.takes_values() { field.layout.members() } else { &[] };
-            waiting.extend(members.iter().rev().map(|member| Field {
-                name: format!("{}.{}", field.name, member.name),
-                offset: field.offset + member.offset as usize,
-                layout: member.layout.clone(),
-                default: None,
-                ..field
-            }));
-            if members.is_empty() {
+            if self.takes_values() && !field.layout.members().is_empty() {
+                waiting.extend(field.members().into_iter().rev());
+            } else {
                 let default = defaults.get(&field.name).filter(|_| self.is_implicit()).cloned();
                 self.fields.push(Field { default, ..field });
             }
@@ -151,13 +200,28 @@ impl Parameter {
             [member] if !member.name.is_empty() => Some(member.name.clone()),
             _ => None,
         };
-        let number =
-            || self.address.map_or_else(|| format!("%{}", self.id), |(set, binding)| format!("{set}.{binding}"));
-        self.name = module.name(self.id).or(only_member).or_else(|| self.names.first().cloned()).unwrap_or_else(number);
+        let number = || match (self.address, self.kind) {
+            (Some((set, binding)), _) => format!("{set}.{binding}"),
+            (None, ParameterKind::PushConstants) => "push".into(),
+            (None, ParameterKind::Output) => "output".into(),
+            (None, _) => format!("%{}", self.id),
+        };
+        let name = module.name(self.id).or(only_member).or_else(|| self.names.first().cloned()).unwrap_or_else(number);
+        self.name = name + &self.subscript();
+    }
+
+    /// What follows the name of an array of descriptors to name this element; else nothing.
+    pub(crate) fn subscript(&self) -> String {
+        self.element.map(|index| format!("[{index}]")).unwrap_or_default()
+    }
+
+    /// Whether the kernel may write the whole or a field.
+    pub(crate) fn writes(&self, place: Place) -> bool {
+        self.access.write && place.field.is_none_or(|field| self.fields[field].access.write)
     }
 
     /// Whether the compiler made it, to hold OpenGL's loose uniforms.
-    fn is_implicit(&self) -> bool {
+    pub(super) fn is_implicit(&self) -> bool {
         self.names.iter().any(|name| name == "gl_DefaultUniformBlock")
     }
 
@@ -165,7 +229,7 @@ impl Parameter {
     pub fn takes_colors(&self) -> bool {
         match self.kind {
             ParameterKind::Sampled => true,
-            ParameterKind::Image => TextureFormat::declared(self.image_format()).is_none_or(|it| it.channels == 4),
+            ParameterKind::Image => self.declared_format().is_none_or(|it| it.channels == 4),
             _ => packing::element(&self.layout) == Some(Element::U32),
         }
     }
@@ -189,8 +253,26 @@ impl Parameter {
     }
 
     /// The format that a storage image declares.
-    pub(crate) fn image_format(&self) -> ImageFormat {
-        if let Shape::Image { image, .. } = self.layout.shape { image.format } else { ImageFormat::Unknown }
+    pub(crate) fn declared_format(&self) -> Option<TextureFormat> {
+        match self.layout.shape {
+            Shape::Image { image, .. } if image.storage => TextureFormat::declared(image.format),
+            _ => None,
+        }
+    }
+
+    /// Whether it is a storage image that declares no format.
+    pub(crate) fn lacks_format(&self) -> bool {
+        self.kind == ParameterKind::Image && self.declared_format().is_none()
+    }
+
+    pub(crate) fn is_texture(&self) -> bool {
+        matches!(self.kind, ParameterKind::Sampled | ParameterKind::Image)
+    }
+
+    /// The dimension of a texture, or of a fragment kernel's output.
+    pub(crate) fn dimension(&self) -> Dimension {
+        if let Shape::Image { image, .. } = &self.layout.shape { Dimension::of(image) } else { None }
+            .unwrap_or_default()
     }
 
     /// What the kernel sees in the texels of a texture or of its output.
@@ -205,8 +287,9 @@ impl Parameter {
     /// What a message says that it needs.
     pub(crate) fn describe(&self) -> String {
         let layout = packing::unwrapped(&self.layout);
-        match (self.kind, TextureFormat::declared(self.image_format())) {
-            (_, Some(format)) => format!("a texture of {format}"),
+        match (self.kind, self.declared_format()) {
+            (_, Some(format)) if self.dimension() == Dimension::D2 => format!("a texture of {format}"),
+            (_, Some(format)) => format!("a {} of {format}", self.dimension()),
             (ParameterKind::Sampled | ParameterKind::Image, _) => {
                 let suited = Channel::ALL.into_iter().filter(|channel| Some(channel.kind()) == self.texel_kind());
                 let elements: Vec<_> = suited.map(|channel| channel.element().to_string()).collect();
@@ -231,10 +314,10 @@ pub struct Interface {
     pub shared_memory: u64,
     /// Its specialisation constants.
     pub constants: Vec<SpecConstant>,
-    parameters: Vec<Parameter>,
+    pub(super) parameters: Vec<Parameter>,
     descriptors: usize,
     /// Every meaning of each name.
-    names: HashMap<String, Vec<Place>>,
+    pub(super) names: HashMap<String, Vec<Place>>,
 }
 
 /// The kernel called `name`; if that is empty, the only one, or `main`.
@@ -257,8 +340,8 @@ impl Interface {
         usage: &Usage,
         defaults: &Defaults,
     ) -> Result<Self, String> {
-        let used = entry.bindings.iter().map(|binding| Parameter::descriptor(module, binding, true));
-        let mut parameters = used.collect::<Result<Vec<_>, _>>()?;
+        let used = entry.bindings.iter().map(|binding| Parameter::descriptors(module, binding, true));
+        let mut parameters = used.collect::<Result<Vec<_>, _>>()?.concat();
         let descriptors = parameters.len();
         let push_constants = entry.push_constants.iter().map(|block| (block, true));
         for (block, used) in push_constants.chain(reflection.unused_push_constants.iter().map(|block| (block, false))) {
@@ -266,17 +349,17 @@ impl Interface {
         }
         parameters.extend((entry.stage == Stage::Fragment).then(|| output(entry)).transpose()?);
         let unused = reflection.unused_bindings.iter();
-        parameters.extend(unused.filter_map(|binding| Parameter::descriptor(module, binding, false).ok()));
+        parameters.extend(unused.filter_map(|binding| Parameter::descriptors(module, binding, false).ok()).flatten());
         parameters.iter().try_for_each(|parameter| parameter.layout.check_parts())?;
         parameters.iter_mut().for_each(|parameter| parameter.complete(module, usage, defaults));
 
         let workgroup_size = if entry.stage == Stage::Compute { entry.workgroup_size } else { Some([1; 3]) };
         Ok(Self {
             stage: entry.stage,
-            workgroup_size: workgroup_size.filter(|size| !size.contains(&0)).ok_or("its workgroup is empty")?,
+            workgroup_size: workgroup_size.ok_or("it has no workgroup size")?,
             shared_memory: entry.shared_memory,
             constants: reflection.spec_constants.clone(),
-            names: names(&parameters),
+            names: names::index(&parameters),
             parameters,
             descriptors,
         })
@@ -299,12 +382,7 @@ impl Interface {
 
     /// The specialisation constant with this name or `constant_id`.
     pub fn constant(&self, name: &str) -> Option<&SpecConstant> {
-        let is_it = |constant: &&SpecConstant| constant.name == name || name.parse() == Ok(constant.spec_id);
-        self.constants.iter().find(is_it).filter(|_| !name.is_empty())
-    }
-
-    pub(super) fn constant_names(&self) -> impl Iterator<Item = String> {
-        self.constants.iter().map(|it| if it.name.is_empty() { it.spec_id.to_string() } else { it.name.clone() })
+        names::constant(&self.constants, name)
     }
 
     /// The first parameter of a kind that the kernel uses, with its index.
@@ -315,42 +393,19 @@ impl Interface {
     /// A parameter, and then the others that view the same binding through another type.
     pub(crate) fn aliases(&self, index: usize) -> impl Iterator<Item = usize> {
         let own = &self.parameters[index];
-        let shares =
-            move |other: &Parameter| own.address.is_some() && (other.address, other.kind) == (own.address, own.kind);
+        let shares = move |other: &Parameter| {
+            own.address.is_some() && (other.address, other.kind, other.element) == (own.address, own.kind, own.element)
+        };
         let others = (0..self.parameters.len()).filter(move |&other| other != index && shares(&self.parameters[other]));
         std::iter::once(index).chain(others)
     }
 
-    pub(crate) fn has(&self, name: &str) -> bool {
-        self.names.contains_key(name)
-    }
-
-    /// What a name stands for. What the kernel uses comes before what it does not, and a whole before a member.
-    pub(crate) fn resolve(&self, name: &str) -> Result<Place> {
-        let Some(meanings) = self.names.get(name) else { return Err(self.unknown(name).of(name)) };
-        let rank = |place: &&Place| (!self.parameters[place.parameter].used, place.field.is_some());
-        let best = meanings.iter().min_by_key(rank).expect("a name has a meaning");
-        let is_rival =
-            |place: &Place| rank(&place) == rank(&best) && self.aliases(best.parameter).all(|it| it != place.parameter);
-        if meanings.iter().any(is_rival) {
-            let candidates = meanings.iter().map(|place| self.parameters[place.parameter].name.clone()).collect();
-            return Err(Fault::Ambiguous { candidates }.of(name));
+    /// Whether the kernel may write what an argument's name stands for.
+    pub fn writes(&self, name: &str) -> Result<bool> {
+        if self.constant(name).is_some() && !self.has(name) {
+            return Ok(false);
         }
-        Ok(*best)
-    }
-
-    /// Why a name that it does not have is no argument.
-    pub(crate) fn unknown(&self, name: &str) -> Fault {
-        if self.constant(name).is_some() {
-            return Fault::wrong_type("it as a specialisation constant, before it is built", "an argument");
-        }
-        let known = self.parameters.iter().flat_map(|parameter| match parameter.fields.len() {
-            count if count > 1 || parameter.takes_values() => {
-                parameter.fields.iter().map(|it| it.name.clone()).collect()
-            }
-            _ => vec![parameter.name.clone()],
-        });
-        Fault::Unknown { known: known.filter(|name| name != WIDTH_UNIFORM).chain(self.constant_names()).collect() }
+        self.resolve(name).map(|place| self.parameters[place.parameter].writes(place))
     }
 }
 
@@ -359,12 +414,12 @@ fn output(entry: &drypoint_spirv::Interface) -> Result<Parameter, String> {
     if let Some(input) = entry.inputs.iter().find(|input| input.built_in.is_none()) {
         return Err(format!("nothing feeds its input `{}`; use gl_FragCoord or tensorIndex()", input.name));
     }
-    if entry
-        .bindings
-        .iter()
-        .any(|binding| !matches!(binding.kind, DescriptorKind::CombinedImageSampler | DescriptorKind::UniformBuffer))
-    {
-        return Err("a fragment kernel takes only uniforms and samplers such as sampler2D".into());
+    let is_read_only = |binding: &Binding| {
+        use DescriptorKind::*;
+        matches!(binding.kind, CombinedImageSampler | SampledImage | Sampler | UniformTexelBuffer | UniformBuffer)
+    };
+    if !entry.bindings.iter().all(is_read_only) {
+        return Err("a fragment kernel takes only uniforms, textures and samplers".into());
     }
     match entry.outputs.iter().filter(|output| output.built_in.is_none()).collect::<Vec<_>>()[..] {
         [one] if one.location == Some(0) && matches!(one.layout.shape, Shape::Scalar { .. } | Shape::Vector { .. }) => {
@@ -372,21 +427,4 @@ fn output(entry: &drypoint_spirv::Interface) -> Result<Parameter, String> {
         }
         _ => Err("a fragment kernel has exactly one output: a scalar or a vector at location 0".into()),
     }
-}
-
-fn names(parameters: &[Parameter]) -> HashMap<String, Vec<Place>> {
-    let mut names = HashMap::<_, Vec<_>>::new();
-    for (index, parameter) in parameters.iter().enumerate() {
-        let mut add = |name, field| names.entry(name).or_default().push(Place { parameter: index, field });
-        let address = parameter.address.filter(|_| !parameter.is_implicit());
-        let numbers = address.into_iter().flat_map(|(set, binding)| [binding.to_string(), format!("{set}.{binding}")]);
-        let is_member = parameter.fields.iter().any(|field| field.name == parameter.name);
-        let own = (!is_member).then(|| parameter.name.clone());
-        parameter.names.iter().cloned().chain(numbers).chain(own).for_each(|name| add(name, None));
-        for (at, field) in parameter.fields.iter().enumerate() {
-            add(field.name.clone(), Some(at));
-            parameter.names.iter().for_each(|owner| add(format!("{owner}.{}", field.name), Some(at)));
-        }
-    }
-    names
 }

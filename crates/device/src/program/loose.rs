@@ -15,13 +15,16 @@ const DROPPED_INITIALISER: &str = "Ignoring initializer for uniform";
 const DROPPED_LOCATION: &str = "ignoring layout qualifier for uniform";
 
 /// Raises the version where glslang needs a later one that has all that the source's has. Vulkan's GLSL starts at
-/// ES 3.10; and before 4.50 glslang lacks the functions of 64-bit integers, and silently calls those of doubles.
+/// ES 3.10; glslang has no compute shaders by extension before 4.20; and before 4.50 glslang lacks the functions of 64-bit integers, and silently calls those of doubles.
 pub(super) fn with_version_for_vulkan(source: &Source) -> Source {
     let text = source.text();
     let raise = |line: &str| match line.replace('#', "# ").split_whitespace().collect::<Vec<_>>()[..] {
         ["#", "version", "300", "es", ..] => Some(line.replacen("300", "310", 1)),
         ["#", "version", old @ ("400" | "410" | "420" | "430" | "440"), ..] if text.contains("_int64") => {
             Some(line.replacen(old, "450", 1))
+        }
+        ["#", "version", old @ ("330" | "400" | "410"), ..] if text.contains("GL_ARB_compute_shader") => {
+            Some(line.replacen(old, "430", 1))
         }
         _ => None,
     };

@@ -2,45 +2,61 @@
 //!
 //! Whatever it was written for, a program follows Vulkan's rules: OpenGL's loose uniforms have become a uniform block.
 
+mod as_compute;
 pub mod built_in;
 mod clamp;
+#[cfg(feature = "compiler")]
+mod compile;
+mod edit;
 mod emit;
+mod formats;
 mod interface;
 #[cfg(feature = "compiler")]
 mod loose;
+mod names;
 pub(crate) mod packing;
 pub(crate) mod rewrite;
+mod shared_layout;
 mod usage;
 
 use std::collections::HashMap;
 use std::fmt;
-#[cfg(feature = "compiler")]
-use std::path::Path;
 use std::sync::Arc;
 
 use built_in::BuiltIn;
 #[cfg(feature = "compiler")]
-use drypoint_shader::{Cache, CacheKey, Client, Diagnostic, InputKind, Options, Source};
-use drypoint_spirv::{Module, Reflection, Stage};
+pub use compile::specialize;
+use drypoint_lower::IMAGE_SIZE_BYTES;
+use drypoint_spirv::{Access, Module, Reflection, ScalarKind, SpecConstant, Stage};
 pub(crate) use interface::{Field, Place};
 pub use interface::{Interface, Parameter, ParameterKind};
 use usage::Usage;
 
-use crate::{Error, Result};
-#[cfg(feature = "compiler")]
-use crate::{Fault, Number};
+use crate::{Channel, Error, Result, Sampling, TextureFormat};
 
 /// The uniform through which `tensorIndex()` learns the width of the output.
 pub(crate) const WIDTH_UNIFORM: &str = "drypoint_output_width";
-#[cfg(feature = "compiler")]
-const FRAGMENT_PREAMBLE: &str = include_str!("preamble.glsl");
 
 /// The initialisers of loose uniforms: the bits of each scalar, by the uniform's name.
 type Defaults = HashMap<String, Vec<u64>>;
 
 /// A compute or fragment kernel that is ready to be built for any device. Clones share it.
 #[derive(Clone)]
-pub struct Program(Arc<Contents>);
+pub struct Program {
+    contents: Arc<Contents>,
+    images: Arc<[ImageSetting]>,
+}
+
+/// What a back end builds a program for, of one of its textures.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct ImageSetting {
+    /// Its place among the descriptors.
+    pub parameter: usize,
+    pub format: TextureFormat,
+    pub sampling: Sampling,
+    /// Where a lowered kernel finds the texture's size among its push constants.
+    pub size_offset: u32,
+}
 
 struct Contents {
     origin: Origin,
@@ -57,102 +73,7 @@ struct Origin {
     defaults: Defaults,
     built_in: Option<BuiltIn>,
     #[cfg(feature = "compiler")]
-    warnings: Vec<Diagnostic>,
-    #[cfg(feature = "compiler")]
-    cache: Option<Cache>,
-}
-
-#[cfg(feature = "compiler")]
-impl Program {
-    /// Compiles a compute kernel from GLSL written for Vulkan or for OpenGL. It keeps its lines, for the sanitiser.
-    pub fn compute(glsl: &str) -> Result<Self> {
-        Self::compile(&Source::new("kernel.comp", glsl), &Options { debug_info: true, ..Options::default() })
-    }
-
-    /// Compiles a fragment kernel, which can call `int tensorIndex()` and `tensorFetch(sampler, int)`.
-    pub fn fragment(glsl: &str) -> Result<Self> {
-        Self::compile(&Source::new("kernel.frag", glsl), &Options::default())
-    }
-
-    /// Compiles GLSL with defines, includes and the like. It is a compute kernel unless the options or the source's
-    /// extension say otherwise.
-    pub fn compile(source: &Source, options: &Options) -> Result<Self> {
-        let stage = options.stage.or_else(|| drypoint_shader::stage_of_path(source.path())).unwrap_or(Stage::Compute);
-        let mut options =
-            Options { stage: Some(stage), client: Client::Vulkan, relaxed_rules: true, ..options.clone() };
-        if stage == Stage::Fragment {
-            options.preamble += &format!("\n{FRAGMENT_PREAMBLE}");
-        }
-        let source = loose::with_version_for_vulkan(source);
-        let mut compiled = drypoint_shader::compile(&source, &options)?;
-        let defaults = loose::defaults_in_source(&source, &options, &mut compiled.warnings);
-        let name = source.path().display().to_string();
-        Self::new(
-            compiled.module,
-            Origin { name, defaults, warnings: compiled.warnings, cache: options.cache, ..Origin::default() },
-        )
-    }
-
-    /// Takes the contents of a file of GLSL, SPIR-V or SPIR-V assembly. `entry_point` is needed only if a module has
-    /// several kernels and none is `main`.
-    pub fn load(path: &Path, bytes: &[u8], options: &Options, entry_point: Option<&str>) -> Result<Self> {
-        if InputKind::of(path, bytes) == InputKind::Glsl {
-            return Self::compile(&Source::from_bytes(path, bytes), options);
-        }
-        let module = drypoint_shader::load(path, bytes, options)?.module;
-        let (name, entry_point) = (path.display().to_string(), entry_point.unwrap_or_default().into());
-        Self::new(module, Origin { name, entry_point, cache: options.cache.clone(), ..Origin::default() })
-    }
-
-    /// Takes a module written for Vulkan or for OpenGL. Messages call it `name`.
-    pub fn from_module(name: &str, module: Module, entry_point: Option<&str>) -> Result<Self> {
-        let entry_point = entry_point.unwrap_or_default().into();
-        Self::new(module, Origin { name: name.into(), entry_point, ..Origin::default() })
-    }
-
-    fn new(module: Module, origin: Origin) -> Result<Self> {
-        let refuse = |reason: String| Error::NotAKernel { name: origin.name.clone(), reason };
-        validate(&module, origin.cache.as_ref()).map_err(|error| refuse(error.to_string()))?;
-        // The validator lets a specialisation constant give an array any length.
-        let lengths = module.globals().filter_map(|global| module.array_length(global.result?));
-        if let Some(length @ ..1) = lengths.map(u32::cast_signed).min() {
-            return Err(refuse(format!("an array's length is {length}, and must be at least 1")));
-        }
-        let reflection = module.reflect()?;
-        let entry = interface::entry_point(&reflection, &origin.entry_point).map_err(refuse)?;
-        if loose::is_for_opengl(entry) {
-            let converted = loose::for_vulkan(&module, entry)?;
-            return Self::new(
-                converted,
-                Origin { entry_point: String::new(), defaults: loose::defaults(&module), ..origin },
-            );
-        }
-        Self::from_reflected(module, &reflection, origin)
-    }
-
-    /// The same program with new values for specialisation constants, each given by its name or `constant_id`.
-    pub fn specialize(&self, values: &[(&str, Number)]) -> Result<Self> {
-        let mut resolved = Vec::new();
-        for &(name, number) in values {
-            let unknown = || Fault::Unknown { known: self.interface().constant_names().collect() }.of(name);
-            let constant = self.interface().constant(name).ok_or_else(unknown)?;
-            let bits =
-                number.bits(constant.scalar).ok_or_else(|| Fault::wrong_type(constant.scalar, number).of(name))?;
-            if resolved.iter().any(|&(spec_id, _)| spec_id == constant.spec_id) {
-                return Err(Fault::Repeated.of(name));
-            }
-            resolved.push((constant.spec_id, bits));
-        }
-        if resolved.is_empty() {
-            return Ok(self.clone());
-        }
-        Self::new(self.module().specialize(&resolved)?, Origin { built_in: None, ..self.0.origin.clone() })
-    }
-
-    /// The compiler's warnings.
-    pub fn warnings(&self) -> &[Diagnostic] {
-        &self.0.origin.warnings
-    }
+    compilation: compile::Compilation,
 }
 
 impl Program {
@@ -163,31 +84,79 @@ impl Program {
         let usage = Usage::of(&module);
         let interface = Interface::new(&module, reflection, entry, &usage, &origin.defaults).map_err(refuse)?;
         origin.entry_point.clone_from(&entry.name);
-        Ok(Self(Arc::new(Contents { origin, module, interface, usage })))
+        let images = likeliest_images(&interface);
+        Ok(Self { contents: Arc::new(Contents { origin, module, interface, usage }), images })
+    }
+
+    /// Refuses a program whose specialisation constants must be set before it can be built.
+    pub(crate) fn check_is_complete(&self) -> Result<()> {
+        let refuse = |reason: String| Err(Error::NotAKernel { name: self.name().into(), reason });
+        let (module, interface) = (self.module(), self.interface());
+        #[cfg(feature = "compiler")]
+        if let Some(name) = self.contents.origin.compilation.unset.first() {
+            return refuse(format!("the override `{name}` has no value"));
+        }
+        let disagree =
+            |[one, other]: &&[SpecConstant; 2]| one.spec_id == other.spec_id && one.default.bits != other.default.bits;
+        if let Some([one, other]) = interface.constants.array_windows().find(disagree) {
+            let (name, id) = (if one.name.is_empty() { &other.name } else { &one.name }, one.spec_id);
+            let name = if name.is_empty() { id.to_string() } else { name.clone() };
+            let (first, second) = (one.default, other.default);
+            return refuse(format!("the constants with id {id} have two defaults, {first} and {second}: set `{name}`"));
+        }
+        // The validator lets a specialisation constant give an array any length.
+        let lengths = module.globals().filter_map(|global| module.array_length(global.result?));
+        if let Some(length @ ..1) = lengths.map(u32::cast_signed).min() {
+            return refuse(format!("an array's length is {length}, and must be at least 1"));
+        }
+        if interface.workgroup_size.contains(&0) { refuse("its workgroup is empty".into()) } else { Ok(()) }
+    }
+
+    /// A fragment kernel as a compute kernel that writes one more descriptor, its output. With it come the width and
+    /// height of the pixels that one workgroup covers.
+    pub(crate) fn as_compute(&self) -> Result<(Self, [u32; 2])> {
+        let reflection = self.module().reflect()?;
+        let entry = interface::entry_point(&reflection, self.entry_point()).expect("a program has its entry point");
+        let (module, tile) = as_compute::convert(self.module(), entry)?;
+        let (reflection, origin) = (module.reflect()?, Origin { name: self.name().into(), ..Origin::default() });
+        Ok((Self::from_reflected(module, &reflection, origin)?, tile))
+    }
+
+    /// One for each texture that it uses.
+    pub(crate) fn image_settings(&self) -> &[ImageSetting] {
+        &self.images
+    }
+
+    pub(crate) fn images(&self) -> impl Iterator<Item = (&Parameter, &ImageSetting)> {
+        self.images.iter().map(|image| (&self.interface().parameters()[image.parameter], image))
+    }
+
+    pub(crate) fn with_images(&self, settings: &[ImageSetting]) -> Self {
+        Self { contents: self.contents.clone(), images: settings.into() }
     }
 
     pub(crate) fn built_in(&self) -> Option<&BuiltIn> {
-        self.0.origin.built_in.as_ref()
+        self.contents.origin.built_in.as_ref()
     }
 
     /// What messages call it.
     pub fn name(&self) -> &str {
-        &self.0.origin.name
+        &self.contents.origin.name
     }
 
     /// Its module, in which specialisation constants have their values as defaults.
     pub fn module(&self) -> &Module {
-        &self.0.module
+        &self.contents.module
     }
 
     /// The name of its entry point in the module.
     pub fn entry_point(&self) -> &str {
-        &self.0.origin.entry_point
+        &self.contents.origin.entry_point
     }
 
     /// What it is called with.
     pub fn interface(&self) -> &Interface {
-        &self.0.interface
+        &self.contents.interface
     }
 
     /// Whether it is a fragment kernel rather than a compute kernel.
@@ -201,19 +170,32 @@ impl Program {
     }
 
     pub(crate) fn usage(&self) -> &Usage {
-        &self.0.usage
+        &self.contents.usage
     }
 }
 
-/// The cache remembers a valid module, since starting the validator takes longer than a small job.
-#[cfg(feature = "compiler")]
-fn validate(module: &Module, cache: Option<&Cache>) -> Result<(), drypoint_shader::Error> {
-    let key = CacheKey::new(&("valid module", env!("CARGO_PKG_VERSION"), module.words()));
-    if cache.and_then(|cache| cache.get(key)).is_none() {
-        drypoint_shader::validate(module, None)?;
-        cache.into_iter().for_each(|cache| cache.put(key, &[]));
-    }
-    Ok(())
+/// What a program is built for before its textures are known.
+fn likeliest_images(interface: &Interface) -> Arc<[ImageSetting]> {
+    let pushed = interface.used(ParameterKind::PushConstants).map_or(0, |(_, block)| block.layout.size);
+    let first_offset = pushed.min(u16::MAX.into()).next_multiple_of(IMAGE_SIZE_BYTES.into()) as u32;
+    let textures = interface.descriptors().iter().enumerate().filter(|(_, parameter)| parameter.is_texture());
+    let setting = |((index, parameter), size_offset): ((usize, &Parameter), u32)| {
+        let kind = parameter.texel_kind().unwrap_or(ScalarKind::Float);
+        let format = match (parameter.kind, parameter.access) {
+            (ParameterKind::Sampled, _) if kind == ScalarKind::Float => TextureFormat::RGBA8,
+            // Only these take atomics, and in OpenGL ES only these can be both read and written.
+            (_, Access::READ_WRITE) => TextureFormat::new(Channel::widest(kind), 1),
+            _ => TextureFormat::new(Channel::widest(kind), 4),
+        };
+        let format = parameter.declared_format().unwrap_or(format);
+        ImageSetting {
+            parameter: index,
+            format,
+            sampling: crate::bind::sampling_for(format, Sampling::default()),
+            size_offset,
+        }
+    };
+    textures.zip((first_offset..).step_by(IMAGE_SIZE_BYTES as usize)).map(setting).collect()
 }
 
 impl fmt::Debug for Program {

@@ -35,6 +35,30 @@ pub(crate) fn size_with(layout: &Layout, length: usize) -> usize {
     tail(layout).map_or(layout.size as usize, |tail| tail.offset.saturating_add(tail.stride.saturating_mul(length)))
 }
 
+/// Where the last scalar ends, with `length` items in the run-time array. Only padding follows it.
+pub(crate) fn data_end(layout: &Layout, length: usize) -> usize {
+    match &layout.shape {
+        &Shape::Matrix { scalar, columns, rows, stride, row_major } => {
+            let [vectors, components] = matrix_axes(columns, rows, row_major);
+            (vectors - 1) * stride as usize + components * scalar.size() as usize
+        }
+        Shape::Array { element, length: declared, stride } => {
+            let last = declared.map_or(length, |declared| declared as usize).checked_sub(1);
+            last.map_or(0, |last| last.saturating_mul(*stride as usize).saturating_add(data_end(element, 0)))
+        }
+        Shape::Struct { members, .. } => {
+            members.iter().map(|it| data_end(&it.layout, length).saturating_add(it.offset as usize)).max().unwrap_or(0)
+        }
+        _ => layout.size as usize,
+    }
+}
+
+/// The size of `size` bytes for a layout once they have their trailing padding, if that is all that they lack.
+pub(crate) fn padded_size(layout: &Layout, size: usize) -> usize {
+    let length = tail(layout).map_or(0, |tail| size.saturating_sub(tail.offset).div_ceil(tail.stride).max(1));
+    if size >= data_end(layout, length) { size.max(size_with(layout, length)) } else { size }
+}
+
 /// The vectors of a matrix in the order of memory, and the components of each.
 fn matrix_axes(columns: u32, rows: u32, row_major: bool) -> [usize; 2] {
     (if row_major { [rows, columns] } else { [columns, rows] }).map(|length| length as usize)
@@ -112,9 +136,9 @@ pub(crate) fn mismatch(layout: &Layout, element: Element, shape: &[usize]) -> Fa
     }
 }
 
-/// The run-time array's length when an array of `size` bytes is bound as it is.
+/// The run-time array's length when an array of `size` bytes is bound as it is, with any trailing padding added.
 pub(crate) fn length_in(layout: &Layout, size: usize, element: Element, shape: &[usize]) -> Result<usize, Fault> {
-    let needed = size_with(layout, 1);
+    let (needed, size) = (data_end(layout, 1), padded_size(layout, size));
     match tail(layout) {
         _ if size < needed => Err(Fault::Short { needed: needed as u64, found: size as u64 }),
         Some(tail) if !(size - tail.offset).is_multiple_of(tail.stride) => Err(mismatch(layout, element, shape)),

@@ -3,15 +3,17 @@
 //! Sources number their bindings freely. Vulkan's may use many sets, and OpenGL's give a buffer and a texture the same
 //! number, so each back end numbers them afresh.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 
-use drypoint_spirv::spv::{Capability, Decoration, Op, StorageClass};
+use drypoint_spirv::spv::{Capability, Decoration, Op, SourceLanguage, StorageClass};
 use drypoint_spirv::{Id, Module, Type, Version, header};
 
 use super::clamp::Clamper;
 use super::emit::{emit, emit_text};
+use super::{formats, shared_layout};
 use crate::error::within;
-use crate::{DeviceInfo, Program, Result};
+use crate::{DeviceInfo, Error, Program, Result};
 
 const FIRST_WITH_STORAGE_BUFFER_CLASS: Version = Version { major: 1, minor: 3 };
 
@@ -76,8 +78,22 @@ fn is_preamble(op: Op, annotations: bool) -> bool {
     is_first || is_source || (annotations && matches!(op, Name | MemberName | ModuleProcessed))
 }
 
+/// The program's module with its images' formats declared, and with no layout where Vulkan forbids one.
+fn portable(program: &Program) -> Result<Cow<'_, Module>> {
+    let (mut module, mut qualifiers) = (Cow::Borrowed(program.module()), HashMap::new());
+    for (parameter, image) in program.images().filter(|(parameter, _)| parameter.lacks_format()) {
+        if *qualifiers.entry(parameter.id).or_insert(image.format.qualifier()) != image.format.qualifier() {
+            return Err(Error::unsupported("an array of images of several formats", "give them all one format"));
+        }
+    }
+    if !qualifiers.is_empty() {
+        module = Cow::Owned(formats::declare(&module, qualifiers)?);
+    }
+    Ok(shared_layout::remove(&module)?.map_or(module, Cow::Owned))
+}
+
 pub(crate) fn for_driver(program: &Program, bindings: &Bindings) -> Result<Module> {
-    let module = program.module();
+    let module = &*portable(program)?;
     check_private_memory(module)?;
     let is_ours = |entry: &&drypoint_spirv::EntryPoint| {
         entry.name == program.entry_point() && entry.stage == program.interface().stage
@@ -94,7 +110,13 @@ pub(crate) fn for_driver(program: &Program, bindings: &Bindings) -> Result<Modul
     numbers.sort_unstable();
     let (mut names, mut decorations, mut renamed) = (Vec::new(), Vec::new(), HashMap::new());
     for (variable, binding) in numbers {
-        let block = held_by(module, variable).filter(|&(_, held)| matches!(module.ty(held), Some(Type::Struct { .. })));
+        let mut block = held_by(module, variable);
+        while let Some((storage, held)) = block
+            && let Some(&Type::Array { element, .. }) = module.ty(held)
+        {
+            block = Some((storage, element));
+        }
+        let block = block.filter(|&(_, held)| matches!(module.ty(held), Some(Type::Struct { .. })));
         for (id, name) in
             block.map(|(_, held)| (held, block_name_of(variable))).into_iter().chain([(variable, name_of(variable))])
         {
@@ -105,6 +127,12 @@ pub(crate) fn for_driver(program: &Program, bindings: &Bindings) -> Result<Modul
         emit(&mut decorations, Op::Decorate, &[variable, Decoration::DescriptorSet as u32, 0]);
         emit(&mut decorations, Op::Decorate, &[variable, Decoration::Binding as u32, binding]);
     }
+
+    let imports = module.globals().filter(|it| it.op == Op::ExtInstImport && it.string(0).starts_with("NonSemantic."));
+    let (printing, others): (Vec<_>, Vec<_>) =
+        imports.partition(|import| import.string(0) == "NonSemantic.DebugPrintf");
+    let printing: Vec<Id> = printing.iter().filter_map(|import| import.result).collect();
+    let has_debug_sets = !others.is_empty();
 
     let mut clamper = Clamper::new(module, bindings.clamps_atomics);
     let is_trusted = program.built_in().is_some_and(|built_in| !built_in.clamps_indices);
@@ -128,6 +156,10 @@ pub(crate) fn for_driver(program: &Program, bindings: &Bindings) -> Result<Modul
             {
                 continue;
             }
+            // Only the interpreter prints.
+            (Op::ExtInst, [set, ..]) if printing.contains(set) => continue,
+            (Op::ExtInstImport, _) if instruction.result.is_some_and(|set| printing.contains(&set)) => continue,
+            (Op::Extension, _) if !has_debug_sets && instruction.string(0) == "SPV_KHR_non_semantic_info" => continue,
             (Op::Name, [id, ..]) if renamed.contains_key(id) => continue,
             (Op::Decorate, [id, decoration, ..]) if renamed.contains_key(id) && is_address(decoration) => continue,
             _ if is_trusted => operands.to_vec(),
@@ -135,6 +167,10 @@ pub(crate) fn for_driver(program: &Program, bindings: &Bindings) -> Result<Modul
         };
         if matches!(op, Op::TypePointer | Op::Variable) && operands[0] == StorageClass::PushConstant as u32 {
             operands[0] = bindings.push_constants as u32;
+        }
+        // Older drivers and layers refuse a language that they do not know, such as WGSL.
+        if op == Op::Source && operands[0] > SourceLanguage::HLSL as u32 {
+            operands[0] = SourceLanguage::Unknown as u32;
         }
         let leading = 1 + usize::from(instruction.result_type.is_some()) + usize::from(instruction.result.is_some());
         out.extend(&module.words()[instruction.offset..][..leading]);

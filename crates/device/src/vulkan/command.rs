@@ -16,7 +16,7 @@ use crate::activity::count;
 use crate::backend::{Command, Dispatch, Handle, Submission, TexelCopy, TextureCommand, Ticket};
 use crate::memory::Span;
 use crate::sync::{lock, spin};
-use crate::{Error, Result};
+use crate::{Dimension, Result};
 
 type CommandBuffer = Borrowed<vk::CommandBuffer>;
 
@@ -260,27 +260,27 @@ impl Submitter {
                         device.cmd_fill_buffer(raw, buffer(to), to.offset as u64, to.size as u64, *word)
                     }
                     Command::Texture(TextureCommand::Upload(copy)) => {
-                        let (image, region) = texel_copy(copy);
+                        let (image, regions) = texel_copy(copy);
                         device.cmd_copy_buffer_to_image(
                             raw,
                             buffer(&copy.buffer),
                             image,
                             vk::ImageLayout::GENERAL,
-                            &[region],
+                            &regions,
                         );
                     }
                     Command::Texture(TextureCommand::Download(copy)) => {
-                        let (image, region) = texel_copy(copy);
+                        let (image, regions) = texel_copy(copy);
                         device.cmd_copy_image_to_buffer(
                             raw,
                             image,
                             vk::ImageLayout::GENERAL,
                             buffer(&copy.buffer),
-                            &[region],
+                            &regions,
                         );
                     }
                     Command::Texture(TextureCommand::Draw(..)) => {
-                        return Err(Error::unsupported("fragment kernels", "use gl or gles"));
+                        unreachable!("the device runs fragment kernels as compute kernels")
                     }
                 }
             }
@@ -371,12 +371,17 @@ unsafe fn encode_dispatch<'a>(
     }
 }
 
-fn texel_copy(copy: &TexelCopy) -> (vk::Image, vk::BufferImageCopy) {
-    let ([x, y], [width, height]) = (copy.region.origin.map(|at| at as i32), copy.region.size);
-    let region = vk::BufferImageCopy::default()
-        .buffer_offset(copy.buffer.offset as u64)
-        .image_subresource(vk::ImageSubresourceLayers::default().aspect_mask(COLOR.aspect_mask).layer_count(1))
-        .image_offset(vk::Offset3D { x, y, z: 0 })
-        .image_extent(vk::Extent3D { width, height, depth: 1 });
-    (copy.image.handle.get::<Image>().raw, region)
+/// The image, and the part of the copy in each of its layers or slices.
+fn texel_copy(copy: &TexelCopy) -> (vk::Image, Vec<vk::BufferImageCopy>) {
+    let regions = copy.layers().map(|(number, part)| {
+        let ([x, y], [width, height]) = (part.region.origin.map(|at| at as i32), part.region.size);
+        let (z, layer) = if copy.image.dimension == Dimension::D3 { (number as i32, 0) } else { (0, number) };
+        let layers = vk::ImageSubresourceLayers::default().aspect_mask(COLOR.aspect_mask).base_array_layer(layer);
+        vk::BufferImageCopy::default()
+            .buffer_offset(part.buffer.offset as u64)
+            .image_subresource(layers.layer_count(1))
+            .image_offset(vk::Offset3D { x, y, z })
+            .image_extent(vk::Extent3D { width, height, depth: 1 })
+    });
+    (copy.image.handle.get::<Image>().raw, regions.collect())
 }

@@ -102,7 +102,7 @@ impl Physical {
             memory: heaps.map(|heap| heap.size).max(),
             subgroup_size: has_subgroups.then_some(subgroup.subgroup_size),
             compute: true,
-            fragment: false,
+            fragment: true,
             limits: limits(&properties.limits, allocation.max_memory_allocation_size.min(buffers.max_buffer_size)),
             extensions: extension_names,
         };
@@ -169,6 +169,8 @@ fn limits(limits: &vk::PhysicalDeviceLimits, buffer_size: u64) -> Limits {
         group_count: limits.max_compute_work_group_count,
         shared_memory: limits.max_compute_shared_memory_size.into(),
         texture_size: limits.max_image_dimension2_d,
+        texture_size_3d: limits.max_image_dimension3_d,
+        texel_buffer_size: limits.max_texel_buffer_elements,
         array_layers: limits.max_image_array_layers,
         buffer_size: buffer_size.min(isize::MAX as u64) & !(crate::backend::GRANULE as u64 - 1),
         storage_binding_size: limits.max_storage_buffer_range.into(),

@@ -21,7 +21,7 @@ use gpu_allocator::vulkan::{Allocator, AllocatorCreateDesc};
 use self::command::Submitter;
 use self::facts::Physical;
 use crate::backend::{Allocation, Backend, Handle, Place, Submission, Ticket};
-use crate::{Api, DeviceInfo, Error, Options, Program, Result, TextureFormat};
+use crate::{Api, DeviceInfo, Dimension, Error, Options, Program, Result, TextureFormat};
 
 /// Memory comes from the driver in blocks, which start small so that a small job opens quickly.
 const FIRST_BLOCK: u64 = 4 << 20;
@@ -114,10 +114,15 @@ impl Backend for Vulkan {
         resource::Buffer::allocate(&self.core, size, place)
     }
 
-    fn texture(&mut self, format: TextureFormat, size: [u32; 2]) -> Result<Handle> {
-        let image = Handle::new(resource::Image::new(&self.core, format, size)?);
+    fn texture(&mut self, format: TextureFormat, dimension: Dimension, size: [u32; 3]) -> Result<Handle> {
+        let image = Handle::new(resource::Image::new(&self.core, format, dimension, size)?);
         self.submitter.new_images.push(image.clone());
         Ok(image)
+    }
+
+    fn texel_buffer(&mut self, format: TextureFormat, size: usize) -> Result<(Allocation, Handle)> {
+        let memory = self.allocate(size, Place::Device)?;
+        resource::TexelBuffer::new(&self.core, &memory.handle, format).map(|view| (memory, Handle::new(view)))
     }
 
     fn pipeline(&mut self, program: &Program) -> Result<Handle> {

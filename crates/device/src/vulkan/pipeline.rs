@@ -8,21 +8,23 @@ use drypoint_cache::{Cache, CacheKey};
 use drypoint_spirv::spv::StorageClass;
 use drypoint_spirv::{Module, Shape};
 
-use super::resource::{Buffer, Image, Samplers};
+use super::resource::{Buffer, Image, Samplers, TexelBuffer};
 use super::{Core, failed};
 use crate::backend::{Dispatch, Handle, Resource};
 use crate::program::rewrite::{self, Bindings};
 use crate::sync::lock;
-use crate::{Error, Filter, Parameter, ParameterKind, Program, Result, Sampling};
+use crate::{Dimension, Error, Filter, Parameter, ParameterKind, Program, Result, Sampling};
 
 const SETS_IN_A_POOL: usize = 32;
 
-/// Descriptor `n` of the program is binding `n` of set 0.
+/// Descriptor `n` of the program is binding `n` of set 0, unless it is a later element of an array.
 pub(super) struct Pipeline {
     pub raw: vk::Pipeline,
     pub layout: vk::PipelineLayout,
     set_layout: vk::DescriptorSetLayout,
     kinds: Vec<vk::DescriptorType>,
+    /// The place of each descriptor in its array, or zero.
+    elements: Vec<u32>,
     sets: Mutex<Sets>,
     core: Arc<Core>,
 }
@@ -34,7 +36,10 @@ struct Sets {
 }
 
 fn descriptor_type(parameter: &Parameter) -> vk::DescriptorType {
+    let is_buffer = parameter.dimension() == Dimension::Buffer;
     match (parameter.kind, &parameter.layout.shape) {
+        (ParameterKind::Image, _) if is_buffer => vk::DescriptorType::STORAGE_TEXEL_BUFFER,
+        (ParameterKind::Sampled, _) if is_buffer => vk::DescriptorType::UNIFORM_TEXEL_BUFFER,
         (ParameterKind::Storage, _) => vk::DescriptorType::STORAGE_BUFFER,
         (ParameterKind::Image, _) => vk::DescriptorType::STORAGE_IMAGE,
         (ParameterKind::Sampled, Shape::Image { combined: true, .. }) => vk::DescriptorType::COMBINED_IMAGE_SAMPLER,
@@ -46,17 +51,25 @@ fn descriptor_type(parameter: &Parameter) -> vk::DescriptorType {
 
 /// The program's module with the pipeline's bindings, if the device can run it.
 fn module_for(core: &Core, program: &Program) -> Result<Module> {
-    for capability in rewrite::capabilities(program.module()) {
-        if !capability.is_ok_and(|capability| core.physical.supports(capability)) {
-            let name = capability.map_or_else(|number| number.to_string(), |known| format!("{known:?}"));
-            return Err(Error::unsupported(format!("the SPIR-V capability {name}"), "use another device"));
-        }
-    }
     // What is unused needs a binding too, though it is in no layout.
     let declared = program.interface().parameters().iter().filter(|it| it.kind != ParameterKind::PushConstants);
-    let numbers = declared.map(|parameter| parameter.id).zip(0..).collect();
+    let numbers =
+        declared.zip(0..).filter(|(it, _)| it.element.unwrap_or(0) == 0).map(|(it, number)| (it.id, number)).collect();
     let clamps_atomics = rewrite::leaves_atomics_unguarded(&core.physical.info);
-    rewrite::for_driver(program, &Bindings { numbers, push_constants: StorageClass::PushConstant, clamps_atomics })
+    let module = rewrite::for_driver(
+        program,
+        &Bindings { numbers, push_constants: StorageClass::PushConstant, clamps_atomics },
+    )?;
+    for capability in rewrite::capabilities(&module) {
+        if !capability.is_ok_and(|capability| core.physical.supports(capability)) {
+            let name = capability.map_or_else(|number| number.to_string(), |known| format!("{known:?}"));
+            return Err(Error::unsupported(
+                format!("the SPIR-V capability {name}"),
+                "its driver lacks it, or Drypoint does not enable it",
+            ));
+        }
+    }
+    Ok(module)
 }
 
 impl Pipeline {
@@ -64,14 +77,18 @@ impl Pipeline {
         let (device, interface, module) = (&core.device, program.interface(), module_for(core, program)?);
         let kinds: Vec<_> = interface.descriptors().iter().map(descriptor_type).collect();
         let stage = vk::ShaderStageFlags::COMPUTE;
-        let binding = vk::DescriptorSetLayoutBinding::default().descriptor_count(1).stage_flags(stage);
-        let bindings: Vec<_> =
-            (0..).zip(&kinds).map(|(index, &kind)| binding.binding(index).descriptor_type(kind)).collect();
+        let elements: Vec<_> = interface.descriptors().iter().map(|parameter| parameter.element.unwrap_or(0)).collect();
+        let mut bindings: Vec<vk::DescriptorSetLayoutBinding<'_>> = Vec::new();
+        for ((number, &kind), &element) in (0..).zip(&kinds).zip(&elements) {
+            let binding = vk::DescriptorSetLayoutBinding::default().binding(number - element).descriptor_type(kind);
+            bindings.pop_if(|_| element > 0);
+            bindings.push(binding.descriptor_count(element + 1).stage_flags(stage));
+        }
         let push_constants = interface.used(ParameterKind::PushConstants).map(|(_, block)| {
             vk::PushConstantRange::default().stage_flags(stage).size(block.initial_bytes().len() as u32)
         });
         let (raw, layout, set_layout, sets) = Default::default();
-        let mut pipeline = Self { raw, layout, set_layout, kinds, sets, core: core.clone() };
+        let mut pipeline = Self { raw, layout, set_layout, kinds, elements, sets, core: core.clone() };
         // SAFETY: the interface is within the device's limits.
         unsafe {
             let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
@@ -172,11 +189,14 @@ impl DescriptorSet {
             described
         });
         let described = described.collect::<Result<Vec<_>>>()?;
-        let writes = (0..).zip(&pipeline.kinds).zip(&described).map(|((binding, &kind), (buffer, image))| {
-            let write = vk::WriteDescriptorSet::default().dst_set(set.raw).dst_binding(binding).descriptor_type(kind);
-            match buffer.range {
-                0 => write.image_info(std::slice::from_ref(image)),
-                _ => write.buffer_info(std::slice::from_ref(buffer)),
+        let writes = described.iter().enumerate().map(|(index, described)| {
+            let element = pipeline.elements[index];
+            let write = vk::WriteDescriptorSet::default().dst_set(set.raw).descriptor_type(pipeline.kinds[index]);
+            let write = write.dst_binding(index as u32 - element).dst_array_element(element);
+            match described {
+                Described::Buffer(buffer) => write.buffer_info(std::slice::from_ref(buffer)),
+                Described::Image(image) => write.image_info(std::slice::from_ref(image)),
+                Described::Texels(view) => write.texel_buffer_view(std::slice::from_ref(view)),
             }
         });
         // SAFETY: no submission uses a spare set, and each resource has been checked against its descriptor.
@@ -191,22 +211,30 @@ impl Drop for DescriptorSet {
     }
 }
 
-/// A resource as a buffer or as an image; the other is left empty.
+/// What a descriptor is written with.
+enum Described {
+    Buffer(vk::DescriptorBufferInfo),
+    Image(vk::DescriptorImageInfo),
+    Texels(vk::BufferView),
+}
+
 fn describe(
     resource: &Resource,
     kind: vk::DescriptorType,
     values: vk::DescriptorBufferInfo,
     samplers: &mut Samplers,
-) -> Result<(vk::DescriptorBufferInfo, vk::DescriptorImageInfo)> {
+) -> Result<Described> {
     use vk::FormatFeatureFlags as Features;
     let (buffer, image) = (vk::DescriptorBufferInfo::default(), vk::DescriptorImageInfo::default());
     Ok(match resource {
-        Resource::Buffer(span) => (
+        Resource::Buffer(span) => Described::Buffer(
             buffer.buffer(span.memory.handle.get::<Buffer>().raw).offset(span.offset as u64).range(span.size as u64),
-            image,
         ),
-        Resource::Values(bytes) => (values.range(bytes.len() as u64), image),
-        Resource::Sampler(sampling) => (buffer, image.sampler(samplers.get(*sampling)?)),
+        Resource::Values(bytes) => Described::Buffer(values.range(bytes.len() as u64)),
+        Resource::Sampler(sampling) => Described::Image(image.sampler(samplers.get(*sampling)?)),
+        Resource::Texture(texture, _) if texture.dimension == Dimension::Buffer => {
+            Described::Texels(texture.handle.get::<TexelBuffer>().view)
+        }
         Resource::Texture(texture, sampling) => {
             let &Image { view, features, .. } = texture.handle.get();
             if kind == vk::DescriptorType::STORAGE_IMAGE && !features.contains(Features::STORAGE_IMAGE) {
@@ -218,7 +246,7 @@ fn describe(
                 Filter::Nearest
             };
             let sampler = samplers.get(Sampling { filter, ..*sampling })?;
-            (buffer, image.sampler(sampler).image_view(view).image_layout(vk::ImageLayout::GENERAL))
+            Described::Image(image.sampler(sampler).image_view(view).image_layout(vk::ImageLayout::GENERAL))
         }
     })
 }

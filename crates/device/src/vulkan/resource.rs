@@ -12,14 +12,14 @@ use super::{Core, failed};
 use crate::backend::{Allocation, Handle, Place};
 use crate::memory::HostPointer;
 use crate::sync::lock;
-use crate::{Channel, Error, Filter, Result, Sampling, TextureFormat, Wrap};
+use crate::{Channel, Dimension, Error, Filter, Result, Sampling, TextureFormat, Wrap};
 
 pub(super) const COLOR: vk::ImageSubresourceRange = vk::ImageSubresourceRange {
     aspect_mask: vk::ImageAspectFlags::COLOR,
     base_mip_level: 0,
     level_count: 1,
     base_array_layer: 0,
-    layer_count: 1,
+    layer_count: vk::REMAINING_ARRAY_LAYERS,
 };
 
 pub(super) fn allocator_failed(error: AllocationError) -> Error {
@@ -88,6 +88,7 @@ impl Buffer {
     fn new(core: &Arc<Core>, size: usize, location: MemoryLocation) -> Result<Self> {
         use vk::BufferUsageFlags as Usage;
         let usage = Usage::STORAGE_BUFFER | Usage::UNIFORM_BUFFER | Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
+        let usage = usage | Usage::STORAGE_TEXEL_BUFFER | Usage::UNIFORM_TEXEL_BUFFER;
         let (device, info) = (&core.device, vk::BufferCreateInfo::default().size(size as u64).usage(usage));
         let mut buffer = Self { raw: vk::Buffer::null(), size, memory: Default::default(), core: core.clone() };
         // SAFETY: the size is within the device's limit, and the memory meets the buffer's requirements.
@@ -126,8 +127,16 @@ pub(super) struct Image {
 }
 
 impl Image {
-    pub fn new(core: &Arc<Core>, texels: TextureFormat, [width, height]: [u32; 2]) -> Result<Self> {
+    pub fn new(core: &Arc<Core>, texels: TextureFormat, dimension: Dimension, size: [u32; 3]) -> Result<Self> {
         use vk::ImageUsageFlags as Usage;
+        let (kind, view_kind) = match dimension {
+            Dimension::D1 | Dimension::Buffer => (vk::ImageType::TYPE_1D, vk::ImageViewType::TYPE_1D),
+            Dimension::D1Array => (vk::ImageType::TYPE_1D, vk::ImageViewType::TYPE_1D_ARRAY),
+            Dimension::D2 => (vk::ImageType::TYPE_2D, vk::ImageViewType::TYPE_2D),
+            Dimension::D2Array => (vk::ImageType::TYPE_2D, vk::ImageViewType::TYPE_2D_ARRAY),
+            Dimension::D3 => (vk::ImageType::TYPE_3D, vk::ImageViewType::TYPE_3D),
+        };
+        let (depth, layers) = if dimension == Dimension::D3 { (size[2], 1) } else { (1, size[2]) };
         let (device, physical, format) = (&core.device, &core.physical, format(texels));
         // SAFETY: the physical device came from this instance.
         let properties = unsafe { physical.instance.get_physical_device_format_properties(physical.raw, format) };
@@ -135,30 +144,29 @@ impl Image {
         let storage =
             if features.contains(vk::FormatFeatureFlags::STORAGE_IMAGE) { Usage::STORAGE } else { Usage::empty() };
         let info = vk::ImageCreateInfo::default()
-            .image_type(vk::ImageType::TYPE_2D)
+            .image_type(kind)
             .format(format)
-            .extent(vk::Extent3D { width, height, depth: 1 })
+            .extent(vk::Extent3D { width: size[0], height: size[1], depth })
             .mip_levels(1)
-            .array_layers(1)
+            .array_layers(layers)
             .samples(vk::SampleCountFlags::TYPE_1)
             .usage(Usage::SAMPLED | Usage::TRANSFER_SRC | Usage::TRANSFER_DST | storage);
         let (raw, view, memory) = Default::default();
         let mut image = Self { raw, view, features, memory, core: core.clone() };
-        // SAFETY: every device samples and copies these formats, the size is within its limits, and the memory meets
+        // SAFETY: the driver is asked first whether it has the format, the size is within its limits, and the memory meets
         // the image's requirements.
         unsafe {
-            let (kind, tiling) = (info.image_type, info.tiling);
+            let tiling = info.tiling;
             let most = (physical.instance)
                 .get_physical_device_image_format_properties(physical.raw, format, kind, tiling, info.usage, info.flags)
                 .map_err(failed("vkGetPhysicalDeviceImageFormatProperties"))?;
-            let bytes = u64::from(width) * u64::from(height) * texels.texel_size() as u64;
-            crate::error::within("a texture's size in bytes", bytes, most.max_resource_size)?;
+            crate::error::within("a texture's size in bytes", texels.bytes(size), most.max_resource_size)?;
             image.raw = device.create_image(&info, None).map_err(failed("vkCreateImage"))?;
             image.memory =
                 core.allocate(device.get_image_memory_requirements(image.raw), MemoryLocation::GpuOnly, false)?;
             let bound = device.bind_image_memory(image.raw, image.memory.memory(), image.memory.offset());
             bound.map_err(failed("vkBindImageMemory"))?;
-            let view = vk::ImageViewCreateInfo::default().image(image.raw).view_type(vk::ImageViewType::TYPE_2D);
+            let view = vk::ImageViewCreateInfo::default().image(image.raw).view_type(view_kind);
             let view = view.format(format).subresource_range(COLOR);
             image.view = device.create_image_view(&view, None).map_err(failed("vkCreateImageView"))?;
         }
@@ -177,10 +185,51 @@ impl Drop for Image {
     }
 }
 
+/// A view of a buffer as texels.
+pub(super) struct TexelBuffer {
+    pub view: vk::BufferView,
+    /// The buffer must outlive the view.
+    _memory: Handle,
+    core: Arc<Core>,
+}
+
+impl TexelBuffer {
+    pub fn new(core: &Arc<Core>, memory: &Handle, texels: TextureFormat) -> Result<Self> {
+        let (physical, format) = (&core.physical, format(texels));
+        // SAFETY: the physical device came from this instance.
+        let features =
+            unsafe { physical.instance.get_physical_device_format_properties(physical.raw, format) }.buffer_features;
+        // Every buffer has both usages, so a view of one needs both features.
+        if !features
+            .contains(vk::FormatFeatureFlags::UNIFORM_TEXEL_BUFFER | vk::FormatFeatureFlags::STORAGE_TEXEL_BUFFER)
+        {
+            return Err(Error::unsupported(
+                format!("texel buffers of {texels}"),
+                "every device has those of rgba8 and of 32 bits",
+            ));
+        }
+        let info = vk::BufferViewCreateInfo::default().buffer(memory.get::<Buffer>().raw).format(format);
+        let info = info.range(vk::WHOLE_SIZE);
+        // SAFETY: the format suits the buffer, and its size is within the device's limit.
+        let view = unsafe { core.device.create_buffer_view(&info, None) }.map_err(failed("vkCreateBufferView"))?;
+        Ok(Self { view, _memory: memory.clone(), core: core.clone() })
+    }
+}
+
+impl Drop for TexelBuffer {
+    fn drop(&mut self) {
+        // SAFETY: the queue keeps a handle until the device has finished with it.
+        unsafe { self.core.device.destroy_buffer_view(self.view, None) };
+    }
+}
+
 fn format(TextureFormat { channel, channels }: TextureFormat) -> vk::Format {
     use vk::Format as F;
     let by_channels = match channel {
         Channel::Unorm8 => [F::R8_UNORM, F::R8G8_UNORM, F::R8G8B8A8_UNORM],
+        Channel::Unorm16 => [F::R16_UNORM, F::R16G16_UNORM, F::R16G16B16A16_UNORM],
+        Channel::Snorm8 => [F::R8_SNORM, F::R8G8_SNORM, F::R8G8B8A8_SNORM],
+        Channel::Snorm16 => [F::R16_SNORM, F::R16G16_SNORM, F::R16G16B16A16_SNORM],
         Channel::U8 => [F::R8_UINT, F::R8G8_UINT, F::R8G8B8A8_UINT],
         Channel::U16 => [F::R16_UINT, F::R16G16_UINT, F::R16G16B16A16_UINT],
         Channel::U32 => [F::R32_UINT, F::R32G32_UINT, F::R32G32B32A32_UINT],
@@ -218,7 +267,8 @@ impl Samplers {
             .mag_filter(filter)
             .min_filter(filter)
             .address_mode_u(wrap)
-            .address_mode_v(wrap);
+            .address_mode_v(wrap)
+            .address_mode_w(wrap);
         // SAFETY: the description needs no feature.
         let sampler = unsafe { self.core.device.create_sampler(&info, None) }.map_err(failed("vkCreateSampler"))?;
         self.made.push((sampling, sampler));

@@ -1,6 +1,6 @@
 //! Fragment kernels. `opengl` runs these again on contexts that have no compute shaders.
 
-use drypoint_device::{Arguments, Channel, Device, Element, Grid, Kernel, Program, Result, TextureFormat};
+use drypoint_device::{Arguments, Channel, Device, Element, Grid, Kernel, Program, Result, TextureFormat, shader};
 
 use crate::{fails, on_devices};
 
@@ -149,12 +149,62 @@ fn faults_name_the_argument_or_the_limit() {
 }
 
 #[test]
-fn other_devices_say_where_to_run_one() {
-    on_devices(
-        |info| !info.fragment,
-        |device| {
-            fails(kernel(device, SAXPY), &["fragment kernels", "gl"]);
-            Ok(())
-        },
-    );
+fn derivatives_are_differences_within_quads() {
+    const SOURCE: &str = "uniform sampler2D x; out vec4 o;
+        void main() {
+            vec2 p = gl_FragCoord.xy;
+            o = vec4(dFdx(p.x * p.x), dFdy(p * 3.0).y, fwidth(p.y - 2.0 * p.x), texture(x, vec2(0.5), 1.0).r);
+        }";
+    with_fragment(|device| {
+        let (x, o) = (device.tensor(&[2.0_f32, 4.0])?, device.zeros(Element::F32, &[3, 67, 4])?);
+        kernel(device, SOURCE)?.run(Grid::size([67, 3]), &Arguments::new().set("x", &x).set("o", &o))?;
+        let right = (0..3 * 67).flat_map(|pixel| [(pixel % 67 / 2 * 4 + 2) as f32, 3.0, 3.0, 3.0]);
+        assert_eq!(o.to_vec::<f32>()?, right.collect::<Vec<_>>());
+        Ok(())
+    });
+}
+
+#[test]
+fn a_discard_ends_every_function_that_led_to_it() {
+    const SOURCE: &str = "out int o;
+        int halved(int n) { if (n == 5) discard; return n / 2; }
+        void main() { int n = tensorIndex(), turns = 0; while (n != 0 && halved(n) != 99) { n = halved(n); turns++; } o = turns; }";
+    with_fragment(|device| {
+        let o = device.tensor(&[-1; 12])?;
+        kernel(device, SOURCE)?.run(Grid::size([12]), &Arguments::new().set("o", &o))?;
+        assert_eq!(o.to_vec::<i32>()?, [0, 1, 2, 2, 3, -1, 3, 3, 4, 4, -1, -1]);
+        Ok(())
+    });
+}
+
+#[test]
+fn shadertoy_and_wgsl_shaders_make_pictures() {
+    const PREAMBLE: &str = "uniform vec3 iResolution; uniform float iTime; out vec4 color;
+        void mainImage(out vec4, in vec2); void main() { mainImage(color, gl_FragCoord.xy); }";
+    const WGSL: &str = "@group(0) @binding(0) var<uniform> iResolution: vec3f;
+        @group(0) @binding(1) var<uniform> iTime: f32;
+        @vertex fn cover(@builtin(vertex_index) i: u32) -> @builtin(position) vec4f { return vec4f(f32(i)); }
+        @fragment fn shade(@builtin(position) p: vec4f) -> @location(0) vec4f {
+            return vec4f(p.xy / iResolution.xy, 0.5 + 0.5 * sin(iTime), 1.0);
+        }";
+    let options = shader::Options { preamble: PREAMBLE.into(), ..Default::default() };
+    let toy = Program::compile(&shader::Source::new("toy.frag", include_str!("../cases/toy.frag")), &options).unwrap();
+    let programs = [(toy, "color"), (crate::load("toy.wgsl", WGSL).unwrap(), "output")];
+    with_fragment(|device| {
+        for (program, output) in &programs {
+            let picture = device.zeros(Element::U8, &[3, 3, 4])?;
+            let arguments = Arguments::new().set("iResolution", [3, 3, 1]).set("iTime", 0.2).set(output, &picture);
+            device.kernel(program)?.run(Grid::size([3, 3]), &arguments)?;
+            let right = (0..9)
+                .flat_map(|pixel| [42.5 + 85.0 * (pixel % 3) as f32, 42.5 + 85.0 * (pixel / 3) as f32, 152.8, 255.0]);
+            assert!(
+                picture
+                    .to_vec::<u8>()?
+                    .into_iter()
+                    .zip(right)
+                    .all(|(found, right)| (f32::from(found) - right).abs() <= 0.5)
+            );
+        }
+        Ok(())
+    });
 }

@@ -260,12 +260,12 @@ fn what_is_no_kernel_is_refused_with_the_reason() {
     let with = |declaration: &str, read: &str| {
         Program::compute(&format!("{declaration}; buffer B {{ vec4 b; }}; void main() {{ b = {read}; }}"))
     };
-    fails(with("uniform sampler3D cube", "texelFetch(cube, ivec3(0), 0)"), &["`cube`", "sampler3D"]);
-    fails(with("uniform sampler2D many[2]", "texelFetch(many[1], ivec2(0), 0)"), &["`many`", "array of descriptors"]);
+    fails(with("uniform samplerCube cube", "textureLod(cube, vec3(1), 0.0)"), &["`cube`", "samplerCube"]);
+    fails(with("uniform sampler2D many[2000]", "texelFetch(many[1], ivec2(0), 0)"), &["`many`", "over 1024"]);
     let sized = Program::compute(include_str!("../cases/spec_sizes.comp")).unwrap();
     fails(sized.specialize(&[("TAP", 3.into())]), &["`TAP`", "TAPS"]);
     fails(sized.specialize(&[("TAPS", 1.5.into())]), &["`TAPS`", "1.5", "int"]);
-    fails(sized.specialize(&[("TAPS", 0.into())]), &["at least 1"]);
+    fails(sized.specialize(&[("TAPS", 0.into())]).unwrap().ptx(), &["at least 1"]);
 }
 
 #[test]

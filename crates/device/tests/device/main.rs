@@ -6,6 +6,7 @@ mod arguments;
 mod commands;
 mod drivers;
 mod fragment;
+mod images;
 mod jobs;
 mod kernels;
 mod lifetimes;
@@ -13,6 +14,7 @@ mod lowering;
 mod memory;
 mod opengl;
 mod renderers;
+mod resolving;
 mod strided;
 mod textures;
 

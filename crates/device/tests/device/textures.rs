@@ -1,7 +1,7 @@
 //! Textures: copies, sampling and storage images.
 
 use drypoint_device::{
-    Arguments, Channel, Element, Filter, Grid, Region, Result, Sampling, Texture, TextureFormat, Wrap, f16,
+    Api, Arguments, Channel, Element, Filter, Grid, Region, Result, Sampling, Texture, TextureFormat, Wrap, f16,
 };
 
 use crate::{fails, kernel, with_images, with_textures};
@@ -19,10 +19,10 @@ fn exchange(texture: &Texture, region: Region, values: &[u8]) -> Result<Vec<u8>>
     }
     Ok(match texture.format().channel {
         Channel::Unorm8 | Channel::U8 => through!(u8),
-        Channel::U16 => through!(u16),
+        Channel::Unorm16 | Channel::U16 => through!(u16),
         Channel::U32 => through!(u32),
-        Channel::I8 => through!(i8),
-        Channel::I16 => through!(i16),
+        Channel::Snorm8 | Channel::I8 => through!(i8),
+        Channel::Snorm16 | Channel::I16 => through!(i16),
         Channel::I32 => through!(i32),
         Channel::F16 => through!(f16, f16::from, |value| value.to_f32() as u8),
         Channel::F32 => through!(f32),
@@ -42,6 +42,12 @@ fn partial_copies_of_every_format_and_odd_width_match_a_model() {
         for (channel, channels) in
             Channel::ALL.into_iter().flat_map(|channel| (1..=4).map(move |count| (channel, count)))
         {
+            // OpenGL ES reads these only with extensions.
+            if device.info().api == Api::Gles
+                && matches!(channel, Channel::Unorm16 | Channel::Snorm8 | Channel::Snorm16)
+            {
+                continue;
+            }
             let size = [random.u32(1..6) * 2 + 1, random.u32(2..6)];
             let texture = device.texture(TextureFormat::new(channel, channels), size)?;
             let mut model = vec![0; (size[0] * size[1]) as usize * channels];

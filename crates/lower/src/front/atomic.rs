@@ -8,11 +8,14 @@ use super::values::{Data, Sign, working_type};
 use super::{Lowerer, Result};
 use crate::Error;
 use crate::ir::{self, Access, AtomicOp, Coherence, Operand, Scope, Statement, Type, Unroll, Value};
+use crate::sanitiser::MemoryKind;
 
 const ACQUIRING: MemorySemantics =
     MemorySemantics::ACQUIRE.union(MemorySemantics::ACQUIRE_RELEASE).union(MemorySemantics::SEQUENTIALLY_CONSISTENT);
 const RELEASING: MemorySemantics = ACQUIRING.difference(MemorySemantics::ACQUIRE).union(MemorySemantics::RELEASE);
 const ORDERING: MemorySemantics = ACQUIRING.union(RELEASING);
+/// OpenGL's atomic counters have become storage buffers.
+const BUFFERS: MemorySemantics = MemorySemantics::UNIFORM_MEMORY.union(MemorySemantics::ATOMIC_COUNTER_MEMORY);
 
 impl<'m> Lowerer<'m> {
     pub fn synchronisation(&mut self, instruction: &Instruction<'_>) -> Result<Option<Data>> {
@@ -73,7 +76,8 @@ impl<'m> Lowerer<'m> {
             Some(spv::Scope::CrossDevice | spv::Scope::Device | spv::Scope::QueueFamily)
         );
         if semantics.intersects(wanted) {
-            let covers_buffers = semantics.contains(MemorySemantics::UNIFORM_MEMORY);
+            self.release(semantics);
+            let covers_buffers = semantics.intersects(BUFFERS | MemorySemantics::IMAGE_MEMORY);
             self.builder.emit(Statement::Fence(if is_wide && covers_buffers {
                 Scope::Device
             } else {
@@ -81,6 +85,19 @@ impl<'m> Lowerer<'m> {
             }));
         }
         Ok(())
+    }
+
+    /// Tells the sanitiser which kinds of memory a fence or a barrier covers. Both consumers order all kinds alike, but
+    /// a GPU's own compiler need not.
+    pub fn release(&self, semantics: MemorySemantics) {
+        let kinds = [
+            (MemorySemantics::WORKGROUP_MEMORY, MemoryKind::Shared),
+            (BUFFERS, MemoryKind::Buffer),
+            (MemorySemantics::IMAGE_MEMORY, MemoryKind::Image),
+        ];
+        for (_, kind) in kinds.into_iter().filter(|&(bits, _)| self.kernel.sanitised && semantics.intersects(bits)) {
+            self.builder.emit(Statement::Release(kind));
+        }
     }
 
     fn barrier(&mut self, scope: Id) -> Result<()> {

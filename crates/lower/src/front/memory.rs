@@ -28,6 +28,7 @@ pub(super) struct Pointer<'m> {
     /// For reports: the variable and its members, up to the first array.
     name: Arc<str>,
     array: Option<ArraySpan>,
+    image: Option<(u32, u8)>,
 }
 
 /// An index that is not known to be in range.
@@ -94,7 +95,32 @@ struct Leaf {
 
 impl<'m> Pointer<'m> {
     pub fn new(region: Region, layout: &'m Layout, coherence: Coherence, name: Arc<str>) -> Self {
-        Self { region, coherence, pointee: Pointee::of(layout), offset: 0, indices: Vec::new(), name, array: None }
+        Self {
+            region,
+            coherence,
+            pointee: Pointee::of(layout),
+            offset: 0,
+            indices: Vec::new(),
+            name,
+            array: None,
+            image: None,
+        }
+    }
+
+    /// The texel at `index` in an image whose texels are each one `scalar`.
+    pub fn to_texel(region: Region, scalar: Scalar, index: Value<'m>, described: MemoryUse) -> Self {
+        let MemoryUse { name, array, image, .. } = described;
+        let indices = vec![Index { value: index, stride: scalar.size(), length: None }];
+        Self {
+            region,
+            coherence: Coherence::Atomic,
+            pointee: Pointee::Scalar(scalar),
+            offset: 0,
+            indices,
+            name,
+            array,
+            image,
+        }
     }
 
     /// As accessed by an instruction with these memory operands.
@@ -135,8 +161,7 @@ impl<'m> Lowerer<'m> {
         self.store(&target, &values).map(|()| Some(Data::default()))
     }
 
-    pub fn access_chain(&mut self, base: Id, indices: &[Id]) -> Result<Pointer<'m>> {
-        let mut pointer = self.pointer(base)?;
+    pub fn access_chain(&mut self, mut pointer: Pointer<'m>, indices: &[Id]) -> Result<Pointer<'m>> {
         for &id in indices {
             if let Some(Elements { element, stride, length }) = pointer.pointee.elements() {
                 pointer.array.get_or_insert(ArraySpan { offset: pointer.offset, stride });
@@ -174,7 +199,13 @@ impl<'m> Lowerer<'m> {
             return 0;
         }
         let atomic = pointer.coherence == Coherence::Atomic;
-        self.site(Some(MemoryUse { writes, atomic, name: pointer.name.clone(), array: pointer.array }))
+        self.site(Some(MemoryUse {
+            writes,
+            atomic,
+            name: pointer.name.clone(),
+            array: pointer.array,
+            image: pointer.image,
+        }))
     }
 
     /// Checks a pointer's indices, for an access to scalars of `width` bytes.

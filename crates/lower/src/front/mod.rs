@@ -5,12 +5,16 @@ mod arithmetic;
 mod atomic;
 mod composite;
 mod control;
+mod descriptors;
 mod elementary;
 mod glsl;
+mod image;
 mod linear;
 mod memory;
 mod packing;
+mod sampling;
 mod subgroup;
+mod texel;
 mod values;
 mod variables;
 
@@ -18,22 +22,28 @@ use std::cell::OnceCell;
 use std::sync::Arc;
 
 use drypoint_spirv::spv::{Decoration, ExecutionMode, Op};
-use drypoint_spirv::{EntryPoint, Id, Instruction, InstructionSet, Layout, Module};
+use drypoint_spirv::{EntryPoint, Id, Instruction, InstructionSet, Layout, Module, ScalarKind};
 use rustc_hash::FxHashMap;
 
-use crate::Error;
 use crate::error::within;
-use crate::ir::{Builder, SiteId, Statement};
+use crate::ir::{Builder, SiteId, Statement, Type};
 use crate::kernel::{Kernel, Location, MAX_INVOCATIONS, MemoryUse, Site};
+use crate::print::Message;
+use crate::{Error, ImageBinding, Options, SUBGROUP_SIZE};
 use control::Call;
-use values::{Data, Item};
+use values::{Data, Item, Sign};
 
 type Result<T> = std::result::Result<T, Error>;
 
 /// Inlining can double a kernel at every level of calls, so its result is limited.
 const MAX_INSTRUCTIONS: u32 = 2_000_000;
 
-pub(crate) fn lower(module: &Module, entry_point: &EntryPoint, sanitised: bool, builder: &Builder) -> Result<Kernel> {
+pub(crate) fn lower(
+    module: &Module,
+    entry_point: &EntryPoint,
+    options: &Options<'_>,
+    builder: &Builder,
+) -> Result<Kernel> {
     let workgroup_size = entry_point
         .workgroup_size
         .filter(|size| !size.contains(&0))
@@ -50,7 +60,15 @@ pub(crate) fn lower(module: &Module, entry_point: &EntryPoint, sanitised: bool, 
         module,
         builder,
         layouts: &layouts,
-        kernel: Kernel { workgroup_size, sanitised, keeps_subnormals, ..Kernel::default() },
+        images: options.images,
+        prints: options.print,
+        kernel: Kernel {
+            workgroup_size,
+            subgroup_size: options.subgroup_size.unwrap_or(SUBGROUP_SIZE),
+            sanitised: options.sanitise,
+            keeps_subnormals,
+            ..Kernel::default()
+        },
         globals: FxHashMap::default(),
         scalar_counts: FxHashMap::default(),
         prologue: Vec::new(),
@@ -74,6 +92,8 @@ struct Lowerer<'m> {
     builder: &'m Builder,
     /// By type, unfolded on first use.
     layouts: &'m FxHashMap<Id, OnceCell<Layout>>,
+    images: &'m [ImageBinding],
+    prints: bool,
     kernel: Kernel,
     /// The module's constants and variables that have been used so far.
     globals: FxHashMap<Id, Item<'m>>,
@@ -110,9 +130,15 @@ impl Lowerer<'_> {
                 None
             }
             ExtInst | ExtInstWithForwardRefsKHR => self.extended(instruction)?.map(Item::Data),
-            Variable => Some(Item::Pointer(self.variable(instruction)?)),
-            AccessChain | InBoundsAccessChain => Some(Item::Pointer(self.access_chain(operands[0], &operands[1..])?)),
-            CopyObject | CopyLogical | ExpectKHR => Some(self.item(operands[0])?),
+            Variable => Some(self.variable(instruction)?),
+            AccessChain | InBoundsAccessChain => {
+                let base = self.item(operands[0])?;
+                Some(self.descend(base, &operands[1..])?)
+            }
+            ImageTexelPointer => Some(self.texel_pointer(instruction)?),
+            // An image's binding says how it is sampled, so a sampler adds nothing to it.
+            CopyObject | CopyLogical | ExpectKHR | SampledImage | Image => Some(self.item(operands[0])?),
+            Load if self.is_handle(instruction.result_type.unwrap_or_default()) => Some(self.item(operands[0])?),
             FunctionCall => {
                 let arguments = operands[1..].iter().map(|&id| self.item(id)).collect::<Result<_>>()?;
                 Some(Item::Data(self.inline(operands[0], arguments)?))
@@ -125,8 +151,16 @@ impl Lowerer<'_> {
 
     fn operation(&mut self, instruction: &Instruction<'_>) -> Result<Data> {
         // Each of these returns `None`, and emits nothing, for an instruction that is not its own.
-        let families =
-            [Self::memory, Self::composite, Self::synchronisation, Self::subgroup, Self::linear, Self::arithmetic];
+        let families = [
+            Self::select_descriptor,
+            Self::memory,
+            Self::image,
+            Self::composite,
+            Self::synchronisation,
+            Self::subgroup,
+            Self::linear,
+            Self::arithmetic,
+        ];
         for family in families {
             if let Some(data) = family(self, instruction)? {
                 return Ok(data);
@@ -146,6 +180,11 @@ impl Lowerer<'_> {
                     self.set_line(file, line);
                 }
             }
+            (Some(InstructionSet::NonSemantic), &[set, _, format, ref arguments @ ..]) if self.prints => {
+                if module.definition(set).is_some_and(|import| import.string(0) == "NonSemantic.DebugPrintf") {
+                    self.print(format, arguments)?;
+                }
+            }
             (Some(InstructionSet::ShaderDebugInfo | InstructionSet::NonSemantic), _) => {}
             (_, operands) => {
                 let name = module.definition(operands[0]).map(|import| import.string(0)).unwrap_or_default();
@@ -153,6 +192,19 @@ impl Lowerer<'_> {
             }
         }
         Ok(None)
+    }
+
+    fn print(&mut self, format: Id, arguments: &[Id]) -> Result<()> {
+        let format = self.module.string(format).ok_or(Error::Invalid { id: format, expected: "a string" })?;
+        let (mut message, mut values) = (Message { format, arguments: Vec::new() }, Vec::new());
+        for &id in arguments {
+            let numbers = self.numbers(id, Sign::signed_if(self.scalar_of(id)?.kind == ScalarKind::Signed))?;
+            message.arguments.push((numbers.first().map_or(Type::U32, |number| number.ty), numbers.len()));
+            values.extend(numbers.iter().map(|number| number.operand));
+        }
+        self.builder.emit(Statement::Print { message: self.kernel.messages.len(), values });
+        self.kernel.messages.push(message);
+        Ok(())
     }
 
     fn set_line(&mut self, file: Id, line: u32) {

@@ -1,4 +1,7 @@
 //! Subgroup operations, from two primitives: a ballot and a 32-bit shuffle.
+//!
+//! With 32 lanes these are CUDA's, and a mask of lanes is a `U32`. Any other size is for the interpreter alone: it uses
+//! the wide forms of both, and a mask is a `U64`.
 
 use drypoint_spirv::spv::{GroupOperation, Op};
 use drypoint_spirv::{Id, Instruction};
@@ -14,6 +17,9 @@ struct Group<'b> {
     lanes: Value<'b>,
     /// This lane's number.
     lane: Value<'b>,
+    size: u32,
+    /// Where the subgroup's lane 0 lies in a wide ballot.
+    first: Value<'b>,
 }
 
 impl<'m> Lowerer<'m> {
@@ -22,7 +28,43 @@ impl<'m> Lowerer<'m> {
     }
 
     pub fn lane(&self) -> Value<'m> {
-        self.builder.local_index(self.kernel.workgroup_size) % SUBGROUP_SIZE
+        self.builder.local_index(self.kernel.workgroup_size) % self.kernel.subgroup_size
+    }
+
+    /// A constant mask of lanes.
+    pub fn mask(&self, bits: u64) -> Value<'m> {
+        let ty = if self.kernel.subgroup_size == SUBGROUP_SIZE { Type::U32 } else { Type::U64 };
+        self.builder.value(Operand::Constant(bits & ty.all_ones()), ty)
+    }
+
+    pub fn whole_subgroup(&self) -> Value<'m> {
+        self.mask(low_bits(self.kernel.subgroup_size))
+    }
+
+    /// A mask as the four words in which a shader holds it.
+    pub fn mask_words(&self, mask: Value<'m>) -> Vec<Value<'m>> {
+        let zero = self.builder.u32(0);
+        let [low, high] = if mask.bits() == 64 { mask.halves() } else { [mask, zero] };
+        vec![low, high, zero, zero]
+    }
+
+    /// The mask that a shader holds in `id`, without the bits past the subgroup.
+    fn given_mask(&mut self, id: Id) -> Result<Value<'m>> {
+        let (words, whole) = (self.numbers(id, Sign::Unsigned)?, self.whole_subgroup());
+        Ok(match words[..] {
+            [low, high, ..] if whole.bits() == 64 => Value::from_halves([low, high]) & whole,
+            _ => words[0].convert(whole.ty),
+        })
+    }
+
+    fn group(&self) -> Group<'m> {
+        let (size, lane) = (self.kernel.subgroup_size, self.lane());
+        if size == SUBGROUP_SIZE {
+            return Group { lanes: self.active_lanes(), lane, size, first: lane.like(0) };
+        }
+        let first = self.builder.local_index(self.kernel.workgroup_size) % size.max(SUBGROUP_SIZE) - lane;
+        let group = Group { lanes: self.whole_subgroup(), lane, size, first };
+        Group { lanes: group.ballot(self.builder.value(Operand::TRUE, Type::Bool)), ..group }
     }
 
     pub fn subgroup(&mut self, instruction: &Instruction<'_>) -> Result<Option<Data>> {
@@ -45,21 +87,21 @@ impl<'m> Lowerer<'m> {
         if let Some(number) = self.read_ballot(op, operands)? {
             return Ok(Some([number.operand].into()));
         }
-        let group = Group { lanes: self.active_lanes(), lane: self.lane() };
-        let ballot = |condition| group.lanes.builder.ballot(condition, group.lanes);
+        let group = self.group();
+        let ballot = |condition| group.ballot(condition);
         let numbers = match op {
-            GroupNonUniformElect => vec![group.lane.eq(group.lanes.lowest_bit())],
+            GroupNonUniformElect => vec![group.lane.eq(lowest_lane(group.lanes))],
             GroupNonUniformAll | SubgroupAllKHR => vec![ballot(!self.number(operands[0])?).eq(0)],
             GroupNonUniformAny | SubgroupAnyKHR => vec![ballot(self.number(operands[0])?).ne(0)],
             GroupNonUniformAllEqual | SubgroupAllEqualKHR => {
-                let first = group.lanes.lowest_bit();
+                let first = lowest_lane(group.lanes);
                 let differences =
                     self.numbers(operands[0], Sign::Unsigned)?.into_iter().map(|x| x.ne(group.read(x, first)));
                 differences.reduce(|any, next| any | next).map(|any| ballot(any).eq(0)).into_iter().collect()
             }
             GroupNonUniformBallot | SubgroupBallotKHR => {
-                let zero = self.builder.u32(0);
-                vec![ballot(self.number(operands[0])?), zero, zero, zero]
+                let condition = self.number(operands[0])?;
+                self.mask_words(ballot(condition))
             }
             _ => match self.source_lane(op, operands, group)? {
                 Some((mode, source)) => {
@@ -74,21 +116,24 @@ impl<'m> Lowerer<'m> {
 
     /// The instructions that only look at a ballot's bits, and involve no other lane.
     fn read_ballot(&mut self, op: Op, operands: &[Id]) -> Result<Option<Value<'m>>> {
+        let size = self.kernel.subgroup_size;
         Ok(Some(match op {
-            Op::GroupNonUniformInverseBallot => ((self.number(operands[0])? >> self.lane()) & 1).ne(0),
+            Op::GroupNonUniformInverseBallot => ((self.given_mask(operands[0])? >> self.lane()) & 1).ne(0),
             Op::GroupNonUniformBallotBitExtract => {
                 let index = self.index(operands[1])?;
-                index.lt(SUBGROUP_SIZE) & ((self.number(operands[0])? >> (index % SUBGROUP_SIZE)) & 1).ne(0)
+                index.lt(size) & ((self.given_mask(operands[0])? >> (index % size)) & 1).ne(0)
             }
-            Op::GroupNonUniformBallotFindLSB => self.number(operands[0])?.lowest_bit(),
-            Op::GroupNonUniformBallotFindMSB => self.number(operands[0])?.unary(ir::Op::HighestBit),
+            Op::GroupNonUniformBallotFindLSB => lowest_lane(self.given_mask(operands[0])?),
+            Op::GroupNonUniformBallotFindMSB => highest_lane(self.given_mask(operands[0])?),
             Op::GroupNonUniformBallotBitCount => {
                 let counted = match GroupOperation::from_u32(operands[0]) {
-                    Some(GroupOperation::InclusiveScan) => (self.builder.u32(2) << self.lane()) - 1,
-                    Some(GroupOperation::ExclusiveScan) => (self.builder.u32(1) << self.lane()) - 1,
-                    _ => self.builder.u32(u32::MAX),
+                    Some(GroupOperation::InclusiveScan) => (self.mask(2) << self.lane()) - 1,
+                    Some(GroupOperation::ExclusiveScan) => (self.mask(1) << self.lane()) - 1,
+                    _ => self.whole_subgroup(),
                 };
-                (self.number(operands[1])? & counted).unary(ir::Op::CountOnes)
+                let mask = self.given_mask(operands[1])? & counted;
+                let words = self.mask_words(mask);
+                words[0].unary(ir::Op::CountOnes) + words[1].unary(ir::Op::CountOnes)
             }
             _ => return Ok(None),
         }))
@@ -102,7 +147,7 @@ impl<'m> Lowerer<'m> {
             GroupNonUniformShuffleXor => return Ok(Some((ShuffleMode::Xor, self.index(operands[1])?))),
             // The directions 0, 1 and 2 are horizontal, vertical and diagonal.
             GroupNonUniformQuadSwap => return Ok(Some((ShuffleMode::Xor, self.index(operands[1])? + 1))),
-            GroupNonUniformBroadcastFirst | SubgroupFirstInvocationKHR => group.lanes.lowest_bit(),
+            GroupNonUniformBroadcastFirst | SubgroupFirstInvocationKHR => lowest_lane(group.lanes),
             GroupNonUniformBroadcast | GroupNonUniformShuffle | SubgroupReadInvocationKHR => self.index(operands[1])?,
             GroupNonUniformShuffleUp => lane - self.index(operands[1])?,
             GroupNonUniformShuffleDown => lane + self.index(operands[1])?,
@@ -117,7 +162,8 @@ impl<'m> Lowerer<'m> {
     }
 
     fn cluster_size(&self, operand: Option<&Id>) -> Result<u32> {
-        Ok(operand.map_or(Ok(SUBGROUP_SIZE), |&id| self.constant(id))?.clamp(1, SUBGROUP_SIZE))
+        let size = self.kernel.subgroup_size;
+        Ok(operand.map_or(Ok(size), |&id| self.constant(id))?.clamp(1, size))
     }
 
     fn group_arithmetic(&mut self, op: Op, operands: &[Id], group: Group<'m>) -> Result<Vec<Value<'m>>> {
@@ -174,9 +220,40 @@ fn doublings(size: u32) -> impl Iterator<Item = u32> {
     (0..size.ilog2()).map(|round| 1 << round)
 }
 
+fn low_bits(count: u32) -> u64 {
+    u64::MAX >> (u64::BITS - count)
+}
+
+/// The last lane of a mask, as a `U32`; all ones if it is empty.
+fn highest_lane(mask: Value<'_>) -> Value<'_> {
+    if mask.bits() == 32 {
+        return mask.unary(ir::Op::HighestBit);
+    }
+    let [low, high] = mask.halves();
+    high.ne(0).select(highest_lane(high) + 32, highest_lane(low))
+}
+
+fn lowest_lane(mask: Value<'_>) -> Value<'_> {
+    highest_lane(mask & -mask)
+}
+
 impl<'b> Group<'b> {
+    fn ballot(self, condition: Value<'b>) -> Value<'b> {
+        let builder = condition.builder;
+        if self.size == SUBGROUP_SIZE {
+            return builder.ballot(condition, self.lanes);
+        }
+        let wide = builder.define(Type::U64, |result| Statement::WideBallot { result, condition: condition.operand });
+        (wide >> self.first) & low_bits(self.size)
+    }
+
     fn shuffle(self, x: Value<'b>, mode: ShuffleMode, source: Value<'b>) -> Value<'b> {
         let word = |value: Value<'b>| {
+            if self.size != SUBGROUP_SIZE {
+                let lane = if mode == ShuffleMode::Xor { self.lane ^ source } else { source };
+                let (value, source) = (value.operand, (self.first + lane % self.size).operand);
+                return x.builder.define(Type::U32, |result| Statement::WideShuffle { result, value, source });
+            }
             let [value, source, lanes] = [value, source, self.lanes].map(Operand::from);
             x.builder.define(Type::U32, |result| Statement::Shuffle { result, value, mode, source, lanes })
         };
@@ -192,6 +269,9 @@ impl<'b> Group<'b> {
     }
 
     fn fold(self, x: Value<'b>, fold: Fold<'b>) -> Value<'b> {
+        if self.size != SUBGROUP_SIZE {
+            return self.fold_sparse(x, fold);
+        }
         let builder = x.builder;
         let result = builder.register(x.ty.class());
         let full = Self { lanes: builder.u32(u32::MAX), ..self };
@@ -216,17 +296,17 @@ impl<'b> Group<'b> {
 
     /// With any lanes: each links to the one before it, and every round doubles how far back the links reach.
     fn fold_sparse(self, x: Value<'b>, Fold { op, identity, span }: Fold<'b>) -> Value<'b> {
-        let size = if let Span::Cluster(size) = span { size } else { SUBGROUP_SIZE };
-        let members = self.lanes & (self.lane.like(u32::MAX >> (SUBGROUP_SIZE - size)) << (self.lane & !(size - 1)));
-        let previous = (members & ((self.lane.like(1) << self.lane) - 1)).unary(ir::Op::HighestBit);
+        let size = if let Span::Cluster(size) = span { size } else { self.size };
+        let members = self.lanes & (self.lanes.like(low_bits(size)) << (self.lane & !(size - 1)));
+        let previous = highest_lane(members & ((members.like(1) << self.lane) - 1));
         // A lane with no link reads itself: reading a lane that is not here is undefined.
-        let follow = |link: Value<'b>| (link.lt(SUBGROUP_SIZE), link.lt(SUBGROUP_SIZE).select(link, self.lane));
+        let follow = |link: Value<'b>| (link.lt(self.size), link.lt(self.size).select(link, self.lane));
         let (scan, _) = doublings(size).fold((x, previous), |(sum, link), _| {
             let (linked, source) = follow(link);
             (linked.select(self.read(sum, source).binary(op, sum), sum), self.read(link, source))
         });
         match span {
-            Span::Cluster(_) => self.read(scan, members.unary(ir::Op::HighestBit)),
+            Span::Cluster(_) => self.read(scan, highest_lane(members)),
             Span::UpToHere => scan,
             Span::BeforeHere => {
                 let (linked, source) = follow(previous);

@@ -5,12 +5,15 @@ use std::rc::Rc;
 use drypoint_spirv::spv::{Op, StorageClass};
 use drypoint_spirv::{Constant, Id, Instruction, Scalar, ScalarKind, Type as Declared};
 
+use super::descriptors::Selection;
+use super::image::Image;
 use super::memory::Pointer;
 use super::{Lowerer, Result};
 use crate::Error;
 use crate::ir::{Builder, Operand, Register, Type, Value};
 
 pub(super) const VARIABLE_POINTERS: &str = "variable pointers";
+const STORED_HANDLES: &str = "images and samplers in variables, composites or selections";
 
 /// A value's scalars in order: members, then elements, then columns, then components.
 pub(super) type Data = Rc<[Operand]>;
@@ -19,6 +22,11 @@ pub(super) type Data = Rc<[Operand]>;
 pub(super) enum Item<'m> {
     Data(Data),
     Pointer(Pointer<'m>),
+    /// An image, or a pointer to one.
+    Image(Image<'m>),
+    /// A sampler, or a pointer to one or to an array of them.
+    Sampler,
+    Selection(Selection<'m>),
 }
 
 /// How an instruction reads integers. In SPIR-V that is for the instruction to say, not the type.
@@ -81,9 +89,9 @@ impl<'m> Lowerer<'m> {
                 Item::Data(scalars.into())
             }
             _ if definition.op == Op::Variable => {
-                let (setup, pointer) = self.builder.capture(|| self.variable(&definition));
+                let (setup, variable) = self.builder.capture(|| self.variable(&definition));
                 self.prologue.extend(setup);
-                Item::Pointer(pointer?)
+                variable?
             }
             _ => return Err(super::unsupported_instruction(&definition)),
         };
@@ -113,14 +121,20 @@ impl<'m> Lowerer<'m> {
         match self.item(id)? {
             Item::Data(data) => Ok(data),
             Item::Pointer(_) => Err(Error::unsupported(VARIABLE_POINTERS)),
+            _ => Err(Error::unsupported(STORED_HANDLES)),
         }
     }
 
     pub fn pointer(&mut self, id: Id) -> Result<Pointer<'m>> {
         match self.item(id)? {
             Item::Pointer(pointer) => Ok(pointer),
-            Item::Data(_) => Err(Error::Invalid { id, expected: "a pointer" }),
+            _ => Err(Error::Invalid { id, expected: "a pointer" }),
         }
+    }
+
+    /// Whether this is the type of an image or a sampler.
+    pub fn is_handle(&self, type_id: Id) -> bool {
+        matches!(self.module.ty(type_id), Some(Declared::Image(_) | Declared::Sampler | Declared::SampledImage { .. }))
     }
 
     pub fn constant(&self, id: Id) -> Result<u32> {
@@ -238,9 +252,7 @@ impl<'m> Lowerer<'m> {
             Some(&Declared::Array { element, .. } | &Declared::RuntimeArray { element }) => {
                 return self.unsupported_type(element);
             }
-            Some(Declared::Image(_) | Declared::Sampler | Declared::SampledImage { .. }) => {
-                "images and samplers".into()
-            }
+            Some(Declared::Image(_) | Declared::Sampler | Declared::SampledImage { .. }) => STORED_HANDLES.into(),
             Some(Declared::AccelerationStructure | Declared::Other(Op::TypeRayQueryKHR)) => "ray queries".into(),
             Some(Declared::Other(Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV)) => {
                 "cooperative matrices".into()

@@ -8,7 +8,10 @@ use rustc_hash::FxHashMap;
 
 use super::lanes::{Computation, computation};
 use super::registers::Rows;
-use crate::ir::{Access, AtomicOp, Coherence, Label, Operand, Region, Scope, ShuffleMode, SiteId, Statement, Type};
+use crate::ir::{
+    Access, AtomicOp, Class, Coherence, Label, Operand, Region, Scope, ShuffleMode, SiteId, Statement, Type,
+};
+use crate::sanitiser::MemoryKind;
 
 /// Numbers of type `usize` are rows, unless they are named otherwise.
 pub(super) enum Step {
@@ -38,6 +41,21 @@ pub(super) enum Step {
         mode: ShuffleMode,
         source: usize,
         lanes: usize,
+    },
+    WideBallot {
+        result: usize,
+        condition: usize,
+    },
+    WideShuffle {
+        result: usize,
+        value: usize,
+        source: usize,
+    },
+    Release(MemoryKind),
+    Print {
+        message: usize,
+        /// Each value's row, and whether it takes two.
+        values: Vec<(usize, bool)>,
     },
     SubgroupBarrier {
         lanes: usize,
@@ -210,6 +228,18 @@ impl Code {
             Statement::Shuffle { result, value, mode, source, lanes } => {
                 let [result, value, source, lanes] = [result.into(), value, source, lanes].map(|row| rows.of(row));
                 Step::Shuffle { result, value, mode, source, lanes }
+            }
+            Statement::WideBallot { result, condition } => {
+                Step::WideBallot { result: rows.of(result), condition: rows.of(condition) }
+            }
+            Statement::WideShuffle { result, value, source } => {
+                Step::WideShuffle { result: rows.of(result), value: rows.of(value), source: rows.of(source) }
+            }
+            Statement::Release(kind) => Step::Release(kind),
+            Statement::Print { message, ref values } => {
+                // A constant always has a row for its high word.
+                let is_wide = |value: Operand| value.register().is_none_or(|register| register.class == Class::Bits64);
+                Step::Print { message, values: values.iter().map(|&value| (rows.of(value), is_wide(value))).collect() }
             }
             Statement::SubgroupBarrier { lanes } => Step::SubgroupBarrier { lanes: rows.of(lanes) },
             Statement::Barrier { site } => Step::Barrier { site },

@@ -26,8 +26,10 @@ impl<'a> Memory<'a> {
         Self { words, size: size.min(size_of_val(words).try_into().unwrap_or(u32::MAX)) }
     }
 
-    pub(crate) fn is_same(&self, other: &Self) -> bool {
-        std::ptr::eq(self.words.as_ptr(), other.words.as_ptr())
+    /// The addresses of its bytes, by which two bindings of the same memory are found.
+    pub(crate) fn addresses(&self) -> std::ops::Range<usize> {
+        let start = self.words.as_ptr().addr();
+        start..start + self.size as usize
     }
 }
 

@@ -15,12 +15,13 @@ use std::time::{Duration, Instant};
 use drypoint_scene::{Cancel, Cancelled};
 use fearless_simd::dispatch;
 
-pub(crate) use lanes::lanes_of;
+pub(crate) use lanes::{Row, lanes_of};
 pub use memory::Memory;
 pub(crate) use memory::Request;
 
 use crate::ir::SiteId;
 use crate::kernel::{Kernel, LaunchError, Location};
+use crate::print::Printed;
 use crate::sanitiser::{Invocation, Report, Sanitiser};
 use code::Code;
 use subgroup::{State, Subgroup, Surroundings};
@@ -54,6 +55,8 @@ pub struct Dispatch<'a> {
     pub step_limit: Option<u64>,
     /// Stops the run between workgroups, and between the time slices of a long one.
     pub cancel: Option<&'a Cancel>,
+    /// Collects what `debugPrintfEXT` prints, if the kernel was lowered with [`Options::print`](crate::Options::print).
+    pub printed: Option<&'a Printed>,
 }
 
 /// Why a run failed, or what the sanitiser found in it.
@@ -156,7 +159,7 @@ impl<'a> Launch<'a> {
             program,
             dispatch,
             array_lengths: buffers
-                .map(|(buffer, memory)| kernel.array_length(buffer, memory.size.into()))
+                .map(|(buffer, memory)| kernel.array_length(buffer, memory.size.into(), dispatch.push_constants))
                 .collect::<Result<_, _>>()?,
             push_constants: memory::words_from(dispatch.push_constants, kernel.push_constant_size),
             sanitiser: kernel.sanitised.then(|| Sanitiser::new(kernel, dispatch, group_count)).transpose()?,
@@ -183,7 +186,7 @@ impl<'a> Launch<'a> {
         let mut subgroups: Vec<_> = firsts.map(|first| Subgroup::new(self, first)).collect();
         let shared = kernel.shared_sizes.iter().map(|&size| memory::words_from(&[], size)).collect();
         let mut around =
-            Surroundings { launch: self, shared, watcher: self.sanitiser.as_ref().map(Sanitiser::watcher) };
+            Surroundings { launch: self, group: 0, shared, watcher: self.sanitiser.as_ref().map(Sanitiser::watcher) };
         let share = self.group_count / self.threads / CLAIMS_PER_THREAD;
         let claim = share.clamp(1, CLAIM_INVOCATIONS / u64::from(kernel.invocations()));
         loop {
@@ -211,12 +214,20 @@ impl<'a> Launch<'a> {
         subgroups.iter_mut().for_each(|subgroup| subgroup.start(workgroup));
         around.shared.iter_mut().flatten().for_each(|word| *word.get_mut() = 0);
         around.watcher.iter_mut().for_each(|watcher| watcher.start(group));
+        around.group = group;
         let mut steps = 0;
         while !self.is_stopped() {
             let mut looping = false;
-            for subgroup in subgroups.iter_mut().filter(|it| matches!(it.state, State::Ready | State::Looping(_))) {
-                steps += subgroup.run(code, around, self.step_limit.saturating_sub(steps));
-                if let State::Looping(site) = subgroup.state {
+            let wholes = subgroups.chunks_mut((kernel.subgroup_size as usize).div_ceil(lanes::LANES));
+            for parts in wholes.filter(|parts| matches!(parts[0].state, State::Ready | State::Looping(_))) {
+                let steps_left = self.step_limit.saturating_sub(steps);
+                steps += match parts.first_chunk_mut::<2>() {
+                    Some(halves) => run_halves(halves, code, around, steps_left),
+                    None => Subgroup::run(std::array::from_mut(&mut parts[0]), code, around, steps_left),
+                };
+                if let Some(subgroup) = parts.iter().find(|part| part.active != 0)
+                    && let State::Looping(site) = subgroup.state
+                {
                     looping = true;
                     if steps > self.step_limit {
                         let local = kernel.local_id(subgroup.first_invocation + subgroup.active.trailing_zeros());
@@ -232,10 +243,17 @@ impl<'a> Launch<'a> {
     }
 }
 
+/// Runs a subgroup of 64. It is kept apart so that it does not slow the usual size.
+#[inline(never)]
+fn run_halves(halves: &mut [Subgroup; 2], code: &Code, around: &mut Surroundings<'_>, steps_left: u64) -> u64 {
+    Subgroup::run(halves, code, around, steps_left)
+}
+
 /// Lets the subgroups that wait at a barrier go on. Returns false if there are none.
 fn pass_barrier(subgroups: &mut [Subgroup], around: &mut Surroundings<'_>) -> bool {
     let waiting = |subgroup: &Subgroup| if let State::AtBarrier(site) = subgroup.state { Some(site) } else { None };
-    let Some((first, site)) = subgroups.iter().find_map(|subgroup| Some((subgroup, waiting(subgroup)?))) else {
+    let mut running = subgroups.iter().filter(|subgroup| subgroup.active != 0);
+    let Some((first, site)) = running.find_map(|subgroup| Some((subgroup, waiting(subgroup)?))) else {
         return false;
     };
     if let Some(watcher) = &mut around.watcher {

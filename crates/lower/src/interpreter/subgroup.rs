@@ -1,4 +1,7 @@
 //! Runs one subgroup: 32 lanes in step, under a mask.
+//!
+//! Where a kernel has another size of subgroup, a [`Subgroup`] holds several of those, or one of two halves that run
+//! in step with each other.
 
 use std::sync::atomic::{AtomicU32, Ordering, fence};
 
@@ -42,6 +45,8 @@ pub(super) struct Subgroup {
 /// What the subgroups of one workgroup share.
 pub(super) struct Surroundings<'a> {
     pub launch: &'a Launch<'a>,
+    /// The workgroup's number.
+    pub group: u64,
     pub shared: Vec<Box<[AtomicU32]>>,
     pub watcher: Option<Watcher<'a>>,
 }
@@ -74,31 +79,49 @@ impl Subgroup {
         self.locals.iter_mut().flatten().for_each(|word| *word.get_mut() = 0);
     }
 
-    /// Runs until a barrier, the end, or a loop's turn after a time slice or `steps_left`. Returns the steps taken.
+    /// Runs the `parts` of a subgroup until a barrier, the end, or a loop's turn after a time slice or `steps_left`.
+    /// Returns the steps taken.
     #[inline(always)]
-    pub fn run(&mut self, code: &Code, around: &mut Surroundings<'_>, steps_left: u64) -> u64 {
-        let (mut next, mut taken, allowed) = (self.next_step, 0, steps_left.min(TIME_SLICE));
-        let mut active = Row::of_mask(self.active);
-        self.state = loop {
+    pub fn run<const N: usize>(
+        parts: &mut [Self; N],
+        code: &Code,
+        around: &mut Surroundings<'_>,
+        steps_left: u64,
+    ) -> u64 {
+        let (mut next, mut taken, allowed) = (parts[0].next_step, 0, steps_left.min(TIME_SLICE));
+        let mut actives = [Row::default(); N];
+        for (part, active) in parts.iter().zip(&mut actives) {
+            *active = Row::of_mask(part.active);
+        }
+        let is_idle = |parts: &[Self; N]| parts.iter().all(|part| part.active == 0);
+        let state = loop {
             let Some(step) = code.steps.get(next) else { break State::Finished };
             next += 1;
-            taken += 1;
+            taken += N as u64;
             match *step {
-                Step::Compute(ref compute) => compute(&mut self.rows, &active),
-                Step::Park { slot, condition, when, skip_to } => {
-                    let holding = self.rows[condition].mask();
-                    let parked = self.active & if when { holding } else { !holding };
-                    if parked != 0 {
-                        self.slots[slot] |= parked;
-                        self.active ^= parked;
-                        active = Row::of_mask(self.active);
-                        next = if self.active == 0 { skip_to } else { next };
+                Step::Compute(ref compute) => {
+                    for (part, active) in parts.iter_mut().zip(&actives) {
+                        compute(&mut part.rows, active);
                     }
                 }
+                Step::Park { slot, condition, when, skip_to } => {
+                    for (part, active) in parts.iter_mut().zip(&mut actives) {
+                        let holding = part.rows[condition].mask();
+                        let parked = part.active & if when { holding } else { !holding };
+                        if parked != 0 {
+                            part.slots[slot] |= parked;
+                            part.active ^= parked;
+                            *active = Row::of_mask(part.active);
+                        }
+                    }
+                    next = if is_idle(parts) { skip_to } else { next };
+                }
                 Step::Resume { slot, skip_to } => {
-                    self.active |= std::mem::take(&mut self.slots[slot]);
-                    active = Row::of_mask(self.active);
-                    next = if self.active == 0 { skip_to } else { next };
+                    for (part, active) in parts.iter_mut().zip(&mut actives) {
+                        part.active |= std::mem::take(&mut part.slots[slot]);
+                        *active = Row::of_mask(part.active);
+                    }
+                    next = if is_idle(parts) { skip_to } else { next };
                 }
                 Step::Repeat { head, site } => {
                     next = head;
@@ -108,14 +131,52 @@ impl Subgroup {
                 }
                 Step::Barrier { site } => break State::AtBarrier(site),
                 Step::Load { .. } | Step::Store { .. } | Step::Atomic(_) => {
-                    taken += ACCESS_STEPS;
-                    self.access(step, around, &active);
+                    for (part, active) in parts.iter_mut().zip(&actives) {
+                        taken += ACCESS_STEPS;
+                        part.access(step, around, active);
+                    }
                 }
-                _ => self.cooperate(step, around, &active),
+                Step::WideBallot { result, condition } => Self::wide_ballot(parts, result, condition),
+                Step::WideShuffle { result, value, source } => Self::wide_shuffle(parts, result, value, source),
+                _ => {
+                    for (part, active) in parts.iter_mut().zip(&actives).filter(|(part, _)| part.active != 0) {
+                        part.cooperate(step, around, active);
+                    }
+                }
             }
         };
-        self.next_step = next;
+        parts.iter_mut().for_each(|part| (part.state, part.next_step) = (state, next));
         taken
+    }
+
+    #[inline(never)]
+    fn wide_ballot(parts: &mut [Self], result: usize, condition: usize) {
+        let votes = [0, 1].map(|half| parts.get(half).map_or(0, |part| part.rows[condition].mask() & part.active));
+        for part in parts {
+            let active = Row::of_mask(part.active);
+            part.rows[result..].iter_mut().zip(votes).for_each(|(row, word)| row.blend(&Row::splat(word), &active));
+        }
+    }
+
+    #[inline(never)]
+    fn wide_shuffle(parts: &mut [Self], result: usize, value: usize, source: usize) {
+        let halves = [0, 1].map(|half| parts[half % parts.len()].rows[value]);
+        for part in parts {
+            let sources = part.rows[source].0.map(|lane| lane as usize);
+            let moved = Row::from_fn(|lane| halves[sources[lane] / LANES % 2].0[sources[lane] % LANES]);
+            part.rows[result].blend(&moved, &Row::of_mask(part.active));
+        }
+    }
+
+    #[cold]
+    fn print(&self, message: usize, values: &[(usize, bool)], around: &Surroundings<'_>) {
+        let Some(printed) = around.launch.dispatch.printed else { return };
+        let message = &around.launch.program.kernel.messages[message];
+        for lane in lanes_of(self.active) {
+            let word = |row: usize| u64::from(self.rows[row].0[lane]);
+            let bits = |&(row, is_wide): &(usize, bool)| word(row) | if is_wide { word(row + 1) << 32 } else { 0 };
+            printed.add(around.group, || message.render(values.iter().map(bits)));
+        }
     }
 
     #[inline(always)]
@@ -183,8 +244,10 @@ impl Subgroup {
             }
             (&Step::SubgroupBarrier { lanes }, watcher) => {
                 self.verify_mask(lanes, active);
-                watcher.iter_mut().for_each(|watcher| watcher.subgroup_barrier(self.first_invocation));
+                watcher.iter_mut().for_each(|watcher| watcher.subgroup_barrier(self.first_invocation, self.active));
             }
+            (&Step::Release(kind), Some(watcher)) => watcher.release(self.first_invocation, kind),
+            (Step::Print { message, values }, _) => self.print(*message, values, around),
             (&Step::Fence(scope), watcher) => {
                 fence(Ordering::SeqCst);
                 watcher.iter_mut().for_each(|watcher| watcher.fence(scope));

@@ -156,7 +156,7 @@ impl Op {
         match (op, ty) {
             (Op::Convert(Type::F16), Type::F32) => evaluator.unary(f16::to_f32),
             (Op::Convert(Type::F32), Type::F16) => evaluator.unary(f16::from_f32),
-            (Op::Convert(Type::F64), Type::F16) => evaluator.unary(f16::from_f64_const),
+            (Op::Convert(Type::F64), Type::F16) => evaluator.unary(drypoint_spirv::nearest_half),
             (Op::Convert(Type::U32), _) => convert!(evaluator, u32, ty),
             (Op::Convert(Type::S32), _) => convert!(evaluator, i32, ty),
             (Op::Convert(Type::U64), _) => convert!(evaluator, u64, ty),

@@ -1,6 +1,7 @@
 //! Statements, and the walks over them that every pass shares.
 
 use super::{Expression, Op, Operand, Register, Type};
+use crate::sanitiser::MemoryKind;
 
 /// An index into a kernel's sites.
 pub(crate) type SiteId = u32;
@@ -145,6 +146,25 @@ pub(crate) enum Statement {
         source: Operand,
         lanes: Operand,
     },
+    /// For subgroups that do not have 32 lanes: the 64-bit mask of the running lanes where the condition holds. Each
+    /// invocation's bit is its local index, modulo 32 or the size of a subgroup, whichever is greater.
+    WideBallot {
+        result: Register,
+        condition: Operand,
+    },
+    /// Moves 32 bits from the lane whose bit in a `WideBallot` is `source`.
+    WideShuffle {
+        result: Register,
+        value: Operand,
+        source: Operand,
+    },
+    /// Tells the sanitiser that the next barrier orders the earlier writes to this kind of memory.
+    Release(MemoryKind),
+    /// `message` is an index into the kernel's messages.
+    Print {
+        message: usize,
+        values: Vec<Operand>,
+    },
     SubgroupBarrier {
         lanes: Operand,
     },
@@ -226,6 +246,8 @@ impl Statement {
             | Self::Atomic { result, .. }
             | Self::ActiveLanes { result }
             | Self::Ballot { result, .. }
+            | Self::WideBallot { result, .. }
+            | Self::WideShuffle { result, .. }
             | Self::Shuffle { result, .. } => visit(result),
             _ => {}
         }
@@ -239,14 +261,16 @@ impl Statement {
         }
         match self {
             Self::Compute { expression, .. } => expression.operands.iter_mut().for_each(visit),
-            Self::Store { values, .. } => values.iter_mut().for_each(visit),
+            Self::Store { values, .. } | Self::Print { values, .. } => values.iter_mut().for_each(visit),
             Self::Atomic { op: AtomicOp::CompareExchange(expected), value, .. } => {
                 [expected, value].into_iter().for_each(visit);
             }
             Self::CheckIndex { index, length, .. } => [index, length].into_iter().for_each(visit),
             Self::Ballot { condition, lanes, .. } => [condition, lanes].into_iter().for_each(visit),
             Self::Shuffle { value, source, lanes, .. } => [value, source, lanes].into_iter().for_each(visit),
+            Self::WideShuffle { value, source, .. } => [value, source].into_iter().for_each(visit),
             Self::Atomic { value: only, .. }
+            | Self::WideBallot { condition: only, .. }
             | Self::SubgroupBarrier { lanes: only }
             | Self::If { condition: only, .. } => {
                 visit(only);

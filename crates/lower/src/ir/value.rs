@@ -170,11 +170,6 @@ impl<'b> Value<'b> {
         ((self.unsigned() & !sign_bit) | (sign.unsigned() & sign_bit)).cast(self.ty)
     }
 
-    /// The place of the lowest set bit of a `U32`; all ones for zero.
-    pub fn lowest_bit(self) -> Self {
-        (self & -self).unary(Op::HighestBit)
-    }
-
     /// The low and high words of 64 bits.
     pub fn halves(self) -> [Self; 2] {
         [self.unsigned(), self.unsigned() >> 32].map(|half| half.convert(Type::U32))

@@ -99,6 +99,8 @@ impl Liveness {
             | Statement::Input { result, .. }
             | Statement::ActiveLanes { result }
             | Statement::Ballot { result, .. }
+            | Statement::WideBallot { result, .. }
+            | Statement::WideShuffle { result, .. }
             | Statement::Shuffle { result, .. } => live.contains(result),
             _ => true,
         };

@@ -78,12 +78,13 @@ impl Kernel {
                         return Err(LaunchError::Misaligned { buffer, address, alignment });
                     }
                     variant.is_unaligned |= !address.is_multiple_of(REGION_ALIGNMENT.into());
-                    let (slot, length) = (&mut block[buffer * BUFFER_PARAMETER..], self.array_length(buffer, size)?);
+                    let (slot, length) =
+                        (&mut block[buffer * BUFFER_PARAMETER..], self.array_length(buffer, size, push_constants)?);
                     slot[..LENGTH_OFFSET].copy_from_slice(&address.to_le_bytes());
                     slot[LENGTH_OFFSET..][..size_of::<u32>()].copy_from_slice(&length.to_le_bytes());
                 }
                 PtxBuffer::Values(bytes) => {
-                    self.array_length(buffer, bytes.len() as u64)?;
+                    self.array_length(buffer, bytes.len() as u64, push_constants)?;
                     variant.values |= 1 << buffer;
                     block.truncate(self.values_offset(variant, buffer));
                     block.extend(&bytes[..self.buffers[buffer].minimum_size as usize]);

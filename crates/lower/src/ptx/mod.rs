@@ -32,6 +32,9 @@ use emit;
 
 impl Kernel {
     /// A PTX module for any GPU from Volta on, whose one entry is [`PTX_ENTRY`].
+    ///
+    /// # Panics
+    /// If the kernel was lowered for subgroups of another size than 32, and uses them.
     pub fn ptx(&self, variant: PtxVariant) -> String {
         let mut printer = Printer {
             kernel: self,
@@ -71,6 +74,10 @@ impl Printer<'_> {
         for (slot, buffer) in kernel.buffers.iter().enumerate() {
             let (at, set, binding) = (slot * BUFFER_PARAMETER, buffer.set, buffer.binding);
             writeln!(out, "// arguments+{at}: set {set}, binding {binding}: .u64 address, .u32 run-time array length")?;
+            if let Some(offset) = buffer.image_size {
+                let at = kernel.push_constant_offset() + offset as usize;
+                writeln!(out, "// arguments+{at}: set {set}, binding {binding}: .u32 width, height and depth")?;
+            }
         }
         if kernel.push_constant_size > 0 {
             writeln!(out, "// arguments+{}: push constants", kernel.push_constant_offset())?;
@@ -188,7 +195,10 @@ impl Printer<'_> {
             Statement::Fence(Scope::Device) => emit!(self, "fence.acq_rel.gpu"),
             Statement::Exit(label) => emit!(self, "bra $L{}", self.labels[&label]),
             Statement::Retire => emit!(self, "exit"),
-            Statement::CheckIndex { .. } => {}
+            Statement::CheckIndex { .. } | Statement::Release(_) | Statement::Print { .. } => {}
+            Statement::WideBallot { .. } | Statement::WideShuffle { .. } => {
+                unreachable!("only the interpreter takes another size of subgroup")
+            }
             Statement::ActiveLanes { .. } | Statement::If { .. } | Statement::Block { .. } | Statement::Loop { .. } => {
                 unreachable!("masks are explicit by now, and constructs are not simple")
             }

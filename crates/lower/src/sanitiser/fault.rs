@@ -23,7 +23,7 @@ impl fmt::Display for Invocation {
 /// What an invocation did to memory.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct MemoryAccess {
-    /// The variable, with the index of its element where that is known: `tile[3]`.
+    /// The variable, with the index of its element where that is known: `tile[3]`, or `picture[4, 2]` for a texel.
     pub target: String,
     /// Whether it wrote.
     pub writes: bool,
@@ -39,16 +39,29 @@ impl fmt::Display for MemoryAccess {
     }
 }
 
+/// The kinds of memory that invocations share. A fence or a barrier names those that it orders.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MemoryKind {
+    /// A workgroup's shared variables.
+    Shared,
+    /// Storage buffers.
+    Buffer,
+    /// Storage images and texel buffers.
+    Image,
+}
+
 /// The kinds of fault.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[allow(missing_docs, reason = "each variant's comment says what its fields are")]
 pub enum FaultKind {
-    /// An `index` into an array, vector or matrix is not below its `length`.
+    /// An `index` into an array, vector or matrix, or a coordinate in an image, is not below its `length`.
     OutOfRange { access: MemoryAccess, index: u32, length: u32 },
     /// Nothing orders this access after another invocation's access to the same bytes, and one of the two writes.
+    /// It is `unfenced` if a barrier came between them that does not order this kind of `memory`.
     Race {
         access: MemoryAccess,
-        in_shared_memory: bool,
+        memory: MemoryKind,
+        unfenced: bool,
         other: Invocation,
         other_access: MemoryAccess,
         other_location: Location,
@@ -80,12 +93,20 @@ impl fmt::Display for Fault {
                 let index = index.cast_signed();
                 write!(formatter, "out of range: {invocation} {access} at index {index}, and the length is {length}")
             }
-            FaultKind::Race { access, in_shared_memory, other, other_access, other_location } => {
-                let memory = if *in_shared_memory { "shared memory" } else { "a buffer" };
-                let gap = if other.workgroup == invocation.workgroup {
-                    "with no barrier between"
-                } else {
-                    "and workgroups run in no order"
+            FaultKind::Race { access, memory, unfenced, other, other_access, other_location } => {
+                let (memory, remedy) = match memory {
+                    MemoryKind::Shared => ("shared memory", "barrier() in GLSL, workgroupBarrier() in WGSL"),
+                    MemoryKind::Buffer => {
+                        ("a buffer", "memoryBarrierBuffer() before it in GLSL, storageBarrier() in WGSL")
+                    }
+                    MemoryKind::Image => {
+                        ("an image", "memoryBarrierImage() before it in GLSL, textureBarrier() in WGSL")
+                    }
+                };
+                let gap = match (other.workgroup == invocation.workgroup, unfenced) {
+                    (false, _) => "and workgroups run in no order".into(),
+                    (true, false) => "with no barrier between".into(),
+                    (true, true) => format!("and the barrier between does not order that memory: use {remedy}"),
                 };
                 write!(formatter, "data race in {memory}: {invocation} {access}, while {other} {other_access} ")?;
                 write!(formatter, "at {other_location}, {gap}")

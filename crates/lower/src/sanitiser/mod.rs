@@ -5,19 +5,23 @@ mod fault;
 mod order;
 mod shadow;
 mod stamp;
+mod suppress;
 mod watcher;
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 use std::sync::{Mutex, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use fault::{Fault, FaultKind, Invocation, MemoryAccess, Report};
+pub use fault::{Fault, FaultKind, Invocation, MemoryAccess, MemoryKind, Report};
+pub use suppress::{BadSuppression, Suppression};
 pub(crate) use watcher::Watcher;
 
+use crate::image;
 use crate::interpreter::{Dispatch, Memory, RunError, coordinates};
-use crate::ir::{Region, Scope, SiteId, Statement, visit};
+use crate::ir::{Access, Region, Scope, SiteId, Statement, visit};
 use crate::kernel::{Kernel, MemoryUse};
 use shadow::{BufferShadow, Grain};
 use stamp::Format;
@@ -49,15 +53,20 @@ pub(crate) struct Sanitiser<'a> {
     format: Format,
     grains: FxHashMap<Region, Grain>,
     shadows: Vec<BufferShadow>,
-    /// For each buffer, its place in `shadows`. Bindings of one buffer share it, and one that nothing writes has none.
-    shadow_of: Vec<Option<usize>>,
+    /// For each buffer, its place in `shadows` and the byte there at which it starts. Bindings that overlap share a
+    /// shadow, and memory that nothing writes has none.
+    shadow_of: Vec<Option<(usize, u32)>>,
+    /// The same byte, for each site that accesses a buffer.
+    starts: FxHashMap<SiteId, u32>,
+    /// They hold the sizes of images.
+    push_constants: &'a [u8],
     /// See [`order::Order`].
     published: Box<[AtomicU64]>,
     faults: Mutex<BTreeMap<(SiteId, Cause), Fault>>,
 }
 
 impl<'a> Sanitiser<'a> {
-    pub fn new(kernel: &'a Kernel, dispatch: &Dispatch<'_>, group_count: u64) -> Result<Self, RunError> {
+    pub fn new(kernel: &'a Kernel, dispatch: &Dispatch<'a>, group_count: u64) -> Result<Self, RunError> {
         let (mut grains, mut written, mut has_fence) = (FxHashMap::default(), FxHashSet::default(), false);
         visit(&kernel.body, &mut |statement| {
             let (access, scalars) = match statement {
@@ -82,25 +91,47 @@ impl<'a> Sanitiser<'a> {
             grains,
             shadows: Vec::new(),
             shadow_of: vec![None; kernel.buffers.len()],
+            starts: FxHashMap::default(),
+            push_constants: dispatch.push_constants,
             published: published.map_err(|()| too_many())?,
             faults: Mutex::default(),
         };
-        for buffer in (0..kernel.buffers.len()).filter(|&buffer| written.contains(&Region::Buffer(buffer))) {
-            sanitiser.add_shadow(dispatch.buffers, buffer);
+        let mut by_address: Vec<_> = dispatch.buffers.iter().map(Memory::addresses).enumerate().collect();
+        by_address.sort_by_key(|(_, bytes)| bytes.start);
+        let mut rest = &by_address[..];
+        while let Some((_, first)) = rest.first() {
+            let mut end = first.end;
+            let overlaps = |(_, bytes): &&(usize, Range<usize>)| {
+                let joins = bytes.start < end && u32::try_from(bytes.end - first.start).is_ok();
+                end = if joins { end.max(bytes.end) } else { end };
+                joins
+            };
+            let (aliases, later) = rest.split_at(1 + rest[1..].iter().take_while(overlaps).count());
+            if aliases.iter().any(|&(buffer, _)| written.contains(&Region::Buffer(buffer))) {
+                sanitiser.add_shadow(aliases, first.start..end);
+            }
+            rest = later;
         }
+        visit(&kernel.body, &mut |statement| {
+            if let Some(&Access { region: Region::Buffer(buffer), site, .. }) = statement.access() {
+                sanitiser.starts.extend(sanitiser.shadow_of[buffer].map(|(_, start)| (site, start)));
+            }
+        });
         Ok(sanitiser)
     }
 
-    /// Gives one shadow to a buffer and to every other binding of the same memory, unless they have it already.
-    fn add_shadow(&mut self, buffers: &[Memory<'_>], buffer: usize) {
-        if self.shadow_of[buffer].is_none() {
-            let (mut size, mut grain) = (0, Grain::COARSEST);
-            for (alias, memory) in buffers.iter().enumerate().filter(|(_, other)| other.is_same(&buffers[buffer])) {
-                self.shadow_of[alias] = Some(self.shadows.len());
-                (size, grain) = (size.max(memory.size), grain.finer(self.grain(Region::Buffer(alias))));
+    /// Gives one shadow to some buffers, which together cover the addresses `all`.
+    fn add_shadow(&mut self, aliases: &[(usize, Range<usize>)], all: Range<usize>) {
+        let mut grain = Grain::COARSEST;
+        for (buffer, bytes) in aliases {
+            let start = (bytes.start - all.start) as u32;
+            self.shadow_of[*buffer] = Some((self.shadows.len(), start));
+            grain = grain.finer(self.grain(Region::Buffer(*buffer)));
+            if start > 0 {
+                grain = grain.finer(Grain::WORD);
             }
-            self.shadows.push(BufferShadow::new(size, grain));
         }
+        self.shadows.push(BufferShadow::new(all.len() as u32, grain));
     }
 
     fn grain(&self, region: Region) -> Grain {
@@ -125,12 +156,20 @@ impl<'a> Sanitiser<'a> {
         Invocation { workgroup: coordinates(group, self.groups), local: self.kernel.local_id(index) }
     }
 
-    /// What a site does, at this byte of its region if that is known.
+    /// What a site does, at this byte of its shadow if that is known.
     fn describe(&self, site: SiteId, address: Option<u32>) -> MemoryAccess {
-        let MemoryUse { writes, atomic, name, array } =
+        let MemoryUse { writes, atomic, name, array, image } =
             self.kernel.sites[site as usize].memory.clone().expect("the site of an access describes it");
         let name = if name.is_empty() { "(unnamed)" } else { &name };
-        let index = array.zip(address).map(|(array, address)| format!("[{}]", array.index_at(address.into())));
+        let start = self.starts.get(&site).copied().unwrap_or(0);
+        let index = array
+            .zip(address)
+            .map(|(array, address)| array.index_at(address.saturating_sub(start).into()))
+            .map(|index| {
+                let Some((size_offset, axes)) = image else { return format!("[{index}]") };
+                let texel = coordinates(index, image::size_at(self.push_constants, size_offset));
+                format!("{:?}", (0..3).filter(|axis| axes >> axis & 1 != 0).map(|axis| texel[axis]).collect::<Vec<_>>())
+            });
         MemoryAccess { target: format!("{name}{}", index.unwrap_or_default()), writes, atomic }
     }
 }

@@ -28,6 +28,8 @@ pub(super) struct Grain {
 impl Grain {
     /// For a region that is never accessed.
     pub const COARSEST: Self = Self { scalar: 8, element: 16 };
+    /// For a buffer that starts inside another, on any word.
+    pub const WORD: Self = Self { scalar: 4, element: 4 };
 
     pub fn finer(self, other: Self) -> Self {
         Self { scalar: self.scalar.min(other.scalar), element: self.element.min(other.element) }

@@ -6,10 +6,10 @@ use std::sync::PoisonError;
 use rustc_hash::FxHashSet;
 
 use super::order::Order;
-use super::shadow::{Block, Cell, Grain, SharedShadow};
+use super::shadow::{Block, BufferShadow, Cell, Grain, SharedShadow};
 use super::stamp::Stamp;
-use super::{Cause, Effect, Fault, FaultKind, Sanitiser};
-use crate::interpreter::{Request, lanes_of};
+use super::{Cause, Effect, Fault, FaultKind, MemoryKind, Sanitiser};
+use crate::interpreter::{Request, Row, lanes_of};
 use crate::ir::{Region, Scope, SiteId};
 
 pub(crate) struct Watcher<'a> {
@@ -28,13 +28,13 @@ impl<'a> Watcher<'a> {
             shared: sizes
                 .map(|(number, &size)| SharedShadow::new(size, sanitiser.grain(Region::Shared(number))))
                 .collect(),
-            order: Order::new(sanitiser.format, &sanitiser.published, 0),
+            order: Order::new(sanitiser.format, &sanitiser.published, sanitiser.kernel.subgroup_size),
             findings: Findings { sanitiser, seen: FxHashSet::default() },
         }
     }
 
     pub fn start(&mut self, group: u64) {
-        self.order = Order::new(self.sanitiser.format, &self.sanitiser.published, group);
+        self.order.begin(group);
     }
 
     /// The workgroup goes on from a barrier at which `present` waited, and which `absent` did not reach.
@@ -47,8 +47,12 @@ impl<'a> Watcher<'a> {
         }
     }
 
-    pub fn subgroup_barrier(&mut self, first_invocation: u32) {
-        self.order.pass_subgroup_barrier(first_invocation);
+    pub fn subgroup_barrier(&mut self, first_invocation: u32, lanes: u32) {
+        self.order.pass_subgroup_barrier(lanes_of(lanes).map(|lane| first_invocation + lane as u32));
+    }
+
+    pub fn release(&mut self, first_invocation: u32, kind: MemoryKind) {
+        self.order.release(first_invocation, kind);
     }
 
     pub fn fence(&mut self, scope: Scope) {
@@ -65,11 +69,22 @@ impl<'a> Watcher<'a> {
     pub fn access(&mut self, first_invocation: u32, request: &Request<'_>, effect: Effect, scalars: u32) {
         let Self { sanitiser, shared, order, findings } = self;
         let address = request.address;
+        let memory = match address.region {
+            _ if request.lanes == 0 => return,
+            Region::Shared(_) => MemoryKind::Shared,
+            Region::Buffer(number) if sanitiser.kernel.buffers[number].image_size.is_some() => MemoryKind::Image,
+            Region::Buffer(_) => MemoryKind::Buffer,
+            _ => return,
+        };
         if address.is_atomic {
             order.note_atomic(effect);
         }
+        if effect != Effect::Read {
+            order.note_write(first_invocation, memory);
+        }
         let first = sanitiser.format.stamp(order.now(), address.site, address.is_atomic, first_invocation);
-        let mut inspection = Inspection { order, findings, request, first, effect, scalars };
+        let (offsets, width) = (&request.offsets, address.width);
+        let mut inspection = Inspection { order, findings, offsets, width, memory, first, effect, scalars };
         match address.region {
             Region::Shared(number) => {
                 let SharedShadow { grain, blocks } = &mut shared[number];
@@ -78,13 +93,11 @@ impl<'a> Watcher<'a> {
                     lanes = inspection.run::<true, _>(lanes, *grain, |number| &mut blocks[number]);
                 }
             }
-            Region::Buffer(number) => {
-                let Some(shadow) = sanitiser.shadow_of[number].map(|shadow| &sanitiser.shadows[shadow]) else { return };
-                let mut lanes = request.lanes;
-                while lanes != 0 {
-                    lanes = inspection.run::<false, _>(lanes, shadow.grain, |number| shadow.block(number));
-                }
-            }
+            Region::Buffer(number) => match sanitiser.shadow_of[number] {
+                Some((shadow, 0)) => inspection.run_in_buffer(request.lanes, &sanitiser.shadows[shadow]),
+                Some((shadow, start)) => inspection.run_shifted(request.lanes, &sanitiser.shadows[shadow], start),
+                None => {}
+            },
             _ => {}
         }
     }
@@ -94,7 +107,11 @@ impl<'a> Watcher<'a> {
 struct Inspection<'a, 's> {
     order: &'a Order<'s>,
     findings: &'a mut Findings<'s>,
-    request: &'a Request<'a>,
+    /// Where each lane's access lies in the shadow, in bytes.
+    offsets: &'a Row,
+    /// Bytes in each scalar.
+    width: u32,
+    memory: MemoryKind,
     /// Lane 0's stamp.
     first: Stamp,
     effect: Effect,
@@ -102,6 +119,25 @@ struct Inspection<'a, 's> {
 }
 
 impl Inspection<'_, '_> {
+    fn run_in_buffer(&mut self, mut lanes: u32, shadow: &BufferShadow) {
+        while lanes != 0 {
+            lanes = self.run::<false, _>(lanes, shadow.grain, |number| shadow.block(number));
+        }
+    }
+
+    /// For a binding that begins `start` bytes into another. Its vectors may straddle blocks, so it goes word by word.
+    #[cold]
+    fn run_shifted(&mut self, lanes: u32, shadow: &BufferShadow, start: u32) {
+        let width = self.width.min(Grain::WORD.scalar);
+        for place in lanes_of(self.scalars).map(|place| place as u32 * self.width) {
+            for skip in (place..place + self.width).step_by(width as usize) {
+                let offsets = &Row::from_fn(|lane| self.offsets.0[lane].wrapping_add(start + skip));
+                let mut word = Inspection { findings: &mut *self.findings, offsets, width, scalars: 1, ..*self };
+                word.run_in_buffer(lanes, shadow);
+            }
+        }
+    }
+
     /// Checks the first of `lanes`, and those after it for as long as they stay in its block. Returns the rest.
     #[inline(always)]
     fn run<const SHARED: bool, B: DerefMut<Target = Block>>(
@@ -110,7 +146,7 @@ impl Inspection<'_, '_> {
         grain: Grain,
         fetch: impl FnOnce(usize) -> B,
     ) -> u32 {
-        let (offsets, width) = (&self.request.offsets, self.request.address.width);
+        let (offsets, width) = (self.offsets, self.width);
         let start = offsets.0[lanes.trailing_zeros() as usize];
         let (number, first_cell) = grain.locate(start);
         let mut block = fetch(number);
@@ -126,7 +162,7 @@ impl Inspection<'_, '_> {
         let (cells, cells_per_scalar) = (block.cells(grain), width >> grain.scalar.trailing_zeros());
         let scalar_cells = |place: usize| ((1 << cells_per_scalar) - 1) << (place as u32 * cells_per_scalar);
         let parts = lanes_of(self.scalars).fold(0, |parts, place| parts | scalar_cells(place));
-        let mut recent = [None; 2];
+        let (mut recent, subgroup_size) = ([None; 2], self.findings.sanitiser.kernel.subgroup_size as usize);
         for lane in lanes_of(lanes) {
             let offset = offsets.0[lane];
             let (lane_block, cell) = grain.locate(offset);
@@ -134,9 +170,10 @@ impl Inspection<'_, '_> {
                 break;
             }
             lanes &= lanes - 1;
-            // A cell holds two readers, so a third from the same instruction adds nothing.
-            if self.effect != Effect::Read || recent != [Some(offset); 2] {
-                recent = [recent[1], Some(offset)];
+            // A cell holds two readers, so a third from the same instruction and subgroup adds nothing.
+            let reader = Some((offset, lane & !(subgroup_size - 1)));
+            if self.effect != Effect::Read || recent != [reader; 2] {
+                recent = [recent[1], reader];
                 for part in lanes_of(parts) {
                     self.touch::<SHARED>(
                         &mut cells[cell + part],
@@ -151,43 +188,51 @@ impl Inspection<'_, '_> {
 
     #[inline(always)]
     fn touch<const SHARED: bool>(&mut self, cell: &mut Cell, stamp: Stamp, address: u32) {
-        self.check::<SHARED>(cell.writes, stamp, address);
+        let written = Some(if SHARED { MemoryKind::Shared } else { self.memory });
+        self.check::<SHARED>(cell.writes, written, stamp, address);
         if SHARED && cell.writes[0] < self.order.start && matches!(self.effect, Effect::Read | Effect::Update) {
             self.findings.unwritten(stamp, address);
         }
         if self.effect == Effect::Read {
-            self.record::<SHARED>(&mut cell.reads, stamp);
+            self.record::<SHARED>(&mut cell.reads, None, stamp);
         } else {
-            self.check::<SHARED>(cell.reads, stamp, address);
-            self.record::<SHARED>(&mut cell.writes, stamp);
+            self.check::<SHARED>(cell.reads, None, stamp, address);
+            self.record::<SHARED>(&mut cell.writes, written, stamp);
         }
     }
 
-    /// Whether nothing from now on can race with `earlier`.
+    /// Whether nothing from now on can race with `earlier`. Here and below, `written` is `None` for a history of reads.
     #[inline(always)]
-    fn is_settled<const SHARED: bool>(&self, earlier: Stamp) -> bool {
-        if SHARED { earlier < self.order.barrier } else { earlier == Stamp::NONE }
+    fn is_settled<const SHARED: bool>(&self, earlier: Stamp, written: Option<MemoryKind>) -> bool {
+        if SHARED { earlier < self.order.settled(written) } else { earlier == Stamp::NONE }
     }
 
     #[inline(always)]
-    fn check<const SHARED: bool>(&mut self, history: [Stamp; 2], stamp: Stamp, address: u32) {
+    fn check<const SHARED: bool>(
+        &mut self,
+        history: [Stamp; 2],
+        written: Option<MemoryKind>,
+        stamp: Stamp,
+        address: u32,
+    ) {
         for earlier in history {
-            let is_harmless = self.is_settled::<SHARED>(earlier) || (earlier.is_atomic() && stamp.is_atomic());
-            if !is_harmless && !self.order.precedes(earlier, stamp) {
-                self.findings.race(stamp, earlier, address, SHARED);
+            let is_harmless = self.is_settled::<SHARED>(earlier, written) || (earlier.is_atomic() && stamp.is_atomic());
+            if !is_harmless && !self.order.precedes(earlier, written, stamp) {
+                let unfenced = self.order.is_own(earlier) && earlier < self.order.barrier;
+                self.findings.race(stamp, earlier, address, self.memory, unfenced);
             }
         }
     }
 
     /// Keeps the stamps that can race with the most later accesses: plain before atomic, and of other workgroups.
     #[inline(always)]
-    fn record<const SHARED: bool>(&self, [first, second]: &mut [Stamp; 2], stamp: Stamp) {
+    fn record<const SHARED: bool>(&self, [first, second]: &mut [Stamp; 2], written: Option<MemoryKind>, stamp: Stamp) {
         let order = self.order;
-        if self.is_settled::<SHARED>(*first)
-            || ((first.is_atomic() || !stamp.is_atomic()) && order.precedes(*first, stamp))
+        if self.is_settled::<SHARED>(*first, written)
+            || ((first.is_atomic() || !stamp.is_atomic()) && order.precedes(*first, written, stamp))
         {
             *first = stamp;
-        } else if SHARED || *second == Stamp::NONE || order.is_own(*second) || order.precedes(*second, stamp) {
+        } else if SHARED || *second == Stamp::NONE || order.is_own(*second) || order.precedes(*second, written, stamp) {
             *second = stamp;
         }
     }
@@ -200,7 +245,7 @@ struct Findings<'a> {
 
 impl Findings<'_> {
     #[cold]
-    fn race(&mut self, current: Stamp, earlier: Stamp, address: u32, in_shared_memory: bool) {
+    fn race(&mut self, current: Stamp, earlier: Stamp, address: u32, memory: MemoryKind, unfenced: bool) {
         let (sanitiser, format) = (self.sanitiser, self.sanitiser.format);
         // Either of two sites may come first. Naming the later one in the kernel makes them one fault.
         let (other, stamp) =
@@ -208,7 +253,8 @@ impl Findings<'_> {
         let (site, other_site) = (format.site(stamp), format.site(other));
         self.add(site, Cause::Race(other_site), format.group(stamp), stamp.invocation(), || FaultKind::Race {
             access: sanitiser.describe(site, Some(address)),
-            in_shared_memory,
+            memory,
+            unfenced,
             other: sanitiser.invocation(format.group(other), other.invocation()),
             other_access: sanitiser.describe(other_site, Some(address)),
             other_location: sanitiser.kernel.sites[other_site as usize].location.clone(),

@@ -16,8 +16,13 @@ pub(super) struct GlslVersion {
 
 impl GlslVersion {
     /// No number is both a desktop and an ES version.
-    fn numbered(number: u32) -> Self {
+    pub fn numbered(number: u32) -> Self {
         Self { number, es: matches!(number, 100 | 300 | 310 | 320) }
+    }
+
+    /// The `#version` line that names it.
+    pub fn directive(self) -> String {
+        format!("#version {}{}\n", self.number, if self.es && self.number > 100 { " es" } else { "" })
     }
 
     pub fn default_for(client: Client) -> Self {

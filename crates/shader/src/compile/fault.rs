@@ -31,5 +31,7 @@ fn locate(spliced: &Spliced<'_>, settings: &Settings) -> Option<Diagnostic> {
     let ends: Vec<usize> = line_starts.chain([text.len()]).collect();
     let survived = ends.partition_point(|&end| parse_up_to(end).is_ok());
     let output = parse_up_to(ends[survived.checked_sub(1).filter(|_| survived < ends.len())?]).ok()?;
-    log::diagnostics(&output.log, spliced).into_iter().rfind(|diagnostic| diagnostic.location.is_some())
+    log::diagnostics(&output.log, spliced, settings.is_glslc)
+        .into_iter()
+        .rfind(|diagnostic| diagnostic.location.is_some())
 }

@@ -4,17 +4,20 @@ use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::ptr;
 use std::sync::Once;
 
-use drypoint_spirv::header;
+use drypoint_spirv::{Version, header};
 use glslang_sys::*;
 use serde::{Deserialize, Serialize};
 
 use super::directives::{GlslVersion, inclusion_name};
-use super::limits::LIMITS;
+use super::glslc::Resource;
+use super::limits::{GLSLC_LIMITS, LIMITS};
 use crate::isolate::{Budget, Fault, Includer, Preparation, Task, Terms};
 use crate::{Client, Error, Options, Stage, TargetEnv};
 
 /// The value of the macros `VULKAN` and `GL_SPIRV`.
 const DIALECT_VERSION: c_int = 100;
+
+const ENABLE_INCLUDES: &CStr = c"#extension GL_GOOGLE_include_directive : enable\n";
 
 /// What one compile is for.
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -25,6 +28,15 @@ pub(crate) struct Settings {
     vulkan: bool,
     target_env: TargetEnv,
     relaxed_rules: bool,
+    pub is_glslc: bool,
+    /// The version of SPIR-V is 1 and this.
+    spirv_minor: u8,
+    assigns_bindings: bool,
+    assigns_locations: bool,
+    /// For each of [`Resource::ALL`].
+    binding_bases: [u32; Resource::ALL.len()],
+    invert_y: bool,
+    hlsl_offsets: bool,
 }
 
 impl Settings {
@@ -38,7 +50,22 @@ impl Settings {
             return Err(Error::UnsupportedStage { stage });
         }
         let &Options { client, relaxed_rules, debug_info, .. } = options;
-        Ok(Self { stage, version, vulkan: client == Client::Vulkan, target_env, relaxed_rules, debug_info })
+        let glslc = options.glslc.as_ref();
+        Ok(Self {
+            stage,
+            version,
+            vulkan: client == Client::Vulkan,
+            target_env,
+            relaxed_rules,
+            debug_info,
+            is_glslc: glslc.is_some(),
+            spirv_minor: glslc.and_then(|it| it.spirv).unwrap_or(target_env.spirv_version()).minor,
+            assigns_bindings: glslc.is_none_or(|it| it.auto_bind_uniforms),
+            assigns_locations: glslc.is_none_or(|it| it.auto_map_locations),
+            binding_bases: Resource::ALL.map(|resource| glslc.map_or(0, |it| it.binding_base(resource, stage))),
+            invert_y: glslc.is_some_and(|it| it.invert_y),
+            hlsl_offsets: glslc.is_some_and(|it| it.hlsl_offsets),
+        })
     }
 
     fn glslang_stage(&self) -> glslang_stage_t {
@@ -63,8 +90,7 @@ impl Settings {
     /// Terms under which a worker has glslang's tables of built-ins for these settings before its time is counted.
     fn terms<'a>(&self, budget: Budget, text: &str) -> Terms<'a> {
         let Self { version, vulkan, relaxed_rules, .. } = *self;
-        let profile = if version.es && version.number > 100 { "es" } else { "" };
-        let build_tables = COMPILE.request(&(format!("#version {} {profile}\n", version.number), *self, Errors::First));
+        let build_tables = COMPILE.request(&(version.directive(), *self, Errors::First));
         let preparation = Some(Preparation::new(&(version, vulkan, vulkan && relaxed_rules), build_tables));
         Terms { preparation, ..Terms::new(budget, text.len()) }
     }
@@ -72,7 +98,7 @@ impl Settings {
     /// glslang refuses ESSL before 3.10 when told that the target is SPIR-V, yet generates it well enough when not
     /// told. (Old desktop GLSL crashes it that way.)
     fn hides_target(&self) -> bool {
-        !self.vulkan && self.version.es && self.version.number < 310
+        !self.vulkan && !self.is_glslc && self.version.es && self.version.number < 310
     }
 
     /// With the target hidden, blocks would have the `shared` layout, whose offsets only a driver knows.
@@ -83,18 +109,27 @@ impl Settings {
     fn input(&self, code: &CStr, errors: Errors) -> glslang_input_t {
         use glslang_target_client_version_t as ClientVersion;
         use glslang_target_language_version_t as Spirv;
-        let (language_version, oldest_vulkan) = match self.target_env.spirv_version().minor {
-            0 => (Spirv::SPIRV1_0, ClientVersion::Vulkan1_0),
-            1 => (Spirv::SPIRV1_1, ClientVersion::Vulkan1_1),
-            2 => (Spirv::SPIRV1_2, ClientVersion::Vulkan1_1),
-            3 => (Spirv::SPIRV1_3, ClientVersion::Vulkan1_1),
-            4 => (Spirv::SPIRV1_4, ClientVersion::Vulkan1_1),
-            5 => (Spirv::SPIRV1_5, ClientVersion::Vulkan1_2),
-            _ => (Spirv::SPIRV1_6, ClientVersion::Vulkan1_3),
+        let language_version = match self.spirv_minor {
+            0 => Spirv::SPIRV1_0,
+            1 => Spirv::SPIRV1_1,
+            2 => Spirv::SPIRV1_2,
+            3 => Spirv::SPIRV1_3,
+            4 => Spirv::SPIRV1_4,
+            5 => Spirv::SPIRV1_5,
+            _ => Spirv::SPIRV1_6,
+        };
+        let oldest_vulkan = match self.target_env.spirv_version().minor {
+            0 => ClientVersion::Vulkan1_0,
+            1..=4 => ClientVersion::Vulkan1_1,
+            5 => ClientVersion::Vulkan1_2,
+            _ => ClientVersion::Vulkan1_3,
         };
         let mut messages = glslang_messages_t::DISPLAY_ERROR_COLUMN;
         if errors == Errors::All {
             messages |= glslang_messages_t::CASCADING_ERRORS;
+        }
+        if self.hlsl_offsets {
+            messages |= glslang_messages_t::HLSL_OFFSETS;
         }
         let mut target_language = glslang_target_language_t::None;
         if !self.hides_target() {
@@ -122,7 +157,7 @@ impl Settings {
             force_default_version_and_profile: 0,
             forward_compatible: 0,
             messages,
-            resource: &LIMITS,
+            resource: if self.is_glslc { &GLSLC_LIMITS } else { &LIMITS },
             callbacks: glsl_include_callbacks_t {
                 include_system: None,
                 include_local: None,
@@ -130,6 +165,17 @@ impl Settings {
             },
             callbacks_ctx: ptr::null_mut(),
         }
+    }
+}
+
+fn glslang_resource(resource: Resource) -> glslang_resource_type_t {
+    match resource {
+        Resource::Sampler => glslang_resource_type_t::Sampler,
+        Resource::Texture => glslang_resource_type_t::Texture,
+        Resource::Image => glslang_resource_type_t::Image,
+        Resource::Ubo => glslang_resource_type_t::UBO,
+        Resource::Ssbo => glslang_resource_type_t::SSBO,
+        Resource::Uav => glslang_resource_type_t::UAV,
     }
 }
 
@@ -204,15 +250,21 @@ pub(crate) static COMPILE: Task<(String, Settings, Errors), Output> =
 fn compile_here(text: &str, settings: &Settings, errors: Errors) -> Output {
     let code = c_string(text);
     let input = settings.input(&code, errors);
-    let mut flags = glslang_shader_options_t::AUTO_MAP_BINDINGS.0 | glslang_shader_options_t::AUTO_MAP_LOCATIONS.0;
-    if settings.vulkan && settings.relaxed_rules {
-        flags |= glslang_shader_options_t::VULKAN_RULES_RELAXED.0;
-    }
+    let flags = [
+        (settings.assigns_bindings, glslang_shader_options_t::AUTO_MAP_BINDINGS),
+        (settings.assigns_locations, glslang_shader_options_t::AUTO_MAP_LOCATIONS),
+        (settings.vulkan && settings.relaxed_rules, glslang_shader_options_t::VULKAN_RULES_RELAXED),
+    ];
+    let flags = flags.into_iter().filter(|&(is_set, _)| is_set).fold(0, |all, (_, flag)| all | flag.0);
     // SAFETY: `code` and `input` outlive the shader, which outlives the program, and each step runs only if the one
     // before it succeeded.
     unsafe {
         let shader = Shader::new(&input);
         glslang_shader_set_options(shader.raw, flags);
+        glslang_shader_set_invert_y(shader.raw, settings.invert_y);
+        for (resource, base) in Resource::ALL.into_iter().zip(settings.binding_bases).filter(|&(_, base)| base > 0) {
+            glslang_shader_shift_binding(shader.raw, glslang_resource(resource), base);
+        }
         // The parser preprocesses as it goes. A pass of its own would cost as much again, and lose the columns.
         glslang_shader_set_preprocessed_code(shader.raw, code.as_ptr());
         let parsed = glslang_shader_parse(shader.raw, shader.input) != 0;
@@ -245,19 +297,22 @@ unsafe fn generate(program: &Program, settings: &Settings, log: &mut String) -> 
         glslang_program_SPIRV_get(program.0, words.as_mut_ptr());
         words
     };
-    *words.get_mut(header::VERSION)? = settings.target_env.spirv_version().to_word();
+    *words.get_mut(header::VERSION)? = Version { major: 1, minor: settings.spirv_minor }.to_word();
     Some(words)
 }
 
-/// Runs the preprocessor for its calls to `includer`. Any error in the text comes up again when it is parsed.
-pub(super) fn preprocess(text: String, settings: &Settings, includer: Includer<'_>) -> Result<(), Fault> {
+/// The preprocessor's text, unless it failed, and its log.
+type Preprocessed = (Option<String>, String);
+
+/// Runs the preprocessor, which calls `includer` for each `#include <...>`.
+pub(super) fn preprocess(text: String, settings: &Settings, includer: Includer<'_>) -> Result<Preprocessed, Fault> {
     PREPROCESS.run(Terms { includer: Some(includer), ..settings.terms(Budget::TEXT, &text) }, (text, *settings))
 }
 
-pub(crate) static PREPROCESS: Task<(String, Settings), ()> =
+pub(crate) static PREPROCESS: Task<(String, Settings), Preprocessed> =
     Task::new("preprocess", |(text, settings), includer| preprocess_here(&text, &settings, includer));
 
-fn preprocess_here(text: &str, settings: &Settings, mut includer: Includer<'_>) {
+fn preprocess_here(text: &str, settings: &Settings, mut includer: Includer<'_>) -> Preprocessed {
     let code = c_string(text);
     let mut input = settings.input(&code, Errors::All);
     input.callbacks = glsl_include_callbacks_t {
@@ -271,8 +326,12 @@ fn preprocess_here(text: &str, settings: &Settings, mut includer: Includer<'_>) 
     // SAFETY: `code`, `includer` and both inputs outlive the shader, and the context is what `include` takes it for.
     unsafe {
         let shader = Shader::new(&input);
-        glslang_shader_set_preamble(shader.raw, c"#extension GL_GOOGLE_include_directive : enable\n".as_ptr());
-        glslang_shader_preprocess(shader.raw, &with_default_version);
+        glslang_shader_set_preamble(shader.raw, ENABLE_INCLUDES.as_ptr());
+        let has_succeeded = glslang_shader_preprocess(shader.raw, &with_default_version) != 0;
+        let text = has_succeeded.then(|| copy_text(glslang_shader_get_preprocessed_code(shader.raw)));
+        // glslang repeats the preamble, which must not come before `#version`.
+        let text = text.map(|text| text.replacen(&*ENABLE_INCLUDES.to_string_lossy(), "", 1));
+        (text, copy_text(glslang_shader_get_info_log(shader.raw)))
     }
 }
 

@@ -172,7 +172,7 @@ impl Tree {
             open.push(inclusion);
             Some(self.tagged(inclusion))
         });
-        let Some((site, message)) = fault else { return preprocessed.map_err(Unfinished::Fault) };
+        let Some((site, message)) = fault else { return preprocessed.map(drop).map_err(Unfinished::Fault) };
         let mut included_from = self.locate_chain(Some(site));
         let location = Some(included_from.remove(0));
         let diagnostic = Diagnostic { location, included_from, ..Diagnostic::new(Severity::Error, message) };
@@ -233,8 +233,11 @@ impl Tree {
             let known = self.texts.iter().rposition(|text| text.identity == header.path()).filter(|&text| text > 0);
             return Ok(known.unwrap_or_else(|| self.add_text(name.into(), header.clone())));
         }
-        let includers =
-            self.chain(Some(site)).filter(|_| quoted).map(|outer| self.text_of(outer.inclusion).source.path());
+        let depth = if options.glslc.is_some() { 1 } else { MAX_INCLUDE_DEPTH + 1 };
+        let includers = self
+            .chain(Some(site))
+            .take(if quoted { depth } else { 0 })
+            .map(|outer| self.text_of(outer.inclusion).source.path());
         let folders = includers.filter_map(Path::parent).chain(options.include_dirs.iter().map(PathBuf::as_path));
         // Shaders written on Windows part folders with backslashes.
         let mut candidates: Vec<PathBuf> = folders.map(|folder| folder.join(name.replace('\\', "/"))).collect();

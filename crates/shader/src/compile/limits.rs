@@ -108,3 +108,25 @@ pub(super) static LIMITS: glslang_resource_t = glslang_resource_t {
     __bindgen_anon_1: glslang_resource_s__bindgen_ty_1 { max_dual_source_draw_buffers_ext: 1 },
     limits: glslang_limits_t::default(),
 };
+
+/// The numbers that `glslc --show-limits` prints.
+pub(super) static GLSLC_LIMITS: glslang_resource_t = glslang_resource_t {
+    max_lights: 8,
+    max_texture_units: 2,
+    max_texture_coords: 8,
+    max_vertex_attribs: 16,
+    max_varying_floats: 60,
+    max_vertex_texture_image_units: 16,
+    max_texture_image_units: 16,
+    max_fragment_uniform_components: 1024,
+    max_draw_buffers: 8,
+    max_vertex_uniform_vectors: 256,
+    max_varying_vectors: 15,
+    max_fragment_uniform_vectors: 256,
+    max_compute_uniform_components: 512,
+    max_geometry_uniform_components: 512,
+    max_geometry_varying_components: 60,
+    max_fragment_atomic_counter_buffers: 0,
+    max_atomic_counter_buffer_size: 32,
+    ..LIMITS
+};

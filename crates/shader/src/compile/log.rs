@@ -24,7 +24,7 @@ const PREFIXES: [(&str, Severity); 7] = [
 /// Parts of messages that add nothing. `#pragma once` is handled before glslang sees it.
 const NOISE: [&str; 3] = ["compilation terminated", "No code generated", "'#pragma once' : not implemented"];
 
-/// glslang calls this an error, and then compiles the shader all the same.
+/// glslang calls this an error, and then compiles the shader all the same. glslc does not.
 const ONLY_A_WARNING: &str = "does not support the compatibility profile";
 
 /// Parts of messages, and what to do about them.
@@ -35,11 +35,13 @@ const HELP: [(&str, &str); 4] = [
     ("not supported for current targeted SPIR-V version", "choose a newer target environment, such as vulkan1.2"),
 ];
 
-pub(super) fn diagnostics(log: &str, spliced: &Spliced<'_>) -> Vec<Diagnostic> {
+pub(super) fn diagnostics(log: &str, spliced: &Spliced<'_>, is_glslc: bool) -> Vec<Diagnostic> {
     let mut entries: Vec<(Severity, String)> = Vec::new();
     for line in log.lines().filter(|line| !NOISE.iter().any(|noise| line.contains(noise))) {
         match PREFIXES.iter().find_map(|&(prefix, severity)| Some((severity, line.strip_prefix(prefix)?))) {
-            Some((_, text)) if text.contains(ONLY_A_WARNING) => entries.push((Severity::Warning, text.into())),
+            Some((_, text)) if text.contains(ONLY_A_WARNING) && !is_glslc => {
+                entries.push((Severity::Warning, text.into()))
+            }
             Some((severity, text)) => entries.push((severity, text.into())),
             None => entries.last_mut().into_iter().for_each(|(_, text)| text.extend([" ", line])),
         }

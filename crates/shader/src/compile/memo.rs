@@ -38,10 +38,22 @@ impl<'c> Memo<'c> {
             relaxed_rules,
             optimize,
             debug_info,
+            glslc,
             cache: _,
         } = options;
-        let settings =
-            (stage, client, target_env, preamble, defines, include_dirs, headers, relaxed_rules, optimize, debug_info);
+        let settings = (
+            stage,
+            client,
+            target_env,
+            preamble,
+            defines,
+            include_dirs,
+            headers,
+            relaxed_rules,
+            optimize,
+            debug_info,
+            glslc,
+        );
         Self { cache, key: CacheKey::new(&(COMPILER, source.path().as_os_str(), source.text(), settings)) }
     }
 

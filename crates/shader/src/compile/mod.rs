@@ -10,6 +10,7 @@ mod embed;
 mod fault;
 #[allow(unsafe_code, reason = "it calls glslang")]
 mod glslang;
+mod glslc;
 mod includes;
 mod limits;
 mod log;
@@ -19,17 +20,22 @@ mod splice;
 
 use std::path::PathBuf;
 
+use drypoint_spirv::spv::Op;
+
 use self::directives::{Directive, GlslVersion, Kind};
 pub(crate) use self::glslang::{COMPILE, PREPROCESS};
 use self::glslang::{Errors, Settings};
+pub use self::glslc::{Glslc, Resource};
 pub use self::includes::{MAX_INCLUDE_DEPTH, MAX_INCLUDES};
 use self::includes::{Probe, Text, Tree, Unfinished};
 pub use self::options::Options;
 use self::splice::Spliced;
+use crate::error::capability_name;
 use crate::isolate::{Budget, Fault};
+use crate::validate::{Recipe, optimize_with};
 use crate::{
-    Client, Diagnostic, Error, MAX_SOURCE_BYTES, Module, Severity, Source, Stage, TargetEnv, optimize, parse_stage,
-    stack, stage_of_path,
+    Client, Diagnostic, Error, MAX_SOURCE_BYTES, Module, Severity, Source, Stage, TargetEnv, parse_stage, stack,
+    stage_of_path,
 };
 
 /// What a compile gives.
@@ -43,6 +49,36 @@ pub struct Compiled {
     pub includes: Vec<PathBuf>,
     /// Whether it came from the cache.
     pub from_cache: bool,
+}
+
+impl Compiled {
+    pub(crate) fn new(module: Module) -> Self {
+        Self { module, warnings: Vec::new(), includes: Vec::new(), from_cache: false }
+    }
+
+    /// Optimises the module if the options ask for that. One that is too new for the optimiser gets a warning instead.
+    ///
+    /// SPIRV-Tools is older than the compilers, and knows some extensions only in part. So if the module `is_own`, just
+    /// compiled here, and has an extension, then any failure is put down to that.
+    pub(crate) fn optimized(mut self, options: &Options, is_own: bool) -> Result<Self, Error> {
+        let outcome = options.optimize.then(|| optimize_with(&self.module, Recipe::of(options, &self.module)));
+        let extensions = self.module.globals().filter(|global| is_own && global.op == Op::Extension);
+        let extensions: Vec<_> = extensions.map(|extension| extension.string(0)).collect();
+        let reason = match outcome {
+            None => return Ok(self),
+            Some(Ok(module)) => return Ok(Self { module, ..self }),
+            Some(Err(Error::TooNew { capability })) if extensions.is_empty() => {
+                format!("its capability {} is newer than the built-in SPIRV-Tools", capability_name(capability))
+            }
+            Some(Err(error)) if extensions.is_empty() => return Err(error),
+            Some(Err(error)) => {
+                let cause = error.to_string().lines().next().unwrap_or_default().to_owned();
+                format!("the built-in SPIRV-Tools may be too old for {} ({cause})", extensions.join(" or "))
+            }
+        };
+        self.warnings.push(Diagnostic::new(Severity::Warning, format!("the module is not optimised: {reason}")));
+        Ok(self)
+    }
 }
 
 /// The number in the `#version` of GLSL text, if it has one. A batch finishes soonest if it starts each version early.
@@ -70,30 +106,82 @@ pub fn compile(source: &Source, options: &Options) -> Result<Compiled, Error> {
     if let Some(memo) = memo.filter(|_| !from_cache) {
         memo.keep(&outcome);
     }
-    let includes =
-        outcome.probes.into_iter().filter(|probe| probe.contents.is_some()).map(|probe| probe.path).collect();
+    let includes = found_files(outcome.probes);
     Ok(Compiled { module: outcome.module, warnings: outcome.warnings, includes, from_cache })
 }
 
-fn compile_afresh(source: &Source, options: &Options) -> Result<Outcome, Error> {
+fn found_files(probes: Vec<Probe>) -> Vec<PathBuf> {
+    probes.into_iter().filter(|probe| probe.contents.is_some()).map(|probe| probe.path).collect()
+}
+
+/// What [`preprocess`] gives.
+#[derive(Clone, Debug)]
+pub struct Preprocessed {
+    /// The text with its includes and macros expanded, and with `#line` directives that name the files.
+    pub text: String,
+    /// The preprocessor's warnings.
+    pub warnings: Vec<Diagnostic>,
+    /// The files that were included, once each.
+    pub includes: Vec<PathBuf>,
+}
+
+/// Runs only the preprocessor. A source whose stage is unknown is taken for a vertex shader.
+pub fn preprocess(source: &Source, options: &Options) -> Result<Preprocessed, Error> {
+    let Gathered { tree, settings, mut warnings } = match gather(source, options) {
+        Err(Error::UnknownStage { .. }) => gather(source, &Options { stage: Some(Stage::Vertex), ..options.clone() }),
+        gathered => gathered,
+    }?;
+    let failure = |diagnostics| Error::Compile { file: source.name(), stage: settings.stage, diagnostics };
+    let spliced = Spliced::new(&tree, &settings);
+    let outcome = glslang::preprocess(spliced.text.clone(), &settings, &mut |_, _| None);
+    let (text, log) = outcome.map_err(|fault| failure(vec![fault::explain(fault, &spliced, &settings)]))?;
+    warnings.extend(log::diagnostics(&log, &spliced, settings.is_glslc));
+    match text.map(|text| spliced.with_file_names(&text)) {
+        Some(text) => Ok(Preprocessed { text, warnings, includes: found_files(tree.into_probes()) }),
+        None => Err(failure(warnings)),
+    }
+}
+
+/// A shader's texts, and how to compile them.
+struct Gathered {
+    tree: Tree,
+    settings: Settings,
+    warnings: Vec<Diagnostic>,
+}
+
+/// Checks the source and the options, and reads the included files.
+fn gather(source: &Source, options: &Options) -> Result<Gathered, Error> {
     options.check()?;
     source.check_is_text()?;
+    crate::load::refuse_other_language(source, false)?;
     if source.text().len() + options.preamble.len() > MAX_SOURCE_BYTES {
         return Err(Error::TooLong { file: source.name() });
     }
-    let mut tree = Tree::new(source.clone(), preludes(options)?);
+    let (main, warning) = match &options.glslc {
+        Some(glslc) => glslc.force_version(source.clone().without_returns()),
+        None => (source.clone(), None),
+    };
+    let mut tree = Tree::new(main, preludes(options)?);
     let settings = settings(source, &tree.main().directives, options)?;
-    let failure = |diagnostics| Error::Compile { file: source.name(), stage: settings.stage, diagnostics };
+    let failure =
+        |diagnostic| Error::Compile { file: source.name(), stage: settings.stage, diagnostics: vec![diagnostic] };
     if let Some(diagnostic) = check_version(tree.main(), &settings, options.client) {
-        return Err(failure(vec![diagnostic]));
+        return Err(failure(diagnostic));
     }
-    let followed = tree.follow_includes(&settings, options);
+    match tree.follow_includes(&settings, options) {
+        Ok(()) => Ok(Gathered { tree, settings, warnings: Vec::from_iter(warning) }),
+        Err(Unfinished::Directive(diagnostic)) => Err(failure(*diagnostic)),
+        Err(Unfinished::Fault(fault)) => {
+            Err(failure(fault::explain(fault, &Spliced::new(&tree, &settings), &settings)))
+        }
+    }
+}
+
+fn compile_afresh(source: &Source, options: &Options) -> Result<Outcome, Error> {
+    let Gathered { tree, settings, warnings: mut diagnostics } = gather(source, options)?;
+    let failure = |diagnostics| Error::Compile { file: source.name(), stage: settings.stage, diagnostics };
     let spliced = Spliced::new(&tree, &settings);
     let explained = |fault| failure(vec![fault::explain(fault, &spliced, &settings)]);
-    followed.map_err(|unfinished| match unfinished {
-        Unfinished::Directive(diagnostic) => failure(vec![*diagnostic]),
-        Unfinished::Fault(fault) => explained(fault),
-    })?;
     if stack::has_too_many_operators(&spliced.text) {
         let message = format!("a statement has more operators than the limit of {}", stack::MAX_OPERATORS);
         return Err(failure(vec![Diagnostic::new(Severity::Error, message)]));
@@ -105,9 +193,10 @@ fn compile_afresh(source: &Source, options: &Options) -> Result<Outcome, Error> 
         outcome => outcome,
     };
     let output = output.map_err(explained)?;
-    let mut diagnostics = log::diagnostics(&output.log, &spliced);
+    diagnostics.extend(log::diagnostics(&output.log, &spliced, settings.is_glslc));
     let has_error = diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error);
     let Some(words) = output.words.filter(|_| !has_error) else {
+        crate::load::refuse_other_language(source, true)?;
         diagnostics.extend((!has_error).then(|| Diagnostic::new(Severity::Error, "glslang failed and gave no reason")));
         return Err(failure(diagnostics));
     };
@@ -117,16 +206,16 @@ fn compile_afresh(source: &Source, options: &Options) -> Result<Outcome, Error> 
     if options.debug_info {
         module = read(embed::with_sources(&module, &tree))?;
     }
-    if options.optimize {
-        module = optimize(&module)?;
-    }
-    Ok(Outcome { module, warnings: diagnostics, probes: tree.into_probes() })
+    let Compiled { module, warnings, .. } =
+        Compiled { warnings: diagnostics, ..Compiled::new(module) }.optimized(options, true)?;
+    Ok(Outcome { module, warnings, probes: tree.into_probes() })
 }
 
 /// glslang makes this check too, but then goes on with a version that it cannot set up, and prints megabytes about it.
 fn check_version(main: &Text, settings: &Settings, client: Client) -> Option<Diagnostic> {
     let Settings { stage, version, .. } = *settings;
-    let oldest = version.too_old(stage, client)?;
+    let rules = if settings.is_glslc && version.es { Client::Vulkan } else { client };
+    let oldest = version.too_old(stage, rules)?;
     let profile = if oldest.es { " es" } else { "" };
     let message = format!(
         "a {stage} shader for {client} needs `#version {}{profile}` or later, not {}",
@@ -155,19 +244,28 @@ fn settings(source: &Source, directives: &[Directive], options: &Options) -> Res
             _ => None,
         })
     };
-    let stage = options.stage.or_else(|| stage_of_path(source.path())).or_else(by_pragma);
+    let by_path = || stage_of_path(source.path());
+    let stage = match options.glslc {
+        Some(_) => options
+            .stage
+            .or_else(by_pragma)
+            .or_else(|| by_path().filter(|_| source.path().extension() != Some("glsl".as_ref()))),
+        None => options.stage.or_else(by_path).or_else(by_pragma),
+    };
     let stage = stage.ok_or_else(|| Error::UnknownStage { file: source.name() })?;
     let client = options.client;
-    let target_env = options.target_env.unwrap_or(default_target_env(client, stage));
+    let target_env = options.target_env.unwrap_or(default_target_env(options, stage));
 
-    let version = directives::version(directives).map_or(GlslVersion::default_for(client), |(version, _)| version);
+    let unstated = options.glslc.as_ref().map_or(GlslVersion::default_for(client), Glslc::default_version);
+    let version = directives::version(directives).map_or(unstated, |(version, _)| version);
     Settings::new(stage, target_env, version, options)
 }
 
-fn default_target_env(client: Client, stage: Stage) -> TargetEnv {
+fn default_target_env(options: &Options, stage: Stage) -> TargetEnv {
     use Stage::*;
-    match (client, stage) {
+    match (options.client, stage) {
         (Client::OpenGl | Client::OpenGlEs, _) => TargetEnv::OpenGl4_5,
+        _ if options.glslc.is_some() => TargetEnv::Vulkan1_0,
         (_, Vertex | TessellationControl | TessellationEvaluation | Geometry | Fragment | Compute) => {
             TargetEnv::Vulkan1_1
         }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::directives;
+use super::{Glslc, directives};
 use crate::{Cache, Client, Error, Source, Stage, TargetEnv};
 
 /// How to compile. By default: for Vulkan, through the user's cache.
@@ -28,6 +28,8 @@ pub struct Options {
     pub optimize: bool,
     /// Embed the source text and line numbers.
     pub debug_info: bool,
+    /// Follow glslc's rules instead of Drypoint's.
+    pub glslc: Option<Glslc>,
     /// Where results are kept between runs.
     pub cache: Option<Cache>,
 }
@@ -45,6 +47,7 @@ impl Default for Options {
             relaxed_rules: false,
             optimize: false,
             debug_info: false,
+            glslc: None,
             cache: Cache::user(),
         }
     }

@@ -55,10 +55,10 @@ impl<'t> Spliced<'t> {
             spliced.text += &tree.main().source.text()[..end];
             spliced.end_run(&whole, next_index);
         } else {
-            spliced.text = format!("#version {}\n", settings.version.number);
+            spliced.text = settings.version.directive();
         }
         spliced.end_line();
-        if tree.inclusions.len() > 1 {
+        if tree.inclusions.len() > 1 || settings.is_glslc {
             spliced.text += "#extension GL_GOOGLE_cpp_style_line_directive : enable\n";
             // Line information stays with the last named source until another is named.
             if settings.debug_info {
@@ -122,6 +122,17 @@ impl<'t> Spliced<'t> {
         self.text += &text[copied..];
         // glslang finds some faults on the line after the last.
         self.end_run(&run, text.lines().count().max(run.first_index) + 1);
+    }
+
+    /// Preprocessed text with the files' own names in its `#line` directives.
+    pub fn with_file_names(&self, text: &str) -> String {
+        let rename = |line: &str| {
+            let (number, name) = line.strip_prefix("#line ")?.trim_end().split_once(' ')?;
+            let inclusion = if name == MAIN_NAME { 0 } else { inclusion_named(name.trim_matches('"'))? };
+            let file = self.tree.inclusions.get(inclusion).map(|_| self.tree.text_of(inclusion).source.name())?;
+            Some(format!("#line {number} \"{}\"\n", file.replace(['"', '\n', '\r'], "_").replace('\\', "/")))
+        };
+        text.split_inclusive('\n').map(|line| rename(line).unwrap_or_else(|| line.into())).collect()
     }
 
     /// The place that glslang calls line `number` of `name`, and the directives that included it. `token` settles which

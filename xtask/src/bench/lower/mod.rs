@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use drypoint::device::{Api, Argument, Arguments, Buffer, Device, Grid, Kernel, Options, Program};
-use xtask_report::{Goal, Table, geomean, microseconds, milliseconds, race};
+use drypoint::device::{Api, Argument, Arguments, Buffer, Device, Grid, Kernel, Options, Program, TextureFormat};
+use xtask_report::{Goal, Table, geomean, median_time, microseconds, milliseconds, race};
 
 use twin::Twin;
 use workloads::{Job, KERNELS, SCALAR_SAXPY, Scale, saxpy_in_vectors_of};
@@ -51,8 +51,10 @@ pub fn run(args: Args) -> Result<()> {
         }
         Err(error) => eprintln!("skipped the GPU: {error}"),
     }
-    let closing = if args.gpu_only { String::new() } else { on_interpreter(args.threads)? };
-    println!("{goal}\n{closing}");
+    println!("{goal}");
+    if !args.gpu_only {
+        println!("{}\n{}", on_interpreter(args.threads)?, blur(args.threads)?);
+    }
     Ok(())
 }
 
@@ -133,6 +135,31 @@ fn on_interpreter(threads: NonZeroUsize) -> Result<String> {
     let (saxpy, mean, worst) = (plain_times[0], geomean(&costs), costs.iter().copied().fold(0.0, f64::max));
     Ok(format!(
         "interpreter: saxpy over 16 million elements in {saxpy:.3} s\ncheck: costs geomean {mean:.2}x, worst {worst:.2}x"
+    ))
+}
+
+/// Times the example's blur, which samples a picture, on the interpreter. Returns the closing line.
+fn blur(threads: NonZeroUsize) -> Result<String> {
+    const SIZE: [u32; 2] = [1920, 1080];
+    let device = Device::open_with(Api::Cpu, &Options { threads: Some(threads), ..Options::default() })?;
+    let kernel = device.kernel(&Program::compute(include_str!("../../../../examples/kernels/blur.comp"))?)?;
+    let [width, height] = SIZE.map(|length| length as usize);
+    let mut random = fastrand::Rng::with_seed(1);
+    let texels: Vec<_> = (0..4 * width * height).map(|_| random.u8(..)).collect();
+    let (source, blurred) =
+        (device.texture_from(TextureFormat::RGBA8, SIZE, &texels)?, device.texture(TextureFormat::RGBA8, SIZE)?);
+    let arguments = Arguments::new().set("source", &source).set("blurred", &blurred);
+    let run = || Ok(kernel.run(Grid::size([width, height]), &arguments)?);
+    run()?;
+    let (found, row) = (blurred.to_vec::<u8>()?, 4 * width);
+    for at in (row + 4..texels.len() - row - 4).filter(|at| (4..row - 4).contains(&(at % row))) {
+        let across = |at: usize| f32::from(texels[at - 4]) + 2.0 * f32::from(texels[at]) + f32::from(texels[at + 4]);
+        let right = (across(at - row) + 2.0 * across(at) + across(at + row)) / 16.0;
+        ensure!((f32::from(found[at]) - right).abs() < 0.6, "the blur gave a wrong result");
+    }
+    Ok(format!(
+        "images: a blur of {width} x {height} through a sampler in {:.3} s",
+        median_time(BUDGET, || again(run()))
     ))
 }
 

@@ -38,7 +38,9 @@ fn a_run_time_array_is_as_long_as_its_buffer_allows() {
         layout(binding = 1) buffer Outputs { uint outputs[]; };
         void main() { outputs[0] = rows.length(); outputs[1] = outputs.length() + head; }";
     Case::new(glsl, &[0u32; 16], 2).expect(&[3u32, 2]);
-    Case::new(glsl, &[0u32; 11], 2).expect(&[1u32, 2]);
+    Case::new(glsl, &[0u32; 10], 2).expect(&[1u32, 2]);
+    // The last element needs no padding.
+    Case::new(glsl, &[0u32; 11], 2).expect(&[2u32, 2]);
 }
 
 #[test]
@@ -142,23 +144,19 @@ fn push_constants_are_indexed_at_run_time() {
 }
 
 #[test]
-fn what_the_lowering_lacks_is_named_with_a_device_that_has_it() {
+fn what_the_lowering_lacks_is_named() {
     let extension = |name: &str, rest: &str| format!("#version 450\n#extension {name} : require\n{rest}");
     let matrices = "#extension GL_KHR_memory_scope_semantics : require\nbuffer B { float b[]; };
         void main() { coopmat<float, gl_ScopeSubgroup, 8, 8, gl_MatrixUseAccumulator> m; coopMatStore(m, b, 0, 8, 0); }";
     let addresses = "layout(buffer_reference) buffer R { uint r; }; buffer B { R p; }; void main() { p.r = 1u; }";
     for (glsl, feature) in [
-        (
-            "#version 450\nlayout(r32f) uniform image2D i; void main() { imageStore(i, ivec2(0), vec4(1)); }".into(),
-            "images",
-        ),
         (extension("GL_KHR_cooperative_matrix", matrices), "cooperative matrices"),
         (extension("GL_EXT_buffer_reference", addresses), "buffer device addresses"),
     ] {
         let program = drypoint_device::Program::compute(&glsl).unwrap();
         for error in unchecked().iter().map(|device| device.kernel(&program).unwrap_err()).chain(program.ptx().err()) {
             assert!(matches!(error, Error::Unsupported { .. }), "{error}");
-            assert!(error.to_string().contains(feature) && error.to_string().contains("vulkan"), "{error}");
+            assert!(error.to_string().contains(feature) && !error.to_string().contains("vulkan"), "{error}");
         }
     }
 }

@@ -4,6 +4,7 @@
 mod assembly;
 mod cuda;
 mod functions;
+mod images;
 mod memory;
 mod random;
 mod sanitiser;

@@ -11,7 +11,7 @@ const GROUP: usize = 40;
 const GROUPS: usize = 2;
 const MAX_DEPTH: u32 = 3;
 
-fn seeds() -> std::ops::Range<u64> {
+pub(super) fn seeds() -> std::ops::Range<u64> {
     0..std::env::var("DRYPOINT_SEEDS").map_or(10, |count| count.parse().unwrap())
 }
 

@@ -1,6 +1,8 @@
 //! What `--check` reports, and what it lets pass.
 
-use drypoint_device::{Api, Device, Options};
+use std::sync::{Arc, Mutex};
+
+use drypoint_device::{Api, Array, Device, Grid, Job, Options, Printer, Program, shader};
 
 use super::{Case, checked};
 
@@ -81,7 +83,7 @@ fn a_race_through_two_bindings_of_one_buffer_is_found() {
     let (case, device) = (case("", "b[i] = a[127 - i];"), checked());
     let buffer = device.buffer(512).unwrap();
     let arguments = drypoint_device::Arguments::new().set("a", &buffer).set("b", &buffer);
-    let error = device.kernel(&case.program).unwrap().run(drypoint_device::Grid::groups([2]), &arguments).unwrap_err();
+    let error = device.kernel(&case.program).unwrap().run(Grid::groups([2]), &arguments).unwrap_err();
     assert!(error.to_string().contains("data race in a buffer"), "{error}");
 }
 
@@ -157,4 +159,88 @@ fn an_endless_loop_is_an_error_with_or_without_the_sanitiser() {
             assert!(message.starts_with("test.comp:3: endless loop") && message.contains("100000"), "{message}");
         }
     }
+}
+
+#[test]
+fn a_barrier_orders_only_the_memory_that_it_or_a_fence_names() {
+    let exchange = |between: &str| format!("a[i] = t; {between} b[i] = a[i ^ 63];");
+    for between in ["memoryBarrierBuffer(); barrier();", "groupMemoryBarrier(); b[i] = 1u; barrier();"] {
+        case("", &exchange(between)).judge(|found: &[u32]| assert_eq!(found[0], 63));
+    }
+    for between in ["barrier();", "memoryBarrierShared(); barrier();", "if (t < 32) memoryBarrierBuffer(); barrier();"]
+    {
+        assert!(
+            report(&exchange(between)).contains("does not order that memory: use memoryBarrierBuffer()"),
+            "{between}"
+        );
+    }
+    // A read needs no fence to come before a write.
+    case("", "uint v = a[i ^ 63]; barrier(); a[i] = v;").judge(|_: &[u32]| ());
+
+    let options = shader::Options { debug_info: true, ..Default::default() };
+    for (name, text, output, place) in [
+        (
+            "wrong_fence.wgsl",
+            include_str!("../../cases/wrong_fence.wgsl"),
+            "dst",
+            "wrong_fence.wgsl:6: data race in shared",
+        ),
+        ("no_fence.comp", include_str!("../../cases/no_fence.comp"), "o", "no_fence.comp:9: data race in a buffer"),
+    ] {
+        let program = Program::compile(&shader::Source::new(name, text), &options).unwrap();
+        let mut job = Job::new(&program, Grid::size([64])).output(output, None);
+        if output == "o" {
+            job = job.output("scratch", None);
+        }
+        crate::fails(job.run_on(&checked().kernel(&program).unwrap()), &[place, "does not order that memory"]);
+    }
+}
+
+#[test]
+fn races_are_found_between_overlapping_arguments() {
+    let (program, zeros, device) = (case("", "a[t] = 1u; b[t] = 2u;").program, [0_u32; 200], checked());
+    let kernel = device.kernel(&program).unwrap();
+    let run = |start: usize| {
+        let job = Job::new(&program, Grid::groups([1])).in_place().input("a", Array::from_slice(&zeros[..128]));
+        job.input("b", Array::from_slice(&zeros[start..])).run_on(&kernel)
+    };
+    run(0).unwrap();
+    run(64).unwrap();
+    crate::fails(run(63), &["data race", "`a[63]`", "`b[0]`"]);
+}
+
+#[test]
+fn faults_are_suppressed_by_kind_and_by_line() {
+    let case = case("", "s[t] = t;\nb[i + 1] = s[63 - t];");
+    let left = |suppress: &[&str]| {
+        let suppress = suppress.iter().map(|text| text.parse().unwrap()).collect();
+        let device = Device::open_with(Api::Cpu, &Options { check: true, suppress, ..Options::default() }).unwrap();
+        case.run_on::<u32>(&device, &case.program).map_or_else(|error| error.to_string().lines().count(), |_| 0)
+    };
+    assert_eq!(left(&["uninitialised", "4", "other.comp:3", "out-of-range:2"]), 2);
+    assert_eq!([left(&["data-race"]), left(&["2"]), left(&["out-of-range:test.comp:3"])], [1; 3]);
+    assert_eq!([left(&["test.comp:3"]), left(&["race", "out of range"])], [0; 2]);
+    assert!("races".parse::<drypoint_device::Suppression>().unwrap_err().to_string().contains("data-race"));
+}
+
+#[test]
+fn the_interpreter_prints_and_drivers_do_not_mind() {
+    const SOURCE: &str = r#"#version 450
+        #extension GL_EXT_debug_printf : require
+        layout(local_size_x = 2) in; buffer O { int o; };
+        void main() {
+            int i = int(gl_GlobalInvocationID.x);
+            if (i == 0) o = 1;
+            if (i != 1) debugPrintfEXT("%d: %.1v2f %03x 100%% %q\n", -i, vec2(i, 0.5), 10u);
+        }"#;
+    let (program, lines) = (Program::compute(SOURCE).unwrap(), Arc::new(Mutex::new(Vec::new())));
+    let kept = lines.clone();
+    let printer = Some(Printer::new(move |line| kept.lock().unwrap().push(line.to_owned())));
+    let job = Job::new(&program, Grid::groups([2])).output("o", None);
+    job.run(Api::Cpu.into(), &Options { printer, ..Options::default() }).unwrap();
+    assert_eq!(
+        *lines.lock().unwrap(),
+        ["0: 0.0, 0.5 00a 100% %q", "-2: 2.0, 0.5 00a 100% %q", "-3: 3.0, 0.5 00a 100% %q"]
+    );
+    crate::with_compute(|device| job.run_on(&device.kernel(&program)?).map(drop));
 }

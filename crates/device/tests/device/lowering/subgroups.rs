@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use drypoint_device::{Arguments, Grid, Program};
+use drypoint_device::{Api, Arguments, Device, Grid, Options, Program};
 
 use super::{Case, assert_passes_ptxas, optimised, unchecked};
 
@@ -173,4 +173,66 @@ fn a_subgroup_barrier_keeps_the_workgroup_fence_before_it() {
     let glsl = include_str!("../../cases/lost_fence.comp");
     let fences = |glsl: &str| Program::compute(glsl).unwrap().ptx().unwrap().matches("fence.acq_rel.cta").count();
     assert_eq!([fences(glsl), fences(&glsl.replace("groupMemoryBarrier();", ""))], [1, 0]);
+}
+
+#[test]
+fn the_interpreter_runs_subgroups_of_every_size() {
+    const COUNT: u32 = 160;
+    const GLSL: &str =
+        "layout(local_size_x = 160) in; layout(binding = 1) buffer O { uint o[160][10]; }; shared uint s[160];
+        void main() {
+            uint t = gl_LocalInvocationIndex;
+            s[t] = t;
+            subgroupBarrier();
+            o[t][0] = s[gl_SubgroupID * gl_SubgroupSize] + 1000 * gl_NumSubgroups;
+            o[t][1] = subgroupShuffleXor(t, 3);
+            // Lanes leave this loop at different turns, and the first 32 of each 64 take none.
+            for (uint turn = 0; turn < (t & 32) / 16 + t % 3; turn++) o[t][2] += subgroupAdd(1u);
+            if (t % 3 != 0) {
+                uvec4 here = subgroupBallot(true);
+                o[t][3] = subgroupExclusiveAdd(t);
+                o[t][4] = here.x; o[t][5] = here.y;
+                o[t][6] = subgroupBallotFindMSB(here) + 100 * subgroupBallotInclusiveBitCount(here);
+                o[t][7] = subgroupBroadcastFirst(t) + 1000 * uint(subgroupElect());
+                o[t][8] = subgroupBallotBitCount(gl_SubgroupGeMask);
+                o[t][9] = subgroupClusteredMax(t, 4);
+            }
+            barrier();
+        }";
+    let case = Case::<u32>::new(GLSL, &[], COUNT as usize);
+    for size in [4, 8, 16, 32, 64] {
+        let options = Options { check: true, subgroup_size: Some(size), ..Options::default() };
+        let found: Vec<[u32; 10]> =
+            case.run_on(&Device::open_with(Api::Cpu, &options).unwrap(), &case.program).unwrap();
+        for (t, found) in (0..COUNT).zip(found) {
+            let (first, turns) = (t / size * size, |t: u32| (t & 32) / 16 + t % 3);
+            let members = first..(first + size).min(COUNT);
+            let mut right = [0; 10];
+            right[..3].copy_from_slice(&[
+                first + 1000 * COUNT.div_ceil(size),
+                t ^ 3,
+                members.clone().map(|other| turns(other).min(turns(t))).sum(),
+            ]);
+            let here = members.filter(|other| other % 3 != 0);
+            if t % 3 != 0 {
+                let mask: u64 = here.clone().map(|other| 1 << (other - first)).sum();
+                let (before, lowest) = (here.clone().filter(|&other| other < t), first + mask.trailing_zeros());
+                right[3..].copy_from_slice(&[
+                    before.clone().sum(),
+                    mask as u32,
+                    (mask >> 32) as u32,
+                    mask.ilog2() + 100 * (before.count() as u32 + 1),
+                    lowest + 1000 * u32::from(t == lowest),
+                    size - (t - first),
+                    here.filter(|other| other / 4 == t / 4).max().unwrap(),
+                ]);
+            }
+            assert_eq!(found, right, "invocation {t} in subgroups of {size}");
+        }
+    }
+
+    let assumes_32 =
+        Case::<u32>::new(&GLSL.replace("gl_SubgroupID * gl_SubgroupSize", "t & ~31u"), &[], COUNT as usize);
+    let narrow = Device::open_with(Api::Cpu, &Options { check: true, subgroup_size: Some(16), ..Options::default() });
+    crate::fails(assumes_32.run_on::<[u32; 10]>(&narrow.unwrap(), &assumes_32.program), &["data race"]);
 }

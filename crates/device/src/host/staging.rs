@@ -1,0 +1,119 @@
+//! Puts a job's arrays on the device, and takes its outputs back.
+
+use super::block::Block;
+use super::picture::Picture;
+use super::sharing::{self, Claim, Form};
+use super::{Array, Part};
+use crate::{Arguments, Buffer, Device, Dimension, Fault, ParameterKind, Program, Result, Tensor};
+
+/// All that a job gives for one parameter.
+enum Plan<'a> {
+    Block(Block<'a>),
+    Picture(Picture<'a>),
+}
+
+impl<'a> Plan<'a> {
+    fn new(device: &Device, program: &'a Program, parts: &[Part<'a>], grid: &[usize]) -> Result<Self> {
+        use ParameterKind::*;
+        let parameter = &program.interface().parameters()[parts[0].place.parameter];
+        let can_be_written = matches!(parameter.kind, Storage | Image | Output);
+        if let Some(part) = parts.iter().find(|part| part.output.is_some() && !can_be_written) {
+            return Err(Fault::ReadOnly.of(part.name));
+        }
+        if parameter.kind == Storage {
+            let block = Block::new(program.interface(), parts, grid)?;
+            return block.check_fits(device).map(|()| Self::Block(block));
+        }
+        let picture = match program.is_fragment() && parameter.dimension() == Dimension::D2 {
+            true => Picture::for_fragment(parameter, parts[0], grid)?,
+            false => Picture::for_compute(parameter, parts[0], grid)?,
+        };
+        picture.check_fits(device).map(|()| Self::Picture(picture))
+    }
+
+    fn size(&self) -> usize {
+        match self {
+            Self::Block(block) => block.size(),
+            Self::Picture(picture) => picture.size(),
+        }
+    }
+
+    fn form(&self) -> Option<Form<'a>> {
+        match self {
+            Self::Block(block) => block.form(),
+            Self::Picture(picture) => picture.form(),
+        }
+    }
+
+    fn is_given_whole(&self) -> bool {
+        match self {
+            Self::Block(block) => block.is_given_whole(),
+            Self::Picture(picture) => picture.is_given_whole(),
+        }
+    }
+}
+
+/// A parameter's memory on the device.
+pub(super) enum Staged<'a> {
+    Block(Block<'a>, Buffer),
+    Picture(Picture<'a>, Tensor),
+}
+
+impl<'a> Staged<'a> {
+    pub fn add_to(&'a self, arguments: Arguments<'a>) -> Arguments<'a> {
+        match self {
+            Self::Block(block, buffer) => arguments.set(block.name(), buffer),
+            Self::Picture(picture, tensor) => arguments.set(picture.part.name, tensor),
+        }
+    }
+
+    /// Each output, with its place among the job's.
+    pub fn download(&self) -> Result<Vec<(usize, Array<'static>)>> {
+        match self {
+            Self::Block(block, buffer) => block.download(buffer),
+            Self::Picture(picture, tensor) => picture.download(tensor).map(Vec::from_iter),
+        }
+    }
+}
+
+/// Uploads `parts`, which are sorted by parameter. `grid` is the shape of an output that has no other.
+pub(super) fn stage<'a>(
+    device: &Device,
+    program: &'a Program,
+    parts: &[Part<'a>],
+    grid: &[usize],
+    is_in_place: bool,
+) -> Result<Vec<Staged<'a>>> {
+    let (mut plans, mut claims) = (Vec::new(), Vec::new());
+    for (owner, parts) in parts.chunk_by(|one, other| one.place.parameter == other.place.parameter).enumerate() {
+        let plan = Plan::new(device, program, parts, grid)?;
+        for (part, array) in parts.iter().filter(|_| is_in_place).filter_map(|part| Some((part, part.input?))) {
+            let writes = program.interface().parameters()[part.place.parameter].writes(part.place);
+            claims.push(Claim { name: part.name, owner, addresses: array.addresses(), writes, form: plan.form() });
+        }
+        plans.push(plan);
+    }
+
+    let homes = sharing::homes(plans.len(), &claims)?;
+    let mut buffers = Vec::new();
+    for number in 0..plans.len() {
+        let tenants = || plans.iter().zip(&homes).filter(|(_, home)| home.buffer == number);
+        let size = tenants().map(|(plan, home)| home.offset.saturating_add(plan.size())).max();
+        let words = size.map(|size| size.checked_next_multiple_of(size_of::<u32>()).unwrap_or(size));
+        let buffer = words.map(|size| device.workspace().buffer(size)).transpose()?;
+        if let Some(buffer) = buffer.as_ref().filter(|_| !tenants().all(|(plan, _)| plan.is_given_whole())) {
+            device.once(|commands| commands.fill(buffer, 0))?;
+        }
+        buffers.push(buffer);
+    }
+
+    let upload = |(plan, home): (Plan<'a>, sharing::Home)| {
+        let shared = buffers[home.buffer].as_ref().expect("a home has a buffer");
+        let buffer = shared.slice(home.offset..home.offset + plan.size())?;
+        match plan {
+            Plan::Block(block) => block.upload(&buffer).map(|()| Staged::Block(block, buffer)),
+            Plan::Picture(picture) => picture.upload(buffer).map(|tensor| Staged::Picture(picture, tensor)),
+        }
+    };
+    plans.into_iter().zip(homes).map(upload).collect()
+}
