@@ -120,7 +120,7 @@ pub fn in_parallel<T: Sync, R: Send>(
 /// Only a regular file can be read twice.
 fn peek_at_version(path: &Path) -> Option<u32> {
     const HEAD_BYTES: u64 = 4096;
-    let is_glsl_file = stage_of_path(path).is_some() && path.is_file();
+    let is_glsl_file = stage_of_path(path).is_some() && path.is_file() && !file::is_descriptor(path);
     let head = is_glsl_file.then(|| file::read_at_most(path, HEAD_BYTES))?.ok()?;
     glsl_version(&Source::from_bytes(path, &head))
 }
@@ -130,7 +130,7 @@ fn peek_at_version(path: &Path) -> Option<u32> {
 fn touch_if_same(path: &Path, bytes: &[u8]) -> bool {
     let is_same = || path.is_file() && file::read_at_most(path, bytes.len() as u64 + 1).is_ok_and(|old| old == bytes);
     let touch = || File::options().write(true).open(path)?.set_modified(SystemTime::now());
-    !file::is_standard_stream(path) && is_same() && touch().is_ok()
+    !file::is_descriptor(path) && is_same() && touch().is_ok()
 }
 
 /// Compiles each job's input to its output. A job that fails leaves its output as it was, and the others go on.

@@ -29,7 +29,9 @@ impl Sandbox {
 fn a_path_that_names_a_descriptor_is_written_through_it() {
     let sandbox = Sandbox::new();
     sandbox.write("a.svg", SQUARE).write("a.json", r#"{"type": "Polygon", "coordinates": [[[0,0], [1,0], [0,1]]]}"#);
-    for command in ["draw a.svg -f png", "mask a.json --size 2x2"] {
+    sandbox.write("a.comp", "#version 450\nvoid main() {}");
+    let shader = cfg!(feature = "shaders").then_some("shader compile a.comp --no-cache");
+    for command in ["draw a.svg -f png", "mask a.json --size 2x2"].into_iter().chain(shader) {
         let result = sandbox.run(&format!("{command} -o -")).succeeds().stdout;
         for output in ["/dev/stdout >> log", "/dev/fd/3 3>> log", "/dev/stderr 2>> log"] {
             sandbox.write("log", "before");
@@ -37,6 +39,15 @@ fn a_path_that_names_a_descriptor_is_written_through_it() {
             assert!(sandbox.run_shell(&script).status.success(), "{script}");
             assert!(sandbox.read("log") == [b"before", &result[..], b"after"].concat(), "{script}");
         }
+        // A file that holds the result already is still written to, from the descriptor's position.
+        sandbox.write("log", &result);
+        assert!(
+            sandbox
+                .run_shell(&format!("exec 3<> log; for _ in 1 2; do $0 {command} -o /dev/fd/3; done"))
+                .status
+                .success()
+        );
+        assert!(sandbox.read("log") == result.repeat(2), "{command}");
     }
 }
 

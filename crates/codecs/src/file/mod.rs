@@ -29,6 +29,11 @@ pub fn is_standard_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
+/// Whether `path` is `-` or names an open descriptor, so that reading or writing it moves a position that others share.
+pub fn is_descriptor(path: &Path) -> bool {
+    is_standard_stream(path) || Descriptor::named_by(path).is_some()
+}
+
 /// What a message calls the input `path`.
 pub fn input_name(path: &Path) -> String {
     if is_standard_stream(path) { "standard input".into() } else { path.display().to_string() }

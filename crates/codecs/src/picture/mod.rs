@@ -221,8 +221,8 @@ impl<W: Write> Writer<W> {
             Sink::Png(joiner) => joiner.finish(),
             Sink::Raw(_) => Ok(()),
             Sink::Jpeg(mut writer) => writer.write_all(&jpeg::END_OF_IMAGE),
-            Sink::Whole { writer, pixels } if self.encoder.format == Format::Webp => {
-                webp::write(&self.encoder, &pixels, writer)
+            Sink::Whole { mut writer, pixels } if self.encoder.format == Format::Webp => {
+                writer.write_all(&webp::encode(self.encoder, pixels, cancel)?)
             }
             Sink::Whole { mut writer, pixels } => writer.write_all(&self.encoder.small_png(&pixels, cancel)?),
         }

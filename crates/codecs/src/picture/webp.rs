@@ -1,22 +1,52 @@
 //! Lossless WebP files.
 
-use std::io::{self, Write};
+use std::io;
+use std::sync::{Arc, mpsc};
+use std::thread;
+use std::time::Duration;
 
-use image_webp::{ColorType, EncodingError, WebPEncoder};
+use drypoint_scene::Cancel;
+use image_webp::{ColorType, WebPEncoder};
 
 use super::Encoder;
 
-/// Writes a whole picture of pixels with straight alpha, or with none if the picture has none.
-pub(super) fn write(picture: &Encoder, samples: &[u8], writer: impl Write) -> io::Result<()> {
-    let mut encoder = WebPEncoder::new(writer);
+/// The file of a whole picture, whose samples have straight alpha if it has any.
+///
+/// The library cannot be stopped, so a large picture is encoded on a thread of its own. If `cancel` ends the wait, that
+/// thread goes on for a second or two, and its result is dropped.
+pub(super) fn encode(picture: Encoder, samples: Vec<u8>, cancel: &Cancel) -> io::Result<Vec<u8>> {
+    /// The library takes some tens of milliseconds for this many bytes.
+    const BRIEF_BYTES: usize = 8 << 20;
+    const POLL: Duration = Duration::from_millis(20);
+    // The library copies the picture, and would end the process if it could not. This tries for that memory first.
+    let mut copy = Vec::<u8>::new();
+    copy.try_reserve_exact(picture.row_bytes() * picture.height as usize)?;
+    drop(std::hint::black_box(copy));
+
+    let samples = Arc::new(samples);
+    let (sender, outcome) = mpsc::channel();
+    let shared = samples.clone();
+    let work = move || _ = sender.send(encode_here(&picture, &shared));
+    if samples.len() <= BRIEF_BYTES || thread::Builder::new().spawn(work).is_err() {
+        return encode_here(&picture, &samples);
+    }
+    loop {
+        match outcome.recv_timeout(POLL) {
+            Err(mpsc::RecvTimeoutError::Timeout) => cancel.check().map_err(io::Error::other)?,
+            received => return received.map_err(io::Error::other)?,
+        }
+    }
+}
+
+fn encode_here(picture: &Encoder, samples: &[u8]) -> io::Result<Vec<u8>> {
+    let mut file = Vec::new();
+    let mut encoder = WebPEncoder::new(&mut file);
     if let Some(dpi) = picture.options.dpi {
         encoder.set_exif_metadata(exif_with_resolution(dpi));
     }
     let color = if picture.has_alpha { ColorType::Rgba8 } else { ColorType::Rgb8 };
-    match encoder.encode(samples, picture.width, picture.height, color) {
-        Err(EncodingError::IoError(error)) => Err(error),
-        outcome => outcome.map_err(io::Error::other),
-    }
+    encoder.encode(samples, picture.width, picture.height, color).map_err(io::Error::other)?;
+    Ok(file)
 }
 
 /// WebP records a resolution only in Exif data: a little-endian TIFF header, and one directory (TIFF 6.0, section 2).

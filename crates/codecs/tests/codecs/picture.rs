@@ -3,6 +3,7 @@ use std::io::Cursor;
 use drypoint_codecs::npy::Array;
 use drypoint_codecs::picture::{Encoder, Format, Options};
 use drypoint_codecs::png::Pixels;
+use drypoint_scene::{Cancel, Cancelled};
 
 fn encode(format: Format, width: u32, pixels: &[[u8; 4]]) -> Vec<u8> {
     encode_with(format, Options::default(), false, width, pixels)
@@ -185,6 +186,20 @@ fn an_optimized_png_has_the_same_pixels_and_is_never_larger() {
         let file = encode_with(Format::Png, Options { optimize: true, ..Options::default() }, false, width, &pixels);
         assert!(Pixels::decode(&file).unwrap().to_rgba8().as_flattened() == straight(&pixels), "round {round}");
         assert!(file.len() <= encode(Format::Png, width, &pixels).len());
+    }
+}
+
+#[test]
+fn a_picture_that_is_held_whole_can_be_cancelled() {
+    let cancel = Cancel::new();
+    cancel.cancel();
+    let (default, pixels) = (Options::default(), random_pixels(&mut fastrand::Rng::with_seed(7), 4096 * 16));
+    let slow = [Options { optimize: true, ..default }, Options { colors: Some(9), ..default }];
+    for (format, options) in slow.map(|options| (Format::Png, options)).into_iter().chain([(Format::Webp, default)]) {
+        let encoder = Encoder::new(format, 4096, 4096).unwrap().with_options(options, false).unwrap();
+        let mut writer = encoder.start(Vec::new()).unwrap();
+        (0..256).for_each(|_| writer.push(encoder.encode_strip(pixels.as_flattened()).unwrap()).unwrap());
+        assert_eq!(writer.finish(&cancel).unwrap_err().downcast().ok(), Some(Cancelled::Requested), "{format}");
     }
 }
 
