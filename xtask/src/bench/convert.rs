@@ -96,7 +96,8 @@ fn difference_from_known(commands: &Commands, file: &Path, scratch: &Path) -> Re
     Ok(resvg::difference(scratch, &known).unwrap_or(f64::INFINITY))
 }
 
-/// Prints a line for each of the [`SIZE_GOALS`]. Both programs choose their fonts from those that are installed.
+/// Prints the [`SIZE_GOALS`] over all the files. rsvg-convert leaves HTML labels out, which makes its files small, so
+/// they are also given over the files that have no `<foreignObject>`.
 fn compare_sizes(
     commands: &Commands,
     rsvg_convert: &Path,
@@ -112,20 +113,23 @@ fn compare_sizes(
             continue;
         }
         let theirs = size(scratch)?;
+        let has_html = String::from_utf8_lossy(&fs::read(file)?).contains("<foreignObject");
         for ((_, options), ratios) in SIZE_GOALS.iter().zip(&mut ratios) {
             if succeeds(commands.drypoint_with_own_fonts(file, scratch).args(["-b", "white"]).args(*options)) {
-                ratios.push(size(scratch)? as f64 / theirs as f64);
+                ratios.push((size(scratch)? as f64 / theirs as f64, has_html));
             }
         }
     }
     for ((label, _), ratios) in SIZE_GOALS.iter().zip(&ratios) {
-        match ratios.iter().copied().reduce(f64::max) {
-            Some(largest) => println!(
-                "file size {label}: geomean {:.3} of rsvg-convert's, largest {largest:.2}, over {} files",
-                geomean(ratios),
-                ratios.len()
+        let all: Vec<_> = ratios.iter().map(|&(ratio, _)| ratio).collect();
+        let plain: Vec<_> = ratios.iter().filter(|(_, has_html)| !has_html).map(|&(ratio, _)| ratio).collect();
+        match (all.len(), plain.len()) {
+            (0, _) => println!("file size {label}: not measured"),
+            (count, plain_count) => println!(
+                "file size {label}: geomean {:.3} of rsvg-convert's over {count} files, {:.3} over the {plain_count} with no HTML",
+                geomean(&all),
+                geomean(&plain)
             ),
-            None => println!("file size {label}: not measured"),
         }
     }
     Ok(())

@@ -19,7 +19,7 @@ const ALPHA_GAP: f32 = 1000.0;
 /// A cluster is not split if every colour in it is within so many levels of its mean, in each channel: few where that
 /// would show as bands, and more on smoothed edges, where it does not show. Each further colour makes the file larger.
 const SMOOTH_TOLERANCE: f32 = 2.0;
-const EDGE_TOLERANCE: f32 = 10.0;
+const EDGE_TOLERANCE: f32 = 16.0;
 /// With no more smooth pixels than this, a colour counts as one of edges.
 const SMOOTH_PIXELS: u64 = 64;
 

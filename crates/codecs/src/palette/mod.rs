@@ -20,7 +20,8 @@ const PIXELS_PER_CHECK: usize = 1 << 18;
 
 /// A picture as indices into a palette.
 pub(crate) struct Indexed {
-    /// Premultiplied colours, in order of alpha and then of lightness.
+    /// Premultiplied colours. The commonest is first, so that its runs go on through the zero that starts each row of
+    /// a PNG file. The rest are in order of alpha.
     pub palette: Vec<Rgba8>,
     /// One for each pixel.
     pub indices: Vec<u8>,
@@ -59,7 +60,9 @@ fn index(
     choices: &[u8],
     cancel: &Cancel,
 ) -> io::Result<Indexed> {
-    let order = |&[r, g, b, a]: &Rgba8| (a, 2 * u32::from(r) + 4 * u32::from(g) + u32::from(b), r, g);
+    let commonest = histogram.bins().iter().zip(choices).max_by_key(|(bin, _)| bin.count);
+    let commonest = commonest.map(|(_, &choice)| colors[usize::from(choice)]);
+    let order = |&color: &Rgba8| (Some(color) != commonest, color[3], color);
     let mut palette = colors.to_vec();
     palette.sort_by_key(order);
     palette.dedup();

@@ -134,7 +134,8 @@ impl Encoder {
         let Self { width, height, .. } = *self;
         let sink = match self.format {
             Format::Png if !self.holds_whole_picture() => {
-                Sink::Png(Joiner::new(writer, self.png_header(), self.has_alpha)?)
+                let color = if self.has_alpha { png::ColorType::Rgba } else { png::ColorType::Rgb };
+                Sink::Png(Joiner::new(self.png_header().encoder(writer, color))?)
             }
             Format::Tga => {
                 writer.write_all(&tga_header(width as u16, height as u16, self.has_alpha))?;
@@ -168,10 +169,10 @@ impl Encoder {
 
     /// The file of a PNG picture that has been held whole.
     fn small_png(&self, pixels: &[u8], cancel: &Cancel) -> io::Result<Vec<u8>> {
-        let Options { colors, optimize, keep_alpha, .. } = self.options;
+        let Options { colors, keep_alpha, .. } = self.options;
         let picture = whole::Picture { header: self.png_header(), pixels: pixels.as_chunks().0, cancel };
         if let Some(colors) = colors {
-            return picture.with_palette(colors.into(), optimize);
+            return picture.with_palette(colors.into());
         }
         // On some drawings the usual encoder wins, since it looks for repeats a row apart.
         let (best, mut usual) = (picture.smallest(keep_alpha)?, Vec::new());

@@ -5,8 +5,8 @@ use super::huffman::{Bits, codes};
 /// The furthest that a repeat can reach back.
 pub(super) const MAX_DISTANCE: usize = 32_768;
 
-const MIN_LENGTH: usize = 3;
-const MAX_LENGTH: usize = 258;
+pub(super) const MIN_LENGTH: usize = 3;
+pub(super) const MAX_LENGTH: usize = 258;
 const END_OF_BLOCK: usize = 256;
 const LITERAL_AND_LENGTH_SYMBOLS: usize = 286;
 const DISTANCE_SYMBOLS: usize = 30;
@@ -107,6 +107,16 @@ impl Block {
         bytes
     }
 
+    /// What each symbol would cost if data had the counts so far. With none, all symbols of a kind cost the same.
+    pub fn costs(&self) -> Costs {
+        fn entropies<const N: usize>(counts: &[u32; N]) -> [u32; N] {
+            // Half a count for every symbol keeps the unused ones within reach.
+            let total = counts.iter().sum::<u32>() as f32 + N as f32 / 2.0;
+            counts.map(|count| ((total / (count as f32 + 0.5)).log2().max(1.0) * Costs::BIT as f32) as u32)
+        }
+        Costs { symbols: entropies(&self.symbol_counts), distances: entropies(&self.distance_counts) }
+    }
+
     fn size_bound(&self, symbols: &[Bits], distances: &[Bits]) -> usize {
         /// Room for the longest header, the closing stored block and the writer's eight-byte stores.
         const FIXED_BYTES: usize = 640;
@@ -117,6 +127,30 @@ impl Block {
         let total =
             bits(&self.symbol_counts, symbols, 0) + bits(&self.distance_counts, distances, MAX_EXTRA_BITS_OF_A_REPEAT);
         FIXED_BYTES + total / 8
+    }
+}
+
+/// Estimates of what literals and repeats take to write, in sixteenths of a bit.
+pub(super) struct Costs {
+    symbols: [u32; LITERAL_AND_LENGTH_SYMBOLS],
+    distances: [u32; DISTANCE_SYMBOLS],
+}
+
+impl Costs {
+    const BIT: u32 = 16;
+
+    pub fn literal(&self, byte: u8) -> u32 {
+        self.symbols[usize::from(byte)]
+    }
+
+    pub fn length(&self, length: usize) -> u32 {
+        let Symbol { index, extra } = length_symbol(length);
+        self.symbols[index] + Self::BIT * extra.length
+    }
+
+    pub fn distance(&self, distance: usize) -> u32 {
+        let Symbol { index, extra } = distance_symbol(distance);
+        self.distances[index] + Self::BIT * extra.length
     }
 }
 

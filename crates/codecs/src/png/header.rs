@@ -12,7 +12,7 @@ pub(crate) struct Header {
 }
 
 impl Header {
-    pub(super) fn encoder<W: Write>(self, writer: W, color: png::ColorType) -> png::Encoder<'static, W> {
+    pub fn encoder<W: Write>(self, writer: W, color: png::ColorType) -> png::Encoder<'static, W> {
         const METRES_PER_INCH: f32 = 0.0254;
         let mut encoder = png::Encoder::new(writer, self.width, self.height);
         encoder.set_color(color);

@@ -6,6 +6,7 @@ pub(crate) mod header;
 mod huffman;
 mod matches;
 mod pixels;
+mod shortest;
 pub(crate) mod strips;
 pub(crate) mod whole;
 

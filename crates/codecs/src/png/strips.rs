@@ -8,7 +8,6 @@ use fearless_simd::{Level, dispatch};
 
 use super::deflate::Block;
 use super::filter::RowFilter;
-use super::header::Header;
 use super::matches::{self, PADDING};
 use super::pixels::to_io_error;
 
@@ -25,6 +24,14 @@ struct Compressor {
 pub(crate) struct Checksum {
     sum: Adler32,
     length: u64,
+}
+
+impl Checksum {
+    pub(super) fn of(filtered: &[u8]) -> Self {
+        let mut sum = Adler32::new();
+        sum.update(filtered);
+        Self { sum, length: filtered.len() as u64 }
+    }
 }
 
 /// Compresses whole rows of premultiplied pixels to deflate blocks that refer to nothing before them.
@@ -49,14 +56,12 @@ impl Compressor {
         // What an earlier strip left here must not sway the search, or the file would depend on the threads.
         filtered[length..].fill(0);
         dispatch!(level, simd => matches::find::<_, CHANNELS>(simd, filtered, stride, block));
-        let mut sum = Adler32::new();
-        sum.update(&filtered[..length]);
         // The writer uses no vectors, but gains from the shift instructions that come with them.
-        (dispatch!(level, _simd => block.write(&filtered[..length])), Checksum { sum, length: length as u64 })
+        (dispatch!(level, _simd => block.write(&filtered[..length])), Checksum::of(&filtered[..length]))
     }
 }
 
-/// Writes compressed strips, from the top, as a PNG file of RGB or RGBA.
+/// Writes compressed strips, from the top, as a PNG file.
 pub(crate) struct Joiner<W: Write> {
     writer: png::Writer<W>,
     sum: Adler32,
@@ -65,10 +70,9 @@ pub(crate) struct Joiner<W: Write> {
 }
 
 impl<W: Write> Joiner<W> {
-    pub fn new(writer: W, header: Header, has_alpha: bool) -> io::Result<Self> {
+    pub fn new(encoder: png::Encoder<'_, W>) -> io::Result<Self> {
         /// Deflate with a window of 32 KiB, at the fastest level (RFC 1950).
         const ZLIB_HEADER: [u8; 2] = [0x78, 0x01];
-        let encoder = header.encoder(writer, if has_alpha { png::ColorType::Rgba } else { png::ColorType::Rgb });
         Ok(Self {
             writer: encoder.write_header().map_err(to_io_error)?,
             sum: Adler32::new(),

@@ -1,33 +1,40 @@
 //! Small PNG files, made from a whole picture at once: with a palette, or by trying several encodings.
 //!
-//! Pixels come in premultiplied. A general deflate compresses them, which is far slower than `strips`.
+//! Pixels come in premultiplied. Both ways search much harder for repeats than `strips` does, and are far slower.
 
 use std::io::{self, Write};
 
 use drypoint_scene::{Cancel, Rgba8};
 use png::{BitDepth, ColorType, DeflateCompression, Filter};
 
+use super::filter::NONE;
 use super::header::Header;
 use super::pixels::to_io_error;
+use super::shortest::Compressor;
+use super::strips::{Checksum, Joiner};
 use crate::alpha::straighten;
 use crate::palette::{self, Indexed};
 
 /// Drawings have many long runs, so only the deepest search finds their repeats.
 const LEVEL: u8 = 9;
 const CHUNK_BYTES: usize = 1 << 18;
+/// Each this many bytes of indices get Huffman codes of their own.
+const BLOCK_BYTES: usize = 1 << 17;
+/// The compressor counts in 32 bits, so a huge picture goes to it in parts of about this size.
+const PART_PIXELS: usize = 1 << 26;
 
 /// One picture to encode.
 pub(crate) struct Picture<'a> {
     pub header: Header,
     pub pixels: &'a [Rgba8],
-    /// It is checked at each row.
+    /// It is checked between rows or blocks.
     pub cancel: &'a Cancel,
 }
 
 impl Picture<'_> {
     /// A file with a palette of at most `colors` colours.
-    pub fn with_palette(&self, colors: usize, optimize: bool) -> io::Result<Vec<u8>> {
-        self.indexed(&palette::quantize(self.pixels, colors, self.cancel)?, optimize)
+    pub fn with_palette(&self, colors: usize) -> io::Result<Vec<u8>> {
+        self.indexed(&palette::quantize(self.pixels, colors, self.cancel)?)
     }
 
     /// The smallest of several files with exactly these pixels. Unless it must `keep_alpha`, that may be one with a
@@ -47,14 +54,14 @@ impl Picture<'_> {
                 straighten(&mut row);
                 row.iter().flat_map(|pixel| channels.iter().map(|&channel| pixel[channel])).collect()
             });
-            self.compress(color, filter, |_| {}, rows)
+            self.compress(color, filter, rows)
         };
         let indexed = if keep_alpha { None } else { palette::exact(self.pixels, self.cancel)? };
-        let second = indexed.map_or_else(|| direct(Filter::NoFilter), |indexed| self.indexed(&indexed, true))?;
+        let second = indexed.map_or_else(|| direct(Filter::NoFilter), |indexed| self.indexed(&indexed))?;
         Ok(smaller(direct(Filter::Adaptive)?, second))
     }
 
-    fn indexed(&self, Indexed { palette, indices }: &Indexed, optimize: bool) -> io::Result<Vec<u8>> {
+    fn indexed(&self, Indexed { palette, indices }: &Indexed) -> io::Result<Vec<u8>> {
         let depth = match palette.len() {
             ..=2 => BitDepth::One,
             3..=4 => BitDepth::Two,
@@ -63,37 +70,41 @@ impl Picture<'_> {
         };
         let mut palette = palette.clone();
         straighten(&mut palette);
-        let describe = |encoder: &mut png::Encoder<'_, &mut Vec<u8>>| {
-            encoder.set_depth(depth);
-            encoder.set_palette(palette.iter().flat_map(|&[r, g, b, _]| [r, g, b]).collect::<Vec<_>>());
-            // The colours that are not opaque come first, and the others need no entry.
-            let alphas: Vec<_> = palette.iter().map(|color| color[3]).take_while(|&alpha| alpha < u8::MAX).collect();
-            if !alphas.is_empty() {
-                encoder.set_trns(alphas);
-            }
-        };
-        let file = |filter| {
-            let rows = indices.chunks(self.header.width as usize).map(|row| pack(row, depth as usize));
-            self.compress(ColorType::Indexed, filter, describe, rows)
-        };
-        match optimize {
-            true => Ok(smaller(file(Filter::NoFilter)?, file(Filter::Adaptive)?)),
-            false => file(Filter::NoFilter),
+        let mut file = Vec::new();
+        let mut encoder = self.header.encoder(&mut file, ColorType::Indexed);
+        encoder.set_depth(depth);
+        encoder.set_palette(palette.iter().flat_map(|&[r, g, b, _]| [r, g, b]).collect::<Vec<_>>());
+        // The opaque colours at the end of the palette need no alpha.
+        if let Some(last) = palette.iter().rposition(|color| color[3] < u8::MAX) {
+            encoder.set_trns(palette[..=last].iter().map(|color| color[3]).collect::<Vec<_>>());
         }
+        let mut joiner = Joiner::new(encoder)?;
+
+        let width = self.header.width as usize;
+        for rows in indices.chunks(PART_PIXELS / width * width) {
+            let mut data = Vec::new();
+            data.try_reserve_exact(rows.len() + rows.len() / width)?;
+            for row in rows.chunks(width) {
+                data.push(NONE);
+                data.extend(pack(row, depth as usize));
+            }
+            let mut compressor = Compressor::new(&data);
+            let block_bytes = data.len().div_ceil(data.len().div_ceil(BLOCK_BYTES));
+            for start in (0..data.len()).step_by(block_bytes) {
+                self.cancel.check().map_err(io::Error::other)?;
+                let block = start..data.len().min(start + block_bytes);
+                joiner.push(&compressor.compress(block.clone()), Checksum::of(&data[block]))?;
+            }
+        }
+        joiner.finish()?;
+        Ok(file)
     }
 
-    fn compress(
-        &self,
-        color: ColorType,
-        filter: Filter,
-        describe: impl Fn(&mut png::Encoder<'_, &mut Vec<u8>>),
-        rows: impl Iterator<Item = Vec<u8>>,
-    ) -> io::Result<Vec<u8>> {
+    fn compress(&self, color: ColorType, filter: Filter, rows: impl Iterator<Item = Vec<u8>>) -> io::Result<Vec<u8>> {
         let mut file = Vec::new();
         let mut encoder = self.header.encoder(&mut file, color);
         encoder.set_deflate_compression(DeflateCompression::Level(LEVEL));
         encoder.set_filter(filter);
-        describe(&mut encoder);
         let mut writer = encoder.write_header().map_err(to_io_error)?;
         let mut stream = writer.stream_writer_with_size(CHUNK_BYTES).map_err(to_io_error)?;
         for row in rows {

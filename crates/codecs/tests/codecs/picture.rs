@@ -151,6 +151,21 @@ fn a_picture_with_few_colours_keeps_them_all_in_a_palette_of_any_depth() {
 }
 
 #[test]
+fn random_pictures_with_a_palette_decode_to_their_pixels() {
+    let mut random = fastrand::Rng::with_seed(8);
+    for _ in 0..120 {
+        let widest = 1 << random.u32(1..15);
+        let width = random.u32(1..widest);
+        let (height, mask) = (random.u32(1..300_000 / width).min(600), u8::MAX >> random.u32(0..8));
+        let pixels = random_pixels(&mut random, (width * height) as usize);
+        let pixels: Vec<_> = pixels.iter().map(|pixel| [pixel[0] & mask, 0, 0, 255]).collect();
+        let file = encode_with(Format::Png, Options { colors: Some(256), ..Options::default() }, true, width, &pixels);
+        decode_png(&file);
+        assert!(Pixels::decode(&file).unwrap().to_rgba8() == pixels, "{width} x {height}");
+    }
+}
+
+#[test]
 fn a_palette_keeps_flat_colours_and_what_is_transparent_or_opaque() {
     const FLAT: [[u8; 4]; 3] = [[0; 4], [255; 4], [70, 130, 180, 255]];
     // More colours than the histogram has bins: two ramps, one of which fades out, beside three flat areas.
