@@ -1,10 +1,13 @@
-//! `cargo xtask bench gpu-draw DIR [DEVICE]...`: the compute engine beside Vello, on every GPU or on the named devices.
+//! `cargo xtask bench gpu-draw DIR [DEVICE]...`: the compute engine beside Vello and vello_gpu, on every GPU or on the
+//! named devices. A ratio is over the faster of the two.
 //!
 //! - *Frame*: a resident scene under a view that changes every time, from submission until the device has finished.
 //! - *New*: from a scene that the renderer has not seen to its pixels in host memory.
 //!
-//! Building each contender's own scene from paths is timed for neither, and Vello's views are applied beforehand.
+//! Building a scene from paths is timed neither for us nor for Vello, whose views are applied beforehand.
 
+mod hybrid;
+mod peer;
 mod scale;
 mod vello;
 
@@ -14,13 +17,15 @@ use drypoint_raster::cpu;
 use drypoint_raster::gpu::{DeviceSurface, Format, Renderer};
 use drypoint_scene::kurbo::{Affine, Point};
 use drypoint_scene::{Rgba8, Scene, Surface, View};
+use peer::Gpu;
 use peer_scene::{Picture, mean_difference, svg_files};
 use std::path::Path;
 use std::time::Duration;
 use vello::Vello;
-use xtask_report::{Goal, Table, median_time, milliseconds};
+use xtask_report::{Goal, Table, is_rehearsal, median_time, milliseconds};
 
 const WIDTHS: [u32; 2] = [1024, 4096];
+const REHEARSAL_WIDTH: u32 = 128;
 const VIEWS: u32 = 8;
 /// How long each measurement draws for.
 const TURN: Duration = Duration::from_millis(200);
@@ -52,29 +57,27 @@ fn main() -> Result<()> {
     let mut arguments = std::env::args().skip(1);
     let folder = arguments.next().context("usage: bench-gpu-draw DIR [DEVICE]...")?;
     let mut contenders = contenders(arguments.collect())?;
-    let mut vello = Vello::open(&contenders[0].renderer.device().info().name)?;
-    println!("Vello is on {}", vello.name);
+    let gpu = Gpu::open(&contenders[0].renderer.device().info().name)?;
+    let mut vello = Vello::new(&gpu)?;
+    println!("Vello and vello_gpu are on {}", gpu.name);
 
-    let mut table = Table::new([
-        "scene",
-        "width",
-        "device",
-        "frame, ms",
-        "Vello",
-        "ratio",
-        "new, ms",
-        "Vello",
-        "ratio",
-        "difference",
-        "Vello",
-    ]);
+    let beside_peers = |heading| [heading, "Vello", "vello_gpu"];
+    let headings = [
+        &["scene", "width", "device"][..],
+        &beside_peers("frame, ms"),
+        &["ratio"],
+        &beside_peers("new, ms"),
+        &["ratio"],
+        &beside_peers("difference"),
+    ];
+    let mut table = Table::new(headings.concat());
     let (mut frames, mut news) = (Goal::new("gpu-draw"), Goal::new("new scene to host"));
     for file in svg_files(Path::new(&folder))? {
         let name = file.file_stem().unwrap_or_default().to_string_lossy();
         let Ok(picture) = Picture::open(&file).inspect_err(|error| eprintln!("{name} is skipped: {error:#}")) else {
             continue;
         };
-        for width in WIDTHS {
+        for &width in if is_rehearsal() { &[REHEARSAL_WIDTH][..] } else { &WIDTHS } {
             let canvas = canvas(&picture, width);
             let [last, first] = [canvas.views.len() - 1, 0].map(|view| {
                 cpu::Renderer::new().render::<Rgba8>(&picture.scene, &view_of(canvas.views[view]), width, canvas.height)
@@ -84,12 +87,16 @@ fn main() -> Result<()> {
                 let pairs = outcome.pictures.iter().zip(&expected);
                 pairs.map(|(drawn, expected)| mean_difference(drawn.pixels(), expected.pixels())).fold(0.0, f64::max)
             };
-            let peer = match vello.run(&picture.steps, &canvas) {
-                Ok(peer) => peer,
-                Err(error) => {
-                    eprintln!("{name} is skipped at {width} px: {error:#}");
-                    continue;
-                }
+            let peers = [
+                ("Vello", vello.run(&gpu, &picture.steps, &canvas)),
+                ("vello_gpu", hybrid::run(&gpu, &picture.steps, &canvas)),
+            ];
+            let peers = peers.map(|(peer, outcome)| {
+                outcome.inspect_err(|error| eprintln!("{peer} skips {name} at {width} px: {error:#}")).ok()
+            });
+            let fastest = |time: fn(&Outcome) -> f64| peers.iter().flatten().map(time).reduce(f64::min);
+            let Some((peer_frame, peer_new)) = fastest(|peer| peer.frame).zip(fastest(|peer| peer.new)) else {
+                continue;
             };
             for Contender { renderer, frame, new } in &mut contenders {
                 let (ours, id) = (run(renderer, &picture.scene, &canvas)?, renderer.device().info().id);
@@ -98,21 +105,22 @@ fn main() -> Result<()> {
                     "{name} at {width} px on {id} is off by {:.2}",
                     difference(&ours)
                 );
-                frames.add(ours.frame, peer.frame);
-                news.add(ours.new, peer.new);
-                table.row([
-                    name.to_string(),
-                    width.to_string(),
-                    id.to_string(),
-                    milliseconds(ours.frame),
-                    milliseconds(peer.frame),
-                    frame.add(ours.frame, peer.frame),
-                    milliseconds(ours.new),
-                    milliseconds(peer.new),
-                    new.add(ours.new, peer.new),
-                    format!("{:.2}", difference(&ours)),
-                    format!("{:.2}", difference(&peer)),
-                ]);
+                frames.add(ours.frame, peer_frame);
+                news.add(ours.new, peer_new);
+                let cells = |cell: &dyn Fn(&Outcome) -> String| {
+                    [Some(&ours), peers[0].as_ref(), peers[1].as_ref()].map(|outcome| outcome.map_or("-".into(), cell))
+                };
+                table.row(
+                    [
+                        &[name.to_string(), width.to_string(), id.to_string()][..],
+                        &cells(&|outcome| milliseconds(outcome.frame)),
+                        &[frame.add(ours.frame, peer_frame)],
+                        &cells(&|outcome| milliseconds(outcome.new)),
+                        &[new.add(ours.new, peer_new)],
+                        &cells(&|outcome| format!("{:.2}", difference(outcome))),
+                    ]
+                    .concat(),
+                );
             }
         }
     }

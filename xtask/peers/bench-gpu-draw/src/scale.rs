@@ -7,7 +7,7 @@ use drypoint_raster::{cpu, gpu};
 use drypoint_scene::kurbo::{Affine, BezPath, Circle, Point, Rect, Triangle, Vec2};
 use drypoint_scene::{Color, Fill, Rgba8, Scene};
 use peer_scene::mean_difference;
-use xtask_report::{Table, milliseconds, time};
+use xtask_report::{Table, is_rehearsal, milliseconds, time};
 
 const SIDE: u32 = 1024;
 const MIDDLE: Point = Point::new(512.0, 512.0);
@@ -18,14 +18,17 @@ pub fn table(device: &Device) -> Result<Table> {
     let mut table = Table::new(["scene", "count", "new, ms", "scratch, MiB", "difference"]);
     let scenes: [(&str, u32, Build); 3] =
         [("paths", 1_000_000, paths), ("segments of one path", 1_000_000, segments), ("nested clips", 1000, clips)];
+    let side = if is_rehearsal() { SIDE / 16 } else { SIDE };
     for (name, most, build) in scenes {
-        let (mut renderer, view) = (gpu::Renderer::new(device)?, view_of(Affine::IDENTITY));
+        let (mut renderer, view) =
+            (gpu::Renderer::new(device)?, view_of(Affine::scale(f64::from(side) / f64::from(SIDE))));
+        let most = if is_rehearsal() { (most / 1000).max(4) } else { most };
         for count in [most / 4, most / 2, most] {
             let scene = build(count)?;
-            let mut picture = renderer.render::<Rgba8>(&scene, &view, SIDE, SIDE)?;
+            let mut picture = renderer.render::<Rgba8>(&scene, &view, side, side)?;
             let seconds = time(|| renderer.draw(&scene, &view, &mut picture).expect("it was drawn before"));
             let difference =
-                mean_difference(picture.pixels(), cpu::Renderer::new().render(&scene, &view, SIDE, SIDE)?.pixels());
+                mean_difference(picture.pixels(), cpu::Renderer::new().render(&scene, &view, side, side)?.pixels());
             ensure!(difference <= SAME_PICTURE, "{count} {name} are off by {difference:.2}");
             let scratch = (renderer.scratch_bytes() >> 20).to_string();
             table.row([name.into(), count.to_string(), milliseconds(seconds), scratch, format!("{difference:.2}")]);

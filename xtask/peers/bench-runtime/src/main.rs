@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use drypoint_device::{Api, Device, DeviceInfo};
-use xtask_report::{Goal, Table, median, microseconds, race, time};
+use xtask_report::{Goal, Table, is_rehearsal, median, microseconds, race, time};
 
 use crate::ours::Ours;
 use crate::peer::Wgpu;
@@ -40,7 +40,11 @@ impl Saxpy {
     fn on(info: &DeviceInfo) -> Self {
         let most =
             (info.limits.group_count[0] as usize * SAXPY_GROUP).min(info.limits.storage_binding_size as usize / 4);
-        let (length, repeats) = if info.software { (1 << 23, 1) } else { (1 << 26, 16) };
+        let (length, repeats) = match info.software {
+            _ if is_rehearsal() => (1 << 16, 2),
+            true => (1 << 23, 1),
+            false => (1 << 26, 16),
+        };
         Self { length: most.min(length), repeats }
     }
 }
@@ -94,7 +98,7 @@ fn compare(
 /// Loading a driver is most of the cost, so each opening has a new process.
 fn open_times(info: &DeviceInfo) -> Result<[f64; 2]> {
     let mut samples = [Vec::new(), Vec::new()];
-    for _ in 0..OPENINGS {
+    for _ in 0..if is_rehearsal() { 1 } else { OPENINGS } {
         for (side, samples) in ["drypoint", "wgpu"].iter().zip(&mut samples) {
             let mut child = Command::new(std::env::current_exe()?);
             let output = child.args([OPEN_ONLY, side, &info.id.to_string(), info.api.name(), &info.name]).output()?;
