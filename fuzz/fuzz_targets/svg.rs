@@ -1,17 +1,27 @@
-//! Whatever the text, reading and drawing it gives a picture or an error, and the same picture whether Drypoint or usvg
-//! reads its path data.
+//! Whatever the bytes, reading and drawing them gives a picture or an error. They are tried as a file, as its style sheet,
+//! and as its embedded font.
 
 #![no_main]
 
-use drypoint::convert::{Converter, Fit, Settings};
-use drypoint::svg::{FontOptions, Limits, Loader, Options, Strictness};
-use drypoint::{Surface, raster};
+use std::sync::LazyLock;
 
-fn draw(bytes: &[u8], stylesheet: &str) -> Option<Surface> {
+use drypoint::convert::{Converter, Fit, Settings};
+use drypoint::raster;
+use drypoint::svg::{Limits, Loader, Options, Strictness};
+
+/// Elements of most kinds, for a style sheet or a font to act on.
+const CONTENT: &str = r##"<g id="a" class="b c"><rect width="9" height="9"/><circle r="4"/><path id="p" d="M0 0L9 3Q1 1 2 9z"/>
+    <text font-family="f">X fi<tspan>é😀</tspan><textPath href="#p">ab</textPath></text><foreignObject width="30" height="30">
+    <div xmlns="http://www.w3.org/1999/xhtml">a <b>b</b><ul><li>c</li></ul><table><tr><td>d</td></tr></table></div>
+    </foreignObject></g><use href="#a"/>"##;
+
+static LOADER: LazyLock<Loader> = LazyLock::new(|| {
     let limits = Limits { expansion_bytes: 1 << 20, image_pixels: 1 << 20, filter_steps: 32, ..Limits::DEFAULT };
-    let fonts = FontOptions { system: false, ..FontOptions::default() };
-    let (strictness, stylesheet) = (Strictness::Lenient, Some(stylesheet.into()));
-    let loader = Loader::new(Options { limits, fonts, strictness, stylesheet, ..Options::default() }).unwrap();
+    Loader::new(Options { limits, strictness: Strictness::Lenient, measure_ids: true, ..Options::default() }).unwrap()
+});
+
+fn draw(file: &[u8]) {
+    let Ok(document) = LOADER.parse(file) else { return };
     let limits = raster::Limits {
         dashes: 20_000,
         geometry_bytes: 8 << 20,
@@ -21,20 +31,18 @@ fn draw(bytes: &[u8], stylesheet: &str) -> Option<Surface> {
     };
     let fit = Fit { width: Some(40), height: Some(40), ..Fit::default() };
     let settings = Settings { fit, limits, threads: Some(1.try_into().unwrap()), ..Settings::default() };
-    Converter::new(settings).render(&loader.parse(bytes).ok()?).ok()
+    let _ = Converter::new(settings).render(&document);
 }
 
-libfuzzer_sys::fuzz_target!(
-    // libFuzzer's own hook would abort at a panic in usvg, which the loader turns into an error.
-    init: drop(std::panic::take_hook()),
-    |bytes: &[u8]| {
-        let Some(picture) = draw(bytes, "") else { return };
-        // This word keeps path data with usvg. Long numbers and exponents are left out: usvg has only `f32`.
-        let is_modest = !bytes.windows(5).any(|text| text.iter().all(u8::is_ascii_digit))
-            && !bytes.windows(2).any(|text| matches!(text, [b'0'..=b'9' | b'.', b'e' | b'E']));
-        let Some(other) = is_modest.then(|| draw(bytes, "/* filter */")).flatten() else { return };
-        let alphas = picture.pixels().iter().zip(other.pixels());
-        let far = alphas.filter(|(a, b)| a[3].abs_diff(b[3]) > 128).count();
-        assert!(far <= 80, "{far} pixels differ");
+fn draw_styled(css: &str) {
+    draw(format!(r#"<svg width="30" height="30"><style><![CDATA[{css}]]></style>{CONTENT}</svg>"#).as_bytes());
+}
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| match bytes {
+    [b'<' | 0x1f | 0xef | 0xfe | 0xff, ..] => draw(bytes),
+    [0 | b'O' | b'w', ..] => {
+        let data: String = bytes.iter().map(|byte| format!("%{byte:02x}")).collect();
+        draw_styled(&format!("@font-face {{ font-family: f; src: url(data:,{data}) }}"));
     }
-);
+    _ => draw_styled(&String::from_utf8_lossy(bytes)),
+});

@@ -14,6 +14,7 @@
 
 pub mod alpha;
 pub mod batch;
+pub mod decode;
 pub mod file;
 pub mod npy;
 mod palette;

@@ -31,7 +31,6 @@ impl SvgLoader {
     #[new]
     fn new(options: SvgOptions) -> Result<Self> {
         // This module has its own copy of the `log` crate, so no other code loses its logger.
-        svg::capture_parser_log();
         let (folders, files) = options.fonts.into_iter().partition(|path| path.is_dir());
         Ok(Self(Loader::new(svg::Options {
             dpi: options.dpi,

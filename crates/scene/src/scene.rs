@@ -199,6 +199,16 @@ impl Scene {
         self.open.iter().fold(self.content, |bounds, open| union(bounds, open.outer_content))
     }
 
+    /// How deep scenes lie inside this one's patterns and filters. It is 0 if there are none.
+    pub fn nesting(&self) -> usize {
+        self.nesting
+    }
+
+    /// How many points its paths have together, which measures the memory that they take.
+    pub fn point_count(&self) -> usize {
+        self.encoding.paths.points.len()
+    }
+
     /// The scene as the engines read it. It is an error if a layer is still open.
     pub fn encoding(&self) -> Result<&Encoding, Error> {
         match self.open.len() {

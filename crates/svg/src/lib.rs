@@ -1,7 +1,15 @@
-//! SVG and SVGZ files to scenes, through usvg.
+//! SVG and SVGZ files to scenes, read as a browser reads them.
 //!
-//! A file may be a stranger's: it reads only images under its own folder and those that [`Options`] allow, and what it
-//! asks for is measured against [`Limits`] before the work is done.
+//! A file goes through four stages:
+//!
+//! 1. `source` and `xml` turn its bytes into text and then into a tree, which `dom` indexes.
+//! 2. `css` reads its style sheets and finds the rules that match each element.
+//! 3. `draw` walks the tree once. It computes each element's style from its parent's, with the parsers in `values`, and
+//!    draws straight into the scene. There is no second tree, and geometry stays in `f64`.
+//! 4. `text` lays out `<text>` elements, and `html` the contents of `<foreignObject>`, as the walk reaches them.
+//!
+//! A file may be a stranger's. It reads only files under its own folder and those that [`Options`] allow, and the work
+//! that it causes is charged against [`Limits`] as it is done.
 //!
 //! ```
 //! use drypoint_svg::{Loader, Options};
@@ -14,37 +22,34 @@
 
 #![forbid(unsafe_code)]
 
-mod build;
-mod classes;
+mod css;
+mod dom;
+mod draw;
 mod error;
-mod expansion;
-mod filter;
-mod fonts;
-mod lift;
+mod geometry;
+mod html;
+mod limits;
 mod links;
 mod options;
-mod paint;
-mod parse;
-mod path_data;
-mod raster;
-mod references;
 mod report;
-mod structure;
-mod unsupported;
+mod session;
+mod source;
+mod text;
+mod values;
 mod xml;
 
-use std::borrow::Cow;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
-
-use drypoint_scene::Scene;
-use drypoint_scene::kurbo::Rect;
-pub use error::{Error, LimitError};
-pub use options::{Area, FontOptions, Limits, Options, Strictness};
-pub use paint::{parse_color, parse_path};
-pub use report::capture_parser_log;
 
 use drypoint_codecs::file;
+use drypoint_scene::kurbo::Rect;
+use drypoint_scene::{Cancel, Scene};
+use drypoint_text::FontLibrary;
+pub use drypoint_text::FontOptions;
+pub use error::{Error, LimitError, PathError};
+pub use geometry::parse_path;
+pub use limits::Limits;
+pub use options::{Area, ColorScheme, Options, Strictness};
+pub use values::parse_color;
 
 /// An SVG file, ready to draw.
 #[derive(Clone, Debug)]
@@ -53,16 +58,30 @@ pub struct Document {
     pub scene: Scene,
     /// The part of the scene that a picture of it shows.
     pub area: Rect,
-    /// What was passed over or substituted, one line each.
+    /// What was left out or substituted, one line each.
     pub warnings: Vec<String>,
-    /// The canonical paths of the images that it read.
+    /// The canonical paths of the images and fonts that it read.
     pub links: Vec<PathBuf>,
+    /// The root element's `viewBox`.
+    pub view_box: Option<Rect>,
+    /// The families of the fonts that its text uses, in alphabetical order.
+    pub fonts: Vec<String>,
+    /// If [`Options::measure_ids`] is set, each drawn element's id and bounds, with strokes and filter regions.
+    pub bounds: Vec<(String, Rect)>,
 }
 
 impl Document {
     /// A document of a scene that was built, not read.
     pub fn new(scene: Scene, area: Rect) -> Self {
-        Self { scene, area, warnings: Vec::new(), links: Vec::new() }
+        Self {
+            scene,
+            area,
+            warnings: Vec::new(),
+            links: Vec::new(),
+            view_box: None,
+            fonts: Vec::new(),
+            bounds: Vec::new(),
+        }
     }
 }
 
@@ -74,21 +93,21 @@ pub fn has_extension(path: &Path) -> bool {
 /// Reads SVG files, on any number of threads at once. Fonts are loaded once, when some file first has text.
 pub struct Loader {
     options: Options,
-    fonts: OnceLock<fonts::Library>,
+    fonts: FontLibrary,
 }
 
 impl Loader {
     /// A loader with these options. It is an error if a file or folder that they name does not exist.
     pub fn new(mut options: Options) -> Result<Self, Error> {
-        let Options { allowed_folders, resources_folder, fonts, .. } = &mut options;
-        for path in allowed_folders.iter_mut().chain(resources_folder).chain(&mut fonts.files).chain(&mut fonts.folders)
-        {
+        for path in options.allowed_folders.iter_mut().chain(&mut options.resources_folder) {
             *path = path.canonicalize().map_err(|source| Error::Setup { path: path.clone(), source })?;
         }
-        if let Some(path) = fonts.files.iter().find(|path| !fonts::is_font_file(path)) {
-            return Err(Error::NotAFont(path.clone()));
-        }
-        Ok(Self { options, fonts: OnceLock::new() })
+        Ok(Self { fonts: FontLibrary::new(options.fonts.clone())?, options })
+    }
+
+    /// The family of every font that text can use, in alphabetical order.
+    pub fn font_families(&self) -> Vec<&str> {
+        self.fonts.families()
     }
 
     /// Reads a file, or standard input if `path` is `-`.
@@ -103,40 +122,23 @@ impl Loader {
 
     /// The second half of [`open`](Self::open): reads `bytes` as the file at `path`, whose folder they may link to.
     pub fn parse_file(&self, bytes: &[u8], path: &Path) -> Result<Document, Error> {
-        self.load(bytes, Some(path).filter(|path| !file::is_standard_stream(path)))
+        self.parse_with(bytes, Some(path), &Cancel::new())
     }
 
     /// Reads the bytes of a file. They have no folder of their own, so only the options can let them read any image.
     pub fn parse(&self, bytes: &[u8]) -> Result<Document, Error> {
-        self.load(bytes, None)
+        self.parse_with(bytes, None, &Cancel::new())
     }
 
-    fn load(&self, bytes: &[u8], path: Option<&Path>) -> Result<Document, Error> {
-        let options = &self.options;
-        let report = report::Report::new(options.strictness);
-        let fonts = fonts::Chooser { options: &options.fonts, library: &self.fonts, report: &report };
+    /// Reads `bytes`, as the file at `path` if there is one, and stops soon after `cancel` asks it to.
+    pub fn parse_with(&self, bytes: &[u8], path: Option<&Path>, cancel: &Cancel) -> Result<Document, Error> {
         let sandbox = links::Sandbox {
-            file: path,
-            resources: options.resources_folder.as_deref(),
-            allowed: &options.allowed_folders,
+            file: path.filter(|path| !file::is_standard_stream(path)),
+            resources: self.options.resources_folder.as_deref(),
+            allowed: &self.options.allowed_folders,
         };
-        let source = xml::text(bytes, &options.limits)?;
-        let source = classes::inline(&source, options).map_or(source, Cow::Owned);
-        let lifted = lift::Lifted::new(&source, options);
-        let parser = parse::Parser::new(options, &fonts, &report);
-        let (scene, area) = with_stack_for(&options.limits, || {
-            let tree = report.with_log(|| parser.tree(&source, lifted.as_ref(), sandbox, 0));
-            report.take_error()?;
-            build::scene(&tree?, lifted.as_ref().map_or(&[], |lifted| &lifted.paths), options, &report)
-        })?;
-        report.take_error()?;
-        Ok(Document { scene, area, warnings: report.take_warnings(), links: parser.links() })
+        let session = session::Session::new(&self.options, &self.fonts, cancel);
+        let document = draw::document(&session, bytes, sandbox)?;
+        session.finish(document)
     }
-}
-
-/// Runs `work`, which recurses once for each level of a document, on a stack that holds the deepest one allowed.
-fn with_stack_for<T>(limits: &Limits, work: impl FnOnce() -> T) -> T {
-    const BYTES_A_LEVEL: usize = 6 << 10;
-    let bytes = (256 << 10) + BYTES_A_LEVEL * limits.depth as usize;
-    stacker::maybe_grow(bytes, bytes, work)
 }

@@ -1,12 +1,12 @@
-//! Finding the files that an SVG file links to, inside the folders that it may read.
+//! Finding what an SVG file links to: data URLs, and files inside the folders that it may read.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use percent_encoding::percent_decode_str;
 
 /// Where the links of one document may lead.
 #[derive(Clone, Copy)]
-pub(super) struct Sandbox<'a> {
+pub(crate) struct Sandbox<'a> {
     /// The document's own file. Bytes and standard input have none.
     pub file: Option<&'a Path>,
     /// A canonical folder that takes the place of the file's.
@@ -32,7 +32,35 @@ impl Sandbox<'_> {
         let url_path = percent_decode_str(link.strip_prefix("file://").unwrap_or(link)).decode_utf8_lossy();
         starts
             .flat_map(|start| [start.join(link), start.join(&*url_path)])
-            .filter_map(|path| path.canonicalize().ok())
+            .filter_map(|path| without_dots(&path).canonicalize().ok())
             .find(|path| folders().any(|folder| path.starts_with(folder)) && path.is_file())
     }
+}
+
+/// Resolves `..` in the text of a path, as a URL does. The disk would only resolve it after a folder that exists.
+fn without_dots(path: &Path) -> PathBuf {
+    let mut resolved = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::ParentDir => drop(resolved.pop()),
+            component => resolved.push(component),
+        }
+    }
+    resolved
+}
+
+/// Whether `link` holds its own data.
+pub(crate) fn is_data_url(link: &str) -> bool {
+    link.as_bytes().first_chunk::<5>().is_some_and(|scheme| scheme.eq_ignore_ascii_case(b"data:"))
+}
+
+/// The bytes that a data URL holds, unless it is malformed.
+pub(crate) fn decode_data_url(link: &str) -> Option<Vec<u8>> {
+    let (header, body) = link.split_once(',')?;
+    let is_base64 = header.rsplit(';').next().is_some_and(|last| last.trim().eq_ignore_ascii_case("base64"));
+    if !is_base64 {
+        return Some(percent_decode_str(body).collect());
+    }
+    let decode = |body: &[u8]| base64_simd::forgiving_decode_to_vec(body).ok();
+    decode(body.as_bytes()).or_else(|| decode(&percent_decode_str(body).collect::<Vec<u8>>()))
 }

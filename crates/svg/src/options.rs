@@ -1,6 +1,8 @@
-//! How SVG files are read, and the bounds on what one may ask for.
+//! How SVG files are read.
 
 use std::path::PathBuf;
+
+use crate::{FontOptions, Limits};
 
 /// How SVG files are read.
 #[derive(Clone, Debug)]
@@ -13,11 +15,17 @@ pub struct Options {
     pub languages: Vec<String>,
     /// CSS that is applied before the file's own.
     pub stylesheet: Option<String>,
+    /// CSS declarations, such as `shape-rendering: crispEdges`, that the root element inherits.
+    pub root_style: Option<String>,
+    /// What `prefers-color-scheme` matches, and which colour of `light-dark()` is taken if the file allows both.
+    pub color_scheme: ColorScheme,
+    /// Whether [`Document::bounds`](super::Document::bounds) is filled in.
+    pub measure_ids: bool,
     /// Draws only the element with this id.
     pub export_id: Option<String>,
     /// What [`Document::area`](super::Document::area) covers.
     pub area: Area,
-    /// Folders, besides the file's own, under which it may read images.
+    /// Folders, besides the file's own, under which it may read images and fonts.
     pub allowed_folders: Vec<PathBuf>,
     /// The folder that takes the place of the file's own: relative links start there, and may read under it.
     pub resources_folder: Option<PathBuf>,
@@ -36,6 +44,9 @@ impl Default for Options {
             viewport: [100.0; 2],
             languages: vec!["en".into()],
             stylesheet: None,
+            root_style: None,
+            color_scheme: ColorScheme::Light,
+            measure_ids: false,
             export_id: None,
             area: Area::Page,
             allowed_folders: Vec::new(),
@@ -52,7 +63,7 @@ impl Default for Options {
 pub enum Strictness {
     /// Only those that leave no picture at all, and the limits.
     Lenient,
-    /// Also content that cannot be drawn, such as HTML or an image that cannot be decoded.
+    /// Also content that cannot be drawn, such as a form or an image that cannot be decoded.
     Normal,
     /// Also what SVG says to pass over, such as a broken link or a missing font.
     Strict,
@@ -67,75 +78,11 @@ pub enum Area {
     Drawing,
 }
 
-/// Where fonts come from, and what the generic families mean. A family left as `None` is a common installed one.
-#[derive(Clone, Debug)]
-#[allow(missing_docs)]
-pub struct FontOptions {
-    /// Whether the fonts installed on this machine are used.
-    pub system: bool,
-    /// Font files to use.
-    pub files: Vec<PathBuf>,
-    /// Folders whose fonts, at any depth, are used.
-    pub folders: Vec<PathBuf>,
-    /// The family of text that names none.
-    pub default_family: Option<String>,
-    /// The size of text that gives none, in pixels.
-    pub default_size: f32,
-    pub serif: Option<String>,
-    pub sans_serif: Option<String>,
-    pub monospace: Option<String>,
-    pub cursive: Option<String>,
-    pub fantasy: Option<String>,
-}
-
-impl Default for FontOptions {
-    fn default() -> Self {
-        Self {
-            system: true,
-            files: Vec::new(),
-            folders: Vec::new(),
-            default_family: None,
-            default_size: 12.0,
-            serif: None,
-            sans_serif: None,
-            monospace: None,
-            cursive: None,
-            fantasy: None,
-        }
-    }
-}
-
-/// Bounds on what one SVG file may ask for. Each is checked before the work that it bounds.
+/// The look that the reader of a picture prefers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Limits {
-    /// The bytes of the file, once inflated and with its entities replaced; and of all the files that it links to.
-    pub file_bytes: u64,
-    /// The bytes that the file grows by when `use`, markers and other references are replaced by copies.
-    pub expansion_bytes: u64,
-    /// How deep elements nest, counting each reference as a level.
-    pub depth: u32,
-    /// The pixels of all the raster images in the file together.
-    pub image_pixels: u64,
-    /// The bytes of text in one `text` element.
-    pub text_bytes: u64,
-    /// The primitives of one filter, where a convolution counts once for each of its weights.
-    pub filter_steps: u64,
-}
-
-impl Limits {
-    /// The limits that [`Options`] starts with.
-    pub const DEFAULT: Self = Self {
-        file_bytes: 256 << 20,
-        expansion_bytes: 256 << 20,
-        depth: 1024,
-        image_pixels: 1 << 27,
-        text_bytes: 50_000,
-        filter_steps: 1024,
-    };
-}
-
-impl Default for Limits {
-    fn default() -> Self {
-        Self::DEFAULT
-    }
+pub enum ColorScheme {
+    /// Dark marks on a light background.
+    Light,
+    /// Light marks on a dark background.
+    Dark,
 }

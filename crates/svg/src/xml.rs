@@ -1,66 +1,39 @@
-//! Bytes to an XML tree, within a limit on what compression and entities expand to.
+//! Text to an XML tree, within a limit on what entities expand to.
 
-use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
-use std::io::Read;
 
 use memchr::{memchr_iter, memmem};
-use usvg::roxmltree::{self, Document, ParsingOptions};
+use roxmltree::{Document, ParsingOptions};
 
-use super::{Error, LimitError, Limits};
+use crate::limits::MAX_NODES;
+use crate::{Error, LimitError, Limits};
 
-const SVG_NAMESPACE: &str = "http://www.w3.org/2000/svg";
-
-/// The text of an SVG file, inflated if it is SVGZ.
-pub(super) fn text<'a>(bytes: &'a [u8], limits: &Limits) -> Result<Cow<'a, str>, Error> {
-    const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
-    let within_limit = |bytes: &[u8]| match bytes.len() as u64 <= limits.file_bytes {
-        true => Ok(()),
-        false => Err(LimitError::FileBytes(limits.file_bytes)),
-    };
-    if !bytes.starts_with(&GZIP_MAGIC) {
-        within_limit(bytes)?;
-        return Ok(str::from_utf8(bytes).map_err(Error::Encoding)?.into());
-    }
-    let mut inflated = Vec::new();
-    let mut reader = flate2::read::GzDecoder::new(bytes).take(limits.file_bytes.saturating_add(1));
-    reader.read_to_end(&mut inflated).map_err(Error::Gzip)?;
-    within_limit(&inflated)?;
-    Ok(String::from_utf8(inflated).map_err(|error| Error::Encoding(error.utf8_error()))?.into())
-}
-
-/// Parses an XML document whose root is an SVG element. External entities are never read.
-pub(super) fn parse<'a>(text: &'a str, limits: &Limits) -> Result<Document<'a>, Error> {
-    /// usvg stops at a million elements. This leaves room for the text and comments between them.
-    const MAX_NODES: u32 = 4_000_000;
+/// Parses an XML document. External entities are never read.
+pub(crate) fn parse<'a>(text: &'a str, limits: &Limits) -> Result<Document<'a>, Error> {
     /// Each attribute takes 72 bytes in the tree, so a file may have one for this many bytes of its limit.
     const BYTES_AN_ATTRIBUTE: u64 = 32;
     let entities = Entities::of(text);
     if entities.total(text, <[u8]>::len) > limits.file_bytes {
         return Err(LimitError::EntityBytes(limits.file_bytes).into());
     }
-    let attributes = entities.total(text, |piece| memchr_iter(b'=', piece).count());
+    // An attribute takes five bytes at the least, so most files are too short to be worth counting.
+    let most_attributes = entities.total(text, <[u8]>::len) / 5;
+    let is_past = |count: u64| count > limits.file_bytes / BYTES_AN_ATTRIBUTE;
+    let has_too_many =
+        is_past(most_attributes) && is_past(entities.total(text, |piece| memchr_iter(b'=', piece).count()));
     // Each element that declares a namespace gets its own list of all those in scope, at two bytes each.
-    let declarations = entities.total(text, |piece| memmem::find_iter(piece, "xmlns").count());
-    let namespace_bytes = declarations.saturating_mul(2 * namespace_prefixes(text));
-    if attributes > limits.file_bytes / BYTES_AN_ATTRIBUTE || namespace_bytes > limits.file_bytes {
+    let namespace_bytes = || {
+        let declarations = entities.total(text, |piece| memmem::find_iter(piece, "xmlns").count());
+        declarations.saturating_mul(2 * namespace_prefixes(text))
+    };
+    if has_too_many || namespace_bytes() > limits.file_bytes {
         return Err(LimitError::Attributes(limits.file_bytes).into());
     }
     let options = ParsingOptions { allow_dtd: true, nodes_limit: MAX_NODES, entity_resolver: None };
-    let document = Document::parse_with_options(text, options).map_err(|error| match error {
-        roxmltree::Error::NodesLimitReached => LimitError::Elements(limits.depth).into(),
+    Document::parse_with_options(text, options).map_err(|error| match error {
+        roxmltree::Error::NodesLimitReached => LimitError::Nodes(MAX_NODES).into(),
         error => Error::Xml(error),
-    })?;
-    match document.root_element() {
-        root if svg_name(root) == Some("svg") => Ok(document),
-        root => Err(Error::NotSvg(root.tag_name().name().into())),
-    }
-}
-
-/// The name of `node`, if it is an SVG element. One with no namespace counts, as it does for usvg.
-pub(super) fn svg_name<'a>(node: roxmltree::Node<'a, '_>) -> Option<&'a str> {
-    let name = node.tag_name();
-    (node.is_element() && matches!(name.namespace(), None | Some(SVG_NAMESPACE))).then(|| name.name())
+    })
 }
 
 /// How many different namespace prefixes `text` declares, or 2^16 if that is fewer: roxmltree takes no more.

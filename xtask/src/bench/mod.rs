@@ -30,6 +30,11 @@ pub enum Suite {
         /// Devices to draw on [default: the first GPU by each API]
         devices: Vec<std::ffi::OsString>,
     },
+    /// The bytes of SVG files to scenes, beside usvg
+    Parse {
+        /// A folder of SVG files
+        folder: std::ffi::OsString,
+    },
     /// SVG file to PNG file, a process for each, beside resvg; and file sizes beside rsvg-convert
     Convert(convert::Args),
     /// A folder of SVG files to PNG files, beside resvg on all cores
@@ -66,6 +71,7 @@ impl Suite {
             Self::GpuDraw { folder, devices } => {
                 crate::cargo::run_peer("bench-gpu-draw", [folder].into_iter().chain(devices))
             }
+            Self::Parse { folder } => crate::cargo::run_peer("bench-parse", [folder]),
             Self::Convert(args) => convert::run(args),
             Self::Batch(args) => batch::run(args),
             Self::Browser(args) => browser::run(args),

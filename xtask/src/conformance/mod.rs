@@ -1,5 +1,6 @@
 //! Conformance runs: Drypoint against test suites and collections of files from elsewhere.
 
+mod browser;
 pub mod compute;
 mod glslc;
 mod piglit;
@@ -10,6 +11,8 @@ mod svg;
 pub enum Suite {
     /// `drypoint draw` against the pictures of the resvg test suite
     Svg(svg::Args),
+    /// `drypoint draw` against Chromium's pictures of files that real tools wrote
+    Browser(browser::Args),
     /// The cpu and cuda devices over piglit's compute tests
     Compute(compute::Args),
     /// The shader tools over real shaders
@@ -22,6 +25,7 @@ impl Suite {
     pub fn run(self) -> anyhow::Result<()> {
         match self {
             Self::Svg(args) => svg::run(args),
+            Self::Browser(args) => browser::run(args),
             Self::Compute(args) => compute::run(args),
             Self::Shaders(args) => shaders::run(args),
             Self::Glslc(args) => glslc::run(args),

@@ -142,7 +142,6 @@ impl Reading {
         );
         let crops = content.export_area_drawing || (content.export_id.is_some() && !content.export_area_page);
         let unless_unlimited = |limit| if limits.unlimited { u64::MAX } else { limit };
-        svg::capture_parser_log();
         Ok(svg::Options {
             dpi,
             languages: content.languages,

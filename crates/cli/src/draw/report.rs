@@ -123,6 +123,11 @@ pub fn explain(error: &convert::Error) -> String {
     let causes: Vec<_> = anyhow::Chain::new(error).map(ToString::to_string).collect();
     let hint = match error {
         convert::Error::Cancelled(Cancelled::TimedOut) => Some("--timeout".into()),
+        convert::Error::Svg(svg::Error::NoFonts) => {
+            Some("install one, or pass --use-font-file or --use-fonts-dir".into())
+        }
+        convert::Error::Svg(svg::Error::Unsupported(_)) => Some("--lenient draws the rest".into()),
+        convert::Error::Svg(svg::Error::Strict(_)) => Some("an error because of --strict".into()),
         _ => error.limit().map(|limit| format!("--max-{}", limit.replace('_', "-"))),
     };
     causes.join(": ") + &hint.map(|hint| format!(" ({hint})")).unwrap_or_default()

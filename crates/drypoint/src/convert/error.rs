@@ -50,6 +50,7 @@ impl Error {
     /// [`raster::Limits`] or [`svg::Limits`]. The command and Python name their options after it.
     pub fn limit(&self) -> Option<&'static str> {
         match self {
+            Self::Svg(svg::Error::Limit(error)) => error.limit(),
             Self::Pixels { .. } => Some("pixels"),
             Self::OutputBytes { .. } => Some("output_bytes"),
             Self::Draw(raster::Error::Work { .. }) => Some("work"),

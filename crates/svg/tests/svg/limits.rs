@@ -86,8 +86,13 @@ fn references_that_multiply_are_refused() {
             svg(&format!("<defs>{}</defs>{}", tower(levels, level), user.replace('@', &levels.to_string())))
         };
         assert!(parse(Limits::DEFAULT, file(3)).is_ok(), "{user}");
+        // A pattern's tile is built once however often it is used, so only the engine's limit on work applies to it.
+        let limits = Limits { expansion_bytes: 16 << 20, ..Limits::DEFAULT };
         for levels in [7, 12] {
-            assert_eq!(refusal(Limits::DEFAULT, file(levels)), EXPANSION, "{user}");
+            match parse(limits, file(levels)) {
+                Ok(_) => assert!(user.contains("fill="), "{user}"),
+                Err(error) => assert!(matches!(error, Error::Limit(LimitError::Expansion(_))), "{user}"),
+            }
         }
     }
 }
@@ -109,13 +114,14 @@ fn long_values_and_gradients_count_for_each_shape() {
     let shapes = "<path d='M0 0h9v9'/>".repeat(5000);
     let (dashes, stops) = ("1 2 ".repeat(20_000), "<stop/>".repeat(5000));
     for content in [
-        format!("<g stroke-dasharray='{dashes}'>{shapes}</g>"),
+        format!("<g stroke='red' stroke-dasharray='{dashes}'>{shapes}</g>"),
         format!("<style>path {{ stroke-dasharray: {dashes} }}</style>{shapes}"),
         format!(
             "<linearGradient id='a'>{stops}</linearGradient><radialGradient id='b' href='#a'/><g fill='url(#b)'>{shapes}</g>"
         ),
     ] {
-        assert_eq!(refusal(Limits::DEFAULT, svg(&content)), EXPANSION);
+        let limits = Limits { expansion_bytes: 16 << 20, ..Limits::DEFAULT };
+        assert_eq!(refusal(limits, svg(&content)), LimitError::Expansion(16 << 20));
     }
 }
 
@@ -134,10 +140,14 @@ fn one_text_or_filter_is_limited_in_size() {
         refusal(Limits::DEFAULT, svg(&format!("<text>{}</text>", "a".repeat(50_001)))),
         LimitError::TextBytes(50_000)
     );
-    for primitives in ["<feOffset/>".repeat(1025), format!("<feConvolveMatrix kernelMatrix='{}'/>", "1 ".repeat(1025))]
+    for primitives in
+        ["<feOffset/>".repeat(1025), format!("<feConvolveMatrix order='41 25' kernelMatrix='{}'/>", "1 ".repeat(1025))]
     {
         assert_eq!(
-            refusal(Limits::DEFAULT, svg(&format!("<filter>{primitives}</filter>"))),
+            refusal(
+                Limits::DEFAULT,
+                svg(&format!("<filter id='f'>{primitives}</filter><path d='M0 0h5v5' filter='url(#f)'/>"))
+            ),
             LimitError::FilterSteps(1024)
         );
     }
@@ -179,8 +189,46 @@ fn filters_and_patterns_nest_only_as_deep_as_the_engines_can_follow() {
 }
 
 #[test]
-fn more_than_a_million_elements_are_refused() {
-    assert_eq!(refusal(Limits::DEFAULT, svg(&"<g/>".repeat(1_000_100))), LimitError::Elements(1024));
+fn more_than_four_million_nodes_are_refused() {
+    assert_eq!(refusal(Limits::DEFAULT, svg(&"<g/>".repeat(4_000_100))), LimitError::Nodes(4_000_000));
+}
+
+#[test]
+fn small_files_that_once_took_gigabytes_are_read_within_a_megabyte_or_refused() {
+    let limits = Limits { expansion_bytes: 1 << 20, ..Limits::DEFAULT };
+    assert!(parse(limits, include_str!("../cases/circle10.svg")).unwrap().scene.point_count() < 2000);
+    assert!(parse(limits, include_str!("../cases/css_deep.svg")).is_ok());
+    if crate::support::has_fonts(&["Noto Naskh Arabic"]) {
+        assert_eq!(refusal(limits, include_str!("../cases/glyph_fan.svg")), LimitError::Expansion(1 << 20));
+    }
+}
+
+#[test]
+fn a_rule_of_any_kind_for_each_element_takes_linear_work() {
+    const COUNT: usize = 3000;
+    // Trying every rule on every element would take nine million steps.
+    let limits = Limits { expansion_bytes: 600 * COUNT as u64, ..Limits::DEFAULT };
+    let content =
+        tower(COUNT, |n, _| format!("<g class='g{n}'><path id='p{n}' class='c{n}' data-n='a{n}z'/><rect/></g>"));
+    let kinds = "#p@|.c@|path.c@|.g@ path|.g@>*|.c@+rect|.c@~rect|[data-n=a@z]|[data-n^=a@z]|[data-n$=a@z]|g:nth-child(@)|:where(.g@) rect|g:has(>.c@)";
+    for kind in kinds.split('|') {
+        let rules = tower(COUNT, |number, _| kind.replace('@', &number.to_string()) + "{fill:red}");
+        assert!(parse(limits, svg(&format!("<style>{rules}</style>{content}"))).is_ok(), "{kind}");
+    }
+}
+
+#[test]
+fn style_sheets_that_multiply_are_refused() {
+    let limits = Limits { expansion_bytes: 1 << 20, ..Limits::DEFAULT };
+    let variables = tower(40, |this, below| format!("--v{this}: var(--v{below}) var(--v{below});"));
+    for content in [
+        format!("<g style='--v0: 1; {variables}'/>"),
+        format!("<style>{}</style>{}", ":not(x){fill:red}".repeat(1000), "<g/>".repeat(1000)),
+    ] {
+        assert_eq!(refusal(limits, svg(&content)), LimitError::Expansion(1 << 20));
+    }
+    let nested = format!("<style>g{{{}fill:red{}}}</style><g/>", "&amp;&amp;{".repeat(60), "}".repeat(60));
+    assert!(parse(limits, svg(&nested)).unwrap().warnings[0].contains("parts"));
 }
 
 #[test]

@@ -83,3 +83,14 @@ fn linked_files_are_limited_in_size() {
     let options = Options { limits: Limits { file_bytes: 1000, ..Limits::DEFAULT }, ..Options::default() };
     assert!(matches!(open(root.path(), "large.png", options), Err(Error::Limit(LimitError::LinkedBytes(1000)))));
 }
+
+#[test]
+fn a_link_cannot_tell_which_folders_exist_outside() {
+    let root = folders();
+    for outside in ["site-private", "absent"] {
+        assert!(
+            shows(open(root.path(), &format!("../{outside}/../site/art/a b.png"), Options::default())),
+            "{outside}"
+        );
+    }
+}

@@ -7,6 +7,9 @@ use crate::Sandbox;
 
 const EXAMPLE: &str = include_str!("../../../../../examples/lake.svg");
 
+const FORM: &str =
+    r#"<foreignObject width="9" height="9"><input xmlns="http://www.w3.org/1999/xhtml"/></foreignObject>"#;
+
 #[test]
 fn size_options_keep_the_proportions() {
     let file = svg(30, 20, "");
@@ -55,7 +58,7 @@ fn a_bad_file_is_named_and_the_old_output_survives() {
     let faults = [
         ("", "", "not valid XML"),
         (&EXAMPLE[..2000], "", "not valid XML"),
-        ("<html/>", "", "its root element is <html>"),
+        ("<html/>", "", "it is an HTML page"),
         (&svg(0, 10, ""), "", "no area"),
         (r#"<svg width="1e60" height="1"/>"#, "", "no area"),
         (&svg(2_000_000, 1, ""), "", "limit of 1048576 pixels a side"),
@@ -63,10 +66,10 @@ fn a_bad_file_is_named_and_the_old_output_survives() {
         (&svg(10, 10, ""), "--max-pixels 99", "limit of 99 pixels"),
         (&dashes, "", "dashes"),
         (&blur, "--max-texture-bytes 1000", "filters, patterns and images"),
-        (&svg(9, 9, "<foreignObject><p>words</p></foreignObject>"), "", "line 1: <foreignObject> cannot be drawn"),
-        (&svg(9, 9, r#"<image href="data:image/bmp,BM"/>"#), "", "image of type image/bmp is not a valid PNG"),
+        (&svg(9, 9, FORM), "", "line 1: <input> cannot be drawn (--lenient"),
+        (&svg(9, 9, r#"<image href="data:image/bmp,BM"/>"#), "", "cannot be decoded: it is not a valid PNG"),
         (&svg(9, 9, r#"<image href="gone.png"/>"#), "--strict", "the image 'gone.png' is left out"),
-        (&svg(9, 9, "<g style='vector-effect : non-scaling-stroke'/>"), "--strict", "'vector-effect' is ignored"),
+        (&svg(9, 9, "<g style='backdrop-filter : blur(1px)'/>"), "--strict", "'backdrop-filter' is not drawn"),
         (&svg(9, 9, "<text>a</text>"), "--skip-system-fonts", "pass --use-font-file or --use-fonts-dir"),
         (&svg(9, 9, ""), "--export-id ghost", "the id 'ghost'"),
     ];
@@ -86,7 +89,9 @@ fn files_that_cannot_be_read_or_written_are_named() {
     sandbox.run("draw gone.svg -o out.png").fails(1, "cannot read gone.svg");
     sandbox.run("draw in.svg -o gone/out.png").fails(1, "cannot write gone/out.png");
     sandbox.run("draw in.svg -o out.png --use-fonts-dir gone").fails(1, "cannot use gone");
-    sandbox.run("draw in.svg -o out.png --use-font-file in.svg").fails(1, "in.svg is not a TrueType or OpenType font");
+    sandbox
+        .run("draw in.svg -o out.png --use-font-file in.svg")
+        .fails(1, "in.svg is not a TrueType, OpenType, WOFF or WOFF2 font");
 }
 
 #[test]
@@ -99,9 +104,9 @@ fn a_shape_with_numbers_that_are_not_finite_spoils_nothing_else() {
 
 #[test]
 fn what_is_passed_over_is_a_warning() {
-    let file = svg(9, 9, r#"<image href="gone.png"/><rect width="-1" height="1"/><foreignObject>a</foreignObject>"#);
+    let file = svg(9, 9, &format!(r#"<image href="gone.png"/><rect width="wide" height="1"/>{FORM}"#));
     let messages = run(&file, "--lenient").succeeds().stderr;
-    for part in ["warning: standard input: the image 'gone.png'", "invalid 'width'", "<foreignObject>"] {
+    for part in ["warning: standard input: line 1: the image 'gone.png'", "value of 'width'", "<input>"] {
         assert!(messages.contains(part), "{messages}");
     }
     assert_eq!(run(&file, "--lenient --quiet").succeeds().stderr, "");

@@ -1,0 +1,21 @@
+//! Style sheets and the cascade.
+//!
+//! `sheet` reads the rules, `matching` finds the elements that each selects, and `cascade` applies an element's
+//! declarations in order to get its [`Style`]. A declaration's value stays text until it is applied, so that one which is
+//! invalid simply leaves the value before it in place.
+
+mod cascade;
+mod conditions;
+mod declaration;
+mod font_face;
+mod matching;
+mod properties;
+mod selector;
+mod sheet;
+mod shorthands;
+mod variables;
+
+pub(crate) use cascade::Cascade;
+pub(crate) use declaration::{Declaration, Origin, push_declarations};
+pub(crate) use properties::{Font, Painting, Style};
+pub(crate) use sheet::style_texts;
