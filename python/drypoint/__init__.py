@@ -25,10 +25,12 @@ from ._errors import (
 )
 from ._kernel import Kernel
 from ._masks import masks, run_lengths
-from ._paint import LinearGradient, RadialGradient
+from ._native import Path, circle, rectangle
+from ._paint import ConicGradient, ImagePaint, LinearGradient, Pattern, RadialGradient
 from ._picture import Picture
 from ._polygons import Polygons
-from ._scene import Scene, circle, rectangle
+from ._scene import Scene, Shadow
+from ._text import TextSize, measure_text
 from ._zones import SparseMasks, sparse_masks
 
 __version__: str = _native.VERSION
@@ -37,28 +39,35 @@ _worker.use_this_interpreter()
 
 __all__ = [
     "ArgumentError",
+    "ConicGradient",
     "Device",
     "DeviceError",
     "DrawError",
     "Error",
     "GeometryError",
+    "ImagePaint",
     "Kernel",
     "KernelError",
     "LinearGradient",
     "OutOfMemoryError",
+    "Path",
+    "Pattern",
     "Picture",
     "Polygons",
     "RadialGradient",
     "Scene",
     "ShaderError",
+    "Shadow",
     "SparseMasks",
     "SvgError",
     "Tensor",
+    "TextSize",
     "TimeLimitError",
     "circle",
     "devices",
     "draw",
     "masks",
+    "measure_text",
     "rectangle",
     "run_lengths",
     "shader",

@@ -11,6 +11,7 @@ from ._arguments import Window
 from ._device import Device, Output, Tensor
 from ._errors import ArgumentError
 from ._look import Antialias, Fit, Look, native_look, one_size
+from ._overlay import draw_over
 from ._paint import Color
 from ._picture import Picture
 from ._scene import Scene
@@ -32,6 +33,8 @@ def draw(source: Scene | Svg, *, as_tensor: Literal[False] = False, **options: U
 def draw(source: Scene | Svg, *, as_tensor: Literal[True], **options: Unpack[DrawOptions]) -> Tensor: ...
 @overload
 def draw(source: Scene | Svg, *, out: Any, **options: Unpack[DrawOptions]) -> Any: ...
+@overload
+def draw(source: Scene | Svg, *, over: Any, **options: Unpack[DrawOptions]) -> Any: ...
 def draw(
     source: Scene | Svg,
     *,
@@ -45,6 +48,7 @@ def draw(
     premultiplied: bool = False,
     window: Window | None = None,
     out: Any = None,
+    over: Any = None,
     as_tensor: bool = False,
     device: Device | str | None = None,
     threads: int | None = None,
@@ -66,6 +70,8 @@ def draw(
         premultiplied: Leave the colours multiplied by alpha, as they are drawn.
         window: The (x, y, width, height) of the only part of the picture to draw.
         out: An array or a tensor (NumPy, PyTorch, CuPy, `Tensor`) to fill and return.
+        over: A picture to draw over in place, and return: an RGB or RGBA array of `uint8` or `float32` with any
+            strides, a tensor, or a Pillow image. It must have the size that is drawn. Other pixels are not changed.
         as_tensor: Return a `Tensor` on the device, not a `Picture`.
         device: Where to draw. By default, where the result lies; for a NumPy array, `DRYPOINT_DEVICE` or the CPU.
         threads: The most CPU threads to use. By default, all.
@@ -74,12 +80,18 @@ def draw(
             `max_dashes`, `max_geometry_bytes`, `max_texture_bytes` and `max_layer_depth`.
     """
     started = time.monotonic()
-    output = Output(out, as_tensor, device)
+    if over is not None and (out is not None or as_tensor or background is not None or dtype is not None):
+        raise ArgumentError("over cannot be given with out, as_tensor, background or dtype")
     scene = scene_of(source, options, timeout)._native
     look = one_size(native_look(width, height, zoom, fit, background, antialias, threads, timeout, **options))
     if timeout is not None:
         look["timeout"] -= time.monotonic() - started
-    frame = _native.Frame(scene, look, None if window is None else _arguments.window_of(window), out is not None)
+    has_memory = out is not None or over is not None
+    frame = _native.Frame(scene, look, None if window is None else _arguments.window_of(window), has_memory)
+    if over is not None:
+        draw_over(frame, scene, over, premultiplied, device)
+        return over
+    output = Output(out, as_tensor, device)
     chosen = pixel_type(output.dtype if dtype is None else dtype)
     if output.engine and output.is_tensor:
         return output.finish(frame.draw_on_device(scene, premultiplied, chosen.itemsize, output.engine))

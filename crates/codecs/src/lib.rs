@@ -20,3 +20,4 @@ pub mod npy;
 mod palette;
 pub mod picture;
 pub mod png;
+pub mod samples;

@@ -23,8 +23,17 @@ pub mod engine;
 #[cfg(feature = "shaders")]
 pub mod kernel_files;
 pub mod mask;
+pub mod overlay;
 #[cfg(feature = "shaders")]
 pub mod shader_files;
+
+/// Labels in a scene: see [`Labeller`](text::Labeller).
+pub mod text {
+    pub use drypoint_text::{
+        Error, Family, FontLibrary, FontOptions, FontSpec, FontStyle, GenericFamily, HorizontalAnchor, Label,
+        LabelError, LabelSize, LabelStyle, Labeller, Setting, Substitution, VerticalAnchor,
+    };
+}
 
 pub use drypoint_codecs as codecs;
 pub use drypoint_device as device;
@@ -32,8 +41,9 @@ pub use drypoint_raster as raster;
 pub use drypoint_raster::cpu::Renderer;
 pub use drypoint_raster::gpu;
 pub use drypoint_scene::{
-    self as scene, Antialias, Blend, Cancel, Cancelled, Cap, Color, Fill, Gradient, Image, Join, Layer, Mask, Paint,
-    Pattern, Rgba8, RgbaF32, Sampling, Scene, Spread, Stroke, Surface, SurfaceMut, View, kurbo,
+    self as scene, Antialias, Blend, Cancel, Cancelled, Cap, Color, Effects, Fill, Gradient, Image, ItemStyle, Join,
+    Layer, Marker, Mask, Paint, Pattern, PerItem, Rgba8, RgbaF32, Sampling, Scene, Shadow, Spread, Stroke, Surface,
+    SurfaceMut, View, kurbo,
 };
 #[cfg(feature = "shaders")]
 pub use drypoint_shader as shader;

@@ -2,19 +2,27 @@
 
 use crate::buffer::Dense;
 use crate::device::Device;
-use crate::error::Result;
+use crate::error::{Result, argument};
 use crate::interrupt;
 use crate::look::Look;
 use crate::scene::Scene;
+use crate::strided::Strided;
 use crate::tensor::Tensor;
 use drypoint::codecs::alpha;
+use drypoint::codecs::samples::{Sample, Samples};
 use drypoint::convert::{Canvas, Destination, Settings};
+use drypoint::overlay::Overlay;
 use drypoint::raster::{Limits, gpu, threads};
 use drypoint::scene::{Cancel, Pixel};
 use drypoint::{Renderer, SurfaceMut, View};
 use pyo3::prelude::*;
 use std::cell::RefCell;
 use std::num::NonZeroUsize;
+
+thread_local! {
+    /// It is kept from one call to the next, with its working memory.
+    static RENDERER: RefCell<Option<Renderer>> = const { RefCell::new(None) };
+}
 
 /// A picture of a scene, or a window of one, that has been laid out and is within its limit on pixels.
 #[pyclass(frozen, module = "drypoint._native")]
@@ -56,7 +64,6 @@ impl Frame {
         mut out: Dense,
         device: Option<&Device>,
     ) -> Result<()> {
-        thread_local!(static RENDERER: RefCell<Option<Renderer>> = const { RefCell::new(None) });
         let mut renderer = RENDERER.take().unwrap_or_default().with_threads(self.threads());
         let is_straight = self.needs_straightening(is_premultiplied);
         interrupt::run(py, scene.is_brief(self.pixels()), |cancel| {
@@ -68,6 +75,39 @@ impl Frame {
         })?;
         RENDERER.set(Some(renderer));
         Ok(())
+    }
+
+    /// Draws over an (H, W, 3) or (H, W, 4) array.
+    fn draw_over(
+        &self,
+        py: Python<'_>,
+        scene: &Scene,
+        is_premultiplied: bool,
+        mut picture: Strided,
+        device: Option<&Device>,
+    ) -> Result<()> {
+        let mut renderer = RENDERER.take().unwrap_or_default().with_threads(self.threads());
+        interrupt::run(py, scene.is_brief(self.pixels()), |cancel| {
+            let painter = Painter { frame: self, scene, device, renderer: &mut renderer, cancel: self.start(cancel) };
+            match picture.element_size() {
+                1 => painter.paint_over(picture.samples_mut::<u8>(is_premultiplied)?),
+                _ => painter.paint_over(picture.samples_mut::<f32>(is_premultiplied)?),
+            }
+        })?;
+        RENDERER.set(Some(renderer));
+        Ok(())
+    }
+
+    /// Draws over an (H, W, 4) tensor of premultiplied pixels.
+    fn draw_over_on_device(&self, py: Python<'_>, scene: &Scene, pixels: &Tensor, device: &Device) -> Result<()> {
+        interrupt::run(py, scene.is_brief(self.pixels()), |cancel| {
+            let mut surface = gpu::DeviceSurface::from_tensor(pixels.dense.clone())?;
+            let (scene, view) = (self.canvas.clip(&scene.document.scene)?, self.view.over_existing());
+            self.with_gpu(device, self.start(cancel), |renderer| {
+                Ok(renderer.draw_once(&scene, &view, &mut surface)?)
+            })?;
+            Ok(surface.tensor().map(drop)?)
+        })
     }
 
     /// Makes an (H, W, 4) tensor.
@@ -134,21 +174,35 @@ struct Painter<'a> {
 }
 
 impl Painter<'_> {
-    fn paint<P: Pixel>(self, pixels: &mut [P], straighten: Option<impl Fn(&mut [P]) + Sync>) -> Result<()> {
+    fn paint<P: Pixel>(mut self, pixels: &mut [P], straighten: Option<impl Fn(&mut [P]) + Sync>) -> Result<()> {
         const PIXELS_AT_ONCE: usize = 1 << 16;
-        let Self { frame, device, renderer, cancel, .. } = self;
-        let (scene, view) = (&*frame.canvas.clip(&self.scene.document.scene)?, &frame.view);
+        let frame = self.frame;
         let target = SurfaceMut::new(pixels, frame.width, frame.height, frame.width as usize)?;
-        if let Some(device) = device {
-            frame.with_gpu(device, cancel.clone(), |renderer| Ok(renderer.draw(scene, view, target)?))?;
-        } else {
-            renderer.set_limits(frame.limits);
-            renderer.set_cancel(cancel.clone());
-            renderer.draw(scene, view, target)?;
-        }
+        self.draw(&*frame.canvas.clip(&self.scene.document.scene)?, &frame.view, target)?;
         let Some(straighten) = straighten else { return Ok(()) };
         Ok(threads::try_for_each(&mut vec![(); frame.threads()], pixels.chunks_mut(PIXELS_AT_ONCE), |(), pixels| {
-            cancel.check().map(|()| straighten(pixels))
+            self.cancel.check().map(|()| straighten(pixels))
         })?)
+    }
+
+    fn paint_over<T: Sample>(mut self, picture: Samples<&mut [T]>) -> Result<()> {
+        let frame = self.frame;
+        let scene = frame.canvas.clip(&self.scene.document.scene)?;
+        Overlay::new(picture)
+            .map_err(argument)?
+            .draw_with(&scene, &frame.view, |view, strip| self.draw(&scene, view, strip))
+    }
+
+    fn draw<P: Pixel>(&mut self, scene: &drypoint::Scene, view: &View, target: SurfaceMut<'_, P>) -> Result<()> {
+        if let Some(device) = self.device {
+            return self.frame.with_gpu(
+                device,
+                self.cancel.clone(),
+                |renderer| Ok(renderer.draw(scene, view, target)?),
+            );
+        }
+        self.renderer.set_limits(self.frame.limits);
+        self.renderer.set_cancel(self.cancel.clone());
+        Ok(self.renderer.draw(scene, view, target)?)
     }
 }

@@ -89,6 +89,15 @@ exceptions! {
         svg::Error::Setup { path, source } => os_error(&path, source),
         _ => SvgError::new_err(text(&error)),
     };
+    error: drypoint::text::Error => match error {
+        drypoint::text::Error::Setup { path, source } => os_error(&path, source),
+        drypoint::text::Error::NoFonts => DrawError::new_err("no font is installed: pass the path of one as font"),
+        _ => ArgumentError::new_err(text(&error)),
+    };
+    error: drypoint::text::LabelError => match error {
+        drypoint::text::LabelError::Fonts(error) => Self::from(error).0,
+        drypoint::text::LabelError::Scene(error) => Self::from(error).0,
+    };
     error: raster::Error => Self::from(convert::Error::from(error)).0;
     error: convert::Error => match error {
         convert::Error::Draw(raster::Error::Device(_) | raster::Error::LoopCap { .. }) => DeviceError::new_err(text(&error)),

@@ -19,8 +19,10 @@ mod kernel;
 mod look;
 mod masks;
 mod pickle;
+mod plot;
 mod scene;
 mod shader;
+mod strided;
 mod svg;
 mod tensor;
 mod worker;
@@ -41,7 +43,11 @@ mod _native {
         encode::{encode, encode_png, save},
         kernel::Kernel,
         masks::{Labels, MaskJob, Polygons, Summaries, run_lengths},
-        scene::{Scene, circle_data, parse_color},
+        plot::Plot,
+        scene::{
+            Fonts, OpenEffects, Paint, Path, Scene, add_lines, add_markers, add_polygons, add_rectangles, circle,
+            parse_color, rectangle,
+        },
         shader::Module,
         svg::SvgLoader,
         tensor::Tensor,

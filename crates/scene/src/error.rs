@@ -24,6 +24,16 @@ pub enum Error {
         /// What was given.
         value: f64,
     },
+    /// A call that draws many items has too many or too few values for them.
+    #[error("there are {given} {what} for {items} items: give one, or one for each")]
+    Count {
+        /// What the values are.
+        what: &'static str,
+        /// How many there are.
+        given: usize,
+        /// How many items there are.
+        items: usize,
+    },
     /// A [`PathId`](crate::PathId) names no path of this scene.
     #[error("the path was not added to this scene")]
     UnknownPath,

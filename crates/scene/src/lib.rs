@@ -30,27 +30,33 @@
 #![forbid(unsafe_code)]
 
 mod append;
+mod arrays;
 mod bounds;
 mod cancel;
 mod color;
+mod effects;
 pub mod encoding;
 mod error;
 mod gradient;
 mod image;
 mod index;
 mod layer;
+mod marker;
 mod notes;
 mod overlap;
 mod paint;
 mod path;
+mod polygon_outline;
 mod polygons;
 mod scene;
 mod style;
 mod surface;
 mod view;
 
+pub use arrays::{ItemStyle, PerItem, polyline};
 pub use cancel::{Cancel, Cancelled};
 pub use color::Color;
+pub use effects::{Effects, Shadow};
 pub use error::Error;
 /// The description of SVG filter graphs that [`Scene::draw_filtered`] takes.
 pub use filtra_types as filter;
@@ -58,6 +64,7 @@ pub use gradient::{Gradient, GradientShape, Spread, Stop};
 pub use image::{Image, Pattern, Sampling};
 pub use kurbo::{self, Cap};
 pub use layer::{Blend, Layer, Mask, PorterDuff};
+pub use marker::Marker;
 pub use paint::Paint;
 pub use path::PathId;
 pub use polygons::{ItemBuilder, PolygonError, Polygons, Ring};

@@ -2,7 +2,7 @@
 //!
 //! A [`FontLibrary`] knows the installed fonts and is shared by all threads. A [`Shaper`] serves one document: it holds
 //! that document's own fonts, picks a font for each grapheme cluster, and shapes paragraphs. A [`GlyphPainter`] serves one
-//! scene, in which it stores each glyph's outline once.
+//! scene, in which it stores each glyph's outline once. A [`Labeller`] does all that for a few lines of plain text.
 //!
 //! All lengths are in ems, with y growing downwards, so that shaped text serves every font size.
 //!
@@ -37,6 +37,7 @@ mod color_glyph;
 mod face;
 mod font_file;
 mod index;
+mod label;
 mod library;
 mod matching;
 mod paint;
@@ -51,6 +52,7 @@ use std::io;
 use std::path::PathBuf;
 
 pub use face::{Decoration, GlyphArt, Metrics};
+pub use label::{HorizontalAnchor, Label, LabelError, LabelSize, LabelStyle, Labeller, VerticalAnchor};
 pub use library::{FontLibrary, FontOptions};
 pub use paint::GlyphPainter;
 pub use paragraph::{Cluster, Direction, Glyph, Paragraph};

@@ -62,6 +62,18 @@ pub enum Substitution {
     Character(char),
 }
 
+impl std::fmt::Display for Substitution {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Family { wanted, used } => write!(f, "the font '{wanted}' is not installed, so '{used}' is used"),
+            Self::WebFont(family) => write!(f, "no source of the @font-face '{family}' can be read"),
+            Self::Character(character) => {
+                write!(f, "no font has the character '{character}' (U+{:04X})", u32::from(*character))
+            }
+        }
+    }
+}
+
 struct DeclaredFont {
     declared: WebFont,
     /// The font, and what it offers.

@@ -6,6 +6,7 @@ mod convert;
 mod features;
 pub mod lower;
 mod mask;
+mod python;
 mod runtime;
 mod shader;
 
@@ -49,6 +50,10 @@ pub enum Suite {
     Runtime(runtime::Args),
     /// Polygons to masks through Python, beside OpenCV, pycocotools, rasterio and exactextract
     Mask(mask::Args),
+    /// Arrays of shapes and an overlay through Python, beside Pillow, skia-python, aggdraw, pycairo and supervision
+    Python,
+    /// Matplotlib's `savefig` to PNG, beside Agg
+    Matplotlib,
     /// The shader tools beside glslc and SPIRV-Tools
     Shader(shader::Args),
 }
@@ -79,6 +84,8 @@ impl Suite {
             Self::Lower(args) => lower::run(args),
             Self::Runtime(args) => runtime::run(args),
             Self::Mask(args) => mask::run(args),
+            Self::Python => python::run("drawing.py"),
+            Self::Matplotlib => python::run("plots.py"),
             Self::Shader(args) => shader::run(args),
         }
     }

@@ -3,6 +3,7 @@
 mod browser;
 pub mod compute;
 mod glslc;
+mod matplotlib;
 mod piglit;
 mod shaders;
 mod svg;
@@ -15,6 +16,8 @@ pub enum Suite {
     Browser(browser::Args),
     /// The cpu and cuda devices over piglit's compute tests
     Compute(compute::Args),
+    /// The Matplotlib back end against Agg, over Matplotlib's gallery
+    Matplotlib(matplotlib::Args),
     /// The shader tools over real shaders
     Shaders(shaders::Args),
     /// `drypoint shader glslc` beside glslc, over real shaders
@@ -27,6 +30,7 @@ impl Suite {
             Self::Svg(args) => svg::run(args),
             Self::Browser(args) => browser::run(args),
             Self::Compute(args) => compute::run(args),
+            Self::Matplotlib(args) => matplotlib::run(args),
             Self::Shaders(args) => shaders::run(args),
             Self::Glslc(args) => glslc::run(args),
         }

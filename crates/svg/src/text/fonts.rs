@@ -4,7 +4,7 @@ use std::cell::{RefCell, RefMut};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use drypoint_text::{Direction, FontId, FontSpec, Metrics, Paragraph, Run, Setting, Shaper, Substitution};
+use drypoint_text::{Direction, FontId, FontSpec, Metrics, Paragraph, Run, Setting, Shaper};
 
 use crate::css::{Font, Style};
 use crate::dom::Element;
@@ -87,19 +87,8 @@ impl<'a> Fonts<'a> {
     ) -> Result {
         let mut shaper = self.shaper();
         shaper.shape(text, runs, direction, paragraph);
-        let warn = |message: std::fmt::Arguments| self.session.report.warn(element.place(), message);
         for substitution in shaper.take_substitutions() {
-            match substitution {
-                Substitution::Family { wanted, used } => {
-                    warn(format_args!("the font '{wanted}' is not installed, so '{used}' is used"))
-                }
-                Substitution::WebFont(family) => {
-                    warn(format_args!("no source of the @font-face '{family}' can be read"))
-                }
-                Substitution::Character(character) => {
-                    warn(format_args!("no font has the character '{character}' (U+{:04X})", u32::from(character)));
-                }
-            }
+            self.session.report.warn(element.place(), format_args!("{substitution}"));
         }
         self.session.charge(cost::STEP * shaper.take_steps())
     }
