@@ -64,6 +64,8 @@ pub struct Slopes {
     sign: [f32; LANES],
     /// See [`pack_columns`].
     pub columns: [i32; LANES],
+    /// The first [`Part`] of the band that it touches, and in the high half the last.
+    parts: [i32; LANES],
 }
 
 /// Sixteen lines, turned to run downwards, so that two shapes that share one find the same samples on each side.
@@ -261,6 +263,9 @@ fn set_up_slopes<S: Simd>(s: S, lines: [&[f32]; 4], top: f32, width: f32, out: &
         let dydx = (y_right - y_left) / (x_right - x_left);
         let c = x_left - first - y_left * dxdy;
         let is_live = (y1 - y0).abs().simd_gt(1e-6) & (c.abs() + dxdy.abs() + x_right.abs()).simd_lt(1e30);
+        let shift = Part::<S>::LEN.ilog2();
+        let first_part = y0.min(y1).to_int::<Ints<S>>() >> shift;
+        let last_part = (y0.max(y1).ceil().to_int::<Ints<S>>() - 1) >> shift;
         *slopes = Slopes {
             y_left: y_left.to_array(),
             y_right: y_right.to_array(),
@@ -270,45 +275,75 @@ fn set_up_slopes<S: Simd>(s: S, lines: [&[f32]; 4], top: f32, width: f32, out: &
             c: c.to_array(),
             sign: is_forward.select(splat(s, 1.0), splat(s, -1.0)).to_array(),
             columns: pack_columns(first, last, is_live),
+            parts: (first_part | last_part << 16).to_array(),
         };
     }
 }
 
-/// Height `y`, clamped into each row. Against bounds that are not negative, floats order as integers do, and the
-/// integer minimum and maximum are faster.
-#[inline(always)]
-fn in_rows<S: Simd>(y: Floats<S>) -> Floats<S> {
-    let top: Floats<S> = lane_numbers(y.simd).to_float();
-    y.bitcast::<Ints<S>>().max(top.bitcast::<Ints<S>>()).min((top + 1.0).bitcast::<Ints<S>>()).bitcast()
-}
+/// As many rows of a band as fit one of the processor's vectors. Most lines touch only one part, and working on one at a
+/// time also keeps all of a [`Walk`] in registers.
+type Part<S> = <S as Simd>::f32s;
 
-/// A line's progress from column to column.
+/// A line's progress from column to column, in one part of the band.
 struct Walk<S: Simd> {
+    /// The first row of the part.
+    first_row: usize,
+    /// The heights of the top and of the bottom of each row, as the bits of floats.
+    tops: S::i32s,
+    bottoms: S::i32s,
     /// The height at which it enters the column, in each row.
-    entry: Floats<S>,
+    entry: Part<S>,
     /// The area to its left in the previous column, which is to its right from this one on.
-    carry: Floats<S>,
-    k: Floats<S>,
-    c: Floats<S>,
-    sign: Floats<S>,
+    carry: Part<S>,
+    k: Part<S>,
+    c: Part<S>,
+    sign: Part<S>,
 }
 
 impl<S: Simd> Walk<S> {
+    #[inline(always)]
+    fn new(s: S, slopes: &Slopes, lane: usize, part: usize) -> Self {
+        const HEIGHTS: [f32; ROWS + 1] =
+            [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0, 10.0, 11.0, 12.0, 13.0, 14.0, 15.0, 16.0];
+        let (rows, zero) = (Part::<S>::LEN, Part::<S>::splat(s, 0.0));
+        let first_row = part * rows % ROWS;
+        let mut walk = Self {
+            first_row,
+            tops: Part::<S>::from_slice(s, &HEIGHTS[first_row..][..rows]).bitcast(),
+            bottoms: Part::<S>::from_slice(s, &HEIGHTS[first_row + 1..][..rows]).bitcast(),
+            entry: zero,
+            carry: zero,
+            k: Part::<S>::splat(s, slopes.k[lane]),
+            c: Part::<S>::splat(s, slopes.c[lane]),
+            sign: Part::<S>::splat(s, slopes.sign[lane]),
+        };
+        walk.entry = walk.in_rows(Part::<S>::splat(s, slopes.y_left[lane]));
+        walk
+    }
+
+    /// Height `y`, clamped into each row. Against bounds that are not negative, floats order as integers do, and the
+    /// integer minimum and maximum are faster.
+    #[inline(always)]
+    fn in_rows(&self, y: Part<S>) -> Part<S> {
+        y.bitcast::<S::i32s>().max(self.tops).min(self.bottoms).bitcast()
+    }
+
     /// Adds the part of the line that leaves this column at height `y`.
     #[inline(always)]
-    fn column<const FIRST: bool>(&mut self, y: Floats<S>, delta: &mut Block) {
-        let exit = in_rows(y);
+    fn column<const FIRST: bool>(&mut self, s: S, y: Part<S>, delta: &mut Block) {
+        let exit = self.in_rows(y);
         let height = exit - self.entry;
         let mean_x = (exit + self.entry).mul_add(self.k, self.c);
         // The first column may be the left gutter, where x has no bound.
         let left_area = height * if FIRST { mean_x.max(0.0) } else { mean_x };
-        self.add(if FIRST { height } else { height + self.carry } - left_area, delta);
+        self.add(s, if FIRST { height } else { height + self.carry } - left_area, delta);
         (self.entry, self.carry, self.c) = (exit, left_area, self.c - 1.0);
     }
 
     #[inline(always)]
-    fn add(&self, area: Floats<S>, delta: &mut Block) {
-        delta.set_floats(area.mul_add(self.sign, delta.floats(area.simd)));
+    fn add(&self, s: S, area: Part<S>, delta: &mut Block) {
+        let rows = &mut bytemuck::cast_mut::<_, [f32; ROWS]>(delta)[self.first_row..][..Part::<S>::LEN];
+        area.mul_add(self.sign, Part::<S>::from_slice(s, rows)).store_slice(rows);
     }
 }
 
@@ -325,22 +360,27 @@ fn add_areas<S: Simd>(s: S, slopes: &[Slopes], lines: impl Iterator<Item = usize
             continue;
         }
         (lowest, highest) = (lowest.min(first), highest.max(last));
-        let (k, c, sign) = (splat(s, block.k[lane]), splat(s, block.c[lane]), splat(s, block.sign[lane]));
-        let mut walk = Walk { entry: in_rows(splat(s, block.y_left[lane])), carry: splat(s, 0.0), k, c, sign };
-        let (y_exit, dydx, mut steps) = (splat(s, block.y_exit[lane]), splat(s, block.dydx[lane]), splat(s, 0.0));
         // Lines of one and of two columns, the common cases, take the same branches: the former adds an exact zero.
         let end = last.max(first + 1);
         assert!(first < end && last <= end && end + 1 < columns.len());
-        walk.column::<true>(y_exit, &mut columns[first]);
-        dirty[first] = 1;
-        for x in first + 1..end {
-            steps += 1.0;
-            walk.column::<false>(steps.mul_add(dydx, y_exit), &mut columns[x]);
-            dirty[x] = 1;
+        (dirty[first], dirty[last], dirty[last + 1]) = (1, 1, 1);
+        let (y_exit, dydx) = (Part::<S>::splat(s, block.y_exit[lane]), Part::<S>::splat(s, block.dydx[lane]));
+        let (mut part, last_part) = if Part::<S>::LEN == ROWS { (0, 0) } else { unpack_columns(block.parts[lane]) };
+        loop {
+            let (mut walk, mut steps) = (Walk::new(s, block, lane, part), Part::<S>::splat(s, 0.0));
+            walk.column::<true>(s, y_exit, &mut columns[first]);
+            for x in first + 1..end {
+                steps += 1.0;
+                walk.column::<false>(s, steps.mul_add(dydx, y_exit), &mut columns[x]);
+                dirty[x] = 1;
+            }
+            walk.column::<false>(s, Part::<S>::splat(s, block.y_right[lane]), &mut columns[end]);
+            walk.add(s, walk.carry, &mut columns[end + 1]);
+            if part >= last_part {
+                break;
+            }
+            part += 1;
         }
-        walk.column::<false>(splat(s, block.y_right[lane]), &mut columns[end]);
-        walk.add(walk.carry, &mut columns[end + 1]);
-        (dirty[last], dirty[last + 1]) = (1, 1);
     }
     deltas.touched = (lowest, highest);
 }
