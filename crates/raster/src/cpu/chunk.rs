@@ -237,12 +237,13 @@ impl Writer<'_> {
         if is_everywhere {
             self.mark(tag)?;
         }
-        let (cells, visible) = (self.job.cells_per_pixel(), self.visible());
-        let template = match is_everywhere {
-            true => None,
-            false => self.builder.repeats.template(scene, outline, transform, cells, &mut self.meter)?,
-        };
+        let visible = self.visible();
+        let mut template = None;
+        // Moving a template rounds its points differently, which could open a crack between shapes that are only sampled.
         if let Geometry::Lines(Measure::Area(overlap)) = &mut self.chunk.operations[tag as usize].geometry {
+            if !is_everywhere {
+                template = self.builder.repeats.template(scene, outline, transform, &mut self.meter)?;
+            }
             *overlap = template.as_ref().map_or(outline.overlap, |template| template.overlap);
         }
         match template {
@@ -280,9 +281,7 @@ impl Writer<'_> {
     ) -> Result<(), Error> {
         let ChunkBuilder { outliner, repeats, sprites, .. } = &mut *self.builder;
         let (place, operation) = (template.place(transform), &self.chunk.operations[tag as usize]);
-        let is_plain =
-            matches!((&operation.action, &operation.geometry), (Action::Solid(_), Geometry::Lines(Measure::Area(_))));
-        if is_plain
+        if matches!(operation.action, Action::Solid(_))
             && self.job.is_8_bit()
             && let Some(sprite) =
                 repeats.sprite((self.job.scene, outline.shape), template, place, sprites, &mut self.meter)?

@@ -192,24 +192,20 @@ impl<'a, S: Simd> GradientField<'a, S> {
     #[inline(always)]
     fn look_up_all<F: Format>(&mut self, s: S, out: &mut [F::Column]) {
         let stops = &self.gradient.stops[..];
+        let is_cone = matches!(self.prepared.kind, RampKind::Cone(_));
+        if stops.len() <= 3 && !is_cone {
+            return look_up_from_middle::<S, F>(s, stops, self.offsets, out);
+        }
         if !std::mem::replace(&mut self.has_tables, true) {
             write_tables::<F>(self.tables, stops);
         }
-        if stops.len() > FEW_INTERVALS + 1 || matches!(self.prepared.kind, RampKind::Cone(_)) {
+        if stops.len() > FEW_INTERVALS + 1 || is_cone {
             for (column, t) in out.iter_mut().zip(self.offsets.iter()) {
                 F::store(self.search::<F>(t.floats(s)), column);
             }
             return;
         }
         let (table, inner_stops) = (&self.tables[..table_size(F::WORDS)], &stops[1..stops.len() - 1]);
-        if let [] | [_] = inner_stops {
-            let middle = inner_stops.first().map_or(f32::NAN, |stop| stop.offset);
-            for (column, t) in out.iter_mut().zip(self.offsets.iter()) {
-                let lane = t.floats(s).simd_ge(middle).select(Ints::splat(s, 1), Ints::splat(s, 0));
-                F::store(interpolate::<S, F, true>(table, lane, t.floats(s)), column);
-            }
-            return;
-        }
         for (column, t) in out.iter_mut().zip(self.offsets.iter()) {
             let (t, mut lane) = (t.floats(s), Ints::splat(s, 0));
             for stop in inner_stops {
@@ -246,6 +242,26 @@ impl<'a, S: Simd> GradientField<'a, S> {
             unknown &= !is_here;
         }
         F::load(s, &colors)
+    }
+}
+
+/// Writes the colours at `offsets` among two or three stops, which need no table: each pixel lies between the second stop
+/// and one end.
+#[inline(always)]
+fn look_up_from_middle<S: Simd, F: Format>(s: S, stops: &[Stop], offsets: &[Block; TILE], out: &mut [F::Column]) {
+    let middle = stops[1].offset;
+    let middle_color = F::splat(s, &Swatch::new(stops[1].color.to_array()));
+    let first = F::words(&Swatch::new(stops[0].color.to_array()));
+    let last = F::words(&Swatch::new(stops[stops.len() - 1].color.to_array()));
+    let (backwards, forwards) = (splat(s, -1.0 / middle.max(1e-20)), splat(s, 1.0 / (1.0 - middle).max(1e-20)));
+    for (column, t) in out.iter_mut().zip(offsets) {
+        let from_middle = t.floats(s) - middle;
+        let (is_past, mut end) = (from_middle.simd_ge(0.0), F::Column::zeroed());
+        for (word, block) in end.as_mut().iter_mut().enumerate() {
+            block.set_words(is_past.select(Words::splat(s, last[word]), Words::splat(s, first[word])));
+        }
+        let along = (from_middle * is_past.select(forwards, backwards)).min_precise(1.0);
+        F::store(F::lerp(middle_color, F::load(s, &end), F::weight(along, 1.0, 0.0)), column);
     }
 }
 

@@ -17,6 +17,7 @@ mod coverage;
 mod format;
 mod gradient;
 mod image;
+mod image_rows;
 mod job;
 mod output;
 mod overlap;
@@ -30,6 +31,7 @@ mod shade;
 mod solid;
 mod sprites;
 mod sweep;
+mod texels;
 mod unorm15;
 
 pub use crate::render::{Strip, Strips};

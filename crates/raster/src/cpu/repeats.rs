@@ -20,7 +20,7 @@ use std::ops::Range;
 
 /// With fewer draws than this, making a template costs more than it saves.
 const FEWEST_DRAWS: u32 = 6;
-/// A template is at most this many cells wide and high. A larger outline is better culled to the window.
+/// A template is at most this many pixels wide and high. A larger outline is better culled to the window.
 const LARGEST_TEMPLATE: f64 = 1024.0;
 
 /// One thread's templates for one section.
@@ -67,21 +67,20 @@ impl Repeats {
         self.outliner.batch.clear();
     }
 
-    /// The template of `outline`, if it should have one. `transform` leads from its path to cells.
+    /// The template of `outline`, if it should have one. `transform` leads from its path to pixels.
     #[inline]
     pub fn template(
         &mut self,
         scene: &Encoding,
         outline: &Outline<'_>,
         transform: Affine,
-        cells_per_pixel: usize,
         meter: &mut Meter<'_>,
     ) -> Result<Option<Template>, Error> {
         let Some(repeat) = outline.repeat.filter(|&index| scene.repeats[index as usize].count >= FEWEST_DRAWS) else {
             return Ok(None);
         };
         if at_least(&mut self.slots, repeat as usize + 1)[repeat as usize] == 0 {
-            let Some(template) = self.make(scene, outline, repeat, transform, cells_per_pixel, meter)? else {
+            let Some(template) = self.make(scene, outline, repeat, transform, meter)? else {
                 return Ok(None);
             };
             self.templates.push(template);
@@ -97,28 +96,23 @@ impl Repeats {
         outline: &Outline<'_>,
         repeat: u32,
         transform: Affine,
-        cells_per_pixel: usize,
         meter: &mut Meter<'_>,
     ) -> Result<Option<Template>, Error> {
         let shape = outline.shape;
         let anchor = scene.paths.records[shape.path as usize].bounds.center();
         let transform = transform.with_translation(Vec2::ZERO).pre_translate(-anchor.to_vec2());
-        let widening = scene.pixel_reach * cells_per_pixel as f64;
+        let widening = scene.pixel_reach;
         let size = transformed_bounds(transform, scene.local_bounds(shape)).inflate(widening, widening).size();
         if !(size.width <= LARGEST_TEMPLATE && size.height <= LARGEST_TEMPLATE) {
             return Ok(None);
         }
-        let has_sprites = cells_per_pixel == 1
-            && scene.repeats[repeat as usize].count >= sprites::FEWEST_DRAWS
+        let has_sprites = scene.repeats[repeat as usize].count >= sprites::FEWEST_DRAWS
             && size.max_side() <= sprites::LARGEST
             && is_all_curves(scene, shape);
 
         let batch = &mut self.outliner.batch;
         let first_chain = batch.chains.len();
-        batch.set_cells_per_pixel(cells_per_pixel);
-        if has_sprites {
-            batch.tolerance = sprites::TOLERANCE;
-        }
+        batch.tolerance = if has_sprites { sprites::TOLERANCE } else { crate::TOLERANCE };
         let everything = Rect::from_center_size(Point::ORIGIN, (LARGEST_TEMPLATE, LARGEST_TEMPLATE));
         self.outliner.push((scene, shape), transform, everything, 0, meter)?;
         let batch = &mut self.outliner.batch;

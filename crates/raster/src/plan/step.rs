@@ -231,6 +231,9 @@ impl<'a> Planner<'a> {
 
     fn filtered<T>(&self, texture: u32, visit: &mut impl FnMut(&Step<'a>) -> T) -> Option<T> {
         let pixels = overlap(self.plan.texture_pixels(self.scene, texture)?, self.area)?;
+        if self.plan.occlusion.hides(self.scene.textures[texture as usize].command, pixels) {
+            return None;
+        }
         // Its pixels are charged for with its texels, which can be far fewer.
         let action = Action::Filtered(texture);
         Some(visit(&Step {

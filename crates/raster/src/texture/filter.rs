@@ -174,11 +174,14 @@ impl<'a> FilteredLayer<'a> {
         nested.draw(&self.filtered.content, transform, SurfaceMut::new(texels, width, height, width as usize)?)?;
         let [scale_x, _, _, scale_y, ..] = transform.as_coeffs().map(|value| value as f32);
         if let Some(shadow) = Shadow::new(&self.filtered.filters, [scale_x, scale_y]) {
-            // A larger one goes the general way, which charges for its memory.
-            if shadow.scratch_bytes(size.map(|side| side as usize)) <= 2 * KEPT_BYTES {
-                shadow.apply(texels, width as usize, &mut scratch.shadow);
-                return Ok(());
+            let (bytes, budget) = (shadow.scratch_bytes(size.map(|side| side as usize)), Budget::new(nested.account));
+            budget.spend_textures(bytes as u64)?;
+            try_allocating(bytes as u64, size)?;
+            shadow.apply(texels, width as usize, &mut scratch.shadow);
+            if bytes > KEPT_BYTES {
+                scratch.shadow = shadow::Scratch::default();
             }
+            return Ok(());
         }
         for filter in &self.filtered.filters {
             nested.account.check()?;
@@ -203,12 +206,7 @@ fn apply(
     let bytes = texel_bytes(plan.buffer_count() as f64 + 1.0, plan.buffer_size() as f64);
     let budget = Budget::new(nested.account);
     budget.spend_textures(bytes)?;
-    // `filtra` aborts if an allocation fails, so a large one is tried here first.
-    if bytes > KEPT_BYTES as u64 {
-        let mut trial = Vec::<u8>::new();
-        trial.try_reserve_exact(bytes as usize).map_err(|_| drypoint_scene::Error::OutOfMemory { width, height })?;
-        std::hint::black_box(trial);
-    }
+    try_allocating(bytes, [width, height])?;
 
     let mut result = Ok(());
     let target = PixmapMut::from_data(texels.as_flattened_mut(), width, height);
@@ -220,4 +218,14 @@ fn apply(
     });
     pool.shrink_to(KEPT_BYTES);
     result
+}
+
+/// A failed allocation inside a filter would abort the process, so a large one is tried here first.
+fn try_allocating(bytes: u64, [width, height]: [u32; 2]) -> Result<(), Error> {
+    if bytes > KEPT_BYTES as u64 {
+        let mut trial = Vec::<u8>::new();
+        trial.try_reserve_exact(bytes as usize).map_err(|_| drypoint_scene::Error::OutOfMemory { width, height })?;
+        std::hint::black_box(trial);
+    }
+    Ok(())
 }

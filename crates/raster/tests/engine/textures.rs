@@ -172,7 +172,8 @@ fn sampling_an_upright_image_by_rows_gives_the_colours_of_sampling_it_by_points(
     for case in 0..24 {
         let (width, height) = (rng.u32(1..60), rng.u32(1..40));
         let pixels = (0..width * height).map(|_| [rng.u8(..), rng.u8(..), rng.u8(..), 255]).collect();
-        let image = Image::new(Surface::from_pixels(pixels, width, height).unwrap()).with_sampling(Sampling::Bilinear);
+        let image = Image::new(Surface::from_pixels(pixels, width, height).unwrap())
+            .with_sampling([Sampling::Bilinear, Sampling::Bicubic][case / 12]);
         let scale = [1.0, 1.0, -1.0, 2.7, 0.97, -1.6][case % 6];
         let place =
             Affine::scale_non_uniform(scale, scale.abs()).then_translate(random_point(rng, 0.0, 30.0).to_vec2());
