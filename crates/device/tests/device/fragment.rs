@@ -140,6 +140,10 @@ fn faults_name_the_argument_or_the_limit() {
         fails(saxpy.run(Grid::size([4]), &inputs.set("result", &integers)), &["`result`", "int32", "float"]);
 
         let limit = device.info().limits.image_units;
+        // Some drivers allow a million, which is more than a source may declare.
+        if limit > 4096 {
+            return Ok(());
+        }
         let declared: String = (0..=limit).map(|i| format!("uniform sampler2D s{i};")).collect();
         let fetched: String = (0..=limit).map(|i| format!("+ tensorFetch(s{i}, 0)")).collect();
         let too_many = kernel(device, &format!("{declared} out vec4 o; void main() {{ o = {fetched}; }}"));
