@@ -41,6 +41,7 @@ __all__ = [
     "add_polygons",
     "add_rectangles",
     "circle",
+    "device_for",
     "encode",
     "encode_png",
     "list_devices",
