@@ -4,7 +4,7 @@
 #     ./run [--first | --rehearse] [LOGS [SCENES]]
 #
 # The most telling tests and the headline benchmarks come first, and are cut off so as to end within five minutes.
-# --first stops after those. --rehearse runs every step on small inputs with no limit on time, to show on a machine with
+# --first stops after those. --rehearse runs every step on small inputs or a few tests, with no limit on time, to show on a machine with
 # no GPU that the bundle works.
 #
 # The full output of each step goes to the folder LOGS (default: ./logs). bench-gpu-draw draws the SVG files in the
@@ -45,10 +45,12 @@ python_step() {
 tests='^test result|\.\.\. FAILED$|^CUDA stand-in'
 goals='geomean|not measured|^Error'
 telling=(activity:: fills::polygons_have gpu::a_resident gpu::frames_that_overflow random_scenes::)
-twins=() sample=()
+twins=() sample=() drawing=() masks=()
 [[ -f twins/saxpy.fatbin ]] && twins=(--twins twins)
 if [[ $mode == --rehearse ]]; then
-    export DRYPOINT_REHEARSAL=1 DRYPOINT_TEST_SEEDS=0..5
+    export DRYPOINT_REHEARSAL=1
+    # A software driver takes seconds to build each variant of the drawing kernels, so few are used.
+    telling=(activity::a_steady) drawing=(activity::a_picture) masks=(vertices_are_not_cut)
     sample=(--every 20)
 fi
 
@@ -67,10 +69,8 @@ if [[ $mode != --first ]]; then
         for kernel in *.comp *.frag; do sed -n "s|^//     drypoint ||p" "$kernel" | xargs -L 1 drypoint --verbose; done
         echo all ran'
     step test-device 600 "$tests" test-device
-    # On a stand-in the other tests of drawing take half an hour.
-    [[ $mode == --rehearse ]] && chosen=(gradients::) || chosen=()
-    step test-engine 600 "$tests" test-engine "${chosen[@]}"
-    step test-mask 600 "$tests" test-mask
+    step test-engine 600 "$tests" test-engine "${drawing[@]}"
+    step test-mask 600 "$tests" test-mask "${masks[@]}"
     step bench-runtime 600 "$goals" bench-runtime
     [[ -d piglit ]] && step conformance 600 '%|^Error' xtask conformance compute piglit "${sample[@]}"
 fi
