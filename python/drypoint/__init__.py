@@ -30,6 +30,7 @@ from ._paint import ConicGradient, ImagePaint, LinearGradient, Pattern, RadialGr
 from ._picture import Picture
 from ._polygons import Polygons
 from ._scene import Scene, Shadow
+from ._svg import info
 from ._text import TextSize, measure_text
 from ._zones import SparseMasks, sparse_masks
 
@@ -66,6 +67,7 @@ __all__ = [
     "circle",
     "devices",
     "draw",
+    "info",
     "masks",
     "measure_text",
     "rectangle",

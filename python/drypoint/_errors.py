@@ -40,7 +40,7 @@ class TimeLimitError(Error, TimeoutError):
 
 
 class OutOfMemoryError(Error, MemoryError):
-    """There is not enough memory for a picture, or for an image or a filter in it."""
+    """There is not enough memory for a picture, or for a filter in it."""
 
 
 class ShaderError(Error, ValueError):

@@ -95,6 +95,7 @@ class Scene:
             allow_dirs: Folders under which it may read images, besides its own.
             stylesheet: CSS that is applied before its own.
             strictness: `"lenient"` draws what it can; `"strict"` makes every warning an error.
+            color_scheme: `"light"`, as by default, or `"dark"`: what `prefers-color-scheme` matches.
             max_file_bytes, max_expansion_bytes, max_depth, max_image_pixels, max_text_bytes, max_filter_steps: Limits.
 
         Raises:

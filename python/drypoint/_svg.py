@@ -13,6 +13,7 @@ from ._errors import SvgError
 Svg: TypeAlias = str | bytes | os.PathLike[str]
 """The text of an SVG file, its bytes or its path. A string with no `<` is a path, and must end in `.svg` or `.svgz`."""
 Strictness: TypeAlias = Literal["lenient", "normal", "strict"]
+ColorScheme: TypeAlias = Literal["light", "dark"]
 
 
 class ReadLimits(TypedDict, total=False):
@@ -35,6 +36,22 @@ class ReadOptions(ReadLimits, total=False):
     allow_dirs: FilePath | Sequence[FilePath]
     stylesheet: str | None
     strictness: Strictness
+    color_scheme: ColorScheme
+
+
+def info(
+    source: Svg, *, bounds: bool = False, timeout: float | None = None, **options: Unpack[ReadOptions]
+) -> dict[str, Any]:
+    """What an SVG file holds, without drawing it. It takes the keywords of `Scene.from_svg`.
+
+    Returns:
+        Its `width` and `height` in CSS pixels, its `view_box` as (x, y, width, height) or `None`, the families of the
+        `fonts` that its text uses, and its `warnings`. With `bounds`, also the (x, y, width, height) of each id.
+    """
+    facts = _native.describe(read(source, measure_ids=bounds, timeout=timeout, **options))
+    if not bounds:
+        del facts["bounds"]
+    return facts
 
 
 def read(
@@ -46,6 +63,8 @@ def read(
     allow_dirs: FilePath | Sequence[FilePath] = (),
     stylesheet: str | None = None,
     strictness: Strictness = "normal",
+    color_scheme: ColorScheme = "light",
+    measure_ids: bool = False,
     timeout: float | None = None,
     **limits: Unpack[ReadLimits],
 ) -> _native.Scene:
@@ -57,6 +76,8 @@ def read(
         allow_dirs=_arguments.paths(allow_dirs),
         stylesheet=stylesheet,
         strictness=choice("strictness", strictness, Strictness),
+        color_scheme=choice("color_scheme", color_scheme, ColorScheme),
+        measure_ids=measure_ids,
         limits=_arguments.limits(limits, ReadLimits),
     )
     timeout = _arguments.seconds("timeout", timeout)

@@ -56,3 +56,18 @@ def test_smaller_files():
     assert np.abs(np.asarray(image.convert("RGBA"))[..., 3] - exact[..., 3]).mean() < 4
     with pytest.raises(drypoint.ArgumentError, match="quality does not apply to WebP"):
         GLOW.encode("webp", quality=50)
+
+
+def test_info():
+    svg = """<svg xmlns="http://www.w3.org/2000/svg" width="1in" viewBox="0 0 48 24"><image href="gone.png"/>
+        <rect id="box" x="1" y="2" width="3" height="4"/><text font-family="DejaVu Sans">a</text></svg>"""
+    facts = drypoint.info(svg, bounds=True)
+    assert "gone.png" in facts.pop("warnings")[0]
+    sizes = {"width": 96, "height": 48, "view_box": (0, 0, 48, 24)}
+    assert facts == {**sizes, "fonts": ["DejaVu Sans"], "bounds": {"box": (2, 4, 6, 8)}}
+
+
+def test_the_colour_scheme():
+    svg = """<svg xmlns="http://www.w3.org/2000/svg" width="1" height="1"><rect width="1" height="1" fill="red"/>
+        <style>@media (prefers-color-scheme: dark) { rect { fill: blue } }</style></svg>"""
+    assert [drypoint.draw(svg, color_scheme=scheme)[0, 0].tolist() for scheme in ("light", "dark")] == [RED, BLUE]

@@ -23,7 +23,7 @@ NESTED = """<svg xmlns="http://www.w3.org/2000/svg" width="99" height="99"><g op
     ids=lambda value: value if value.startswith("max") else "",
 )
 def test_a_limit_can_be_set_and_is_named(svg, limit):
-    with pytest.raises(drypoint.Error, match=limit.replace("_", ".")):
+    with pytest.raises(drypoint.Error, match=limit):
         drypoint.draw(svg, **{limit: 1})
     assert drypoint.draw(svg, **{limit: 1e12 if limit == "max_work" else 1e5 if limit == "max_depth" else 1e9}).any()
 
@@ -94,18 +94,23 @@ def test_ctrl_c_stops_a_long_job(job, tmp_path):
         "drypoint.Scene(16_000, 16_000).encode('npy')",
         "drypoint.Scene(16_000, 16_000).encode(colors=2)",
         "large.view(drypoint.Picture).to_png()",
+        "drypoint.draw(with_image)",
     ],
 )
 def test_a_lack_of_memory_is_an_exception(call):
     program = f"""
-        import resource, numpy as np, drypoint
+        import base64, resource, numpy as np, drypoint
+        png = base64.b64encode(drypoint.Scene(11_000, 11_000).encode()).decode()
+        with_image = '<svg><image width="9" height="9" href="data:image/png;base64,' + png + '"/></svg>'
         large = np.zeros((16_000, 16_000, 4), np.uint8)
         drypoint.Scene(2000, 2000).encode()
         used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
         resource.setrlimit(resource.RLIMIT_AS, (used + (400 << 20),) * 2)
         try:
             {call}
-        except MemoryError as error:
-            print(type(error).__name__)
+        except drypoint.Error as error:
+            print(type(error).__name__, error)
     """
-    assert run_alone(program) == "OutOfMemoryError"
+    printed = run_alone(program)
+    assert printed.startswith("SvgError" if "with_image" in call else "OutOfMemoryError")
+    assert "not enough memory" in printed

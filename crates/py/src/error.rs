@@ -37,9 +37,15 @@ fn text(error: &dyn StdError) -> String {
     causes.map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }
 
-/// An error, and the keyword that raises the limit that was passed.
+/// An error, and the keyword that bears on it.
 fn with_keyword(error: &convert::Error) -> String {
-    text(error) + &error.limit().map(|limit| format!(" (max_{limit})")).unwrap_or_default()
+    let hint = match error {
+        convert::Error::Svg(svg::Error::NoFonts) => Some("install one, or pass fonts".into()),
+        convert::Error::Svg(svg::Error::Unsupported(_)) => Some("strictness=\"lenient\" draws the rest".into()),
+        convert::Error::Svg(svg::Error::Strict(_)) => Some("an error because of strictness=\"strict\"".into()),
+        _ => error.limit().map(|limit| format!("max_{limit}")),
+    };
+    text(error) + &hint.map(|hint| format!(" ({hint})")).unwrap_or_default()
 }
 
 /// `OSError` picks its own subclass from the number.
@@ -84,11 +90,7 @@ exceptions! {
     error: file::Error => match error {
         file::Error::Read { path, source } | file::Error::Write { path, source } => os_error(&path, source),
     };
-    error: svg::Error => match error {
-        svg::Error::File(error) => Self::from(error).0,
-        svg::Error::Setup { path, source } => os_error(&path, source),
-        _ => SvgError::new_err(text(&error)),
-    };
+    error: svg::Error => Self::from(convert::Error::from(error)).0;
     error: drypoint::text::Error => match error {
         drypoint::text::Error::Setup { path, source } => os_error(&path, source),
         drypoint::text::Error::NoFonts => DrawError::new_err("no font is installed: pass the path of one as font"),
@@ -103,7 +105,10 @@ exceptions! {
         convert::Error::Draw(raster::Error::Device(_) | raster::Error::LoopCap { .. }) => DeviceError::new_err(text(&error)),
         convert::Error::Draw(raster::Error::Scene(error)) => Self::from(error).0,
         convert::Error::Cancelled(error) => Self::from(error).0,
-        convert::Error::File(error) => Self::from(error).0,
+        convert::Error::File(error) | convert::Error::Svg(svg::Error::File(error)) => Self::from(error).0,
+        convert::Error::Svg(svg::Error::Setup { path, source }) => os_error(&path, source),
+        convert::Error::Svg(svg::Error::Scene(error @ scene::Error::OutOfMemory { .. })) => Self::from(error).0,
+        convert::Error::Svg(_) => SvgError::new_err(with_keyword(&error)),
         convert::Error::Write(error) => Self::from(error).0,
         convert::Error::Format(picture::Error::Range { .. } | picture::Error::Unsupported { .. })
         | convert::Error::Fit(_)

@@ -49,7 +49,7 @@ mod _native {
             parse_color, rectangle,
         },
         shader::Module,
-        svg::SvgLoader,
+        svg::{SvgLoader, describe},
         tensor::Tensor,
         worker::{run_worker, stop_workers, use_worker},
     };

@@ -2,11 +2,16 @@
 
 use crate::error::{Result, argument};
 use crate::interrupt;
+use crate::look::duration;
 use crate::scene::Scene;
-use drypoint::kurbo::Affine;
-use drypoint::svg::{self, Loader, Strictness};
+use drypoint::convert;
+use drypoint::kurbo::{Affine, Rect};
+use drypoint::scene::Cancel;
+use drypoint::svg::{self, ColorScheme, Loader, Strictness};
 use pyo3::prelude::*;
+use pyo3::types::{IntoPyDict, PyDict};
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 /// What `_svg.py` makes of the keywords of `Scene.from_svg`.
 #[derive(FromPyObject)]
@@ -18,6 +23,8 @@ struct SvgOptions {
     allow_dirs: Vec<PathBuf>,
     stylesheet: Option<String>,
     strictness: String,
+    color_scheme: String,
+    measure_ids: bool,
     /// Only those that were given, by their keywords.
     limits: Vec<(String, u64)>,
 }
@@ -30,7 +37,6 @@ pub struct SvgLoader(Loader);
 impl SvgLoader {
     #[new]
     fn new(options: SvgOptions) -> Result<Self> {
-        // This module has its own copy of the `log` crate, so no other code loses its logger.
         let (folders, files) = options.fonts.into_iter().partition(|path| path.is_dir());
         Ok(Self(Loader::new(svg::Options {
             dpi: options.dpi,
@@ -42,6 +48,8 @@ impl SvgLoader {
                 "strict" => Strictness::Strict,
                 _ => Strictness::Normal,
             },
+            color_scheme: if options.color_scheme == "dark" { ColorScheme::Dark } else { ColorScheme::Light },
+            measure_ids: options.measure_ids,
             limits: limits(&options.limits)?,
             ..Default::default()
         })?))
@@ -49,17 +57,41 @@ impl SvgLoader {
 
     /// Reads the file at `path`, or else `text`.
     fn read(&self, py: Python<'_>, text: Option<&[u8]>, path: Option<PathBuf>, timeout: Option<f64>) -> Result<Scene> {
-        let mut document = interrupt::run(py, false, |cancel| {
-            let cancel = crate::look::duration(timeout).map_or_else(|| cancel.clone(), |it| cancel.with_timeout(it));
-            let document = match path {
-                Some(path) => self.0.open(&path),
-                None => self.0.parse(text.unwrap_or_default()),
-            }?;
-            Ok(cancel.check().map(|()| document)?)
-        })?;
+        /// A small text is nearly always read in less time than a thread takes to start. So it is first tried here.
+        const SMALL_BYTES: usize = 32 << 10;
+        const FIRST_TRY: Duration = Duration::from_millis(50);
+        let deadline = duration(timeout).and_then(|timeout| Instant::now().checked_add(timeout));
+        let read = |cancel: &Cancel| {
+            let cancel = deadline.map_or_else(|| cancel.clone(), |deadline| cancel.with_deadline(deadline));
+            match &path {
+                Some(path) => convert::open(&self.0, path, &cancel),
+                None => Ok(self.0.parse_with(text.unwrap_or_default(), None, &cancel)?),
+            }
+        };
+        let is_small = text.is_some_and(|text| text.len() <= SMALL_BYTES);
+        let mut document = match is_small.then(|| py.detach(|| read(&Cancel::new().with_timeout(FIRST_TRY)))) {
+            None | Some(Err(convert::Error::Cancelled(_))) => interrupt::run(py, false, |cancel| Ok(read(cancel)?))?,
+            Some(outcome) => outcome?,
+        };
         document.scene.set_transform(Affine::IDENTITY)?;
         Ok(Scene { document, is_from_file: true })
     }
+}
+
+/// What `drypoint.info` gives.
+#[pyfunction]
+pub fn describe<'py>(py: Python<'py>, scene: &Scene) -> PyResult<Bound<'py, PyDict>> {
+    let corner_and_size = |rect: &Rect| (rect.x0, rect.y0, rect.width(), rect.height());
+    let (document, facts) = (&scene.document, PyDict::new(py));
+    // If two elements have one id, the first counts.
+    let bounds = document.bounds.iter().rev().map(|(id, bounds)| (id, corner_and_size(bounds)));
+    facts.set_item("width", document.area.width())?;
+    facts.set_item("height", document.area.height())?;
+    facts.set_item("view_box", document.view_box.as_ref().map(corner_and_size))?;
+    facts.set_item("fonts", &document.fonts)?;
+    facts.set_item("bounds", bounds.into_py_dict(py)?)?;
+    facts.set_item("warnings", &document.warnings)?;
+    Ok(facts)
 }
 
 fn limits(given: &[(String, u64)]) -> Result<svg::Limits> {

@@ -1,6 +1,7 @@
 //! `drypoint draw`: SVG files to pictures.
 
 pub mod options;
+mod query;
 pub mod reading;
 pub mod report;
 pub mod values;
@@ -33,6 +34,12 @@ pub struct Args {
     /// resvg's flag for standard output
     #[arg(short = 'c', hide = true, conflicts_with = "output")]
     to_standard_output: bool,
+    /// Draw nothing, and print id,x,y,width,height for each element that has an id
+    #[arg(long, conflicts_with = "json")]
+    query_all: bool,
+    /// Draw nothing, and print the families of the fonts that text can use
+    #[arg(long, conflicts_with_all = ["json", "query_all"])]
+    list_fonts: bool,
     /// Print a line of JSON for each picture, with its warnings and its error
     #[arg(long)]
     json: bool,
@@ -51,8 +58,17 @@ enum Plan {
     Pattern(Vec<Job>, NamePattern),
 }
 
-pub fn run(Args { inputs, output, json, quiet, options, .. }: Args, globals: &Globals) -> Result<()> {
+pub fn run(
+    Args { inputs, output, json, quiet, query_all, list_fonts, options, .. }: Args,
+    globals: &Globals,
+) -> Result<()> {
+    if list_fonts {
+        return query::list_fonts(options.reading);
+    }
     let (inputs, output) = paths(inputs, output)?;
+    if query_all {
+        return query::list_bounds(&inputs, options.reading);
+    }
     ensure!(
         !(json && file::is_standard_stream(&output)),
         UsageError("--json takes standard output, so the picture needs a file: pass -o".into())

@@ -6,7 +6,8 @@ use std::time::Duration;
 use anyhow::{Context, ensure};
 use clap::{Args, value_parser};
 use drypoint::codecs::file;
-use drypoint::svg::{self, Area, FontOptions, Strictness};
+use drypoint::scene::Cancel;
+use drypoint::svg::{self, Area, ColorScheme, FontOptions, Strictness};
 
 use super::values::{language, positive, seconds};
 use crate::exit::UsageError;
@@ -45,6 +46,19 @@ struct Content {
     #[arg(short, long, alias = "accept-language", value_name = "LIST", value_delimiter = ',')]
     #[arg(value_parser = language, default_values_t = svg::Options::default().languages)]
     languages: Vec<String>,
+    /// What prefers-color-scheme matches
+    #[arg(long, value_name = "SCHEME", default_value = "light", value_parser = ["light", "dark"])]
+    color_scheme: String,
+    /// The shape-rendering of shapes that set none
+    #[arg(long, value_name = "HINT", value_parser = ["optimizeSpeed", "crispEdges", "geometricPrecision"])]
+    shape_rendering: Option<String>,
+    /// The text-rendering of text that sets none
+    #[arg(long, value_name = "HINT", value_parser = ["optimizeSpeed", "optimizeLegibility", "geometricPrecision"])]
+    text_rendering: Option<String>,
+    /// The image-rendering of images that set none
+    #[arg(long, value_name = "HINT")]
+    #[arg(value_parser = ["optimizeQuality", "optimizeSpeed", "smooth", "high-quality", "crisp-edges", "pixelated"])]
+    image_rendering: Option<String>,
     /// Let the SVG read images under DIR, as well as under its own folder
     #[arg(long, value_name = "DIR")]
     allow_dir: Vec<PathBuf>,
@@ -94,7 +108,7 @@ struct Fonts {
     fantasy_family: Option<String>,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone, Copy)]
 #[command(next_help_heading = "Limits")]
 pub struct ReadingLimits {
     /// Give up on a file after this long
@@ -123,6 +137,13 @@ pub struct ReadingLimits {
     max_filter_steps: u64,
 }
 
+impl ReadingLimits {
+    /// The token for a file whose time starts now.
+    pub fn start_clock(&self) -> Cancel {
+        Cancel::new().with_timeout(self.timeout.unwrap_or(Duration::MAX))
+    }
+}
+
 impl Reading {
     /// The resolution that was given, if any.
     pub fn given_dpi(&self) -> Option<f32> {
@@ -142,8 +163,13 @@ impl Reading {
         );
         let crops = content.export_area_drawing || (content.export_id.is_some() && !content.export_area_page);
         let unless_unlimited = |limit| if limits.unlimited { u64::MAX } else { limit };
+        let hints =
+            [("shape", content.shape_rendering), ("text", content.text_rendering), ("image", content.image_rendering)];
+        let declare = |(kind, hint): (&str, Option<String>)| Some(format!("{kind}-rendering: {};", hint?));
         Ok(svg::Options {
             dpi,
+            root_style: hints.into_iter().filter_map(declare).reduce(|first, second| first + &second),
+            color_scheme: if content.color_scheme == "dark" { ColorScheme::Dark } else { ColorScheme::Light },
             languages: content.languages,
             stylesheet: content.stylesheet.map(read_text).transpose()?,
             export_id: content.export_id.map(|id| id.strip_prefix('#').unwrap_or(&id).into()),

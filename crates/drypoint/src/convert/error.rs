@@ -16,7 +16,7 @@ use super::canvas::MAX_SIDE;
 #[allow(missing_docs)]
 pub enum Error {
     #[error(transparent)]
-    Svg(#[from] svg::Error),
+    Svg(svg::Error),
     #[error(transparent)]
     Draw(raster::Error),
     #[error(transparent)]
@@ -50,7 +50,6 @@ impl Error {
     /// [`raster::Limits`] or [`svg::Limits`]. The command and Python name their options after it.
     pub fn limit(&self) -> Option<&'static str> {
         match self {
-            Self::Svg(svg::Error::Limit(error)) => error.limit(),
             Self::Pixels { .. } => Some("pixels"),
             Self::OutputBytes { .. } => Some("output_bytes"),
             Self::Draw(raster::Error::Work { .. }) => Some("work"),
@@ -58,7 +57,17 @@ impl Error {
             Self::Draw(raster::Error::Geometry { .. }) => Some("geometry_bytes"),
             Self::Draw(raster::Error::Textures { .. }) => Some("texture_bytes"),
             Self::Draw(raster::Error::LayerDepth { .. }) => Some("layer_depth"),
+            Self::Svg(svg::Error::Limit(error)) => error.limit(),
             _ => None,
+        }
+    }
+}
+
+impl From<svg::Error> for Error {
+    fn from(error: svg::Error) -> Self {
+        match error {
+            svg::Error::Cancelled(cancelled) => Self::Cancelled(cancelled),
+            other => Self::Svg(other),
         }
     }
 }

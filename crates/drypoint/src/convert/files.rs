@@ -151,7 +151,9 @@ impl Converter {
     }
 }
 
-fn open(loader: &Loader, path: &Path, cancel: &Cancel) -> Result<Document, Error> {
+/// Reads the SVG file at `path` until `cancel` stops it. A path such as `/dev/stdin` is in no folder that the file may
+/// read images from, any more than `-` is.
+pub fn open(loader: &Loader, path: &Path, cancel: &Cancel) -> Result<Document, Error> {
     cancel.check()?;
-    Ok(loader.open(path)?)
+    Ok(loader.parse_with(&loader.read(path)?, Some(path).filter(|path| !file::is_descriptor(path)), cancel)?)
 }

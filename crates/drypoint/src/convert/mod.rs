@@ -32,7 +32,7 @@ use drypoint_scene::encoding::Encoding;
 use drypoint_scene::{Cancel, Rgba8, Surface, View};
 use drypoint_svg::Document;
 pub use error::Error;
-pub use files::{Converted, Series};
+pub use files::{Converted, Series, open};
 pub use names::NamePattern;
 pub use settings::Settings;
 pub use timing::{Spread, Timings};

@@ -69,3 +69,16 @@ fn an_option_that_the_format_cannot_honour_is_an_error() {
     run(svg(1, 1, ""), "-f jpg --colors 16").fails(2, "--colors does not apply to JPEG");
     run(svg(1, 1, ""), "-f jpg --keep-alpha").fails(2, "--keep-alpha does not apply to JPEG");
 }
+
+#[test]
+fn the_view_box_fonts_and_bounds_are_given() {
+    let sandbox = Sandbox::new();
+    let content = r#"<rect id="box" x="1" y="2" width="3" height="4.25"/><text font-family="DejaVu Sans">a</text>"#;
+    sandbox.write("a.svg", format!(r#"<svg width="96" height="48" viewBox="0 0 48 24">{content}</svg>"#));
+    let found = sandbox.run("info a.svg --json --bounds").succeeds().json();
+    assert_eq!((&found["view_box"], &found["fonts"]), (&json!([0.0, 0.0, 48.0, 24.0]), &json!(["DejaVu Sans"])));
+    assert_eq!(found["bounds"], json!({"box": [2.0, 4.0, 6.0, 8.5]}));
+    // This is what resvg 0.51 prints.
+    assert_eq!(sandbox.run("draw --query-all a.svg").succeeds().text(), "box,2,4,6,8.5\n");
+    assert!(sandbox.run("draw --list-fonts").succeeds().text().lines().any(|family| family == "DejaVu Sans"));
+}

@@ -92,3 +92,13 @@ fn files_may_be_named_as_for_rsvg_convert_and_resvg() {
     assert!(sandbox.read("out.png") == png);
     sandbox.run("draw in.svg in.svg").fails(2, "need a folder");
 }
+
+#[test]
+fn rendering_hints_and_the_colour_scheme_are_passed_on() {
+    let sliver = svg(1, 1, r#"<rect width="0.75" height="1" fill="red"/>"#);
+    assert_eq!(draw(&sliver, "").alphas(), [191]);
+    assert_eq!(draw(&sliver, "--shape-rendering crispEdges --text-rendering optimizeSpeed").pixels(), [RED]);
+    let style = "<style>@media (prefers-color-scheme: dark) { rect { fill: blue } }</style>";
+    let themed = svg(1, 1, &format!(r#"{style}<rect width="1" height="1" fill="red"/>"#));
+    assert_eq!(["", "--color-scheme dark"].map(|options| draw(&themed, options).at(0, 0)), [RED, BLUE]);
+}
