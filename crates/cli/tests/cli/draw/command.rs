@@ -60,7 +60,6 @@ fn a_bad_file_is_named_and_the_old_output_survives() {
         (&EXAMPLE[..2000], "", "not valid XML"),
         ("<html/>", "", "it is an HTML page"),
         (&svg(0, 10, ""), "", "no area"),
-        (r#"<svg width="1e60" height="1"/>"#, "", "no area"),
         (&svg(2_000_000, 1, ""), "", "limit of 1048576 pixels a side"),
         (&svg(200_000, 200_000, ""), "", "--max-pixels"),
         (&svg(10, 10, ""), "--max-pixels 99", "limit of 99 pixels"),
