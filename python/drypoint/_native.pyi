@@ -1,7 +1,7 @@
 """The Rust half of the package: see `crates/py`. Every array but a picture must be aligned, and in C order."""
 
 import pathlib
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self, TypeAlias, final
 
 from numpy.typing import NDArray
@@ -102,7 +102,7 @@ class Polygons:
     def from_wkb(data: _Array, offsets: _Array) -> Polygons: ...
     @staticmethod
     def from_items(
-        items: Iterable[Any],
+        items: list[Any],
         header: dict[str, Any] | None,
         key: str | None,
         convert: Callable[[int, Any, str | None], bytes | dict[str, Any] | _Array | None],

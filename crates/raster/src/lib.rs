@@ -43,6 +43,8 @@ pub use error::DeviceError;
 pub use error::Error;
 pub use limits::Limits;
 pub use render::{Render, Strip, Strips};
+#[doc(hidden)]
+pub use simd::prefetch;
 
 /// The greatest distance, in pixels, between a curve and the lines that stand for it.
 pub const TOLERANCE: f32 = 0.1;

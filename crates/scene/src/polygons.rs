@@ -151,6 +151,11 @@ impl Polygons {
         item.finish_as(Kind::Mosaic)
     }
 
+    /// Makes room for this many more points.
+    pub fn reserve_points(&mut self, count: usize) {
+        self.points.reserve(count);
+    }
+
     /// How many items there are.
     pub fn len(&self) -> usize {
         self.items.len()

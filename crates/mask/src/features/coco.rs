@@ -1,8 +1,8 @@
 //! The images of COCO annotation files.
 
-use super::member::Look;
+use super::member::{Look, Whole};
 use crate::Value;
-use serde::de::{DeserializeSeed, Deserializer, Error as _, Unexpected};
+use serde::de::{DeserializeSeed, Deserializer, Error as _};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::path::{Component, Path, PathBuf};
@@ -71,8 +71,8 @@ impl Image {
 pub struct ListedImage {
     #[serde(deserialize_with = "read_id")]
     id: Id,
-    width: Pixels,
-    height: Pixels,
+    width: Whole<u32>,
+    height: Whole<u32>,
     file_name: Option<String>,
 }
 
@@ -84,15 +84,4 @@ impl From<ListedImage> for Image {
 
 fn read_id<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Id, D::Error> {
     Id::from_value(&Look::Outside.deserialize(deserializer)?.into_value()).map_err(D::Error::custom)
-}
-
-/// A number of pixels, which many tools write as `640.0`.
-pub struct Pixels(pub u32);
-
-impl<'de> Deserialize<'de> for Pixels {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let number = f64::deserialize(deserializer)?;
-        let fault = || D::Error::invalid_value(Unexpected::Float(number), &"a whole number of pixels");
-        Some(number as u32).filter(|&whole| f64::from(whole) == number).map(Self).ok_or_else(fault)
-    }
 }

@@ -1,6 +1,7 @@
 //! The outermost object or array of a JSON file.
 
-use super::coco::{Id, Image, ListedImage, Pixels};
+use super::coco::{Id, Image, ListedImage};
+use super::member::Whole;
 use super::record::{Record, RecordReader};
 use super::{Error, Features};
 use serde::de::{DeserializeSeed, Deserializer, Error as _, IgnoredAny, MapAccess, SeqAccess, Visitor};
@@ -68,7 +69,7 @@ impl<'de> Visitor<'de> for Document<'_> {
                 _ => RecordReader::new(self.key).read_member(&mut alone, &name, &mut members)?,
             }
         }
-        if let (Some(Pixels(width)), Some(Pixels(height))) = (width, height) {
+        if let (Some(Whole(width)), Some(Whole(height))) = (width, height) {
             self.features.images.get_or_insert_default().push(Image { id: Id::Number(1), width, height, file_name });
         }
         if is_collection { Ok(()) } else { self.features.push(alone).map_err(A::Error::custom) }

@@ -9,7 +9,11 @@ use drypoint_scene::PolygonError;
 #[non_exhaustive]
 pub enum Error {
     #[error(transparent)]
-    Json(#[from] serde_json::Error),
+    Json(serde_json::Error),
+    #[error("the text is not valid JSON: {0}")]
+    Syntax(serde_json::Error),
+    #[error("the file is empty")]
+    Empty,
     #[error("the text is not UTF-8")]
     Encoding(#[from] std::str::Utf8Error),
     #[error("it is {format}, which Drypoint does not read: {remedy}")]
@@ -24,4 +28,10 @@ pub enum Error {
     SharedId(Id),
     #[error("no feature has a property named {0:?}")]
     NoSuchKey(String),
+}
+
+impl From<serde_json::Error> for Error {
+    fn from(error: serde_json::Error) -> Self {
+        if error.is_data() { Self::Json(error) } else { Self::Syntax(error) }
+    }
 }

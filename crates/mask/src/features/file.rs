@@ -42,8 +42,10 @@ impl Features {
         }
         let text = str::from_utf8(bytes)?;
         let is_text_file = name.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("txt"));
-        if text.trim_start().chars().next().map_or(is_text_file, |first| first.is_ascii_digit()) {
-            return yolo::read(text, key);
+        match text.trim_start().chars().next() {
+            None if !is_text_file => return Err(Error::Empty),
+            None | Some('0'..='9') => return yolo::read(text, key),
+            Some(_) => {}
         }
 
         let (text, mut features) = (standard_json(text), Self::default());

@@ -3,7 +3,7 @@
 //! An object in memory may contain itself, so nothing here follows nesting that it has no use for.
 
 use crate::{Number, Value};
-use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::de::{Deserialize, DeserializeSeed, Deserializer, Error as _, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use std::fmt;
 
 /// What was found in a member.
@@ -22,6 +22,27 @@ impl Member {
             Self::List(_) => Value::Text("[...]".into()),
             Self::Object(_) => Value::Text("{...}".into()),
         }
+    }
+}
+
+/// A count, which tools also write as `640.0` and as `"640"`.
+pub struct Whole<T>(pub T);
+
+impl<'de, T: TryFrom<i128>> Deserialize<'de> for Whole<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let value = Look::Outside.deserialize(deserializer)?.into_value();
+        Self::of(&value).ok_or_else(|| D::Error::custom("a size or a count must be a whole number of pixels"))
+    }
+}
+
+impl<T: TryFrom<i128>> Whole<T> {
+    pub fn of(value: &Value) -> Option<Self> {
+        let number = match value {
+            Value::Number(number) => *number,
+            Value::Text(text) => text.parse().ok()?,
+            Value::Missing => return None,
+        };
+        number.to_integer()?.try_into().ok().map(Self)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::coco::Id;
 use super::geojson::{self, Coordinates};
-use super::member::{Look, Member};
+use super::member::{Look, Member, Whole};
 use super::run_lengths::Counts;
 use super::{Error, labelme};
 use crate::Value;
@@ -156,8 +156,8 @@ impl<'a> RecordReader<'a> {
 }
 
 fn size_of_bitmap(sides: &[Value]) -> Option<[u32; 2]> {
-    let [Value::Number(height), Value::Number(width)] = sides else { return None };
-    Some([width.to_integer()?.try_into().ok()?, height.to_integer()?.try_into().ok()?])
+    let [height, width] = sides else { return None };
+    Some([Whole::of(width)?.0, Whole::of(height)?.0])
 }
 
 impl<'de> DeserializeSeed<'de> for RecordReader<'_> {

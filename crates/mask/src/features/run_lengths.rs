@@ -1,7 +1,7 @@
 //! COCO's run-length encoding of a bitmap: the lengths of runs of 0 and of 1 in turn, down the columns from the left.
 
+use super::member::Whole;
 use drypoint_scene::kurbo::Rect;
-use serde::de::value::SeqAccessDeserializer;
 use serde::de::{Deserialize, Deserializer, Error, SeqAccess, Visitor};
 use serde::ser::{Serialize, SerializeStruct, Serializer};
 use std::fmt;
@@ -122,8 +122,9 @@ impl<'de> Visitor<'de> for CountsReader {
         f.write_str("run lengths, as a list or as compressed text")
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, counts: A) -> Result<Counts, A::Error> {
-        Deserialize::deserialize(SeqAccessDeserializer::new(counts)).map(Counts)
+    fn visit_seq<A: SeqAccess<'de>>(self, mut counts: A) -> Result<Counts, A::Error> {
+        let counts = std::iter::from_fn(|| counts.next_element().transpose());
+        counts.map(|count| count.map(|Whole(count)| count)).collect::<Result<_, _>>().map(Counts)
     }
 
     fn visit_bytes<E: Error>(self, text: &[u8]) -> Result<Counts, E> {

@@ -70,7 +70,11 @@ impl Reducer {
         // The cells that pad the last vector have no weight.
         let padded = count.next_multiple_of(LANES);
         self.coverage[count..padded].fill(0.0);
+        let bands = summaries.len();
         for (band, summary) in summaries.iter_mut().enumerate() {
+            if band + 1 < bands {
+                self.stretches.iter().for_each(|stretch| source.prefetch(band + 1, stretch.clone()));
+            }
             source.values.read(self.level, band * plane, &self.stretches, &mut self.values);
             if let Some(mask) = source.mask {
                 self.apply_mask(&mask[band * plane..]);

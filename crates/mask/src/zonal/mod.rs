@@ -84,6 +84,7 @@ impl Masker {
             let size = wave.len().div_ceil(TASKS * threads).max(1);
             threads::try_for_each(&mut workers, wave.chunks_mut(size), |(scanner, reducer), pieces| {
                 pieces.iter_mut().try_for_each(|Piece { item, window, summaries }| {
+                    source.prefetch_window(*window);
                     summaries.resize_with(raster.bands, Summary::default);
                     scanner.scan(job, *item, *window, &mut |runs| reducer.add_runs(&source, runs, summaries))
                 })

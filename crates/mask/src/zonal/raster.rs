@@ -91,13 +91,25 @@ impl<'a> Raster<'a> {
         let has_squares = statistics.contains(&Statistic::Std);
         let has_histogram = statistics.iter().any(|statistic| statistic.needs_histogram());
         let may_round = matches!(self.element, Element::I64 | Element::U64);
-        Ok(Source { window, values, mask: self.mask, weights, has_squares, has_histogram, may_round })
+        Ok(Source {
+            window,
+            bytes: self.bytes,
+            cell_bytes: self.element.size(),
+            values,
+            mask: self.mask,
+            weights,
+            has_squares,
+            has_histogram,
+            may_round,
+        })
     }
 }
 
 /// A raster that has been checked, ready to be read.
 pub struct Source<'a> {
     pub window: Window,
+    bytes: &'a [u8],
+    cell_bytes: usize,
     pub values: Box<dyn Reader + 'a>,
     pub mask: Option<&'a [u8]>,
     pub weights: Option<Weights<'a>>,
@@ -106,6 +118,30 @@ pub struct Source<'a> {
     pub has_histogram: bool,
     /// Whether distinct values may become one as `f64`.
     pub may_round: bool,
+}
+
+impl Source<'_> {
+    /// Starts to bring some cells of a band into the cache. A zone's rows lie too far apart for the processor to guess.
+    #[inline]
+    pub fn prefetch(&self, band: usize, cells: Range<usize>) {
+        /// The bytes of a line of the cache.
+        const LINE: usize = 64;
+
+        let first = band * self.window.pixel_count();
+        let (start, end) = ((first + cells.start) * self.cell_bytes, (first + cells.end) * self.cell_bytes);
+        (start..end + LINE - 1).step_by(LINE).for_each(|at| drypoint_raster::prefetch(self.bytes, at));
+    }
+
+    /// Prefetches a window of the first band, if the cache will hold it, while its zone's runs are being found.
+    pub fn prefetch_window(&self, window: Window) {
+        const MOST_BYTES: usize = 1 << 18;
+
+        if window.pixel_count() * self.cell_bytes <= MOST_BYTES {
+            for first in (window.top..window.bottom()).map(|row| self.window.index(row, window.left)) {
+                self.prefetch(0, first..first + window.width as usize);
+            }
+        }
+    }
 }
 
 pub struct Weights<'a> {
@@ -135,22 +171,6 @@ struct Typed<'a, T> {
 
 impl<T: Scalar> Reader for Typed<'_, T> {
     fn read(&self, level: Level, first: usize, stretches: &[Range<usize>], mut values: &mut [f64]) {
-        /// The bytes of a line of the cache.
-        const LINE: usize = 64;
-
-        // A zone's rows lie far apart, where the processor does not think to look. This short loop has many of them on
-        // their way from memory at once, where the next would wait for each in turn.
-        let bytes: &[u8] = bytemuck::cast_slice(&self.cells[first..]);
-        let mut sum = 0;
-        for stretch in stretches {
-            let (mut at, end) = (stretch.start * size_of::<T>(), stretch.end * size_of::<T>());
-            while at < end {
-                sum ^= bytes[at] ^ bytes[end - 1];
-                at += LINE;
-            }
-        }
-        std::hint::black_box(sum);
-
         dispatch!(level, _s => {
             for stretch in stretches {
                 let cells = &self.cells[first + stretch.start..first + stretch.end];

@@ -57,7 +57,7 @@ fn a_bad_feature_is_named_by_its_index() {
 #[test]
 fn run_lengths_go_down_the_columns_in_both_encodings() {
     // The text is what pycocotools makes of these counts.
-    for counts in ["[2, 40, 1, 3, 4]", r#""2X11kN3""#] {
+    for counts in ["[2, 40, 1, 3, 4]", "[2.0, 40.0, 1.0, 3.0, 4.0]", r#""2X11kN3""#] {
         let text = format!(r#"{{"size": [5, 10], "counts": {counts}}}"#);
         let polygons = Features::decode(text.as_bytes()).unwrap().polygons;
         let found: Vec<Rect> =
@@ -115,7 +115,7 @@ fn numbers_that_are_not_finite_are_missing_but_text_is_left_alone() {
 
 #[test]
 fn an_id_is_the_same_as_a_float_or_as_text() {
-    let text = r#"{"images": [{"id": "1", "width": 2, "height": 2}, {"id": "01", "width": 2, "height": 2}],
+    let text = r#"{"images": [{"id": "1", "width": 2, "height": 2}, {"id": "01", "width": "2", "height": 2}],
         "annotations": [{"image_id": 1.0, "segmentation": null}, {"image_id": "01"}, {"image_id": 1}]}"#;
     assert_eq!(Features::decode(text.as_bytes()).unwrap().by_image().unwrap(), [vec![0, 2], vec![1]]);
 }

@@ -14,6 +14,10 @@ use pyo3::types::{PyBytes, PyDict, PyList};
 use pythonize::Depythonizer;
 use std::path::PathBuf;
 
+/// How many items of a list are read before the size of the rest is guessed, and the most that is guessed.
+const SAMPLE_ITEMS: usize = 16;
+const MOST_RESERVED_POINTS: usize = 1 << 20;
+
 #[pyclass(frozen, module = "drypoint._native")]
 pub struct Polygons(pub Features);
 
@@ -68,6 +72,7 @@ impl Polygons {
         let (sizes, mut points) = (sizes.elements::<i64>()?, points.elements()?);
         py.detach(|| {
             let (mut features, mut others) = (Features::default(), others.iter());
+            features.polygons.reserve_points(points.len());
             for &size in sizes {
                 if let Ok(size) = usize::try_from(size) {
                     add_ring(&mut features, points.split_off(..size).ok_or_else(|| argument("points are missing"))?);
@@ -85,7 +90,7 @@ impl Polygons {
     /// forms that [`add`] reads.
     #[staticmethod]
     fn from_items(
-        items: &Bound<'_, PyAny>,
+        items: &Bound<'_, PyList>,
         header: Option<&Bound<'_, PyDict>>,
         key: Option<&str>,
         convert: &Bound<'_, PyAny>,
@@ -94,9 +99,13 @@ impl Polygons {
         if let Some(header) = header {
             features.read(&mut Depythonizer::from_object(header), None)?;
         }
-        for (index, item) in items.try_iter()?.enumerate() {
+        for (index, item) in items.iter().enumerate() {
             items.py().check_signals()?;
-            let item = item?;
+            if index == SAMPLE_ITEMS {
+                // Growing by steps would copy the points, and touch new pages each time.
+                let expected = features.polygons.point_count() / SAMPLE_ITEMS * items.len();
+                features.polygons.reserve_points(expected.min(MOST_RESERVED_POINTS) / 4 * 5);
+            }
             if add(&mut features, &item, key)?.is_err() {
                 let added = add(&mut features, &convert.call1((index, item, key))?, key)?;
                 added.map_err(|cause| features::Error::Feature { index, cause })?;

@@ -217,6 +217,8 @@ fn sweep<S: Simd, T: Sample, const IS_BINARY: bool>(
         for (row, words) in transposed.iter().enumerate().take(if length == 0 { 0 } else { rows }) {
             let (words, at) = (words.to_array(), row * target.stride + column);
             let samples: &[T] = cast_slice(&words);
+            // The next band mostly has the same columns, whose lines can arrive while its edges are added up.
+            prefetch(target.samples, at + ROWS * target.stride + samples.len() / 2);
             if length == samples.len() {
                 target.samples[at..at + samples.len()].copy_from_slice(samples);
             } else {
