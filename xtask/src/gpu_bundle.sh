@@ -65,8 +65,9 @@ python_step 'numpy, pytest' dlpack 15 'passed|failed|error' python3 -m pytest -p
 
 if [[ $mode != --first ]]; then
     python_step 'cv2, exactextract, geopandas, pycocotools, rasterio' bench-mask 300 '^mask-gpu|^Error' xtask bench mask --gpu-only python/mask.py
+    # Each example's header has its command, indented.
     step examples 120 '^all ran|^error' bash -ec 'cd examples
-        for kernel in *.comp *.frag; do sed -n "s|^//     drypoint ||p" "$kernel" | xargs -L 1 drypoint --verbose; done
+        for kernel in *.comp *.frag; do sed -n "s|^//     ||p" "$kernel" | bash -e; done
         echo all ran'
     step test-device 600 "$tests" test-device
     step test-engine 600 "$tests" test-engine "${drawing[@]}"
