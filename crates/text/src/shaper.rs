@@ -181,11 +181,12 @@ impl<'a> Shaper<'a> {
         for (offset, grapheme) in run.grapheme_indices(true) {
             let start = range.start + offset;
             let face = self.selection.face_for(font, grapheme);
-            script = grapheme.chars().find_map(own_script).unwrap_or(script);
+            let level = levels.map_or(0, |levels| levels[start].number());
+            let turns = items.last().is_some_and(|(_, last)| last.level != level);
+            script = grapheme.chars().find_map(own_script).unwrap_or(if turns { Script::Common } else { script });
             let is_scaled_capitals = small_caps
                 && grapheme.starts_with(char::is_lowercase)
                 && !self.selection.faces[face as usize].has_feature(b"smcp");
-            let level = levels.map_or(0, |levels| levels[start].number());
             let item = Item { font, face, level, script, is_scaled_capitals };
             match items.last_mut() {
                 Some((range, last)) if *last == item => range.end = start + grapheme.len(),

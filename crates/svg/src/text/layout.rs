@@ -26,6 +26,8 @@ pub(super) struct Item {
     pub glyph_transform: Affine,
     /// How far it is moved along the line and across it, as is all the text after it.
     shift: Vec2,
+    /// The part of its advance that is letter spacing.
+    letter_spacing: f64,
     /// What `textLength` puts between it and the next item of the text.
     gap: f64,
     /// True once a `textLength` has set its length, so that one further out leaves it alone.
@@ -157,6 +159,10 @@ impl Layout {
             reader.fonts.shape(content.spans[0].element, &chunk.text, &chunk.runs, direction, &mut self.paragraph)?;
             reader.session.charge(cost::MEASUREMENT * (end - start) as u64)?;
             self.add_items(content, &chunk, start..end);
+            // Spacing goes between letters, so there is none at the end of a chunk.
+            if let Some(last) = self.paragraph.visual_order(first..self.items.len()).last() {
+                self.items[last].advance -= std::mem::take(&mut self.items[last].letter_spacing);
+            }
             chunks.extend(Some(first..self.items.len()).filter(|items| !items.is_empty()));
             start = end;
         }
@@ -191,9 +197,9 @@ impl Layout {
                 advance = font.size;
             }
             let spacing = |length: Option<values::Length>| length.map_or(0.0, |length| length.of(font.size));
-            if !cluster.is_cursive && advance != 0.0 {
-                advance += spacing(style.font.letter_spacing.0);
-            }
+            let letter_spacing =
+                if cluster.is_cursive || advance == 0.0 { 0.0 } else { spacing(style.font.letter_spacing.0) };
+            advance += letter_spacing;
             if matches!(character.value, ' ' | '\u{a0}') && !is_control {
                 advance += spacing(style.text.word_spacing.0);
             }
@@ -205,6 +211,7 @@ impl Layout {
                 frame: None,
                 glyph_transform,
                 shift,
+                letter_spacing,
                 gap: 0.0,
                 is_fitted: false,
             });
@@ -222,6 +229,7 @@ impl Layout {
             let stretch = Some((free + missing) / free).filter(|stretch| (0.0..1e9).contains(stretch)).unwrap_or(1.0);
             for item in items.iter_mut().filter(|item| !item.is_fitted) {
                 item.advance *= stretch;
+                item.letter_spacing *= stretch;
                 item.glyph_transform = item.glyph_transform.then_scale_non_uniform(stretch, 1.0);
             }
         } else {
@@ -280,8 +288,9 @@ impl Layout {
             let frame = match span.path {
                 None => Some(to_user.pre_translate(Vec2::new(pen.x + anchoring, pen.y + baseline))),
                 Some(path) => {
-                    let middle = content.paths[path].at(pen.x + anchoring + item.advance / 2.0);
-                    middle.map(|middle| middle.pre_translate(Vec2::new(-item.advance / 2.0, pen.y + baseline)))
+                    let half = (item.advance - item.letter_spacing) / 2.0;
+                    let middle = content.paths[path].at(pen.x + anchoring + half);
+                    middle.map(|middle| middle.pre_translate(Vec2::new(-half, pen.y + baseline)))
                 }
             };
             let rotation = content.characters[item.character].rotation;

@@ -1,6 +1,7 @@
 //! Painting a `<text>` element that has been laid out.
 
 use std::ops::Range;
+use std::rc::Rc;
 
 use drypoint_scene::kurbo::{Affine, BezPath, Point, Rect, Shape};
 use drypoint_scene::{Color, Fill};
@@ -86,7 +87,16 @@ impl<'a> Text<'a, '_> {
             let Some(decorator) = &style.ambient.decorators[line] else { return Ok(()) };
             let path = self.decoration(items.clone(), &font, line);
             reader.session.charge(cost::SEGMENT * path.elements().len() as u64)?;
-            reader.paint_path(element, &path, &decorator.painting, state, bounds)
+            // A group has no text of its own, so a line that it asks for has the paint of the `<text>` element.
+            let root = &self.content.spans[0].style;
+            let is_of_root = root.ambient.decorators[line].as_ref().is_some_and(|own| Rc::ptr_eq(own, decorator));
+            reader.paint_path(
+                element,
+                &path,
+                if is_of_root { &root.painting } else { &decorator.painting },
+                state,
+                bounds,
+            )
         };
         decorate(reader, UNDERLINE)?;
         decorate(reader, OVERLINE)?;
