@@ -19,7 +19,7 @@ pub struct Limits {
 }
 
 impl Limits {
-    /// The limits that [`Options`] starts with.
+    /// The limits that [`Options`](crate::Options) starts with.
     pub const DEFAULT: Self = Self {
         file_bytes: 256 << 20,
         expansion_bytes: 256 << 20,
