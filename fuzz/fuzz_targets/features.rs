@@ -3,7 +3,7 @@
 #![no_main]
 
 use drypoint::mask::Features;
-use drypoint::mask::{Grid, Job, Masker, Rule};
+use drypoint::mask::{MaskJob, Masker, PixelGrid, Rule};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let _ = Features::default().push_wkb(bytes);
@@ -12,8 +12,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     for image in features.images.iter().flatten() {
         assert!(image.output_name("npy").components().all(|part| matches!(part, std::path::Component::Normal(_))));
     }
-    let (grid, mut masker) = (Grid::new(20, 20).unwrap(), Masker::new(1));
-    let job = Job::new(&features.polygons, &grid);
+    let (grid, mut masker) = (PixelGrid::new(20, 20).unwrap(), Masker::new(1));
+    let job = MaskJob::new(&features.polygons, &grid);
     let (Ok(stack), Ok(touched)) = (masker.stack::<f32>(&job), masker.stack::<u8>(&job.with_rule(Rule::Touch))) else {
         return;
     };

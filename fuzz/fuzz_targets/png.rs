@@ -3,7 +3,7 @@
 #![no_main]
 
 use drypoint::codecs::alpha;
-use drypoint::codecs::picture::{Encoder, Format};
+use drypoint::codecs::picture::{Encoder, ImageFormat};
 use drypoint::codecs::png::Pixels;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
@@ -15,7 +15,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let mut pixels: Vec<[u8; 4]> = runs.as_chunks().0.iter().flat_map(run).collect();
     pixels.resize(pixels.len().max(1).next_multiple_of(width), [0; 4]);
     let mut file = Vec::new();
-    let encoder = Encoder::new(Format::Png, width as u32, (pixels.len() / width) as u32).unwrap();
+    let encoder = Encoder::new(ImageFormat::Png, width as u32, (pixels.len() / width) as u32).unwrap();
     encoder.write(pixels.as_flattened(), &mut file).unwrap();
     alpha::straighten(&mut pixels);
     assert!(Pixels::decode(&file).unwrap().data == pixels.as_flattened());

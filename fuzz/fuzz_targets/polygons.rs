@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use drypoint::mask::{Grid, Job, Masker, Polygons};
+use drypoint::mask::{MaskJob, Masker, PixelGrid, Polygons};
 
 const SIDE: usize = 8;
 /// Scan lines in a pixel. Corners lie between two of them, so only crossings add any error.
@@ -23,8 +23,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let rings: Vec<Vec<_>> = rings.map(|ring| ring.iter().map(point).collect()).collect();
     let mut polygons = Polygons::new();
     rings.iter().for_each(|ring| polygons.push(ring.iter().copied()).unwrap());
-    let mask =
-        Masker::new(1).union::<f32>(&Job::new(&polygons, &Grid::new(SIDE as u32, SIDE as u32).unwrap())).unwrap();
+    let mask = Masker::new(1)
+        .union::<f32>(&MaskJob::new(&polygons, &PixelGrid::new(SIDE as u32, SIDE as u32).unwrap()))
+        .unwrap();
 
     let mut expected = [0.0; SIDE * SIDE];
     for line in 0..SIDE * LINES {

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::fs::{self, File};
 
 use anyhow::{Context, Result};
-use drypoint::codecs::picture::Format;
+use drypoint::codecs::picture::ImageFormat;
 use drypoint::convert::{Converter, Fit, Settings};
 use drypoint::svg::{Loader, Options};
 
@@ -54,5 +54,5 @@ pub fn run() -> Result<()> {
     let document = Loader::new(Options::default())?.parse(format!("{svg}</svg>").as_bytes())?;
     let file = File::create(cargo::root().join("docs/images/speed.png")).context("cannot create the chart's file")?;
     let mut converter = Converter::new(Settings { fit: Fit::width(2 * WIDTH as u32), ..Settings::default() });
-    Ok(converter.write(&document, Format::Png, file).map(drop)?)
+    Ok(converter.write(&document, ImageFormat::Png, file).map(drop)?)
 }

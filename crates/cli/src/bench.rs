@@ -4,7 +4,7 @@ use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use drypoint::convert::Timings;
+use drypoint::convert::Benchmark;
 use serde_json::json;
 
 use crate::draw::options::{Options, Tools};
@@ -34,7 +34,7 @@ pub fn run(Args { input, repeats, json, options }: Args, globals: &Globals) -> a
     let format = options.picture.format.unwrap_or_default();
     anyhow::ensure!(options.sizes()?.len() == 1, UsageError("bench times one size at a time".into()));
     let Tools { loader, mut converter } = options.build(format, globals)?;
-    let Timings { canvas, device, bytes, warnings, parse, draw, encode, stream } =
+    let Benchmark { canvas, device, bytes, warnings, parse, draw, encode, stream } =
         converter.time(&loader, &input, format, repeats).map_err(|error| name_input(error, &input))?;
     warnings.iter().for_each(|text| exit::message(exit::warning(&input, text)));
 

@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
-use drypoint::codecs::batch::Job;
+use drypoint::codecs::batch::FilePair;
 use drypoint::codecs::file;
 
 use crate::table::printable;
@@ -56,7 +56,7 @@ pub(crate) fn warning(input: &Path, text: &str) -> String {
 }
 
 /// Refuses to write a binary file over its own input, or to a terminal.
-pub(crate) fn check_output(job: &Job) -> Result<(), UsageError> {
+pub(crate) fn check_output(job: &FilePair) -> Result<(), UsageError> {
     if job.overwrites_input() {
         Err(UsageError(format!("the output {} is also the input", job.output.display())))
     } else if file::is_standard_stream(&job.output) && io::stdout().is_terminal() {

@@ -5,13 +5,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, anyhow, bail};
 use clap::ValueEnum;
-use drypoint::codecs::npy::Element;
+use drypoint::codecs::npy::Dtype;
 use drypoint::codecs::{batch, file};
 use drypoint::engine::Choice;
 use drypoint::kurbo::{Rect, Vec2};
 use drypoint::mask::{
-    self, Background, Content, Dataset, Features, FillRule, Grid, Job, LabelOptions, Labels, Masker, Merge, Number,
-    Rule, Warning,
+    self, Background, CellValue, Content, Dataset, Features, FillRule, LabelOptions, Labels, MaskJob, Masker, Merge,
+    PixelGrid, Rule, Warning,
 };
 use drypoint::raster::threads;
 
@@ -28,7 +28,7 @@ pub struct Args {
     output: PathBuf,
     /// The width and height of a mask, in pixels; for annotations, what each image is resized to
     #[arg(long, value_name = "WxH", value_parser = parse_size)]
-    size: Option<Grid>,
+    size: Option<PixelGrid>,
     /// The size of a pixel in the features' units, in place of --size; without --bounds, the grid fits the features
     #[arg(long, value_name = "R|RX,RY", value_parser = parse_resolution, conflicts_with = "size")]
     resolution: Option<Vec2>,
@@ -43,7 +43,7 @@ pub struct Args {
     mode: Mode,
     /// The type of the elements [default: f32; i32 for labels without --values or with --classes; u8 in a PNG file]
     #[arg(long, value_enum)]
-    dtype: Option<Dtype>,
+    dtype: Option<DtypeName>,
     /// Write 0 or 1: by `centre`, by any `touch`, or where coverage reaches a threshold such as 0.5 [labels: centre]
     #[arg(long, value_name = "RULE")]
     binary: Option<Rule>,
@@ -55,7 +55,7 @@ pub struct Args {
     classes: Vec<String>,
     /// With --mode labels, the label of pixels that no feature has [default: 0, which no feature may then have]
     #[arg(long, value_name = "NUMBER", allow_hyphen_values = true)]
-    background: Option<Number>,
+    background: Option<CellValue>,
     /// With --mode labels, what a pixel holds that several features have [default: replace]
     #[arg(long, value_enum)]
     merge: Option<MergeName>,
@@ -89,7 +89,7 @@ enum MergeName {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Dtype {
+enum DtypeName {
     F32,
     F64,
     U8,
@@ -106,7 +106,7 @@ enum Winding {
 
 pub fn run(args: Args, globals: &Globals) -> Result<()> {
     args.check().map_err(UsageError)?;
-    exit::check_output(&batch::Job { input: args.input.clone(), output: args.output.clone() })?;
+    exit::check_output(&batch::FilePair { input: args.input.clone(), output: args.output.clone() })?;
     let bytes = file::read(&args.input)?;
     let made = || {
         let features = Features::decode_file(&bytes, &args.input, args.values.as_deref())?;
@@ -146,7 +146,7 @@ fn make(args: &Args, features: &Features, threads: usize) -> Result<()> {
             Ok(file::write(&args.output, (serde_json::to_string(&encoded)? + "\n").as_bytes())?)
         }
         (None, false, Some(grid)) => {
-            let job = Job { polygons: &features.polygons, grid, rule, fill_rule };
+            let job = MaskJob { polygons: &features.polygons, grid, rule, fill_rule };
             Ok(mask::write(&mut masker()?, &job, content, element, &args.output)?)
         }
         (Some(images), true, _) => write_folder(args, &dataset, threads.min(images.len()).max(1)),
@@ -209,7 +209,7 @@ impl Args {
     }
 
     /// The grid that the options give, if they give one.
-    fn grid(&self, features: &Features) -> Result<Option<Grid>> {
+    fn grid(&self, features: &Features) -> Result<Option<PixelGrid>> {
         if features.is_in_images() && (self.bounds.is_some() || self.resolution.is_some()) {
             return usage("--bounds and --resolution do not apply to annotations, which lie on images");
         }
@@ -218,8 +218,8 @@ impl Args {
             (Some(grid), _, None) => grid,
             (None, Some(cell), bounds) => {
                 let (grid, covered) = match bounds {
-                    Some(bounds) => Grid::with_resolution(bounds, cell)?,
-                    None => Grid::around(&features.polygons, cell)?,
+                    Some(bounds) => PixelGrid::with_resolution(bounds, cell)?,
+                    None => PixelGrid::around(&features.polygons, cell)?,
                 };
                 if bounds != Some(covered) {
                     // The file cannot say where it lies.
@@ -277,25 +277,25 @@ impl Args {
         if self.mode == Mode::Stack { Content::Stack } else { Content::Union }
     }
 
-    fn element(&self) -> Element {
+    fn element(&self) -> Dtype {
         match self.dtype {
-            Some(Dtype::F32) => Element::F32,
-            Some(Dtype::U8) => Element::U8,
-            Some(Dtype::U16) => Element::U16,
-            Some(Dtype::I32) => Element::I32,
-            Some(Dtype::I64) => Element::I64,
-            Some(Dtype::F64) => Element::F64,
-            None if self.is_png() => Element::U8,
-            None if self.mode == Mode::Labels && (self.values.is_none() || !self.classes.is_empty()) => Element::I32,
-            None => Element::F32,
+            Some(DtypeName::F32) => Dtype::F32,
+            Some(DtypeName::U8) => Dtype::U8,
+            Some(DtypeName::U16) => Dtype::U16,
+            Some(DtypeName::I32) => Dtype::I32,
+            Some(DtypeName::I64) => Dtype::I64,
+            Some(DtypeName::F64) => Dtype::F64,
+            None if self.is_png() => Dtype::U8,
+            None if self.mode == Mode::Labels && (self.values.is_none() || !self.classes.is_empty()) => Dtype::I32,
+            None => Dtype::F32,
         }
     }
 }
 
-fn parse_size(text: &str) -> Result<Grid> {
+fn parse_size(text: &str) -> Result<PixelGrid> {
     let sides = text.split_once(['x', 'X']).and_then(|(width, height)| width.parse().ok().zip(height.parse().ok()));
     let (width, height) = sides.context("expected a width and a height, such as 640x480")?;
-    Ok(Grid::new(width, height)?)
+    Ok(PixelGrid::new(width, height)?)
 }
 
 fn parse_numbers(text: &str) -> Result<Vec<f64>> {
@@ -308,13 +308,13 @@ fn parse_resolution(text: &str) -> Result<Vec2> {
         [width, height] => Vec2::new(width, height),
         _ => bail!("expected one number or two"),
     };
-    Grid::with_resolution(Rect::ZERO, cell)?;
+    PixelGrid::with_resolution(Rect::ZERO, cell)?;
     Ok(cell)
 }
 
 fn parse_bounds(text: &str) -> Result<Rect> {
     let [x0, y0, x1, y1] = parse_numbers(text)?[..] else { bail!("expected four numbers") };
     let bounds = Rect::new(x0, y0, x1, y1);
-    Grid::new(1, 1)?.with_bounds(bounds)?;
+    PixelGrid::new(1, 1)?.with_bounds(bounds)?;
     Ok(bounds)
 }

@@ -23,14 +23,14 @@ pub enum Error {
 
 /// One file of a batch.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Job {
+pub struct FilePair {
     /// The file to read.
     pub input: PathBuf,
     /// The file to write.
     pub output: PathBuf,
 }
 
-impl Job {
+impl FilePair {
     /// Creates the folders that the output lies in.
     pub fn create_output_folder(&self) -> Result<(), file::Error> {
         let created = self.output.parent().map_or(Ok(()), fs::create_dir_all);
@@ -65,7 +65,7 @@ pub fn plan(
     folder: &Path,
     is_input: impl Fn(&Path) -> bool,
     rename: impl Fn(&Path) -> PathBuf,
-) -> Result<Vec<Job>, Error> {
+) -> Result<Vec<FilePair>, Error> {
     let mut jobs = Vec::new();
     let mut sources = HashMap::new();
     for root in inputs {
@@ -76,7 +76,7 @@ pub fn plan(
             let base = if input == *root { root.parent().unwrap_or(root) } else { root };
             let output = folder.join(rename(input.strip_prefix(base).unwrap_or(&input)));
             match sources.insert(output.clone(), input.clone()) {
-                None => jobs.push(Job { input, output }),
+                None => jobs.push(FilePair { input, output }),
                 Some(first) if first == input => {}
                 Some(first) => return Err(Error::Clash { first, second: input, output }),
             }

@@ -3,9 +3,9 @@
 //! No input causes a panic, and a failed write never leaves half a file.
 //!
 //! ```
-//! use drypoint_codecs::npy::{Array, Element};
+//! use drypoint_codecs::npy::{Array, Dtype};
 //!
-//! let array = Array { element: Element::U8, shape: vec![2, 2], data: vec![1, 2, 3, 4] };
+//! let array = Array { element: Dtype::U8, shape: vec![2, 2], data: vec![1, 2, 3, 4] };
 //! let mut bytes = Vec::new();
 //! array.write(&mut bytes)?;
 //! assert_eq!(Array::decode(&bytes)?, array);

@@ -14,15 +14,15 @@ pub enum Error {
     #[error("the header does not describe an array of plain numbers")]
     Structured,
     #[error("the element type {0} is not a boolean, integer or floating-point type of at most 8 bytes")]
-    Element(String),
+    Dtype(String),
     #[error("the file holds {found} bytes of data, which does not fit its shape {shape:?} of {element}")]
-    Length { shape: Vec<usize>, element: Element, found: usize },
+    Length { shape: Vec<usize>, element: Dtype, found: usize },
 }
 
 /// The type of an array's elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
-pub enum Element {
+pub enum Dtype {
     Bool,
     U8,
     U16,
@@ -37,10 +37,10 @@ pub enum Element {
     F64,
 }
 
-impl Element {
+impl Dtype {
     /// Every type.
     pub const ALL: [Self; 12] = {
-        use Element::*;
+        use Dtype::*;
         [Bool, U8, U16, U32, U64, I8, I16, I32, I64, F16, F32, F64]
     };
 
@@ -65,7 +65,7 @@ impl Element {
 }
 
 /// NumPy's name for the type, such as `float32`.
-impl fmt::Display for Element {
+impl fmt::Display for Dtype {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let bits = 8 * self.size();
         match self.kind() {
@@ -81,7 +81,7 @@ impl fmt::Display for Element {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Array {
     /// The type of each element.
-    pub element: Element,
+    pub element: Dtype,
     /// The length of each axis, slowest first; empty for a scalar.
     pub shape: Vec<usize>,
     /// The elements in C order and this machine's byte order.
@@ -96,11 +96,11 @@ impl Array {
         }
         let header = NpyHeader::from_reader(&mut bytes).map_err(Error::Header)?;
         let dtype = header.dtype();
-        let DType::Plain(stored) = &dtype else { return Err(Error::Element(dtype.descr())) };
-        let element = Element::ALL
+        let DType::Plain(stored) = &dtype else { return Err(Error::Dtype(dtype.descr())) };
+        let element = Dtype::ALL
             .into_iter()
             .find(|element| element.kind() == stored.type_char() && Some(element.size()) == stored.num_bytes())
-            .ok_or_else(|| Error::Element(dtype.descr()))?;
+            .ok_or_else(|| Error::Dtype(dtype.descr()))?;
         let shape: Vec<usize> = header.shape().iter().map(|&length| length as usize).collect();
         if shape.iter().try_fold(element.size(), |size, &length| size.checked_mul(length)) != Some(bytes.len()) {
             return Err(Error::Length { shape, element, found: bytes.len() });
@@ -123,7 +123,7 @@ impl Array {
 }
 
 /// Starts a `.npy` file. The elements must follow, in C order and this machine's byte order.
-pub fn write_header(writer: impl Write, element: Element, shape: &[usize]) -> io::Result<()> {
+pub fn write_header(writer: impl Write, element: Dtype, shape: &[usize]) -> io::Result<()> {
     let order = if element.size() == 1 { Endianness::Irrelevant } else { Endianness::of_machine() };
     let name = format!("{}{}{}", order.to_str(), element.kind().to_str(), element.size());
     let dtype = DType::Plain(name.parse().map_err(io::Error::other)?);

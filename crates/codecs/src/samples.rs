@@ -100,7 +100,7 @@ impl Sample for f32 {
 
 /// Where each sample of a picture lies in a slice, as NumPy describes an array of shape (height, width, channels).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Layout {
+pub struct SampleLayout {
     /// Pixels in a row.
     pub width: u32,
     /// Rows.
@@ -115,7 +115,7 @@ pub struct Layout {
     pub is_premultiplied: bool,
 }
 
-impl Layout {
+impl SampleLayout {
     /// Rows from the top with no padding, and straight alpha.
     pub fn dense(width: u32, height: u32, channels: usize) -> Self {
         let strides = [width as isize * channels as isize, channels as isize, 1];
@@ -159,12 +159,12 @@ pub enum Error {
 #[derive(Debug)]
 pub struct Samples<S> {
     samples: S,
-    layout: Layout,
+    layout: SampleLayout,
 }
 
 impl<T: Sample, S: Deref<Target = [T]>> Samples<S> {
     /// A picture, if `layout` lies within `samples`.
-    pub fn new(samples: S, layout: Layout) -> Result<Self, Error> {
+    pub fn new(samples: S, layout: SampleLayout) -> Result<Self, Error> {
         if !(1..=4).contains(&layout.channels) {
             return Err(Error::Channels(layout.channels));
         }
@@ -172,7 +172,7 @@ impl<T: Sample, S: Deref<Target = [T]>> Samples<S> {
     }
 
     /// Where its samples lie.
-    pub fn layout(&self) -> &Layout {
+    pub fn layout(&self) -> &SampleLayout {
         &self.layout
     }
 
@@ -246,11 +246,14 @@ mod tests {
 
     #[test]
     fn a_layout_must_lie_within_its_samples() {
-        let upside_down = Layout { start: 6, strides: [-6, 3, 1], ..Layout::dense(2, 2, 3) };
+        let upside_down = SampleLayout { start: 6, strides: [-6, 3, 1], ..SampleLayout::dense(2, 2, 3) };
         let samples: Vec<u8> = (0..12).collect();
         let surface = Samples::new(&samples[..], upside_down).unwrap().to_surface().unwrap();
         assert_eq!(surface.pixels(), [[6, 7, 8, 255], [9, 10, 11, 255], [0, 1, 2, 255], [3, 4, 5, 255]]);
         assert_eq!(Samples::new(&samples[..11], upside_down).unwrap_err(), Error::Bounds(11));
-        assert_eq!(Samples::new(&samples[..], Layout { start: 5, ..upside_down }).unwrap_err(), Error::Bounds(12));
+        assert_eq!(
+            Samples::new(&samples[..], SampleLayout { start: 5, ..upside_down }).unwrap_err(),
+            Error::Bounds(12)
+        );
     }
 }

@@ -13,18 +13,18 @@ use crate::shader_files;
 const PNG_SIGNATURE: &[u8] = b"\x89PNG";
 
 /// The same types under their two names.
-const ELEMENTS: [(npy::Element, Element); 11] = [
-    (npy::Element::U8, Element::U8),
-    (npy::Element::U16, Element::U16),
-    (npy::Element::U32, Element::U32),
-    (npy::Element::U64, Element::U64),
-    (npy::Element::I8, Element::I8),
-    (npy::Element::I16, Element::I16),
-    (npy::Element::I32, Element::I32),
-    (npy::Element::I64, Element::I64),
-    (npy::Element::F16, Element::F16),
-    (npy::Element::F32, Element::F32),
-    (npy::Element::F64, Element::F64),
+const ELEMENTS: [(npy::Dtype, Element); 11] = [
+    (npy::Dtype::U8, Element::U8),
+    (npy::Dtype::U16, Element::U16),
+    (npy::Dtype::U32, Element::U32),
+    (npy::Dtype::U64, Element::U64),
+    (npy::Dtype::I8, Element::I8),
+    (npy::Dtype::I16, Element::I16),
+    (npy::Dtype::I32, Element::I32),
+    (npy::Dtype::I64, Element::I64),
+    (npy::Dtype::F16, Element::F16),
+    (npy::Dtype::F32, Element::F32),
+    (npy::Dtype::F64, Element::F64),
 ];
 
 /// A kernel or an array could not be read or written.

@@ -1,18 +1,18 @@
 //! Polygons to exact masks, in memory or in files.
 //!
 //! ```
-//! use drypoint::mask::{Features, Grid, Job, Masker};
+//! use drypoint::mask::{Features, MaskJob, Masker, PixelGrid};
 //!
 //! let text = br#"{"type": "Polygon", "coordinates": [[[0, 0], [2, 0], [0, 2], [0, 0]]]}"#;
-//! let (polygons, grid) = (Features::decode(text)?.polygons, Grid::new(2, 2)?);
-//! assert_eq!(Masker::default().stack::<u8>(&Job::new(&polygons, &grid))?, [255, 128, 128, 0]);
+//! let (polygons, grid) = (Features::decode(text)?.polygons, PixelGrid::new(2, 2)?);
+//! assert_eq!(Masker::default().stack::<u8>(&MaskJob::new(&polygons, &grid))?, [255, 128, 128, 0]);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 pub use drypoint_mask::features::{self, Features};
 pub use drypoint_mask::{
-    Background, Content, Dataset, Error, FileError, Grid, Items, Job, LabelOptions, Labels, Masker, Merge, Number,
-    Rule, Sample, Sparse, Value, Warning, is_png, write, zonal,
+    Background, CellValue, Content, CoverageSample, Dataset, Error, FileError, Items, LabelOptions, Labels, MaskJob,
+    Masker, Merge, PixelGrid, Rule, Sparse, Value, Warning, is_png, write, zonal,
 };
 pub use drypoint_scene::{FillRule, Polygons};
 

@@ -1,7 +1,7 @@
 //! Drawing over a picture that another library holds, such as a photograph.
 //!
 //! ```
-//! use drypoint::codecs::samples::{Layout, Samples};
+//! use drypoint::codecs::samples::{SampleLayout, Samples};
 //! use drypoint::kurbo::Rect;
 //! use drypoint::overlay::Overlay;
 //! use drypoint::{Color, Renderer, Scene, View};
@@ -10,13 +10,13 @@
 //! scene.fill(&Rect::new(1.0, 0.0, 2.0, 1.0), Color::WHITE)?;
 //!
 //! let mut rgb: Vec<u8> = vec![10, 20, 30, 40, 50, 60];
-//! let mut overlay = Overlay::new(Samples::new(&mut rgb[..], Layout::dense(2, 1, 3))?)?;
+//! let mut overlay = Overlay::new(Samples::new(&mut rgb[..], SampleLayout::dense(2, 1, 3))?)?;
 //! overlay.draw(&mut Renderer::new(), &scene, &View::default())?;
 //! assert_eq!(rgb, [10, 20, 30, 255, 255, 255]);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-use drypoint_codecs::samples::{Layout, Sample, Samples};
+use drypoint_codecs::samples::{Sample, SampleLayout, Samples};
 use drypoint_raster::Error;
 use drypoint_raster::cpu::Renderer;
 use drypoint_scene::encoding::Encoding;
@@ -97,7 +97,7 @@ impl<'a, T: Sample> Overlay<'a, T> {
 }
 
 /// The whole pixels of a picture outside which `scene` changes nothing.
-fn covered(scene: &Scene, encoding: &Encoding, view: &View, layout: &Layout) -> Option<Rect> {
+fn covered(scene: &Scene, encoding: &Encoding, view: &View, layout: &SampleLayout) -> Option<Rect> {
     use drypoint_scene::encoding::Composite;
 
     let picture = Rect::new(0.0, 0.0, layout.width.into(), layout.height.into());

@@ -6,7 +6,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use drypoint_codecs::batch::{self, Job};
+use drypoint_codecs::batch::{self, FilePair};
 use drypoint_codecs::file;
 use drypoint_raster::threads;
 use drypoint_shader::{Compiled, Diagnostic, InputKind, Options, Source, depfile_rule, glsl_version, stage_of_path};
@@ -70,7 +70,7 @@ pub fn find(inputs: &[PathBuf]) -> Result<Vec<PathBuf>, batch::Error> {
 ///
 /// In a folder, `a.frag` and `a.frag.glsl` become `a.frag.spv`, and `a.wgsl` becomes `a.spv`.
 /// A folder's plain `.glsl` files are taken for headers, unless the options name a stage.
-pub fn plan(inputs: &[PathBuf], output: &Path, options: &Options) -> Result<Vec<Job>, batch::Error> {
+pub fn plan(inputs: &[PathBuf], output: &Path, options: &Options) -> Result<Vec<FilePair>, batch::Error> {
     let accepts = |path: &Path| {
         stage_of_path(path).is_some()
             || has_extension(path, "wgsl")
@@ -82,7 +82,7 @@ pub fn plan(inputs: &[PathBuf], output: &Path, options: &Options) -> Result<Vec<
     };
     match inputs {
         [input] if !input.is_dir() && !batch::is_folder(output) => {
-            Ok(vec![Job { input: input.clone(), output: output.into() }])
+            Ok(vec![FilePair { input: input.clone(), output: output.into() }])
         }
         _ => batch::plan(inputs, output, accepts, rename),
     }
@@ -134,7 +134,7 @@ fn touch_if_same(path: &Path, bytes: &[u8]) -> bool {
 }
 
 /// Compiles each job's input to its output. A job that fails leaves its output as it was, and the others go on.
-pub fn compile_all(jobs: &[Job], options: &Options, threads: Option<NonZeroUsize>) -> Vec<Result<Built, Error>> {
+pub fn compile_all(jobs: &[FilePair], options: &Options, threads: Option<NonZeroUsize>) -> Vec<Result<Built, Error>> {
     in_parallel(
         jobs,
         |job| &job.input,

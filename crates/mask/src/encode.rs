@@ -4,7 +4,7 @@
 
 use crate::features::RunLengths;
 use crate::scan::Scanner;
-use crate::{Error, Job, Masker};
+use crate::{Error, MaskJob, Masker};
 use drypoint_raster::threads;
 
 /// The items that a thread takes at once.
@@ -14,9 +14,9 @@ impl Masker {
     /// Each item's binary mask as COCO's run lengths. [`Rule::Coverage`](crate::Rule::Coverage) counts as `Centre`.
     ///
     /// They are made on the CPU, in time that grows with the length of the item's outline.
-    pub fn run_lengths(&mut self, job: &Job) -> Result<Vec<RunLengths>, Error> {
+    pub fn run_lengths(&mut self, job: &MaskJob) -> Result<Vec<RunLengths>, Error> {
         job.check()?;
-        let transposed = &Job { grid: &job.grid.transposed(), rule: job.rule.binary(), ..*job };
+        let transposed = &MaskJob { grid: &job.grid.transposed(), rule: job.rule.binary(), ..*job };
         let (width, height) = (job.grid.width(), job.grid.height());
         let mut all = vec![RunLengths { width, height, counts: Vec::new() }; job.polygons.len()];
         threads::try_for_each(&mut self.workers, all.chunks_mut(GROUP_ITEMS).enumerate(), |worker, (index, group)| {
@@ -30,7 +30,7 @@ impl Masker {
 }
 
 /// Lists the lengths of an item's runs of 0 and of 1 in turn.
-fn count_along_rows(scanner: &mut Scanner, job: &Job, item: usize, counts: &mut Vec<u64>) -> Result<(), Error> {
+fn count_along_rows(scanner: &mut Scanner, job: &MaskJob, item: usize, counts: &mut Vec<u64>) -> Result<(), Error> {
     let (window, mut done) = (job.grid.window(), 0);
     scanner.scan(job, item, window, &mut |runs| {
         let more = 2 * runs.len() + 1;

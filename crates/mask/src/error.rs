@@ -1,7 +1,7 @@
 //! Why masks could not be made.
 
 use crate::precision::{MAX_CLASSES, MAX_CROSSINGS, MAX_SIDE, TILE_SIDE};
-use drypoint_codecs::npy::Element;
+use drypoint_codecs::npy::Dtype;
 use kurbo::{Rect, Vec2};
 
 /// A grid, an option or a polygon from which no mask can be made.
@@ -30,7 +30,7 @@ pub enum Error {
     #[error("feature {item}: its run lengths are for {} x {}, but the grid is {} x {}", found[0], found[1], grid[0], grid[1])]
     BitmapSize { item: usize, found: [u32; 2], grid: [u32; 2] },
     #[error("feature {item}: its label {label} does not fit {element}")]
-    Label { item: usize, label: String, element: Element },
+    Label { item: usize, label: String, element: Dtype },
     #[error("feature {item}: its label {label:?} is not a number")]
     TextLabel { item: usize, label: String },
     #[error("feature {item}: its label {label:?} is not one of the classes")]
@@ -38,13 +38,13 @@ pub enum Error {
     #[error("feature {item}: its label is 0, which cannot be told from the default background")]
     LabelIsBackground { item: usize },
     #[error("the background {label} does not fit {element}")]
-    Background { label: String, element: Element },
+    Background { label: String, element: Dtype },
     #[error("feature {item}: adding its label passes the range of {element}")]
-    Overflow { item: usize, element: Element },
+    Overflow { item: usize, element: Dtype },
     #[error("the {what} has {found} bytes, where {needed} are needed")]
     RasterSize { what: &'static str, found: usize, needed: u128 },
     #[error("the array is not aligned for {0}")]
-    Misaligned(Element),
+    Misaligned(Dtype),
     #[error("weights must be finite and not negative, but one is {0}")]
     Weight(f64),
     #[error("a quantile must be from 0 to 1, not {0}")]

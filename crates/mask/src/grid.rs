@@ -73,7 +73,7 @@ enum Frames {
 
 /// The pixels of a mask, and the place of each item on them.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Grid {
+pub struct PixelGrid {
     window: Window,
     frames: Frames,
     /// Whether x is a longitude in degrees.
@@ -82,7 +82,7 @@ pub struct Grid {
     is_transposed: bool,
 }
 
-impl Grid {
+impl PixelGrid {
     /// The longest side of a grid, in pixels.
     pub const MAX_SIDE: u32 = crate::precision::MAX_SIDE;
 

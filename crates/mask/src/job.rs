@@ -2,7 +2,7 @@
 
 use crate::grid::{Window, is_near};
 use crate::precision::NOISE;
-use crate::{Error, Grid};
+use crate::{Error, PixelGrid};
 use bytemuck::Zeroable;
 use drypoint_scene::{FillRule, Polygons};
 use kurbo::Rect;
@@ -56,11 +56,11 @@ impl Rule {
 
 /// Polygons, and how they become pixels.
 #[derive(Clone, Copy, Debug)]
-pub struct Job<'a> {
+pub struct MaskJob<'a> {
     /// The items.
     pub polygons: &'a Polygons,
     /// The pixels.
-    pub grid: &'a Grid,
+    pub grid: &'a PixelGrid,
     /// What a mask says of a pixel.
     pub rule: Rule,
     /// What is inside a ring that crosses itself. Other rings mean the same under both rules.
@@ -73,9 +73,9 @@ pub(crate) struct Strip {
     pub items: Vec<usize>,
 }
 
-impl<'a> Job<'a> {
+impl<'a> MaskJob<'a> {
     /// Coverage, with the even-odd rule for rings that cross themselves, as in GEOS, GDAL and COCO.
-    pub fn new(polygons: &'a Polygons, grid: &'a Grid) -> Self {
+    pub fn new(polygons: &'a Polygons, grid: &'a PixelGrid) -> Self {
         Self { polygons, grid, rule: Rule::Coverage, fill_rule: FillRule::EvenOdd }
     }
 

@@ -1,8 +1,8 @@
 //! What stands for each item in an image of labels, checked against the image's type.
 
-use crate::number::{Number, Scalar, with_scalar};
-use crate::{Error, Items, Job, Masker, Warning};
-use drypoint_codecs::npy::Element;
+use crate::number::{CellValue, Scalar, with_scalar};
+use crate::{Error, Items, MaskJob, Masker, Warning};
+use drypoint_codecs::npy::Dtype;
 use std::collections::HashMap;
 
 /// An item's label, as a file or a table gives it.
@@ -12,7 +12,7 @@ pub enum Value {
     #[default]
     Missing,
     /// A number, or a boolean as 0 or 1.
-    Number(Number),
+    Number(CellValue),
     /// A number written as text, such as the county code `"06037"`, or the name of a class.
     Text(String),
 }
@@ -34,7 +34,7 @@ pub enum Background {
     #[default]
     Unstated,
     /// This number. An item may have it too.
-    Number(Number),
+    Number(CellValue),
     /// Whatever the image holds already.
     Existing,
 }
@@ -43,7 +43,7 @@ pub enum Background {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct LabelOptions<'a> {
     /// The image's type. By default, `i64` if all the values are integers, and else `f64`.
-    pub element: Option<Element>,
+    pub element: Option<Dtype>,
     /// What pixels that no item has will hold.
     pub background: Background,
     /// What pixels that several items have will hold.
@@ -55,11 +55,11 @@ pub struct LabelOptions<'a> {
 /// A label for each item, each of which the image's type holds.
 #[derive(Clone, Debug)]
 pub struct Labels {
-    element: Element,
+    element: Dtype,
     background: Background,
     merge: Merge,
     /// `None` for an item that is left out.
-    numbers: Vec<Option<Number>>,
+    numbers: Vec<Option<CellValue>>,
     /// Whether they stand for positions, which a selection of items counts afresh.
     is_numbered: bool,
 }
@@ -70,14 +70,14 @@ impl Labels {
         let LabelOptions { element, background, merge, classes } = *options;
         let classes: HashMap<&str, i128> = classes.iter().map(String::as_str).zip(1..).collect();
         let numbers = values.into_iter().enumerate().map(|(item, value)| to_number(item, value, &classes));
-        let numbers: Vec<Option<Number>> = numbers.collect::<Result<_, _>>()?;
+        let numbers: Vec<Option<CellValue>> = numbers.collect::<Result<_, _>>()?;
         let stated = if let Background::Number(number) = background { Some(number) } else { None };
         let element = element.unwrap_or_else(|| {
-            let is_whole = numbers.iter().chain([&stated]).all(|number| !matches!(number, Some(Number::Float(_))));
-            if is_whole { Element::I64 } else { Element::F64 }
+            let is_whole = numbers.iter().chain([&stated]).all(|number| !matches!(number, Some(CellValue::Float(_))));
+            if is_whole { Dtype::I64 } else { Dtype::F64 }
         });
 
-        let fits = |number: Number| with_scalar!(element, T => T::for_label(number).is_some());
+        let fits = |number: CellValue| with_scalar!(element, T => T::for_label(number).is_some());
         if let Some(number) = stated.filter(|&number| !fits(number)) {
             return Err(Error::Background { label: number.to_string(), element });
         }
@@ -95,13 +95,13 @@ impl Labels {
     /// They are `i32` by default.
     pub fn numbered(count: usize, options: &LabelOptions) -> Result<Self, Error> {
         let label = |number: usize| if options.merge == Merge::Add { 1 } else { number as i128 };
-        let options = LabelOptions { element: options.element.or(Some(Element::I32)), classes: &[], ..*options };
-        let values = (1..=count).map(|number| Value::Number(Number::Integer(label(number))));
+        let options = LabelOptions { element: options.element.or(Some(Dtype::I32)), classes: &[], ..*options };
+        let values = (1..=count).map(|number| Value::Number(CellValue::Integer(label(number))));
         Ok(Self { is_numbered: true, ..Self::new(values, &options)? })
     }
 
     /// The type of the image.
-    pub fn element(&self) -> Element {
+    pub fn element(&self) -> Dtype {
         self.element
     }
 
@@ -119,7 +119,7 @@ impl Labels {
 
     /// Burns the labels into `image`, which is the bytes of an array of their [`element`](Self::element). Unless the
     /// background is [`Background::Existing`], it must hold zeros.
-    pub fn burn(&self, masker: &mut Masker, job: &Job, image: &mut [u8]) -> Result<(), Error> {
+    pub fn burn(&self, masker: &mut Masker, job: &MaskJob, image: &mut [u8]) -> Result<(), Error> {
         let mut job = job.for_labels(self.numbers.len())?;
         let present;
         if self.numbers.contains(&None) {
@@ -133,8 +133,8 @@ impl Labels {
         })
     }
 
-    fn burn_as<T: Scalar>(&self, masker: &mut Masker, job: &Job, image: &mut [T]) -> Result<(), Error> {
-        let stored = |number: Option<Number>| number.and_then(T::for_label).unwrap_or(T::zeroed());
+    fn burn_as<T: Scalar>(&self, masker: &mut Masker, job: &MaskJob, image: &mut [T]) -> Result<(), Error> {
+        let stored = |number: Option<CellValue>| number.and_then(T::for_label).unwrap_or(T::zeroed());
         let values: Vec<T> = self.numbers.iter().copied().map(stored).collect();
         if let Background::Number(number) = self.background
             && number.to_f64() != 0.0
@@ -157,9 +157,10 @@ impl Labels {
     }
 }
 
-fn to_number(item: usize, value: Value, classes: &HashMap<&str, i128>) -> Result<Option<Number>, Error> {
-    let class =
-        |label: String| classes.get(&*label).map(|&it| Number::Integer(it)).ok_or(Error::UnknownClass { item, label });
+fn to_number(item: usize, value: Value, classes: &HashMap<&str, i128>) -> Result<Option<CellValue>, Error> {
+    let class = |label: String| {
+        classes.get(&*label).map(|&it| CellValue::Integer(it)).ok_or(Error::UnknownClass { item, label })
+    };
     Ok(Some(match value {
         Value::Missing => return Ok(None),
         Value::Number(number) if classes.is_empty() => number,
@@ -167,7 +168,7 @@ fn to_number(item: usize, value: Value, classes: &HashMap<&str, i128>) -> Result
         Value::Text(text) if text.trim().is_empty() => return Ok(None),
         Value::Text(text) if classes.is_empty() => {
             // Words such as "Nan" and "Infinity" are names here.
-            let number = text.parse::<Number>().ok().filter(|number| number.to_f64().is_finite());
+            let number = text.parse::<CellValue>().ok().filter(|number| number.to_f64().is_finite());
             number.ok_or(Error::TextLabel { item, label: text })?
         }
         Value::Text(text) => class(text)?,

@@ -7,10 +7,10 @@ use crate::job::STRIP_ROWS;
 use crate::outline::tiles::Tile;
 use crate::precision::TILE_SIDE;
 use crate::scan::Scanner;
-use crate::{Error, Job, Rule};
+use crate::{Error, MaskJob, Rule};
 #[cfg(feature = "gpu")]
 use drypoint_device::{Device, Tensor};
-use drypoint_raster::cpu::area::{Filler, Outline, Sample, Target};
+use drypoint_raster::cpu::area::{CoverageSample, Filler, Outline, Target};
 use drypoint_raster::threads;
 use drypoint_scene::Cancel;
 use fearless_simd::Level;
@@ -70,22 +70,22 @@ impl Masker {
     }
 
     /// A mask for each item, one after another.
-    pub fn stack<T: Sample>(&mut self, job: &Job) -> Result<Vec<T>, Error> {
+    pub fn stack<T: CoverageSample>(&mut self, job: &MaskJob) -> Result<Vec<T>, Error> {
         let mut masks = job.zeros(job.polygons.len())?;
         self.stack_onto_zeros(job, &mut masks).map(|()| masks)
     }
 
     /// As [`Self::stack`], into memory that holds zeros. Most of what stays zero is not written.
-    pub fn stack_onto_zeros<T: Sample>(&mut self, job: &Job, masks: &mut [T]) -> Result<(), Error> {
+    pub fn stack_onto_zeros<T: CoverageSample>(&mut self, job: &MaskJob, masks: &mut [T]) -> Result<(), Error> {
         self.fill_stack(job, masks, false)
     }
 
     /// As [`Self::stack`], into memory that holds anything. Each mask is cleared just before it is drawn, in the cache.
-    pub fn stack_into<T: Sample>(&mut self, job: &Job, masks: &mut [T]) -> Result<(), Error> {
+    pub fn stack_into<T: CoverageSample>(&mut self, job: &MaskJob, masks: &mut [T]) -> Result<(), Error> {
         self.fill_stack(job, masks, true)
     }
 
-    fn fill_stack<T: Sample>(&mut self, job: &Job, masks: &mut [T], must_clear: bool) -> Result<(), Error> {
+    fn fill_stack<T: CoverageSample>(&mut self, job: &MaskJob, masks: &mut [T], must_clear: bool) -> Result<(), Error> {
         job.check_output(job.polygons.len(), masks.len())?;
         #[cfg(feature = "gpu")]
         if let Some(device) = &mut self.device {
@@ -119,13 +119,13 @@ impl Masker {
     }
 
     /// One mask of all that any item covers.
-    pub fn union<T: Sample>(&mut self, job: &Job) -> Result<Vec<T>, Error> {
+    pub fn union<T: CoverageSample>(&mut self, job: &MaskJob) -> Result<Vec<T>, Error> {
         let mut mask = job.zeros(1)?;
         self.union_onto_zeros(job, &mut mask).map(|()| mask)
     }
 
     /// As [`Self::union`], into memory that holds zeros. Most of what stays zero is not written.
-    pub fn union_onto_zeros<T: Sample>(&mut self, job: &Job, mask: &mut [T]) -> Result<(), Error> {
+    pub fn union_onto_zeros<T: CoverageSample>(&mut self, job: &MaskJob, mask: &mut [T]) -> Result<(), Error> {
         job.check_output(1, mask.len())?;
         #[cfg(feature = "gpu")]
         if let Some(device) = &mut self.device {
@@ -137,7 +137,7 @@ impl Masker {
     /// Gives the pixels of each item its value, later items over earlier ones, and leaves the rest as they are.
     ///
     /// A pixel belongs to an item or does not, so [`Rule::Coverage`] counts as `Rule::Centre`.
-    pub fn label<V: Copy + Send + Sync>(&mut self, job: &Job, values: &[V], image: &mut [V]) -> Result<(), Error> {
+    pub fn label<V: Copy + Send + Sync>(&mut self, job: &MaskJob, values: &[V], image: &mut [V]) -> Result<(), Error> {
         let job = &job.for_labels(values.len())?;
         job.check_output(1, image.len())?;
         #[cfg(feature = "gpu")]
@@ -150,7 +150,7 @@ impl Masker {
     /// Calls `paint` with each item, in order, and stretches of its pixels in `image`. The rule must be binary.
     pub(crate) fn paint<V: Send>(
         &mut self,
-        job: &Job,
+        job: &MaskJob,
         image: &mut [V],
         paint: impl Fn(usize, &mut [V]) -> Result<(), Error> + Sync,
     ) -> Result<(), Error> {
@@ -162,7 +162,7 @@ impl Masker {
 
     fn for_each_strip<V: Send>(
         &mut self,
-        job: &Job,
+        job: &MaskJob,
         image: &mut [V],
         work: impl Fn(&mut Worker, &[usize], Window, &mut [V]) -> Result<(), Error> + Sync,
     ) -> Result<(), Error> {
@@ -181,12 +181,12 @@ impl Masker {
     }
 
     /// As [`stack`](Self::stack), as a tensor of shape (N, H, W) that stays on the device.
-    pub fn stack_tensor<T: Sample>(&mut self, job: &Job) -> Result<Tensor, Error> {
+    pub fn stack_tensor<T: CoverageSample>(&mut self, job: &MaskJob) -> Result<Tensor, Error> {
         self.device.as_mut().ok_or(Error::NoDevice)?.tensor::<T>(job, Kind::Stack, &mut scanners(&mut self.workers))
     }
 
     /// As [`union`](Self::union), as a tensor of shape (H, W) that stays on the device.
-    pub fn union_tensor<T: Sample>(&mut self, job: &Job) -> Result<Tensor, Error> {
+    pub fn union_tensor<T: CoverageSample>(&mut self, job: &MaskJob) -> Result<Tensor, Error> {
         self.device.as_mut().ok_or(Error::NoDevice)?.tensor::<T>(job, Kind::Union, &mut scanners(&mut self.workers))
     }
 }
@@ -204,7 +204,13 @@ pub(crate) struct Worker {
 
 impl Worker {
     /// Writes the union of `items` onto the zeros of `rows`, which are the pixels of `window`.
-    fn draw<T: Sample>(&mut self, job: &Job, items: &[usize], window: Window, rows: &mut [T]) -> Result<(), Error> {
+    fn draw<T: CoverageSample>(
+        &mut self,
+        job: &MaskJob,
+        items: &[usize],
+        window: Window,
+        rows: &mut [T],
+    ) -> Result<(), Error> {
         if matches!(job.rule, Rule::Centre | Rule::Touch) {
             // A centre, or a touch, of the union is one of some item, so overlaps between items need no resolving.
             return items.iter().try_for_each(|&item| self.paint(job, item, window, rows, fill_with(T::from(1))));
@@ -224,7 +230,7 @@ impl Worker {
     /// Calls `paint` with each run of an item's pixels among `rows`, which are the pixels of `window`.
     fn paint<V>(
         &mut self,
-        job: &Job,
+        job: &MaskJob,
         item: usize,
         window: Window,
         rows: &mut [V],

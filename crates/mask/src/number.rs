@@ -7,12 +7,12 @@ use std::fmt;
 /// A number as it was given, so that no integer passes through `f64`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[allow(missing_docs)]
-pub enum Number {
+pub enum CellValue {
     Integer(i128),
     Float(f64),
 }
 
-impl std::str::FromStr for Number {
+impl std::str::FromStr for CellValue {
     type Err = std::num::ParseFloatError;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
@@ -20,7 +20,7 @@ impl std::str::FromStr for Number {
     }
 }
 
-impl fmt::Display for Number {
+impl fmt::Display for CellValue {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Integer(integer) => integer.fmt(f),
@@ -32,7 +32,7 @@ impl fmt::Display for Number {
 /// Up to here, `f64` holds every whole number.
 pub(crate) const EXACT_INTEGERS: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
 
-impl Number {
+impl CellValue {
     pub(crate) fn to_f64(self) -> f64 {
         match self {
             Self::Integer(integer) => integer as f64,
@@ -51,17 +51,17 @@ impl Number {
 /// An element of an array.
 pub(crate) trait Scalar: Pod + PartialEq + Send + Sync {
     /// The nearest value, for floats; the same value, if there is one, for integers.
-    fn nearest(number: Number) -> Option<Self>;
-    fn to_number(self) -> Number;
+    fn nearest(number: CellValue) -> Option<Self>;
+    fn to_number(self) -> CellValue;
     fn to_f64(self) -> f64;
     /// `None` if the sum is out of range.
     fn checked_add(self, other: Self) -> Option<Self>;
 
     /// A measurement may be rounded. A whole number may be an id, which must stay apart from its neighbours.
-    fn for_label(number: Number) -> Option<Self> {
+    fn for_label(number: CellValue) -> Option<Self> {
         let stored = Self::nearest(number)?;
         let is_kept = match number {
-            Number::Float(float) if float.fract() != 0.0 || float.abs() > EXACT_INTEGERS => {
+            CellValue::Float(float) if float.fract() != 0.0 || float.abs() > EXACT_INTEGERS => {
                 stored.to_f64().is_finite() == float.is_finite()
             }
             _ => stored.to_number().to_integer() == number.to_integer(),
@@ -73,12 +73,12 @@ pub(crate) trait Scalar: Pod + PartialEq + Send + Sync {
 macro_rules! integers {
     ($($type:ty),*) => {$(
         impl Scalar for $type {
-            fn nearest(number: Number) -> Option<Self> {
+            fn nearest(number: CellValue) -> Option<Self> {
                 number.to_integer()?.try_into().ok()
             }
 
-            fn to_number(self) -> Number {
-                Number::Integer(self.into())
+            fn to_number(self) -> CellValue {
+                CellValue::Integer(self.into())
             }
 
             #[inline(always)]
@@ -99,12 +99,12 @@ integers!(u8, u16, u32, u64, i8, i16, i32, i64);
 macro_rules! floats {
     ($($type:ty: $narrow:expr, $widen:expr;)*) => {$(
         impl Scalar for $type {
-            fn nearest(number: Number) -> Option<Self> {
+            fn nearest(number: CellValue) -> Option<Self> {
                 Some($narrow(number.to_f64()))
             }
 
-            fn to_number(self) -> Number {
-                Number::Float(self.to_f64())
+            fn to_number(self) -> CellValue {
+                CellValue::Float(self.to_f64())
             }
 
             #[inline(always)]
@@ -138,12 +138,12 @@ pub(crate) struct Half(u16);
 pub(crate) struct Flag(u8);
 
 impl Scalar for Flag {
-    fn nearest(number: Number) -> Option<Self> {
+    fn nearest(number: CellValue) -> Option<Self> {
         u8::nearest(number).filter(|&byte| byte <= 1).map(Self)
     }
 
-    fn to_number(self) -> Number {
-        Number::Integer((self.0 != 0).into())
+    fn to_number(self) -> CellValue {
+        CellValue::Integer((self.0 != 0).into())
     }
 
     #[inline(always)]
@@ -157,7 +157,7 @@ impl Scalar for Flag {
     }
 }
 
-/// Evaluates an expression with `$type` standing for the [`Scalar`] that an `Element` names.
+/// Evaluates an expression with `$type` standing for the [`Scalar`] that a `Dtype` names.
 macro_rules! with_scalar {
     ($element:expr, $type:ident => $body:expr) => {
         with_scalar!(@match $element, $type, $body, Bool $crate::number::Flag, U8 u8, U16 u16, U32 u32, U64 u64, I8 i8,
@@ -165,7 +165,7 @@ macro_rules! with_scalar {
     };
     (@match $element:expr, $type:ident, $body:expr, $($variant:ident $scalar:ty),*) => {
         match $element {
-            $(drypoint_codecs::npy::Element::$variant => {
+            $(drypoint_codecs::npy::Dtype::$variant => {
                 type $type = $scalar;
                 $body
             })*

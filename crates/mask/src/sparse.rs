@@ -1,7 +1,7 @@
 //! The cells that each item covers, as lists.
 
 use crate::scan::{Run, Scanner};
-use crate::{Error, Job, Masker};
+use crate::{Error, MaskJob, Masker};
 use drypoint_raster::threads;
 
 /// Items are listed in this many groups for each thread that helps.
@@ -22,7 +22,7 @@ impl Masker {
     /// The cells that each item covers. Time and memory grow with their number, not with the grid.
     ///
     /// Coverage is accurate relative to the item's area, however small that is.
-    pub fn sparse(&mut self, job: &Job) -> Result<Sparse, Error> {
+    pub fn sparse(&mut self, job: &MaskJob) -> Result<Sparse, Error> {
         job.check()?;
         let count = job.polygons.len();
         // One thread fills one group, which then needs no copy.
@@ -45,7 +45,7 @@ impl Masker {
     }
 
     /// The sum of each item's coverage, which is its area within the grid in pixels. No cells are listed.
-    pub fn areas(&mut self, job: &Job) -> Result<Vec<f64>, Error> {
+    pub fn areas(&mut self, job: &MaskJob) -> Result<Vec<f64>, Error> {
         job.check()?;
         let mut areas = vec![0.0; job.polygons.len()];
         let size = areas.len().div_ceil(GROUPS * self.threads()).max(1);
@@ -63,7 +63,7 @@ impl Masker {
 
 impl Sparse {
     /// Adds the cells of an item, and their end to the offsets.
-    fn add_item(&mut self, scanner: &mut Scanner, job: &Job, item: usize) -> Result<(), Error> {
+    fn add_item(&mut self, scanner: &mut Scanner, job: &MaskJob, item: usize) -> Result<(), Error> {
         let window = job.grid.window();
         scanner.scan(job, item, window, &mut |runs| {
             self.reserve(runs.iter().map(|run| run.length as usize).sum())?;

@@ -5,7 +5,7 @@ use crate::error::{Result, argument};
 use crate::interrupt;
 use crate::look::Look;
 use crate::scene::Scene;
-use drypoint::codecs::picture::{self, Format};
+use drypoint::codecs::picture::{self, ImageFormat};
 use drypoint::codecs::png::{Depth, Pixels};
 use drypoint::convert::{Converter, NamePattern, Series, Settings};
 use pyo3::prelude::*;
@@ -51,7 +51,7 @@ pub fn save(
     format: Option<&str>,
     path: PathBuf,
 ) -> Result<Vec<PathBuf>> {
-    let format = format.map_or_else(|| Format::of_path(&path), str::parse)?;
+    let format = format.map_or_else(|| ImageFormat::of_path(&path), str::parse)?;
     let (sizes, document) = (look.sizes()?, &scene.document);
     with_converter(py, scene, &look, encoding, |converter| {
         let pictures = match NamePattern::parse(&path).filter(NamePattern::has_size) {

@@ -4,7 +4,7 @@
 
 use crate::error::{Result, argument};
 use bytemuck::Pod;
-use drypoint::codecs::samples::{Layout, Sample, Samples};
+use drypoint::codecs::samples::{Sample, SampleLayout, Samples};
 use pyo3::buffer::PyUntypedBuffer;
 use pyo3::prelude::*;
 use std::ptr::{self, NonNull};
@@ -39,15 +39,16 @@ impl Strided {
         }
         let (span, layout) = self.span::<T>()?;
         // SAFETY: as in `samples`, and the exporter allows writing. What lies between the samples is never touched.
-        Samples::new(unsafe { &mut *span }, Layout { is_premultiplied, ..layout }).map_err(argument)
+        Samples::new(unsafe { &mut *span }, SampleLayout { is_premultiplied, ..layout }).map_err(argument)
     }
 
     /// The memory from its lowest sample to its highest, and where the samples lie in that.
-    fn span<T>(&self) -> Result<(*mut [T], Layout)> {
+    fn span<T>(&self) -> Result<(*mut [T], SampleLayout)> {
         let (&[height, width, channels], None) = (self.0.shape(), self.0.suboffsets()) else {
             return Err(argument("a picture has three axes"));
         };
-        let dense = Layout::dense(width.try_into().map_err(argument)?, height.try_into().map_err(argument)?, channels);
+        let dense =
+            SampleLayout::dense(width.try_into().map_err(argument)?, height.try_into().map_err(argument)?, channels);
         if self.0.item_count() == 0 {
             return Ok((ptr::slice_from_raw_parts_mut(NonNull::dangling().as_ptr(), 0), dense));
         }
@@ -60,6 +61,6 @@ impl Strided {
         let reaches = [0, 1, 2].map(|axis| (self.0.shape()[axis] as isize - 1) * strides[axis]);
         let start = reaches.iter().map(|reach| reach.min(&0).unsigned_abs()).sum();
         let length = 1 + reaches.iter().map(|reach| reach.unsigned_abs()).sum::<usize>();
-        Ok((ptr::slice_from_raw_parts_mut(first.wrapping_sub(start), length), Layout { start, strides, ..dense }))
+        Ok((ptr::slice_from_raw_parts_mut(first.wrapping_sub(start), length), SampleLayout { start, strides, ..dense }))
     }
 }

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use drypoint::codecs::batch::{self, Job};
+use drypoint::codecs::batch::{self, FilePair};
 use drypoint::raster::threads;
 use drypoint::svg;
 use xtask_report::{Goal, Table, time};
@@ -50,7 +50,7 @@ pub fn run(args: Args) -> Result<()> {
     let our_time = time(|| commands.drypoint(&args.folder, &ours).status());
     let cores = threads::available();
     let their_time = time(|| {
-        let draw = |_: &mut (), job: &Job| drop(commands.resvg(&job.input, &job.output).status());
+        let draw = |_: &mut (), job: &FilePair| drop(commands.resvg(&job.input, &job.output).status());
         threads::for_each(&mut vec![(); cores], their_jobs.iter(), draw);
     });
 
@@ -70,7 +70,7 @@ pub fn run(args: Args) -> Result<()> {
         table
             .row([input.strip_prefix(&args.folder).unwrap_or(input).display().to_string(), format!("{difference:.2}")]);
     }
-    let count = |jobs: &[Job]| jobs.iter().filter(|job| job.output.exists()).count();
+    let count = |jobs: &[FilePair]| jobs.iter().filter(|job| job.output.exists()).count();
     println!("{table}\n{} files on {cores} cores", our_jobs.len());
     println!(
         "drypoint drew {} in {our_time:.2} s, and resvg {} in {their_time:.2} s",
@@ -84,7 +84,7 @@ pub fn run(args: Args) -> Result<()> {
     Ok(())
 }
 
-fn compare<'a>(ours: &'a Job, theirs: &Job) -> Result<Comparison<'a>> {
+fn compare<'a>(ours: &'a FilePair, theirs: &FilePair) -> Result<Comparison<'a>> {
     let size = fs::metadata(&ours.output)?.len() as f64 / fs::metadata(&theirs.output)?.len() as f64;
     Ok(Comparison { input: &ours.input, difference: resvg::difference(&ours.output, &theirs.output)?, size })
 }

@@ -10,9 +10,9 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use drypoint::codecs::batch::{self, Job};
+use drypoint::codecs::batch::{self, FilePair};
 use drypoint::codecs::file;
-use drypoint::codecs::picture::Format;
+use drypoint::codecs::picture::ImageFormat;
 use drypoint::convert::{NamePattern, Series};
 use drypoint::svg;
 
@@ -52,10 +52,10 @@ pub struct Args {
 
 /// What is read, and where its pictures go.
 enum Plan {
-    One(Job),
-    Tree(Vec<Job>),
+    One(FilePair),
+    Tree(Vec<FilePair>),
     /// Each job's output is what `{name}` stands for.
-    Pattern(Vec<Job>, NamePattern),
+    Pattern(Vec<FilePair>, NamePattern),
 }
 
 pub fn run(
@@ -97,7 +97,7 @@ pub fn run(
 
 /// The inputs and the output, with their defaults. As for resvg, a picture's name after one input is the output.
 fn paths(mut inputs: Vec<PathBuf>, output: Option<PathBuf>) -> Result<(Vec<PathBuf>, PathBuf), UsageError> {
-    let is_resvg_form = |last: &mut PathBuf| Format::of_path(last).is_ok();
+    let is_resvg_form = |last: &mut PathBuf| ImageFormat::of_path(last).is_ok();
     let is_pair = inputs.len() == 2;
     let output = output.or_else(|| inputs.pop_if(|last| is_pair && is_resvg_form(last)));
     if inputs.is_empty() {
@@ -109,14 +109,14 @@ fn paths(mut inputs: Vec<PathBuf>, output: Option<PathBuf>) -> Result<(Vec<PathB
     Ok((inputs, output.unwrap_or_else(|| "-".into())))
 }
 
-fn plan(inputs: &[PathBuf], output: PathBuf, sizes: usize, format: Option<Format>) -> Result<(Plan, Format)> {
+fn plan(inputs: &[PathBuf], output: PathBuf, sizes: usize, format: Option<ImageFormat>) -> Result<(Plan, ImageFormat)> {
     let only_file = match inputs {
         [input] if !input.is_dir() => Some(input),
         _ => None,
     };
     let pattern = NamePattern::parse(&output);
     let has = |test: fn(&NamePattern) -> bool| pattern.as_ref().is_some_and(test);
-    let names_a_file = file::is_standard_stream(&output) || Format::of_path(&output).is_ok();
+    let names_a_file = file::is_standard_stream(&output) || ImageFormat::of_path(&output).is_ok();
     let is_folder = batch::is_folder(&output) || (only_file.is_none() && !names_a_file && !has(NamePattern::has_name));
     ensure!(
         only_file.is_some() || is_folder || has(NamePattern::has_name),
@@ -129,7 +129,7 @@ fn plan(inputs: &[PathBuf], output: PathBuf, sizes: usize, format: Option<Format
 
     let format = match format {
         Some(format) => format,
-        None if is_folder => Format::default(),
+        None if is_folder => ImageFormat::default(),
         None => format_of_file(&output)?,
     };
     let extension = format.extension();
@@ -142,7 +142,7 @@ fn plan(inputs: &[PathBuf], output: PathBuf, sizes: usize, format: Option<Format
     };
     let plan = match (pattern, only_file) {
         (Some(pattern), Some(input)) if !pattern.has_name() => {
-            Plan::Pattern(vec![Job { input: input.clone(), output: PathBuf::new() }], pattern)
+            Plan::Pattern(vec![FilePair { input: input.clone(), output: PathBuf::new() }], pattern)
         }
         (Some(pattern), _) => Plan::Pattern(
             batch::plan(inputs, Path::new(""), svg::has_extension, |path| path.with_extension(""))?,
@@ -150,7 +150,7 @@ fn plan(inputs: &[PathBuf], output: PathBuf, sizes: usize, format: Option<Format
         ),
         (None, _) if sizes > 1 => return Err(UsageError("several sizes need an output in Unicode".into()).into()),
         (None, Some(input)) if !is_folder => {
-            let job = Job { input: input.clone(), output };
+            let job = FilePair { input: input.clone(), output };
             exit::check_output(&job)?;
             Plan::One(job)
         }
@@ -162,10 +162,10 @@ fn plan(inputs: &[PathBuf], output: PathBuf, sizes: usize, format: Option<Format
 }
 
 /// Standard output, devices and pipes take PNG unless their names say otherwise.
-fn format_of_file(output: &Path) -> Result<Format, UsageError> {
+fn format_of_file(output: &Path) -> Result<ImageFormat, UsageError> {
     let is_stream =
         || file::is_standard_stream(output) || output.is_symlink() || (output.exists() && !output.is_file());
-    Format::of_path(output).ok().or_else(|| is_stream().then_some(Format::Png)).ok_or_else(|| {
+    ImageFormat::of_path(output).ok().or_else(|| is_stream().then_some(ImageFormat::Png)).ok_or_else(|| {
         let name = output.display();
         UsageError(format!("end {name} with .png, .tga, .npy, .jpg or .webp, or with / for a folder, or pass --format"))
     })

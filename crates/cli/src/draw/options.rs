@@ -2,7 +2,7 @@
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgAction, Args, ValueEnum, value_parser};
-use drypoint::codecs::picture::{self, Format};
+use drypoint::codecs::picture::{self, ImageFormat};
 use drypoint::convert::{Converter, Fit, FitMode, Settings};
 use drypoint::engine::Choice;
 use drypoint::svg::Loader;
@@ -81,7 +81,7 @@ pub struct Picture {
     device: Choice,
     /// png, tga, npy, jpg or webp [default: the output's extension, or png]
     #[arg(short, long)]
-    pub format: Option<Format>,
+    pub format: Option<ImageFormat>,
     /// JPEG quality, from 1 to 100 [default: 90]
     #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..=100))]
     quality: Option<u8>,
@@ -163,7 +163,7 @@ impl Options {
             .map_err(|error| UsageError(error.to_string()))
     }
 
-    pub fn build(self, format: Format, globals: &Globals) -> anyhow::Result<Tools> {
+    pub fn build(self, format: ImageFormat, globals: &Globals) -> anyhow::Result<Tools> {
         let sizes = self.sizes()?;
         let Self { picture, reading, limits, .. } = self;
         let Picture { quality, colors, optimize, keep_alpha, .. } = picture;

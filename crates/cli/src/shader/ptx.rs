@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
-use drypoint::codecs::{batch::Job, file};
+use drypoint::codecs::{batch::FilePair, file};
 
 use super::input::{self, Constants, Input};
 
@@ -22,7 +22,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<()> {
-    let job = Job { input: args.input.path.clone(), output: args.output.clone() };
+    let job = FilePair { input: args.input.path.clone(), output: args.output.clone() };
     ensure!(!job.overwrites_input(), "the output would replace {}", job.input.display());
     let program = input::load_kernel(&job.input, &args.input.flags.options()?, args.entry.as_deref())?;
     let program = program.specialize(&args.constants.values())?;

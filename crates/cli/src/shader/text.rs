@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
-use drypoint::codecs::batch::Job;
+use drypoint::codecs::batch::FilePair;
 use drypoint::shader::spirv::{words_from_bytes, words_to_bytes};
 use drypoint::shader::{self, Ids, InputKind, Language, Recovered, Source, TargetEnv};
 use drypoint::shader_files;
@@ -55,7 +55,7 @@ pub struct SourceArgs {
 }
 
 pub fn assemble(args: &AsmArgs) -> anyhow::Result<()> {
-    let job = Job { input: args.input.clone(), output: args.output.clone() };
+    let job = FilePair { input: args.input.clone(), output: args.output.clone() };
     ensure!(!job.overwrites_input(), shader_files::Error::ReplacesSource { path: job.input });
     let (name, bytes) = shader_files::read(&job.input)?;
     ensure!(!shader::spirv::is_binary(&bytes), "{} is already a binary module", name.display());
@@ -65,7 +65,7 @@ pub fn assemble(args: &AsmArgs) -> anyhow::Result<()> {
 }
 
 pub fn disassemble(args: &DisArgs) -> anyhow::Result<()> {
-    let job = Job { input: args.input.path.clone(), output: args.output.clone() };
+    let job = FilePair { input: args.input.path.clone(), output: args.output.clone() };
     ensure!(!job.overwrites_input(), "the output would replace {}", job.input.display());
     let options = args.input.flags.options()?;
     let (name, bytes) = shader_files::read(&job.input)?;

@@ -1,6 +1,6 @@
 //! `drypoint mask`.
 
-use drypoint::codecs::npy::{Array, Element};
+use drypoint::codecs::npy::{Array, Dtype};
 use drypoint::codecs::png::Pixels;
 
 use crate::Sandbox;
@@ -30,10 +30,10 @@ fn geojson_becomes_a_stack_a_union_or_labels() {
         array(&sandbox, "m.npy")
     };
     let data = [1.0, 0.75, 0.0, 0.0, 0.0, 0.75, 0.0, 0.75].map(f32::to_ne_bytes).concat();
-    assert_eq!(mask(""), Array { element: Element::F32, shape: vec![2, 2, 2], data });
+    assert_eq!(mask(""), Array { element: Dtype::F32, shape: vec![2, 2, 2], data });
     assert_eq!(
         mask("--mode union --dtype u8"),
-        Array { element: Element::U8, shape: vec![2, 2], data: vec![255, 255, 0, 191] }
+        Array { element: Dtype::U8, shape: vec![2, 2], data: vec![255, 255, 0, 191] }
     );
     assert_eq!(mask("--mode union --dtype u8 --bounds -1,0,1,2").data, [0, 0, 0, 255]);
     assert_eq!(mask("--mode union --dtype u8 --binary 0.8").data, [1, 1, 0, 0]);

@@ -4,7 +4,7 @@ use std::fs;
 use std::io::Write;
 use std::path::Path;
 
-use drypoint::codecs::npy::{Array, Element};
+use drypoint::codecs::npy::{Array, Dtype};
 use drypoint::codecs::png::{Depth, Pixels};
 
 use crate::Sandbox;
@@ -53,7 +53,7 @@ fn run_example(name: &str, needs: &str, check: impl Fn(&Sandbox)) {
 /// The shape and elements of a file of `float32`.
 fn floats(sandbox: &Sandbox, name: &str) -> (Vec<usize>, Vec<f32>) {
     let Array { element, shape, data } = Array::decode(&sandbox.read(name)).unwrap();
-    assert_eq!(element, Element::F32);
+    assert_eq!(element, Dtype::F32);
     (shape, data.as_chunks().0.iter().copied().map(f32::from_ne_bytes).collect())
 }
 

@@ -8,7 +8,7 @@ use super::Error;
 
 /// The format of a picture file. All have 8 bits a channel, and alpha is straight.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Format {
+pub enum ImageFormat {
     /// PNG.
     #[default]
     Png,
@@ -22,7 +22,7 @@ pub enum Format {
     Webp,
 }
 
-impl Format {
+impl ImageFormat {
     /// The format that the extension of `path` names, in either case.
     pub fn of_path(path: &Path) -> Result<Self, Error> {
         path.extension().unwrap_or_default().to_string_lossy().parse()
@@ -52,7 +52,7 @@ impl Format {
     }
 }
 
-impl FromStr for Format {
+impl FromStr for ImageFormat {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
@@ -67,7 +67,7 @@ impl FromStr for Format {
     }
 }
 
-impl fmt::Display for Format {
+impl fmt::Display for ImageFormat {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(match self {
             Self::Png => "PNG",

@@ -4,11 +4,11 @@
 //! in order. The bytes of the file do not depend on which thread did what.
 //!
 //! ```
-//! use drypoint_codecs::picture::{Encoder, Format};
+//! use drypoint_codecs::picture::{Encoder, ImageFormat};
 //!
 //! let half_red = [128, 0, 0, 128].repeat(3 * 2);
 //! let mut file = Vec::new();
-//! Encoder::new(Format::Png, 3, 2)?.write(&half_red, &mut file)?;
+//! Encoder::new(ImageFormat::Png, 3, 2)?.write(&half_red, &mut file)?;
 //! assert_eq!(drypoint_codecs::png::Pixels::decode(&file)?.data[..4], [255, 0, 0, 128]);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
@@ -21,7 +21,7 @@ mod webp;
 use std::io::{self, Write};
 
 use drypoint_scene::Cancel;
-pub use format::Format;
+pub use format::ImageFormat;
 pub use options::Options;
 
 use crate::alpha::{drop_alpha, unpremultiply};
@@ -40,18 +40,18 @@ pub enum Error {
     #[error("'{0}' is not a picture format: the formats are png, tga, npy, jpg and webp")]
     UnknownFormat(String),
     #[error("a {format} picture has 1 to {} pixels a side, not {width} x {height}", format.max_side())]
-    Size { format: Format, width: u32, height: u32 },
+    Size { format: ImageFormat, width: u32, height: u32 },
     /// `option` is the name of a field of [`Options`], here and below.
     #[error("{option} must be {range}")]
     Range { option: &'static str, range: &'static str },
     #[error("{option} does not apply to {format}: {reason}")]
-    Unsupported { format: Format, option: &'static str, reason: &'static str },
+    Unsupported { format: ImageFormat, option: &'static str, reason: &'static str },
 }
 
 /// The format, size and options of one picture file.
 #[derive(Clone, Copy, Debug)]
 pub struct Encoder {
-    format: Format,
+    format: ImageFormat,
     width: u32,
     height: u32,
     options: Options,
@@ -59,7 +59,7 @@ pub struct Encoder {
 }
 
 /// Encoded rows, ready for a [`Writer`].
-pub struct Strip {
+pub struct EncodedStrip {
     bytes: Vec<u8>,
     checksum: Checksum,
     rows: u32,
@@ -67,7 +67,7 @@ pub struct Strip {
 
 impl Encoder {
     /// An encoder for a picture of this size, if the format can hold one.
-    pub fn new(format: Format, width: u32, height: u32) -> Result<Self, Error> {
+    pub fn new(format: ImageFormat, width: u32, height: u32) -> Result<Self, Error> {
         if [width, height].iter().all(|side| (1..=format.max_side()).contains(side)) {
             Ok(Self { format, width, height, options: Options::default(), has_alpha: true })
         } else {
@@ -79,12 +79,12 @@ impl Encoder {
     /// unless it is NPY or the options keep it.
     pub fn with_options(self, options: Options, is_opaque: bool) -> Result<Self, Error> {
         options.check(self.format)?;
-        Ok(Self { options, has_alpha: !is_opaque || options.keep_alpha || self.format == Format::Npy, ..self })
+        Ok(Self { options, has_alpha: !is_opaque || options.keep_alpha || self.format == ImageFormat::Npy, ..self })
     }
 
     /// Whether the whole picture is held in memory until its last strip, as WebP and small PNG files need.
     pub fn holds_whole_picture(&self) -> bool {
-        self.format == Format::Webp || self.options.colors.is_some() || self.options.optimize
+        self.format == ImageFormat::Webp || self.options.colors.is_some() || self.options.optimize
     }
 
     /// The best number of rows for a strip.
@@ -109,7 +109,7 @@ impl Encoder {
     }
 
     /// Encodes one strip of premultiplied RGBA8 rows with no padding.
-    pub fn encode_strip(&self, pixels: &[u8]) -> io::Result<Strip> {
+    pub fn encode_strip(&self, pixels: &[u8]) -> io::Result<EncodedStrip> {
         if pixels.is_empty() || !pixels.len().is_multiple_of(self.row_bytes()) {
             return Err(io::Error::new(io::ErrorKind::InvalidInput, "a strip must be whole rows"));
         }
@@ -120,33 +120,33 @@ impl Encoder {
         };
         let channels = |pixels: Vec<u8>| if self.has_alpha { pixels } else { drop_alpha(&pixels) };
         let (bytes, checksum) = match self.format {
-            Format::Png if self.holds_whole_picture() => (pixels.to_vec(), Checksum::default()),
-            Format::Png => strips::compress(pixels, self.width, self.has_alpha),
-            Format::Tga => (channels(rgba_to_bgra(straight())), Checksum::default()),
-            Format::Npy | Format::Webp => (channels(straight()), Checksum::default()),
-            Format::Jpeg => (jpeg::encode_strip(self, pixels)?, Checksum::default()),
+            ImageFormat::Png if self.holds_whole_picture() => (pixels.to_vec(), Checksum::default()),
+            ImageFormat::Png => strips::compress(pixels, self.width, self.has_alpha),
+            ImageFormat::Tga => (channels(rgba_to_bgra(straight())), Checksum::default()),
+            ImageFormat::Npy | ImageFormat::Webp => (channels(straight()), Checksum::default()),
+            ImageFormat::Jpeg => (jpeg::encode_strip(self, pixels)?, Checksum::default()),
         };
-        Ok(Strip { bytes, checksum, rows: (pixels.len() / self.row_bytes()) as u32 })
+        Ok(EncodedStrip { bytes, checksum, rows: (pixels.len() / self.row_bytes()) as u32 })
     }
 
     /// Starts the file.
     pub fn start<W: Write>(&self, mut writer: W) -> io::Result<Writer<W>> {
         let Self { width, height, .. } = *self;
         let sink = match self.format {
-            Format::Png if !self.holds_whole_picture() => {
+            ImageFormat::Png if !self.holds_whole_picture() => {
                 let color = if self.has_alpha { png::ColorType::Rgba } else { png::ColorType::Rgb };
                 Sink::Png(Joiner::new(self.png_header().encoder(writer, color))?)
             }
-            Format::Tga => {
+            ImageFormat::Tga => {
                 writer.write_all(&tga_header(width as u16, height as u16, self.has_alpha))?;
                 Sink::Raw(writer)
             }
-            Format::Npy => {
-                npy::write_header(&mut writer, npy::Element::U8, &[height as usize, width as usize, 4])?;
+            ImageFormat::Npy => {
+                npy::write_header(&mut writer, npy::Dtype::U8, &[height as usize, width as usize, 4])?;
                 Sink::Raw(writer)
             }
-            Format::Jpeg => Sink::Jpeg(writer),
-            Format::Png | Format::Webp => {
+            ImageFormat::Jpeg => Sink::Jpeg(writer),
+            ImageFormat::Png | ImageFormat::Webp => {
                 let mut pixels = Vec::new();
                 pixels.try_reserve_exact(self.row_bytes() * height as usize)?;
                 Sink::Whole { writer, pixels }
@@ -198,7 +198,7 @@ enum Sink<W: Write> {
 
 impl<W: Write> Writer<W> {
     /// Appends the next strip from the top.
-    pub fn push(&mut self, strip: Strip) -> io::Result<()> {
+    pub fn push(&mut self, strip: EncodedStrip) -> io::Result<()> {
         if !self.rows.is_multiple_of(BAND_ROWS) {
             return Err(io::Error::new(io::ErrorKind::InvalidInput, "only the last strip may end inside a band"));
         }
@@ -222,7 +222,7 @@ impl<W: Write> Writer<W> {
             Sink::Png(joiner) => joiner.finish(),
             Sink::Raw(_) => Ok(()),
             Sink::Jpeg(mut writer) => writer.write_all(&jpeg::END_OF_IMAGE),
-            Sink::Whole { mut writer, pixels } if self.encoder.format == Format::Webp => {
+            Sink::Whole { mut writer, pixels } if self.encoder.format == ImageFormat::Webp => {
                 writer.write_all(&webp::encode(self.encoder, pixels, cancel)?)
             }
             Sink::Whole { mut writer, pixels } => writer.write_all(&self.encoder.small_png(&pixels, cancel)?),

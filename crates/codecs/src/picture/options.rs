@@ -1,6 +1,6 @@
 //! The choices that a picture's format leaves open.
 
-use super::{Error, Format};
+use super::{Error, ImageFormat};
 
 /// How a picture is encoded. An option that the format cannot honour is an error.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -22,7 +22,7 @@ impl Options {
     pub const DEFAULT_QUALITY: u8 = 90;
 
     /// Checks that each option is in its range, and that `format` can honour it.
-    pub fn check(&self, format: Format) -> Result<(), Error> {
+    pub fn check(&self, format: ImageFormat) -> Result<(), Error> {
         let require = |is_met: bool, option, range| is_met.then_some(()).ok_or(Error::Range { option, range });
         require(self.quality.is_none_or(|quality| (1..=100).contains(&quality)), "quality", "from 1 to 100")?;
         require(self.colors.is_none_or(|colors| (2..=256).contains(&colors)), "colors", "from 2 to 256")?;
@@ -32,10 +32,10 @@ impl Options {
             true => Err(Error::Unsupported { format, option, reason }),
             false => Ok(()),
         };
-        refuse(self.quality.is_some() && format != Format::Jpeg, "quality", "it is written without loss")?;
-        refuse(self.colors.is_some() && format != Format::Png, "colors", "only PNG is written with a palette")?;
-        refuse(self.optimize && format != Format::Png, "optimize", "only PNG has a slower encoder")?;
-        refuse(self.keep_alpha && format == Format::Jpeg, "keep_alpha", "it has no alpha")?;
+        refuse(self.quality.is_some() && format != ImageFormat::Jpeg, "quality", "it is written without loss")?;
+        refuse(self.colors.is_some() && format != ImageFormat::Png, "colors", "only PNG is written with a palette")?;
+        refuse(self.optimize && format != ImageFormat::Png, "optimize", "only PNG has a slower encoder")?;
+        refuse(self.keep_alpha && format == ImageFormat::Jpeg, "keep_alpha", "it has no alpha")?;
         refuse(self.keep_alpha && self.colors.is_some(), "keep_alpha", "with a palette it has no alpha channel")
     }
 }

@@ -1,9 +1,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use drypoint_codecs::batch::{self, Error, Job};
+use drypoint_codecs::batch::{self, Error, FilePair};
 
-fn plan(root: &Path, files: &[&str], inputs: &[&str]) -> Result<Vec<Job>, Error> {
+fn plan(root: &Path, files: &[&str], inputs: &[&str]) -> Result<Vec<FilePair>, Error> {
     for file in files.iter().map(|file| root.join(file)) {
         fs::create_dir_all(file.parent().unwrap()).unwrap();
         fs::write(file, "").unwrap();

@@ -1,15 +1,15 @@
 use std::io::Cursor;
 
 use drypoint_codecs::npy::Array;
-use drypoint_codecs::picture::{Encoder, Format, Options};
+use drypoint_codecs::picture::{Encoder, ImageFormat, Options};
 use drypoint_codecs::png::Pixels;
 use drypoint_scene::{Cancel, Cancelled};
 
-fn encode(format: Format, width: u32, pixels: &[[u8; 4]]) -> Vec<u8> {
+fn encode(format: ImageFormat, width: u32, pixels: &[[u8; 4]]) -> Vec<u8> {
     encode_with(format, Options::default(), false, width, pixels)
 }
 
-fn encode_with(format: Format, options: Options, is_opaque: bool, width: u32, pixels: &[[u8; 4]]) -> Vec<u8> {
+fn encode_with(format: ImageFormat, options: Options, is_opaque: bool, width: u32, pixels: &[[u8; 4]]) -> Vec<u8> {
     let encoder = Encoder::new(format, width, pixels.len() as u32 / width).unwrap();
     let mut file = Vec::new();
     encoder.with_options(options, is_opaque).unwrap().write(pixels.as_flattened(), &mut file).unwrap();
@@ -67,8 +67,8 @@ fn random_png_pictures_decode_to_their_pixels() {
         let width = random.u32(1..widest);
         let height = random.u32(1..(200_000 / width).min(300));
         let pixels = random_pixels(&mut random, (width * height) as usize);
-        assert!(decode_png(&encode(Format::Png, width, &pixels)) == straight(&pixels), "{width} x {height}");
-        let file = encode_with(Format::Png, Options::default(), true, width, &opaque(&pixels));
+        assert!(decode_png(&encode(ImageFormat::Png, width, &pixels)) == straight(&pixels), "{width} x {height}");
+        let file = encode_with(ImageFormat::Png, Options::default(), true, width, &opaque(&pixels));
         assert!(decode_png(&file) == rgb(&pixels), "{width} x {height}, opaque");
     }
 }
@@ -77,7 +77,7 @@ fn random_png_pictures_decode_to_their_pixels() {
 fn flat_rows_of_every_length_decode_and_are_small() {
     for width in 1..400 {
         let pixels = vec![[9, 8, 7, 255]; 3 * width as usize];
-        let file = encode(Format::Png, width, &pixels);
+        let file = encode(ImageFormat::Png, width, &pixels);
         assert_eq!(Pixels::decode(&file).unwrap().data, pixels.as_flattened());
         assert!(file.len() < 130, "{} bytes at a width of {width}", file.len());
     }
@@ -88,15 +88,15 @@ fn the_other_lossless_formats_hold_straight_alpha() {
     let pixels = random_pixels(&mut fastrand::Rng::with_seed(2), 37 * 150);
     let expected = straight(&pixels);
 
-    let array = Array::decode(&encode(Format::Npy, 37, &pixels)).unwrap();
+    let array = Array::decode(&encode(ImageFormat::Npy, 37, &pixels)).unwrap();
     assert_eq!((array.shape, &array.data), (vec![150, 37, 4], &expected));
 
-    let tga = encode(Format::Tga, 37, &pixels);
+    let tga = encode(ImageFormat::Tga, 37, &pixels);
     assert_eq!(tga[..18], [0, 0, 2, 0, 0, 0, 0, 0, 0, 0, 0, 0, 37, 0, 150, 0, 32, 0x28]);
     assert!(tga[18..].chunks(4).flat_map(|bgra| [bgra[2], bgra[1], bgra[0], bgra[3]]).eq(expected.iter().copied()));
 
     let mut decoded = vec![0; expected.len()];
-    let webp = Cursor::new(encode(Format::Webp, 37, &pixels));
+    let webp = Cursor::new(encode(ImageFormat::Webp, 37, &pixels));
     image_webp::WebPDecoder::new(webp).unwrap().read_image(&mut decoded).unwrap();
     assert_eq!(decoded, expected);
 }
@@ -106,7 +106,7 @@ fn jpeg_strips_join_into_one_picture_over_white() {
     // Eleven strips, so that the restart markers wrap around; black that grows opaque downwards.
     let (width, height) = (45, 1400);
     let pixels: Vec<_> = (0..width * height).map(|index| [0, 0, 0, (index / width / 6) as u8]).collect();
-    let decoded = zune_jpeg::JpegDecoder::new(Cursor::new(encode(Format::Jpeg, width, &pixels))).decode().unwrap();
+    let decoded = zune_jpeg::JpegDecoder::new(Cursor::new(encode(ImageFormat::Jpeg, width, &pixels))).decode().unwrap();
     assert_eq!(decoded.len(), 3 * pixels.len());
     assert!(
         decoded.chunks(3).zip(&pixels).all(|(rgb, pixel)| rgb.iter().all(|value| value.abs_diff(255 - pixel[3]) <= 2))
@@ -115,9 +115,9 @@ fn jpeg_strips_join_into_one_picture_over_white() {
 
 #[test]
 fn sizes_that_a_format_cannot_hold_are_refused() {
-    let error = Encoder::new(Format::Tga, 70_000, 2).unwrap_err();
+    let error = Encoder::new(ImageFormat::Tga, 70_000, 2).unwrap_err();
     assert_eq!(error.to_string(), "a TGA picture has 1 to 65535 pixels a side, not 70000 x 2");
-    assert!(Encoder::new(Format::Png, 0, 2).is_err());
+    assert!(Encoder::new(ImageFormat::Png, 0, 2).is_err());
 }
 
 #[test]
@@ -125,15 +125,18 @@ fn opaque_pictures_have_no_alpha_unless_it_is_kept() {
     let pixels = opaque(&random_pixels(&mut fastrand::Rng::with_seed(3), 37 * 150));
     let file =
         |format, keep_alpha| encode_with(format, Options { keep_alpha, ..Options::default() }, true, 37, &pixels);
-    assert_eq!(decode_png(&file(Format::Png, true)), pixels.as_flattened());
-    assert_eq!(Array::decode(&file(Format::Npy, false)).unwrap().shape, [150, 37, 4]);
+    assert_eq!(decode_png(&file(ImageFormat::Png, true)), pixels.as_flattened());
+    assert_eq!(Array::decode(&file(ImageFormat::Npy, false)).unwrap().shape, [150, 37, 4]);
 
-    let tga = file(Format::Tga, false);
+    let tga = file(ImageFormat::Tga, false);
     assert_eq!(tga[16..18], [24, 0x20]);
     assert!(tga[18..].chunks(3).flat_map(|bgr| [bgr[2], bgr[1], bgr[0]]).eq(rgb(&pixels)));
 
     let mut decoded = vec![0; 3 * pixels.len()];
-    image_webp::WebPDecoder::new(Cursor::new(file(Format::Webp, false))).unwrap().read_image(&mut decoded).unwrap();
+    image_webp::WebPDecoder::new(Cursor::new(file(ImageFormat::Webp, false)))
+        .unwrap()
+        .read_image(&mut decoded)
+        .unwrap();
     assert_eq!(decoded, rgb(&pixels));
 }
 
@@ -145,7 +148,7 @@ fn a_picture_with_few_colours_keeps_them_all_in_a_palette_of_any_depth() {
             (0..count).map(|index| [index / 2, 0, index, index | 0x81].map(|value| value as u8)).collect();
         let pixels: Vec<_> = (0..37 * 50).map(|_| colors[random.usize(..count)]).collect();
         let options = Options { colors: Some(count.max(2) as u16), ..Options::default() };
-        let decoded = Pixels::decode(&encode_with(Format::Png, options, false, 37, &pixels)).unwrap();
+        let decoded = Pixels::decode(&encode_with(ImageFormat::Png, options, false, 37, &pixels)).unwrap();
         assert!(decoded.to_rgba8().as_flattened() == straight(&pixels), "{count} colours");
     }
 }
@@ -159,7 +162,8 @@ fn random_pictures_with_a_palette_decode_to_their_pixels() {
         let (height, mask) = (random.u32(1..300_000 / width).min(600), u8::MAX >> random.u32(0..8));
         let pixels = random_pixels(&mut random, (width * height) as usize);
         let pixels: Vec<_> = pixels.iter().map(|pixel| [pixel[0] & mask, 0, 0, 255]).collect();
-        let file = encode_with(Format::Png, Options { colors: Some(256), ..Options::default() }, true, width, &pixels);
+        let file =
+            encode_with(ImageFormat::Png, Options { colors: Some(256), ..Options::default() }, true, width, &pixels);
         decode_png(&file);
         assert!(Pixels::decode(&file).unwrap().to_rgba8() == pixels, "{width} x {height}");
     }
@@ -177,7 +181,7 @@ fn a_palette_keeps_flat_colours_and_what_is_transparent_or_opaque() {
     };
     let pixels: Vec<_> = (0..768 * 512).map(|index| color(index % 768, index / 768)).collect();
     let options = Options { colors: Some(256), ..Options::default() };
-    let decoded = Pixels::decode(&encode_with(Format::Png, options, false, 768, &pixels)).unwrap().to_rgba8();
+    let decoded = Pixels::decode(&encode_with(ImageFormat::Png, options, false, 768, &pixels)).unwrap().to_rgba8();
     for (pixel, found) in pixels.iter().zip(decoded) {
         let premultiplied = |channel: usize| (u32::from(found[channel]) * u32::from(found[3]) / 255) as u8;
         assert!((0..3).all(|channel| premultiplied(channel).abs_diff(pixel[channel]) <= 24), "{pixel:?}: {found:?}");
@@ -198,9 +202,10 @@ fn an_optimized_png_has_the_same_pixels_and_is_never_larger() {
         if round % 3 == 0 {
             pixels.iter_mut().for_each(|pixel| *pixel = [pixel[0], pixel[0], pixel[0], pixel[3]]);
         }
-        let file = encode_with(Format::Png, Options { optimize: true, ..Options::default() }, false, width, &pixels);
+        let file =
+            encode_with(ImageFormat::Png, Options { optimize: true, ..Options::default() }, false, width, &pixels);
         assert!(Pixels::decode(&file).unwrap().to_rgba8().as_flattened() == straight(&pixels), "round {round}");
-        assert!(file.len() <= encode(Format::Png, width, &pixels).len());
+        assert!(file.len() <= encode(ImageFormat::Png, width, &pixels).len());
     }
 }
 
@@ -210,7 +215,9 @@ fn a_picture_that_is_held_whole_can_be_cancelled() {
     cancel.cancel();
     let (default, pixels) = (Options::default(), random_pixels(&mut fastrand::Rng::with_seed(7), 4096 * 16));
     let slow = [Options { optimize: true, ..default }, Options { colors: Some(9), ..default }];
-    for (format, options) in slow.map(|options| (Format::Png, options)).into_iter().chain([(Format::Webp, default)]) {
+    for (format, options) in
+        slow.map(|options| (ImageFormat::Png, options)).into_iter().chain([(ImageFormat::Webp, default)])
+    {
         let encoder = Encoder::new(format, 4096, 4096).unwrap().with_options(options, false).unwrap();
         let mut writer = encoder.start(Vec::new()).unwrap();
         (0..256).for_each(|_| writer.push(encoder.encode_strip(pixels.as_flattened()).unwrap()).unwrap());
@@ -223,8 +230,8 @@ fn an_option_that_a_format_cannot_honour_is_refused() {
     let refusal = |options: Options, format| options.check(format).unwrap_err().to_string();
     let default = Options::default();
     let lossless = "quality does not apply to WebP: it is written without loss";
-    assert_eq!(refusal(Options { quality: Some(80), ..default }, Format::Webp), lossless);
-    assert_eq!(refusal(Options { colors: Some(257), ..default }, Format::Png), "colors must be from 2 to 256");
-    assert!(refusal(Options { colors: Some(16), ..default }, Format::Jpeg).starts_with("colors does not apply"));
-    assert!(refusal(Options { optimize: true, ..default }, Format::Tga).starts_with("optimize does not apply"));
+    assert_eq!(refusal(Options { quality: Some(80), ..default }, ImageFormat::Webp), lossless);
+    assert_eq!(refusal(Options { colors: Some(257), ..default }, ImageFormat::Png), "colors must be from 2 to 256");
+    assert!(refusal(Options { colors: Some(16), ..default }, ImageFormat::Jpeg).starts_with("colors does not apply"));
+    assert!(refusal(Options { optimize: true, ..default }, ImageFormat::Tga).starts_with("optimize does not apply"));
 }

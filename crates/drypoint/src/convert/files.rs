@@ -3,9 +3,9 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use drypoint_codecs::batch::Job;
+use drypoint_codecs::batch::FilePair;
 use drypoint_codecs::file;
-use drypoint_codecs::picture::Format;
+use drypoint_codecs::picture::ImageFormat;
 use drypoint_raster::threads;
 use drypoint_scene::Cancel;
 use drypoint_svg::{Document, Loader};
@@ -33,17 +33,17 @@ pub struct Series<'a> {
     /// Where the pictures go.
     pub names: &'a NamePattern,
     /// Their format.
-    pub format: Format,
+    pub format: ImageFormat,
 }
 
 impl Converter {
     /// Draws `document` to the file at `path`, which appears whole or not at all.
-    pub fn save(&mut self, document: &Document, path: &Path, format: Format) -> Result<Converted, Error> {
+    pub fn save(&mut self, document: &Document, path: &Path, format: ImageFormat) -> Result<Converted, Error> {
         self.save_within(&self.settings.start_clock(), document, path, format)
     }
 
     /// Converts one file. Either path may be `-`. On an error, any old output is left as it was.
-    pub fn convert(&mut self, loader: &Loader, job: &Job, format: Format) -> Result<Converted, Error> {
+    pub fn convert(&mut self, loader: &Loader, job: &FilePair, format: ImageFormat) -> Result<Converted, Error> {
         let cancel = self.settings.start_clock();
         self.save_within(&cancel, &open(loader, &job.input, &cancel)?, &job.output, format)
     }
@@ -53,11 +53,11 @@ impl Converter {
     pub fn convert_all(
         &mut self,
         loader: &Loader,
-        jobs: &[Job],
-        format: Format,
-        done: impl Fn(&Job, Result<Converted, Error>) + Sync,
+        jobs: &[FilePair],
+        format: ImageFormat,
+        done: impl Fn(&FilePair, Result<Converted, Error>) + Sync,
     ) {
-        let convert = |converter: &mut Self, job: &Job| {
+        let convert = |converter: &mut Self, job: &FilePair| {
             let cancel = converter.settings.start_clock();
             let document = open(loader, &job.input, &cancel)?;
             job.create_output_folder()?;
@@ -73,7 +73,7 @@ impl Converter {
         name: &Path,
         series: Series<'_>,
     ) -> Vec<Result<Converted, Error>> {
-        let job = Job { input: PathBuf::new(), output: name.into() };
+        let job = FilePair { input: PathBuf::new(), output: name.into() };
         self.save_series_within(&self.settings.start_clock(), document, &job, series)
     }
 
@@ -82,9 +82,9 @@ impl Converter {
     pub fn convert_series(
         &mut self,
         loader: &Loader,
-        jobs: &[Job],
+        jobs: &[FilePair],
         series: Series<'_>,
-        done: impl Fn(&Job, Vec<Result<Converted, Error>>) + Sync,
+        done: impl Fn(&FilePair, Vec<Result<Converted, Error>>) + Sync,
     ) {
         self.for_each(jobs, |converter, job| {
             let cancel = converter.settings.start_clock();
@@ -97,7 +97,7 @@ impl Converter {
 
     /// Gives each thread a file of its own, if there are enough. Parsing, which one file does on one thread, then runs
     /// on all of them too.
-    fn for_each(&mut self, jobs: &[Job], work: impl Fn(&mut Self, &Job) + Sync) {
+    fn for_each(&mut self, jobs: &[FilePair], work: impl Fn(&mut Self, &FilePair) + Sync) {
         if jobs.len() < self.settings.thread_count() {
             return jobs.iter().for_each(|job| work(self, job));
         }
@@ -111,13 +111,13 @@ impl Converter {
         &mut self,
         cancel: &Cancel,
         document: &Document,
-        job: &Job,
+        job: &FilePair,
         Series { sizes, names, format }: Series<'_>,
     ) -> Vec<Result<Converted, Error>> {
         let own_fit = self.settings.fit;
         let save = |&fit: &Fit| {
             let output = names.claim(&job.output, fit, &fit.canvas(document.area)?)?;
-            let picture = Job { input: job.input.clone(), output };
+            let picture = FilePair { input: job.input.clone(), output };
             if picture.overwrites_input() {
                 return Err(Error::Overwrite(picture.output));
             }
@@ -135,7 +135,7 @@ impl Converter {
         cancel: &Cancel,
         document: &Document,
         path: &Path,
-        format: Format,
+        format: ImageFormat,
     ) -> Result<Converted, Error> {
         if !document.links.is_empty() && path.canonicalize().is_ok_and(|path| document.links.contains(&path)) {
             return Err(Error::Linked(path.into()));

@@ -25,7 +25,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use allowance::Bounded;
 pub use allowance::{Allowance, Destination};
 pub use canvas::{Canvas, Fit, FitMode, MAX_SIDE, whole_pixels};
-use drypoint_codecs::picture::{Encoder, Format};
+use drypoint_codecs::picture::{Encoder, ImageFormat};
 use drypoint_raster::cpu::{Strip, Strips};
 use drypoint_raster::threads;
 use drypoint_scene::encoding::Encoding;
@@ -35,7 +35,7 @@ pub use error::Error;
 pub use files::{Converted, Series, open};
 pub use names::NamePattern;
 pub use settings::Settings;
-pub use timing::{Spread, Timings};
+pub use timing::{Benchmark, StageTiming};
 
 use crate::engine::{Choice, Engine};
 
@@ -78,7 +78,7 @@ impl Converter {
 
     /// Draws `document` and writes it as a picture file. Strips are encoded as they are drawn, so memory follows the
     /// picture's width and not its area, unless the encoder [holds the whole picture](Encoder::holds_whole_picture).
-    pub fn write(&mut self, document: &Document, format: Format, writer: impl Write) -> Result<Canvas, Error> {
+    pub fn write(&mut self, document: &Document, format: ImageFormat, writer: impl Write) -> Result<Canvas, Error> {
         self.write_within(&self.settings.start_clock(), document, format, writer)
     }
 
@@ -86,7 +86,7 @@ impl Converter {
         &mut self,
         cancel: &Cancel,
         document: &Document,
-        format: Format,
+        format: ImageFormat,
         writer: impl Write,
     ) -> Result<Canvas, Error> {
         let (canvas @ Canvas { width, height, .. }, view) = self.layout(document)?;
@@ -94,7 +94,7 @@ impl Converter {
         let encoder = Encoder::new(format, width, height)?.with_options(self.settings.encoding, is_opaque)?;
         let destination = match format {
             _ if encoder.holds_whole_picture() => Destination::Memory,
-            Format::Jpeg => Destination::Jpeg,
+            ImageFormat::Jpeg => Destination::Jpeg,
             _ => Destination::Stream,
         };
         let allowance = self.settings.allowance(&canvas, destination)?;
@@ -115,7 +115,7 @@ impl Converter {
     }
 
     /// Writes pixels that are already drawn as a picture file.
-    pub fn encode(&self, surface: &Surface, format: Format, writer: impl Write) -> Result<(), Error> {
+    pub fn encode(&self, surface: &Surface, format: ImageFormat, writer: impl Write) -> Result<(), Error> {
         let cancel = self.settings.start_clock();
         let is_opaque =
             self.settings.background.to_array()[3] == 1.0 && surface.pixels().iter().all(|pixel| pixel[3] == u8::MAX);

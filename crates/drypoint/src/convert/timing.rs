@@ -5,14 +5,14 @@ use std::num::NonZeroU32;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use drypoint_codecs::picture::Format;
+use drypoint_codecs::picture::ImageFormat;
 use drypoint_svg::Loader;
 
 use super::{Canvas, Converter, Error};
 
 /// The times of one stage's runs.
 #[derive(Clone, Copy, Debug)]
-pub struct Spread {
+pub struct StageTiming {
     /// The middle one.
     pub median: Duration,
     /// The shortest.
@@ -25,7 +25,7 @@ pub struct Spread {
 
 /// How long each stage takes for one file.
 #[derive(Clone, Debug)]
-pub struct Timings {
+pub struct Benchmark {
     /// The size of the picture.
     pub canvas: Canvas,
     /// The name of the device that drew it.
@@ -35,13 +35,13 @@ pub struct Timings {
     /// What was passed over or substituted, one line each.
     pub warnings: Vec<String>,
     /// From the file's bytes to a scene, with the fonts already loaded.
-    pub parse: Spread,
+    pub parse: StageTiming,
     /// From the scene to pixels in a surface that exists.
-    pub draw: Spread,
+    pub draw: StageTiming,
     /// From those pixels to the bytes of a picture file.
-    pub encode: Spread,
+    pub encode: StageTiming,
     /// From the scene to those bytes, strip by strip, as [`Converter::write`] does it.
-    pub stream: Spread,
+    pub stream: StageTiming,
 }
 
 impl Converter {
@@ -50,9 +50,9 @@ impl Converter {
         &mut self,
         loader: &Loader,
         input: &Path,
-        format: Format,
+        format: ImageFormat,
         repeats: Option<NonZeroU32>,
-    ) -> Result<Timings, Error> {
+    ) -> Result<Benchmark, Error> {
         let source = loader.read(input)?;
         let parse = repeat(repeats, || Ok(loader.parse_file(&source, input).map(drop)?))?;
         let document = loader.parse_file(&source, input)?;
@@ -68,7 +68,7 @@ impl Converter {
             self.encode(&surface, format, &mut file)
         })?;
         let stream = repeat(repeats, || self.write(&document, format, io::sink()).map(drop))?;
-        Ok(Timings {
+        Ok(Benchmark {
             canvas,
             device: self.engine.last_device(),
             bytes: file.len(),
@@ -81,7 +81,7 @@ impl Converter {
     }
 }
 
-fn repeat(repeats: Option<NonZeroU32>, mut stage: impl FnMut() -> Result<(), Error>) -> Result<Spread, Error> {
+fn repeat(repeats: Option<NonZeroU32>, mut stage: impl FnMut() -> Result<(), Error>) -> Result<StageTiming, Error> {
     const BUDGET: Duration = Duration::from_millis(500);
     const MIN_RUNS: usize = 5;
     stage()?;
@@ -93,5 +93,5 @@ fn repeat(repeats: Option<NonZeroU32>, mut stage: impl FnMut() -> Result<(), Err
     }
     times.sort();
     let runs = times.len();
-    Ok(Spread { median: times[runs / 2], min: times[0], max: times[runs - 1], runs })
+    Ok(StageTiming { median: times[runs / 2], min: times[0], max: times[runs - 1], runs })
 }

@@ -10,12 +10,12 @@ use std::path::{Component, Path, PathBuf};
 /// What names an image: a number in COCO itself, and often text in files modelled on it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[allow(missing_docs)]
-pub enum Id {
+pub enum ImageId {
     Number(i64),
     Text(String),
 }
 
-impl Id {
+impl ImageId {
     /// Tools write one id as `1`, `1.0` and `"1"`, even within a file.
     pub(super) fn from_value(value: &Value) -> Result<Self, &'static str> {
         let text = match value {
@@ -29,7 +29,7 @@ impl Id {
     }
 }
 
-impl fmt::Display for Id {
+impl fmt::Display for ImageId {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Number(number) => number.fmt(f),
@@ -40,9 +40,9 @@ impl fmt::Display for Id {
 
 /// An image of a COCO or a LabelMe file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Image {
+pub struct AnnotatedImage {
     /// What its annotations call it.
-    pub id: Id,
+    pub id: ImageId,
     /// Pixels in a row.
     pub width: u32,
     /// Rows.
@@ -51,7 +51,7 @@ pub struct Image {
     pub file_name: Option<String>,
 }
 
-impl Image {
+impl AnnotatedImage {
     /// A path for its masks that cannot leave the folder it is joined to: its file name, or else its id, with
     /// `extension` in place of its own.
     pub fn output_name(&self, extension: &str) -> PathBuf {
@@ -70,18 +70,18 @@ impl Image {
 #[serde(expecting = "an image")]
 pub struct ListedImage {
     #[serde(deserialize_with = "read_id")]
-    id: Id,
+    id: ImageId,
     width: Whole<u32>,
     height: Whole<u32>,
     file_name: Option<String>,
 }
 
-impl From<ListedImage> for Image {
+impl From<ListedImage> for AnnotatedImage {
     fn from(ListedImage { id, width, height, file_name }: ListedImage) -> Self {
         Self { id, width: width.0, height: height.0, file_name }
     }
 }
 
-fn read_id<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Id, D::Error> {
-    Id::from_value(&Look::Outside.deserialize(deserializer)?.into_value()).map_err(D::Error::custom)
+fn read_id<'de, D: Deserializer<'de>>(deserializer: D) -> Result<ImageId, D::Error> {
+    ImageId::from_value(&Look::Outside.deserialize(deserializer)?.into_value()).map_err(D::Error::custom)
 }

@@ -1,7 +1,7 @@
 //! A batch of polygons, with what their file says of them.
 
-use super::coco::{Id, Image};
-use super::record::Record;
+use super::coco::{AnnotatedImage, ImageId};
+use super::record::FeatureRecord;
 use super::{Error, contour, wkb};
 use crate::Value;
 use drypoint_scene::Polygons;
@@ -14,7 +14,7 @@ pub struct Features {
     /// An item for each feature. One with no geometry is empty.
     pub polygons: Polygons,
     /// The images of a COCO file, or the one image of a LabelMe file.
-    pub images: Option<Vec<Image>>,
+    pub images: Option<Vec<AnnotatedImage>>,
     /// Whether coordinates are shares of the image's width and height, as YOLO's are.
     pub(super) is_normalised: bool,
     /// An entry for each item up to the last that is an annotation.
@@ -28,7 +28,7 @@ pub struct Features {
 #[derive(Clone, Debug, Default, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(super) struct Annotation {
-    pub image_id: Option<Id>,
+    pub image_id: Option<ImageId>,
     /// Known if the file lists its images.
     pub image_size: Option<[u32; 2]>,
     /// That of its run lengths.
@@ -44,7 +44,7 @@ impl From<Polygons> for Features {
 
 impl Features {
     /// Adds one geometry, feature, annotation or shape.
-    pub fn push(&mut self, record: Record) -> Result<(), Error> {
+    pub fn push(&mut self, record: FeatureRecord) -> Result<(), Error> {
         let item = self.polygons.len();
         record.add_to(&mut self.polygons)?;
         let (bitmap_size, lacks_segmentation) = (record.bitmap_size(), record.lacks_segmentation());
@@ -118,7 +118,7 @@ impl Features {
                 None if images.len() == 1 => 0,
                 None => return Err(fault("it has no image_id".into())),
             };
-            let Image { width, height, .. } = images[position];
+            let AnnotatedImage { width, height, .. } = images[position];
             if let Some([columns, rows]) = annotation.bitmap_size.filter(|&size| size != [width, height]) {
                 let cause = format!("its run lengths are for {columns} x {rows}, but its image is {width} x {height}");
                 return Err(fault(cause));

@@ -1,7 +1,7 @@
 //! OpenCV's contours, whose points are the indices of pixels and not positions.
 
 use crate::scan::Scanner;
-use crate::{Grid, Job, Rule};
+use crate::{MaskJob, PixelGrid, Rule};
 use drypoint_scene::Polygons;
 use fearless_simd::Level;
 use kurbo::{Point, Rect, Vec2};
@@ -27,8 +27,9 @@ pub fn rectangles(pixels: &[[i32; 2]]) -> Result<Vec<Rect>, String> {
     item.line(centres());
     item.finish_or_leave_empty();
 
-    let grid = Grid::new((bounds.width() + 1.0) as u32, (bounds.height() + 1.0) as u32).map_err(|it| it.to_string())?;
-    let job = Job::new(&polygons, &grid).with_rule(Rule::Centre);
+    let grid =
+        PixelGrid::new((bounds.width() + 1.0) as u32, (bounds.height() + 1.0) as u32).map_err(|it| it.to_string())?;
+    let job = MaskJob::new(&polygons, &grid).with_rule(Rule::Centre);
     let mut rectangles: Vec<Rect> = Vec::new();
     let scanned = Scanner::new(Level::baseline()).scan(&job, 0, grid.window(), &mut |runs| {
         for run in runs {

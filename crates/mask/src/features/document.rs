@@ -1,8 +1,8 @@
 //! The outermost object or array of a JSON file.
 
-use super::coco::{Id, Image, ListedImage};
+use super::coco::{AnnotatedImage, ImageId, ListedImage};
 use super::member::Whole;
-use super::record::{Record, RecordReader};
+use super::record::{FeatureRecord, RecordReader};
 use super::{Error, Features};
 use serde::de::{DeserializeSeed, Deserializer, Error as _, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use std::fmt;
@@ -49,7 +49,7 @@ impl<'de> Visitor<'de> for Document<'_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<(), A::Error> {
-        let (mut alone, mut is_collection) = (Record::default(), false);
+        let (mut alone, mut is_collection) = (FeatureRecord::default(), false);
         let (mut width, mut height, mut file_name) = (None, None, None);
         while let Some(name) = members.next_key::<String>()? {
             match name.as_str() {
@@ -60,7 +60,7 @@ impl<'de> Visitor<'de> for Document<'_> {
                 "images" => {
                     is_collection = true;
                     let images: Vec<ListedImage> = members.next_value()?;
-                    self.features.images.get_or_insert_default().extend(images.into_iter().map(Image::from));
+                    self.features.images.get_or_insert_default().extend(images.into_iter().map(AnnotatedImage::from));
                 }
                 "imageWidth" => width = members.next_value()?,
                 "imageHeight" => height = members.next_value()?,
@@ -70,7 +70,12 @@ impl<'de> Visitor<'de> for Document<'_> {
             }
         }
         if let (Some(Whole(width)), Some(Whole(height))) = (width, height) {
-            self.features.images.get_or_insert_default().push(Image { id: Id::Number(1), width, height, file_name });
+            self.features.images.get_or_insert_default().push(AnnotatedImage {
+                id: ImageId::Number(1),
+                width,
+                height,
+                file_name,
+            });
         }
         if is_collection { Ok(()) } else { self.features.push(alone).map_err(A::Error::custom) }
     }

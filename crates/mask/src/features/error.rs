@@ -1,6 +1,6 @@
 //! Why geometry could not be read.
 
-use super::coco::Id;
+use super::coco::ImageId;
 use drypoint_scene::PolygonError;
 
 /// Why a file or an object does not give polygons.
@@ -25,7 +25,7 @@ pub enum Error {
     #[error("line {line} of the YOLO labels: {cause}")]
     Line { line: usize, cause: String },
     #[error("two images have the id {0}")]
-    SharedId(Id),
+    SharedId(ImageId),
     #[error("no feature has a property named {0:?}")]
     NoSuchKey(String),
 }

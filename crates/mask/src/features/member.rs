@@ -2,7 +2,7 @@
 //!
 //! An object in memory may contain itself, so nothing here follows nesting that it has no use for.
 
-use crate::{Number, Value};
+use crate::{CellValue, Value};
 use serde::de::{Deserialize, DeserializeSeed, Deserializer, Error as _, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use std::fmt;
 
@@ -74,19 +74,19 @@ impl<'de> Visitor<'de> for Look<'_> {
     }
 
     fn visit_bool<E>(self, value: bool) -> Result<Member, E> {
-        Ok(Member::Plain(Value::Number(Number::Integer(value.into()))))
+        Ok(Member::Plain(Value::Number(CellValue::Integer(value.into()))))
     }
 
     fn visit_i64<E>(self, value: i64) -> Result<Member, E> {
-        Ok(Member::Plain(Value::Number(Number::Integer(value.into()))))
+        Ok(Member::Plain(Value::Number(CellValue::Integer(value.into()))))
     }
 
     fn visit_u64<E>(self, value: u64) -> Result<Member, E> {
-        Ok(Member::Plain(Value::Number(Number::Integer(value.into()))))
+        Ok(Member::Plain(Value::Number(CellValue::Integer(value.into()))))
     }
 
     fn visit_f64<E>(self, value: f64) -> Result<Member, E> {
-        Ok(Member::Plain(if value.is_finite() { Value::Number(Number::Float(value)) } else { Value::Missing }))
+        Ok(Member::Plain(if value.is_finite() { Value::Number(CellValue::Float(value)) } else { Value::Missing }))
     }
 
     fn visit_str<E>(self, text: &str) -> Result<Member, E> {

@@ -25,8 +25,8 @@ mod run_lengths;
 mod wkb;
 mod yolo;
 
-pub use coco::{Id, Image};
+pub use coco::{AnnotatedImage, ImageId};
 pub use collection::Features;
 pub use error::Error;
-pub use record::Record;
+pub use record::FeatureRecord;
 pub use run_lengths::RunLengths;

@@ -1,7 +1,7 @@
 //! Putting features on a grid: the checks and warnings that every interface shares.
 
 use super::{Features, RunLengths};
-use crate::{Error, Grid, Items, Job, Masker, Rule, Warning};
+use crate::{Error, Items, MaskJob, Masker, PixelGrid, Rule, Warning};
 use drypoint_scene::FillRule;
 use kurbo::Point;
 use std::collections::{BTreeMap, HashSet};
@@ -24,7 +24,7 @@ impl Features {
     ///
     /// Unless the grid has bounds, a transform or boxes, the features' image is stretched over it. Annotations of
     /// several images need boxes, and run lengths with no image must be of the grid's size.
-    pub fn place(&self, grid: Grid, is_merged: bool) -> Result<Grid, Error> {
+    pub fn place(&self, grid: PixelGrid, is_merged: bool) -> Result<PixelGrid, Error> {
         let annotations = || (0..self.polygons.len()).map(|item| self.annotation(item));
         let image_size = self.image_size();
         if !grid.has_boxes() && (is_merged || image_size.is_some()) {
@@ -48,7 +48,7 @@ impl Features {
     }
 
     /// What a user should hear of when masks are made by `rule`, on one `grid` or else on each image's own.
-    pub fn warnings(&self, rule: Rule, grid: Option<&Grid>) -> Vec<Warning> {
+    pub fn warnings(&self, rule: Rule, grid: Option<&PixelGrid>) -> Vec<Warning> {
         let polygons = &self.polygons;
         let find = |test: &dyn Fn(usize) -> bool| Items::of((0..polygons.len()).filter(|&item| test(item)));
         let measures_area = matches!(rule, Rule::Coverage | Rule::Threshold(_));
@@ -57,7 +57,7 @@ impl Features {
             find(&|item| polygons.was_not_finite(item)).map(Warning::NotFinite),
             find(&|item| self.annotation(item).lacks_segmentation).map(Warning::NoSegmentation),
             find(&|item| measures_area && has_no_area(item)).map(Warning::NoArea),
-            grid.and_then(|grid| Job::new(polygons, grid).bounds_if_all_outside()).map(Warning::AllOutside),
+            grid.and_then(|grid| MaskJob::new(polygons, grid).bounds_if_all_outside()).map(Warning::AllOutside),
         ];
         warnings.into_iter().flatten().collect()
     }
@@ -66,14 +66,14 @@ impl Features {
     pub fn run_lengths(
         &self,
         masker: &mut Masker,
-        grid: Option<&Grid>,
+        grid: Option<&PixelGrid>,
         rule: Rule,
         fill_rule: FillRule,
     ) -> Result<Vec<RunLengths>, Error> {
         let has_images = self.polygons.is_empty() || self.image_size().is_some();
         if !has_images || grid.is_some_and(|grid| !grid.is_in_pixels()) {
             let grid = self.place(grid.ok_or(Error::NoSize)?.clone(), false)?;
-            return masker.run_lengths(&Job { polygons: &self.polygons, grid: &grid, rule, fill_rule });
+            return masker.run_lengths(&MaskJob { polygons: &self.polygons, grid: &grid, rule, fill_rule });
         }
         let mut by_size: BTreeMap<[u32; 2], Vec<usize>> = BTreeMap::new();
         for item in 0..self.polygons.len() {
@@ -81,9 +81,9 @@ impl Features {
         }
         let mut all = vec![RunLengths::default(); self.polygons.len()];
         for ([width, height], items) in by_size {
-            let grid = grid.cloned().map_or_else(|| Grid::new(width, height), Ok)?;
+            let grid = grid.cloned().map_or_else(|| PixelGrid::new(width, height), Ok)?;
             let grid = grid.stretched(Point::new(width.into(), height.into()))?;
-            let job = Job { polygons: &self.polygons.select(items.iter().copied()), grid: &grid, rule, fill_rule };
+            let job = MaskJob { polygons: &self.polygons.select(items.iter().copied()), grid: &grid, rule, fill_rule };
             let encoded = masker.run_lengths(&job).map_err(|error| error.renumber(|item| items[item]))?;
             items.iter().zip(encoded).for_each(|(&item, encoded)| all[item] = encoded);
         }

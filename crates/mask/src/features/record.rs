@@ -1,6 +1,6 @@
 //! One thing that makes one mask.
 
-use super::coco::Id;
+use super::coco::ImageId;
 use super::geojson::{self, Coordinates};
 use super::member::{Look, Member, Whole};
 use super::run_lengths::Counts;
@@ -13,11 +13,11 @@ use std::fmt;
 
 /// A GeoJSON geometry or feature, a COCO annotation or run-length encoding, or a LabelMe shape. Its members tell which.
 #[derive(Debug, Default)]
-pub struct Record {
+pub struct FeatureRecord {
     kind: Option<String>,
     coordinates: Option<Coordinates>,
     /// The geometry of a feature, or those of a collection.
-    geometries: Vec<Record>,
+    geometries: Vec<FeatureRecord>,
     segmentation: Option<Segmentation>,
     /// Whether it has a member that only COCO's annotations have.
     is_annotation: bool,
@@ -26,7 +26,7 @@ pub struct Record {
     size: Option<[u32; 2]>,
     shape_type: Option<String>,
     points: Option<Coordinates>,
-    pub(super) image_id: Option<Id>,
+    pub(super) image_id: Option<ImageId>,
     /// The property that was asked for.
     pub(super) value: Option<Value>,
 }
@@ -36,10 +36,10 @@ pub struct Record {
 enum Segmentation {
     /// The parts, each as x, y, x, y and so on. JSON has `null` for a number that is not finite.
     Rings(Vec<Vec<Option<f64>>>),
-    Runs(Box<Record>),
+    Runs(Box<FeatureRecord>),
 }
 
-impl Record {
+impl FeatureRecord {
     /// Reads one from any `serde` source, and keeps its property `key`: from its `properties`, or else from the record
     /// itself, as `category_id` is in an annotation.
     pub fn read<'de, D: Deserializer<'de>>(source: D, key: Option<&str>) -> Result<Self, D::Error> {
@@ -117,7 +117,7 @@ impl<'a> RecordReader<'a> {
     /// Reads the value of the member `name` into `record`, or skips it.
     pub fn read_member<'de, A: MapAccess<'de>>(
         self,
-        record: &mut Record,
+        record: &mut FeatureRecord,
         name: &str,
         members: &mut A,
     ) -> Result<(), A::Error> {
@@ -141,7 +141,7 @@ impl<'a> RecordReader<'a> {
                     ("shape_type", Member::Plain(Value::Text(text))) => record.shape_type = Some(text.clone()),
                     ("size", Member::List(sides)) => record.size = size_of_bitmap(sides),
                     ("image_id", Member::Plain(value)) if *value != Value::Missing => {
-                        record.image_id = Some(Id::from_value(value).map_err(A::Error::custom)?);
+                        record.image_id = Some(ImageId::from_value(value).map_err(A::Error::custom)?);
                     }
                     _ => {}
                 }
@@ -161,26 +161,26 @@ fn size_of_bitmap(sides: &[Value]) -> Option<[u32; 2]> {
 }
 
 impl<'de> DeserializeSeed<'de> for RecordReader<'_> {
-    type Value = Record;
+    type Value = FeatureRecord;
 
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Record, D::Error> {
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<FeatureRecord, D::Error> {
         deserializer.deserialize_map(self)
     }
 }
 
 impl<'de> Visitor<'de> for RecordReader<'_> {
-    type Value = Record;
+    type Value = FeatureRecord;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str("a geometry, a feature or an annotation")
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<Record, A::Error> {
+    fn visit_map<A: MapAccess<'de>>(self, mut members: A) -> Result<FeatureRecord, A::Error> {
         if self.depth > MAX_DEPTH {
             let cause = format_args!("it is nested more than {MAX_DEPTH} deep, or contains itself");
             return Err(A::Error::custom(cause));
         }
-        let mut record = Record::default();
+        let mut record = FeatureRecord::default();
         while let Some(name) = members.next_key::<String>()? {
             self.read_member(&mut record, &name, &mut members)?;
         }
@@ -192,7 +192,7 @@ impl<'de> Visitor<'de> for RecordReader<'_> {
 struct Inner<'a>(RecordReader<'a>);
 
 impl<'de> DeserializeSeed<'de> for Inner<'_> {
-    type Value = Vec<Record>;
+    type Value = Vec<FeatureRecord>;
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
         deserializer.deserialize_any(self)
@@ -200,7 +200,7 @@ impl<'de> DeserializeSeed<'de> for Inner<'_> {
 }
 
 impl<'de> Visitor<'de> for Inner<'_> {
-    type Value = Vec<Record>;
+    type Value = Vec<FeatureRecord>;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str("a geometry, or a list of them")

@@ -1,7 +1,7 @@
 //! YOLO's label files: a line for each object, with coordinates as shares of the image's width and height.
 
 use super::{Error, Features};
-use crate::{Number, Value};
+use crate::{CellValue, Value};
 use kurbo::{Point, Rect};
 
 /// The names under which an object's class can be asked for.
@@ -16,7 +16,7 @@ pub fn read(text: &str, key: Option<&str>) -> Result<Features, Error> {
         let (class, ring) = read_object(text).map_err(|cause| Error::Line { line, cause })?;
         features.polygons.push(ring)?;
         if key.is_some_and(|key| CLASS_KEYS.contains(&key)) {
-            features.set_last_value(Value::Number(Number::Integer(class)));
+            features.set_last_value(Value::Number(CellValue::Integer(class)));
         }
     }
     Ok(features)
@@ -26,7 +26,7 @@ pub fn read(text: &str, key: Option<&str>) -> Result<Features, Error> {
 fn read_object(line: &str) -> Result<(i128, Vec<Point>), String> {
     let parse = |word: &str| word.parse::<f64>().map_err(|_| format!("{word:?} is not a number"));
     let numbers: Vec<f64> = line.split_whitespace().map(parse).collect::<Result<_, _>>()?;
-    let class = Number::Float(numbers[0]).to_integer().ok_or("the class is not a whole number")?;
+    let class = CellValue::Float(numbers[0]).to_integer().ok_or("the class is not a whole number")?;
     let (pairs, _confidence) = numbers[1..].as_chunks();
     if let Some(far) = pairs.as_flattened().iter().find(|number| !PLAUSIBLE.contains(number)) {
         return Err(format!("{far} is not a share of the image, from 0 to 1"));

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use crate::features::{Features, Image};
-use crate::{Grid, Job, Masker, Rule};
+use crate::features::{AnnotatedImage, Features};
+use crate::{MaskJob, Masker, PixelGrid, Rule};
 use drypoint_codecs::batch;
-use drypoint_codecs::npy::Element;
+use drypoint_codecs::npy::Dtype;
 use drypoint_raster::threads;
 use drypoint_scene::FillRule;
 use drypoint_scene::kurbo::Point;
@@ -19,7 +19,7 @@ pub struct Dataset<'a> {
     /// The annotations and their images.
     pub features: &'a Features,
     /// What every image is resized to, if anything.
-    pub size: Option<&'a Grid>,
+    pub size: Option<&'a PixelGrid>,
     /// What a pixel holds.
     pub rule: Rule,
     /// What is inside a ring that crosses itself.
@@ -27,7 +27,7 @@ pub struct Dataset<'a> {
     /// What a file holds. Any labels are those of all the annotations.
     pub content: Content<'a>,
     /// The type of a file's elements.
-    pub element: Element,
+    pub element: Dtype,
 }
 
 impl Dataset<'_> {
@@ -35,11 +35,11 @@ impl Dataset<'_> {
     pub fn write_image(
         &self,
         masker: &mut Masker,
-        image: &Image,
+        image: &AnnotatedImage,
         items: &[usize],
         path: &Path,
     ) -> Result<(), FileError> {
-        let grid = self.size.cloned().map_or_else(|| Grid::new(image.width, image.height), Ok)?;
+        let grid = self.size.cloned().map_or_else(|| PixelGrid::new(image.width, image.height), Ok)?;
         let grid = grid.stretched(Point::new(image.width.into(), image.height.into()))?;
         let own_labels;
         let content = match self.content {
@@ -50,7 +50,7 @@ impl Dataset<'_> {
             other => other,
         };
         let polygons = self.features.polygons.select(items.iter().copied());
-        let job = Job { polygons: &polygons, grid: &grid, rule: self.rule, fill_rule: self.fill_rule };
+        let job = MaskJob { polygons: &polygons, grid: &grid, rule: self.rule, fill_rule: self.fill_rule };
         write(masker, &job, content, self.element, path).map_err(|error| error.renumber(|item| items[item]))
     }
 
@@ -64,14 +64,14 @@ impl Dataset<'_> {
         annotations: &Path,
         folder: &Path,
         extension: &str,
-        failed: impl Fn(&Image, FileError) + Sync,
+        failed: impl Fn(&AnnotatedImage, FileError) + Sync,
     ) -> Result<(), FileError> {
         let images = self.features.images.as_deref().unwrap_or_default();
-        let job = |image: &Image| batch::Job {
+        let job = |image: &AnnotatedImage| batch::FilePair {
             input: annotations.with_file_name("").join(image.file_name.as_deref().unwrap_or_default()),
             output: folder.join(image.output_name(extension)),
         };
-        let jobs: Vec<batch::Job> = images.iter().map(job).collect();
+        let jobs: Vec<batch::FilePair> = images.iter().map(job).collect();
         let mut owners = HashMap::new();
         for (image, job) in images.iter().zip(&jobs) {
             if let Some(first) = owners.insert(&job.output, &image.id) {

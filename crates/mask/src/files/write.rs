@@ -1,10 +1,10 @@
 //! Writing masks to NPY and PNG files, a piece at a time.
 
-use crate::features::{self, Id};
-use crate::{Error, Job, Labels, Masker, Sample};
+use crate::features::{self, ImageId};
+use crate::{CoverageSample, Error, Labels, MaskJob, Masker};
 use bytemuck::Pod;
 use drypoint_codecs::file::{self, Output};
-use drypoint_codecs::npy::{self, Element};
+use drypoint_codecs::npy::{self, Dtype};
 use drypoint_codecs::png::{Depth, Pixels};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -25,7 +25,7 @@ pub enum FileError {
     #[error(transparent)]
     Features(#[from] features::Error),
     #[error("images {} and {} would both be written to {}", images[0], images[1], output.display())]
-    Clash { images: [Id; 2], output: PathBuf },
+    Clash { images: [ImageId; 2], output: PathBuf },
     #[error("the output {} is one of the annotated images", .0.display())]
     OwnImage(PathBuf),
     #[error("{0}")]
@@ -55,8 +55,8 @@ pub enum Content<'a> {
 
 impl Content<'_> {
     /// Checks that this can be written with elements of this type, as a PNG file or else as an NPY file.
-    pub fn check(self, element: Element, is_png: bool) -> Result<(), FileError> {
-        use Element::{F32, U8, U16};
+    pub fn check(self, element: Dtype, is_png: bool) -> Result<(), FileError> {
+        use Dtype::{F32, U8, U16};
         Err(FileError::Unsupported(match (self, element) {
             (Self::Stack, _) if is_png => "a PNG file holds one mask: a union or labels, not a stack",
             (Self::Stack | Self::Union, _) if !matches!(element, F32 | U8) => "coverage must be f32 or u8",
@@ -73,7 +73,13 @@ pub fn is_png(path: &Path) -> bool {
 }
 
 /// Writes the masks of `job` to `path`: a PNG file if it is named so, and else an NPY file, of any size.
-pub fn write(masker: &mut Masker, job: &Job, content: Content, element: Element, path: &Path) -> Result<(), FileError> {
+pub fn write(
+    masker: &mut Masker,
+    job: &MaskJob,
+    content: Content,
+    element: Dtype,
+    path: &Path,
+) -> Result<(), FileError> {
     content.check(element, is_png(path))?;
     job.check()?;
     let (width, height) = (job.grid.width(), job.grid.height());
@@ -84,7 +90,7 @@ pub fn write(masker: &mut Masker, job: &Job, content: Content, element: Element,
         let bytes = job.grid.pixel_count() * element.size();
         data.try_reserve_exact(bytes).map_err(|_| Error::Memory(bytes as u128))?;
         Writer { masker, job, sink: &mut data, failed: &failed }.all(content, element)?;
-        let depth = if element == Element::U8 { Depth::Eight } else { Depth::Sixteen };
+        let depth = if element == Dtype::U8 { Depth::Eight } else { Depth::Sixteen };
         Pixels { width, height, channels: 1, depth, data }.write(&mut output).map_err(failed)?;
     } else {
         let shape = [job.polygons.len(), height as usize, width as usize];
@@ -97,17 +103,17 @@ pub fn write(masker: &mut Masker, job: &Job, content: Content, element: Element,
 
 struct Writer<'a> {
     masker: &'a mut Masker,
-    job: &'a Job<'a>,
+    job: &'a MaskJob<'a>,
     sink: &'a mut dyn Write,
     failed: &'a dyn Fn(io::Error) -> FileError,
 }
 
 impl Writer<'_> {
-    fn all(&mut self, content: Content, element: Element) -> Result<(), FileError> {
+    fn all(&mut self, content: Content, element: Dtype) -> Result<(), FileError> {
         match (content, element) {
-            (Content::Stack, Element::U8) => self.stack::<u8>(),
+            (Content::Stack, Dtype::U8) => self.stack::<u8>(),
             (Content::Stack, _) => self.stack::<f32>(),
-            (Content::Union, Element::U8) => self.by_rows::<u8>(self.job, Masker::union_onto_zeros),
+            (Content::Union, Dtype::U8) => self.by_rows::<u8>(self.job, Masker::union_onto_zeros),
             (Content::Union, _) => self.by_rows::<f32>(self.job, Masker::union_onto_zeros),
             (Content::Labels(labels), _) => match element.size() {
                 1 => self.labels::<u8>(labels),
@@ -118,12 +124,12 @@ impl Writer<'_> {
         }
     }
 
-    fn stack<T: Sample>(&mut self) -> Result<(), FileError> {
+    fn stack<T: CoverageSample>(&mut self) -> Result<(), FileError> {
         let (count, group) = (self.job.polygons.len(), (PIECE_PIXELS / self.job.grid.pixel_count()).max(1));
         for first in (0..count).step_by(group) {
             let items = first..count.min(first + group);
             let (polygons, grid) = (self.job.polygons.select(items.clone()), self.job.grid.select(items));
-            let job = Job { polygons: &polygons, grid: &grid, ..*self.job };
+            let job = MaskJob { polygons: &polygons, grid: &grid, ..*self.job };
             let written = match polygons.len() {
                 1 => self.by_rows::<T>(&job, Masker::stack_onto_zeros),
                 _ => self.masker.stack::<T>(&job).map_err(FileError::from).and_then(|masks| self.put(&masks)),
@@ -141,15 +147,15 @@ impl Writer<'_> {
     /// Writes one mask, which `fill` makes from zeros.
     fn by_rows<T: Pod>(
         &mut self,
-        job: &Job,
-        fill: impl Fn(&mut Masker, &Job, &mut [T]) -> Result<(), Error>,
+        job: &MaskJob,
+        fill: impl Fn(&mut Masker, &MaskJob, &mut [T]) -> Result<(), Error>,
     ) -> Result<(), FileError> {
         let (width, height) = (job.grid.width(), job.grid.height());
         let rows = (PIECE_PIXELS / width as usize).max(1);
         let rows = if rows > PIECE_ROWS { rows - rows % PIECE_ROWS } else { rows };
         for top in (0..height).step_by(rows) {
             let grid = job.grid.part(0, top, width, (height - top).min(rows as u32))?;
-            let job = Job { grid: &grid, ..*job };
+            let job = MaskJob { grid: &grid, ..*job };
             let mut piece = job.zeros(1)?;
             fill(self.masker, &job, &mut piece)?;
             self.put(&piece)?;

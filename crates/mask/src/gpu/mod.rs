@@ -9,7 +9,7 @@ use crate::outline::rings::Rings;
 use crate::outline::tiles::Tile;
 use crate::precision::TILE_SIDE;
 use crate::scan::{Run, Scanner};
-use crate::{Error, Job, Rule, Sample};
+use crate::{CoverageSample, Error, MaskJob, Rule};
 use atlas::{Atlas, Cut, Rows, Store};
 use drypoint_device::{Buffer, Device, Element, Tensor};
 use drypoint_raster::threads;
@@ -36,7 +36,12 @@ impl DeviceMasker {
         Ok(Self { atlas: Atlas::new(device)? })
     }
 
-    pub fn tensor<T: Sample>(&mut self, job: &Job, kind: Kind, scanners: &mut [&mut Scanner]) -> Result<Tensor, Error> {
+    pub fn tensor<T: CoverageSample>(
+        &mut self,
+        job: &MaskJob,
+        kind: Kind,
+        scanners: &mut [&mut Scanner],
+    ) -> Result<Tensor, Error> {
         job.check()?;
         let shape = [job.polygons.len(), job.grid.height() as usize, job.grid.width() as usize];
         let shape = if kind == Kind::Stack { &shape[..] } else { &shape[1..] };
@@ -47,9 +52,9 @@ impl DeviceMasker {
         Ok(Tensor::new(self.atlas.fill(&cuts, &rows)?, element, shape)?)
     }
 
-    pub fn cover<T: Sample>(
+    pub fn cover<T: CoverageSample>(
         &mut self,
-        job: &Job,
+        job: &MaskJob,
         kind: Kind,
         scanners: &mut [&mut Scanner],
         masks: &mut [T],
@@ -59,7 +64,7 @@ impl DeviceMasker {
 
     pub fn label<V: Copy>(
         &mut self,
-        job: &Job,
+        job: &MaskJob,
         scanners: &mut [&mut Scanner],
         values: &[V],
         image: &mut [V],
@@ -75,7 +80,7 @@ impl DeviceMasker {
     /// Makes `output` some rows at a time, and has `take` copy each lot from the device.
     fn read<T>(
         &mut self,
-        job: &Job,
+        job: &MaskJob,
         kind: Kind,
         scanners: &mut [&mut Scanner],
         store: Store,
@@ -93,7 +98,7 @@ impl DeviceMasker {
 }
 
 /// The tiles of all the masks, found on the host's threads.
-fn cut(job: &Job, kind: Kind, scanners: &mut [&mut Scanner]) -> Result<Vec<Cut>, Error> {
+fn cut(job: &MaskJob, kind: Kind, scanners: &mut [&mut Scanner]) -> Result<Vec<Cut>, Error> {
     let (whole, count) = (job.grid.window(), job.polygons.len());
     let strips = if kind == Kind::Union { job.strips(STRIP_ROWS)? } else { Vec::new() };
     let mut groups: Vec<Vec<Cut>> = Vec::new();
@@ -141,6 +146,6 @@ fn tile_runs(runs: &[Run], add: &mut dyn FnMut(Tile)) {
     }
 }
 
-fn store<T: Sample>() -> Store {
+fn store<T: CoverageSample>() -> Store {
     if size_of::<T>() == 1 { Store::Byte } else { Store::Float }
 }

@@ -5,7 +5,7 @@ use super::rings::Rings;
 use super::simple::Prover;
 use crate::grid::Window;
 use crate::precision::TILE_SIDE;
-use crate::{Error, Job};
+use crate::{Error, MaskJob};
 use drypoint_scene::Cancel;
 use fearless_simd::Level;
 
@@ -35,7 +35,7 @@ impl Tiler {
     pub fn tile(
         &mut self,
         level: Level,
-        job: &Job,
+        job: &MaskJob,
         items: &[usize],
         window: Window,
         draw: &mut dyn FnMut(Tile),
@@ -68,7 +68,7 @@ impl Tiler {
     fn split(
         &mut self,
         level: Level,
-        job: &Job,
+        job: &MaskJob,
         rings: &mut Rings,
         is_resolved: bool,
         window: Window,

@@ -5,7 +5,7 @@
 
 use super::rows::{RowLists, affordable_strips};
 use super::spans::{self, Span};
-use crate::Job;
+use crate::MaskJob;
 use crate::grid::{Frame, Window};
 use crate::outline::rings::{greater, lesser};
 use drypoint_scene::{FillRule, Ring};
@@ -22,7 +22,7 @@ pub struct CentreScanner {
 
 impl CentreScanner {
     /// Adds the spans of each part of an item. Those of different parts may overlap.
-    pub fn add_item(&mut self, job: &Job, item: usize, frame: &Frame, window: Window, spans: &mut Vec<Span>) {
+    pub fn add_item(&mut self, job: &MaskJob, item: usize, frame: &Frame, window: Window, spans: &mut Vec<Span>) {
         let (mut shell, mut holes) = (std::mem::take(&mut self.shell), std::mem::take(&mut self.holes));
         let mut rings = job.polygons.rings(item).skip_while(|ring| ring.is_hole).peekable();
         while let Some(outer) = rings.next() {
@@ -44,7 +44,7 @@ impl CentreScanner {
         (self.shell, self.holes) = (shell, holes);
     }
 
-    fn add_ring(&mut self, ring: Ring, frame: &Frame, job: &Job, window: Window, spans: &mut Vec<Span>) {
+    fn add_ring(&mut self, ring: Ring, frame: &Frame, job: &MaskJob, window: Window, spans: &mut Vec<Span>) {
         let Some(&last) = ring.points.last() else { return };
         let Some(window) = window.meet(frame.apply_to_box(ring.bounds)) else { return };
         let offset = job.grid.sample_offset();

@@ -12,7 +12,7 @@ mod spans;
 use crate::grid::Window;
 use crate::outline::tiles::{Tile, Tiler};
 use crate::precision::TILE_SIDE;
-use crate::{Error, Job, Rule};
+use crate::{Error, MaskJob, Rule};
 use cells::CellScanner;
 use centres::CentreScanner;
 use drypoint_scene::FillRule;
@@ -52,7 +52,7 @@ impl Scanner {
     /// Calls `take` with the runs of an item within `window`, some rows at a time, in the order of their pixels.
     pub fn scan(
         &mut self,
-        job: &Job,
+        job: &MaskJob,
         item: usize,
         window: Window,
         take: &mut dyn FnMut(&[Run]) -> Result<(), Error>,
@@ -64,7 +64,7 @@ impl Scanner {
         })
     }
 
-    fn scan_strip(&mut self, job: &Job, item: usize, strip: Window) -> Result<(), Error> {
+    fn scan_strip(&mut self, job: &MaskJob, item: usize, strip: Window) -> Result<(), Error> {
         let Self { level, tiler, cells, centres, spans, runs } = self;
         tiler.cancel.check()?;
         runs.clear();

@@ -6,14 +6,14 @@
 //!
 //! ```
 //! use drypoint_mask::zonal::{Raster, Statistic};
-//! use drypoint_mask::{Grid, Job, Masker, Number};
+//! use drypoint_mask::{CellValue, MaskJob, Masker, PixelGrid};
 //!
 //! let mut polygons = drypoint_scene::Polygons::new();
 //! polygons.push([(0.5, 0.0), (3.0, 0.0), (3.0, 1.0), (0.5, 1.0)])?;
-//! let (grid, nodata) = (Grid::new(3, 1)?, [Number::Integer(-9999)]);
+//! let (grid, nodata) = (PixelGrid::new(3, 1)?, [CellValue::Integer(-9999)]);
 //! let raster = Raster::new(&[10_i16, 40, -9999]).with_nodata(&nodata);
 //!
-//! let table = Masker::default().zonal(&Job::new(&polygons, &grid), &raster, &[Statistic::Mean, Statistic::Max])?;
+//! let table = Masker::default().zonal(&MaskJob::new(&polygons, &grid), &raster, &[Statistic::Mean, Statistic::Max])?;
 //! assert_eq!(table.values(), [30.0, 40.0]);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
@@ -30,7 +30,7 @@ pub use table::{Statistic, Table};
 
 use crate::grid::Window;
 use crate::precision::TILE_SIDE;
-use crate::{Error, Job, Masker};
+use crate::{Error, MaskJob, Masker};
 use block::Reducer;
 use drypoint_raster::threads;
 
@@ -55,7 +55,7 @@ struct Piece {
 
 impl Masker {
     /// The statistics of `raster` under each item. They are found on the CPU, and do not depend on the threads.
-    pub fn zonal(&mut self, job: &Job, raster: &Raster, statistics: &[Statistic]) -> Result<Table, Error> {
+    pub fn zonal(&mut self, job: &MaskJob, raster: &Raster, statistics: &[Statistic]) -> Result<Table, Error> {
         let mut table = Table::new(statistics, job.polygons.len(), raster.bands)?;
         self.summarise(job, raster, statistics, |item, summaries| table.record(item, (0..).zip(summaries)))?;
         Ok(table)
@@ -65,7 +65,7 @@ impl Masker {
     /// what `statistics` need. This is for a raster that comes in chunks: see [`Summary::merge`].
     pub fn summarise(
         &mut self,
-        job: &Job,
+        job: &MaskJob,
         raster: &Raster,
         statistics: &[Statistic],
         mut take: impl FnMut(usize, Vec<Summary>) -> Result<(), Error>,

@@ -3,22 +3,22 @@
 use super::Statistic;
 use crate::Error;
 use crate::grid::Window;
-use crate::number::{Number, Scalar, with_scalar};
+use crate::number::{CellValue, Scalar, with_scalar};
 use bytemuck::Pod;
-use drypoint_codecs::npy::Element;
+use drypoint_codecs::npy::Dtype;
 use fearless_simd::{Level, dispatch};
 use std::ops::Range;
 
 /// A type that the cells of a [`Raster`] may have.
 pub trait Cell: Pod {
     /// Its name.
-    const ELEMENT: Element;
+    const ELEMENT: Dtype;
 }
 
 macro_rules! cells {
     ($($type:ty: $element:ident),*) => {$(
         impl Cell for $type {
-            const ELEMENT: Element = Element::$element;
+            const ELEMENT: Dtype = Dtype::$element;
         }
     )*};
 }
@@ -28,12 +28,12 @@ cells!(u8: U8, u16: U16, u32: U32, u64: U64, i8: I8, i16: I16, i32: I32, i64: I6
 /// Values on a job's grid: one band after another, each row after row. A cell that is NaN has no value.
 #[derive(Clone, Copy, Debug)]
 pub struct Raster<'a> {
-    element: Element,
+    element: Dtype,
     bytes: &'a [u8],
     pub(super) bands: usize,
-    nodata: &'a [Number],
+    nodata: &'a [CellValue],
     mask: Option<&'a [u8]>,
-    weights: Option<(Element, &'a [u8])>,
+    weights: Option<(Dtype, &'a [u8])>,
 }
 
 impl<'a> Raster<'a> {
@@ -43,7 +43,7 @@ impl<'a> Raster<'a> {
     }
 
     /// As [`Self::new`], from aligned bytes in the machine's order.
-    pub fn from_bytes(element: Element, bytes: &'a [u8]) -> Self {
+    pub fn from_bytes(element: Dtype, bytes: &'a [u8]) -> Self {
         Self { element, bytes, bands: 1, nodata: &[], mask: None, weights: None }
     }
 
@@ -53,7 +53,7 @@ impl<'a> Raster<'a> {
     }
 
     /// A cell that holds one of these, rounded to the raster's type if that is a float, has no value.
-    pub fn with_nodata(self, nodata: &'a [Number]) -> Self {
+    pub fn with_nodata(self, nodata: &'a [CellValue]) -> Self {
         Self { nodata, ..self }
     }
 
@@ -90,7 +90,7 @@ impl<'a> Raster<'a> {
         let values = reader(self.element, self.bytes, self.nodata)?;
         let has_squares = statistics.contains(&Statistic::Std);
         let has_histogram = statistics.iter().any(|statistic| statistic.needs_histogram());
-        let may_round = matches!(self.element, Element::I64 | Element::U64);
+        let may_round = matches!(self.element, Dtype::I64 | Dtype::U64);
         Ok(Source {
             window,
             bytes: self.bytes,
@@ -156,7 +156,7 @@ pub trait Reader: Sync {
     fn read(&self, level: Level, first: usize, stretches: &[Range<usize>], values: &mut [f64]);
 }
 
-fn reader<'a>(element: Element, bytes: &'a [u8], nodata: &[Number]) -> Result<Box<dyn Reader + 'a>, Error> {
+fn reader<'a>(element: Dtype, bytes: &'a [u8], nodata: &[CellValue]) -> Result<Box<dyn Reader + 'a>, Error> {
     with_scalar!(element, T => {
         let cells = if bytes.is_empty() { Ok(&[][..]) } else { bytemuck::try_cast_slice::<u8, T>(bytes) };
         let nodata = nodata.iter().filter_map(|&number| T::nearest(number)).collect();

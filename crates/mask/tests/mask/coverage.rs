@@ -2,7 +2,7 @@
 
 use crate::support::{between, maskers, random_point};
 use drypoint_mask::zonal::{Raster, Statistic};
-use drypoint_mask::{Error, Grid, Job, Masker, Rule};
+use drypoint_mask::{Error, MaskJob, Masker, PixelGrid, Rule};
 use drypoint_scene::{Cancel, Cancelled, FillRule, Polygons};
 use kurbo::{Affine, Point, Rect, Vec2};
 use std::f64::consts::TAU;
@@ -98,12 +98,12 @@ fn assert_near(found: &[f32], expected: &[f64]) {
 #[test]
 fn random_shapes_are_exact_under_every_rule() {
     const SIDE: usize = 19;
-    let (mut maskers, grid) = (maskers(), Grid::new(SIDE as u32, SIDE as u32).unwrap());
+    let (mut maskers, grid) = (maskers(), PixelGrid::new(SIDE as u32, SIDE as u32).unwrap());
     for seed in 0..24 {
         let step = [None, None, Some(0.5), Some(3.0)][seed as usize % 4];
         let polygons = random_batch(&mut fastrand::Rng::with_seed(seed), SIDE as f64, step);
         let stack: Vec<f64> = (0..4).flat_map(|item| exact(&polygons, &[item], SIDE)).collect();
-        let (union, job) = (exact(&polygons, &[0, 1, 2, 3], SIDE), Job::new(&polygons, &grid));
+        let (union, job) = (exact(&polygons, &[0, 1, 2, 3], SIDE), MaskJob::new(&polygons, &grid));
         println!("seed {seed}");
         for masker in &mut maskers {
             assert_near(&masker.stack(&job).unwrap(), &stack);
@@ -127,7 +127,7 @@ fn random_shapes_are_exact_under_every_rule() {
 
 #[test]
 fn vertices_are_not_cut_to_whole_pixels() {
-    let (polygons, grid) = (batch([corners(1.75, 0.5, 4.25, 3.0)]), Grid::new(6, 4).unwrap());
+    let (polygons, grid) = (batch([corners(1.75, 0.5, 4.25, 3.0)]), PixelGrid::new(6, 4).unwrap());
     let rows = [
         [0.0, 0.125, 0.5, 0.5, 0.125, 0.0],
         [0.0, 0.25, 1.0, 1.0, 0.25, 0.0],
@@ -135,7 +135,7 @@ fn vertices_are_not_cut_to_whole_pixels() {
         [0.0; 6],
     ];
     for mut masker in maskers() {
-        assert_eq!(masker.stack::<f32>(&Job::new(&polygons, &grid)).unwrap(), rows.as_flattened());
+        assert_eq!(masker.stack::<f32>(&MaskJob::new(&polygons, &grid)).unwrap(), rows.as_flattened());
     }
 }
 
@@ -149,7 +149,7 @@ fn parts_that_overlap_or_abut_count_once() {
     item.shell(corners(3.0, 1.0, 1.5, 2.0));
     item.finish().unwrap();
     for mut masker in maskers() {
-        let mask = masker.stack::<u8>(&Job::new(&polygons, &Grid::new(4, 2).unwrap())).unwrap();
+        let mask = masker.stack::<u8>(&MaskJob::new(&polygons, &PixelGrid::new(4, 2).unwrap())).unwrap();
         assert_eq!(mask, [128, 255, 255, 0, 255, 255, 255, 0]);
     }
 }
@@ -163,22 +163,23 @@ fn nested_rings_that_never_meet_follow_their_roles() {
     }
     item.hole(corners(11.8, 3.0, 11.9, 4.0));
     item.finish().unwrap();
-    let mask = Masker::new(1).stack(&Job::new(&polygons, &Grid::new(12, 12).unwrap())).unwrap();
+    let mask = Masker::new(1).stack(&MaskJob::new(&polygons, &PixelGrid::new(12, 12).unwrap())).unwrap();
     assert_near(&mask, &exact(&polygons, &[0], 12));
 }
 
 #[test]
 fn the_fill_rule_settles_a_ring_that_winds_twice() {
-    let (polygons, grid) = (batch([corners(0.0, 0.0, 1.5, 1.0).repeat(2)]), Grid::new(2, 1).unwrap());
-    let mask = |fill_rule| Masker::new(1).stack::<f32>(&Job { fill_rule, ..Job::new(&polygons, &grid) }).unwrap();
+    let (polygons, grid) = (batch([corners(0.0, 0.0, 1.5, 1.0).repeat(2)]), PixelGrid::new(2, 1).unwrap());
+    let mask =
+        |fill_rule| Masker::new(1).stack::<f32>(&MaskJob { fill_rule, ..MaskJob::new(&polygons, &grid) }).unwrap();
     assert_eq!((mask(FillRule::EvenOdd), mask(FillRule::NonZero)), (vec![0.0, 0.0], vec![1.0, 0.5]));
 }
 
 #[test]
 fn shapes_that_abut_share_no_centre_and_touch_no_neighbour() {
     let triangles = [[(0.0, 0.0), (3.0, 0.0), (3.0, 3.0)], [(0.0, 0.0), (3.0, 3.0), (0.0, 3.0)]];
-    let (polygons, grid) = (batch(triangles), Grid::new(4, 3).unwrap());
-    let job = Job::new(&polygons, &grid);
+    let (polygons, grid) = (batch(triangles), PixelGrid::new(4, 3).unwrap());
+    let job = MaskJob::new(&polygons, &grid);
     for mut masker in maskers() {
         let mut image = [9_u16; 12];
         masker.label(&job, &[1, 2], &mut image).unwrap();
@@ -192,8 +193,8 @@ fn shapes_that_abut_share_no_centre_and_touch_no_neighbour() {
 fn map_coordinates_and_boxes_lose_nothing() {
     let (x, y) = (20_037_508.0, 9_999_999.0);
     let polygons = batch([corners(x + 0.0025, y, x + 0.02, y + 0.015)]);
-    let (area, grid) = (Rect::new(x, y, x + 0.02, y + 0.02), Grid::new(2, 2).unwrap());
-    let mask = |grid: Result<Grid, Error>| Masker::new(1).stack(&Job::new(&polygons, &grid.unwrap())).unwrap();
+    let (area, grid) = (Rect::new(x, y, x + 0.02, y + 0.02), PixelGrid::new(2, 2).unwrap());
+    let mask = |grid: Result<PixelGrid, Error>| Masker::new(1).stack(&MaskJob::new(&polygons, &grid.unwrap())).unwrap();
     let north_up = [0.375, 0.5, 0.75, 1.0];
     assert_near(&mask(grid.clone().with_bounds(area)), &north_up);
     assert_near(&mask(grid.clone().with_transform(Affine::new([0.01, 0.0, 0.0, -0.01, x, area.y1]))), &north_up);
@@ -206,19 +207,19 @@ fn a_long_sliver_is_exact_across_tiles_and_far_from_the_corner() {
     let polygons = batch([[(0.0, 1.0), (WIDTH as f64, 1.0), (WIDTH as f64, 2.0)]]);
     let mut expected = vec![0.0; WIDTH];
     expected.extend((0..WIDTH).map(|x| (x as f64 + 0.5) / WIDTH as f64));
-    let grid = Grid::new(WIDTH as u32, 2).unwrap();
+    let grid = PixelGrid::new(WIDTH as u32, 2).unwrap();
     for mut masker in maskers() {
-        assert_near(&masker.stack(&Job::new(&polygons, &grid)).unwrap(), &expected);
+        assert_near(&masker.stack(&MaskJob::new(&polygons, &grid)).unwrap(), &expected);
         let part = grid.part(69_000, 1, 7, 1).unwrap();
-        assert_near(&masker.union(&Job::new(&polygons, &part)).unwrap(), &expected[WIDTH + 69_000..][..7]);
+        assert_near(&masker.union(&MaskJob::new(&polygons, &part)).unwrap(), &expected[WIDTH + 69_000..][..7]);
     }
 }
 
 #[test]
 fn sparse_cells_are_the_stack_without_its_zeros_on_any_number_of_threads() {
     let (polygons, grid) =
-        (random_batch(&mut fastrand::Rng::with_seed(5), 1500.0, None), Grid::new(1500, 1100).unwrap());
-    let job = Job::new(&polygons, &grid);
+        (random_batch(&mut fastrand::Rng::with_seed(5), 1500.0, None), PixelGrid::new(1500, 1100).unwrap());
+    let job = MaskJob::new(&polygons, &grid);
     let (stack, sparse) = (Masker::new(1).stack::<f32>(&job).unwrap(), Masker::new(2).sparse(&job).unwrap());
     assert_eq!(stack, Masker::new(2).stack::<f32>(&job).unwrap());
     for (mask, ends) in stack.chunks(grid.pixel_count()).zip(sparse.offsets.windows(2)) {
@@ -233,8 +234,8 @@ fn sparse_cells_are_the_stack_without_its_zeros_on_any_number_of_threads() {
 #[test]
 fn sparse_cells_cost_nothing_for_the_rest_of_a_vast_grid() {
     let (polygons, grid) =
-        (batch([corners(9e8, 8e8, 9e8 + 1.5, 8e8 + 1.0)]), Grid::new(1_000_000_000, 1_000_000_000).unwrap());
-    let sparse = Masker::new(1).sparse(&Job::new(&polygons, &grid)).unwrap();
+        (batch([corners(9e8, 8e8, 9e8 + 1.5, 8e8 + 1.0)]), PixelGrid::new(1_000_000_000, 1_000_000_000).unwrap());
+    let sparse = Masker::new(1).sparse(&MaskJob::new(&polygons, &grid)).unwrap();
     assert_eq!(
         (sparse.cells, sparse.coverage),
         (vec![800_000_000_900_000_000, 800_000_000_900_000_001], vec![1.0, 0.5])
@@ -246,8 +247,9 @@ fn faults_name_their_item() {
     let mut rng = fastrand::Rng::with_seed(1);
     let scribble: Vec<Point> = (0..30_000).map(|_| random_point(&mut rng, 0.0, 8.0)).collect();
     let (square, far) = (corners(0.0, 0.0, 1.0, 1.0).map(Point::from), corners(0.0, 0.0, 1e200, 1.0).map(Point::from));
-    let grid = Grid::new(8, 8).unwrap();
-    let fault = |ring: &[Point]| Masker::new(1).stack::<u8>(&Job::new(&batch([square.to_vec(), ring.to_vec()]), &grid));
+    let grid = PixelGrid::new(8, 8).unwrap();
+    let fault =
+        |ring: &[Point]| Masker::new(1).stack::<u8>(&MaskJob::new(&batch([square.to_vec(), ring.to_vec()]), &grid));
     assert_eq!(fault(&scribble), Err(Error::Tangled { item: 1 }));
     assert_eq!(fault(&far), Err(Error::TooFar { item: 1 }));
     let flat = Rect::new(1.0, 1.0, 1.0, 2.0);
@@ -256,9 +258,9 @@ fn faults_name_their_item() {
 
 #[test]
 fn a_centre_on_an_edge_has_one_owner_wherever_the_grid_is_cut() {
-    let (rng, whole, mut masker) = (&mut fastrand::Rng::with_seed(3), Grid::new(12, 12).unwrap(), Masker::new(1));
+    let (rng, whole, mut masker) = (&mut fastrand::Rng::with_seed(3), PixelGrid::new(12, 12).unwrap(), Masker::new(1));
     let polygons = batch((0..3000).map(|_| [(); 3].map(|()| (f64::from(rng.u8(..12)), f64::from(rng.u8(..12))))));
-    let mut centres = |grid| masker.stack::<u8>(&Job::new(&polygons, &grid).with_rule(Rule::Centre)).unwrap();
+    let mut centres = |grid| masker.stack::<u8>(&MaskJob::new(&polygons, &grid).with_rule(Rule::Centre)).unwrap();
     let (lower, whole) = (centres(whole.part(0, 4, 12, 8).unwrap()), centres(whole));
     assert!(whole.chunks(144).map(|mask| &mask[48..]).eq(lower.chunks(96)));
 }
@@ -266,11 +268,11 @@ fn a_centre_on_an_edge_has_one_owner_wherever_the_grid_is_cut() {
 #[test]
 fn listed_cells_are_exact_to_the_precision_of_f32_at_any_scale() {
     const SIDE: usize = 19;
-    let (mut masker, grid) = (Masker::new(2), Grid::new(SIDE as u32, SIDE as u32).unwrap());
+    let (mut masker, grid) = (Masker::new(2), PixelGrid::new(SIDE as u32, SIDE as u32).unwrap());
     for seed in 0..60 {
         let (side, step) = [(19.0, None), (19.0, Some(0.5)), (2.0, None), (0.01, None)][seed as usize % 4];
         let polygons = random_batch(&mut fastrand::Rng::with_seed(seed), side, step);
-        let sparse = masker.sparse(&Job::new(&polygons, &grid)).unwrap();
+        let sparse = masker.sparse(&MaskJob::new(&polygons, &grid)).unwrap();
         for (item, ends) in sparse.offsets.windows(2).enumerate() {
             let mut rest = exact(&polygons, &[item], SIDE);
             let allowed = 1e-7 * rest.iter().sum::<f64>().min(1.0) + 1e-15;
@@ -283,14 +285,14 @@ fn listed_cells_are_exact_to_the_precision_of_f32_at_any_scale() {
 
 #[test]
 fn run_lengths_are_the_binary_stack_read_down_its_columns() {
-    let (mut masker, grid) = (Masker::new(2), Grid::new(17, 11).unwrap());
+    let (mut masker, grid) = (Masker::new(2), PixelGrid::new(17, 11).unwrap());
     for seed in 0..90 {
         let mut polygons =
             random_batch(&mut fastrand::Rng::with_seed(seed), 19.0, [None, Some(1.0)][seed as usize % 2]);
         polygons.push(corners(-1.0, -1.0, 30.0, 30.0)).unwrap();
         polygons.push(corners(40.0, 0.0, 50.0, 5.0)).unwrap();
-        let job =
-            Job::new(&polygons, &grid).with_rule([Rule::Centre, Rule::Touch, Rule::Threshold(0.3)][seed as usize % 3]);
+        let job = MaskJob::new(&polygons, &grid)
+            .with_rule([Rule::Centre, Rule::Touch, Rule::Threshold(0.3)][seed as usize % 3]);
         let stack = masker.stack::<u8>(&job).unwrap();
         for (mask, encoded) in stack.chunks(17 * 11).zip(masker.run_lengths(&job).unwrap()) {
             let columns: Vec<u8> = (0..17 * 11).map(|at| mask[at % 11 * 17 + at / 11]).collect();
@@ -307,8 +309,8 @@ fn longitudes_wrap_with_no_seam_but_metres_do_not() {
         corners(-180.0, 0.0, 180.0, 90.0),
         corners(3600.0, 0.0, 3700.0, 90.0),
     ]);
-    let grid = Grid::new(3, 1).unwrap().with_bounds(Rect::new(0.0, 0.0, 360.0, 90.0)).unwrap().geographic();
-    let job = Job::new(&polygons, &grid);
+    let grid = PixelGrid::new(3, 1).unwrap().with_bounds(Rect::new(0.0, 0.0, 360.0, 90.0)).unwrap().geographic();
+    let job = MaskJob::new(&polygons, &grid);
     for mut masker in maskers() {
         assert_near(&masker.stack(&job).unwrap(), &[0.0, 0.0, 1.0 / 6.0, 1.0, 1.0, 1.0, 0.0, 0.0, 0.0]);
         assert_eq!(masker.stack::<u8>(&job.with_rule(Rule::Touch)).unwrap(), [0, 0, 1, 1, 1, 1, 0, 0, 0]);
@@ -318,8 +320,8 @@ fn longitudes_wrap_with_no_seam_but_metres_do_not() {
 
 #[test]
 fn a_cancelled_token_stops_every_kind_of_output() {
-    let (polygons, grid) = (batch([corners(0.0, 0.0, 1.0, 1.0)]), Grid::new(1, 1).unwrap());
-    let (job, mut masker, cancel) = (Job::new(&polygons, &grid), Masker::new(1), Cancel::new());
+    let (polygons, grid) = (batch([corners(0.0, 0.0, 1.0, 1.0)]), PixelGrid::new(1, 1).unwrap());
+    let (job, mut masker, cancel) = (MaskJob::new(&polygons, &grid), Masker::new(1), Cancel::new());
     masker.set_cancel(cancel.clone());
     masker.set_threads(2);
     cancel.cancel();

@@ -1,7 +1,7 @@
 //! GeoJSON and COCO.
 
 use drypoint_mask::features::{Features, RunLengths};
-use drypoint_mask::{Number, Value};
+use drypoint_mask::{CellValue, Value};
 use drypoint_scene::kurbo::Rect;
 use std::path::Path;
 
@@ -75,7 +75,7 @@ fn annotations_find_their_images_whose_names_stay_in_the_folder() {
     assert_eq!(coco.by_image().unwrap(), [vec![], vec![0]]);
     let names: Vec<_> = coco.images.unwrap().iter().map(|image| image.output_name("npy")).collect();
     assert_eq!(names, [Path::new("x/a.b.npy"), Path::new("b.npy")]);
-    assert_eq!(values(text, "category_id").unwrap(), [Value::Number(Number::Integer(7))]);
+    assert_eq!(values(text, "category_id").unwrap(), [Value::Number(CellValue::Integer(7))]);
 
     let lost = Features::decode(text.replacen("\"b\"", "5", 1).as_bytes());
     assert_eq!(lost.unwrap_err().to_string(), "feature 0: no image has the id 5");
@@ -102,7 +102,8 @@ fn a_feature_to_a_line_is_read_with_or_without_record_separators() {
 fn numbers_that_are_not_finite_are_missing_but_text_is_left_alone() {
     let feature = |value| format!(r#"{{"type": "Feature", "properties": {{"v": {value}}}, "geometry": {TRIANGLE}}}"#);
     let text = ["NaN", "-Infinity", r#""a \" NaN""#, "true"].map(feature).join("\n");
-    let expected = [Value::Missing, Value::Missing, Value::Text("a \" NaN".into()), Value::Number(Number::Integer(1))];
+    let expected =
+        [Value::Missing, Value::Missing, Value::Text("a \" NaN".into()), Value::Number(CellValue::Integer(1))];
     assert_eq!(values(&text, "v").unwrap(), expected);
     assert_eq!(values(&text, "w").unwrap_err(), "no feature has a property named \"w\"");
 
@@ -161,7 +162,7 @@ fn yolo_has_boxes_and_polygons_with_or_without_a_confidence() {
         Features::decode(text.as_bytes()).unwrap().polygons.bounds(1),
         Some(Rect::new(0.25, 0.375, 0.75, 0.625))
     );
-    assert_eq!(values(text, "class").unwrap(), [3, 0, 1, 1].map(|class| Value::Number(Number::Integer(class))));
+    assert_eq!(values(text, "class").unwrap(), [3, 0, 1, 1].map(|class| Value::Number(CellValue::Integer(class))));
     assert!(Features::decode_file(b"", Path::new("a.TXT"), None).unwrap().polygons.is_empty());
     assert!(Features::decode_file(b"", Path::new("a.geojson"), None).is_err());
     let error = Features::decode(b"0 0 0 1 1\n0 320 240 50 50").unwrap_err().to_string();

@@ -10,7 +10,7 @@ use crate::interrupt;
 use crate::tensor::Tensor;
 use drypoint::device::Element;
 use drypoint::kurbo::{Affine, Rect};
-use drypoint::mask::{self, FillRule, Grid, Job, Masker, Rule};
+use drypoint::mask::{self, FillRule, Masker, PixelGrid, Rule};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
 use std::cell::RefCell;
@@ -34,9 +34,9 @@ pub struct Layout {
 
 impl Layout {
     /// The whole grid, whatever the window.
-    fn grid(&self, polygons: &mask::Polygons) -> Result<Grid> {
+    fn grid(&self, polygons: &mask::Polygons) -> Result<PixelGrid> {
         let [width, height] = self.size.ok_or(mask::Error::NoSize)?;
-        let (grid, rect) = (Grid::new(width, height)?, |[x0, y0, x1, y1]: [f64; 4]| Rect::new(x0, y0, x1, y1));
+        let (grid, rect) = (PixelGrid::new(width, height)?, |[x0, y0, x1, y1]: [f64; 4]| Rect::new(x0, y0, x1, y1));
         let grid = match (self.bounds, self.transform.as_deref(), &self.boxes) {
             (Some(bounds), ..) => grid.with_bounds(rect(bounds))?,
             (_, Some(&[a, b, c, d, e, f]), _) => grid.with_coefficients([a, b, c, d, e, f])?,
@@ -91,9 +91,9 @@ pub fn run_lengths<'py>(
 #[pyclass(frozen, module = "drypoint._native")]
 pub struct MaskJob {
     polygons: Py<Polygons>,
-    whole: Grid,
+    whole: PixelGrid,
     /// The part of the whole that is made.
-    grid: Grid,
+    grid: PixelGrid,
     rule: Rule,
     fill_rule: FillRule,
     threads: usize,
@@ -199,15 +199,20 @@ impl MaskJob {
 }
 
 impl MaskJob {
-    fn job(&self) -> Job<'_> {
-        Job { polygons: &self.polygons.get().0.polygons, grid: &self.grid, rule: self.rule, fill_rule: self.fill_rule }
+    fn job(&self) -> mask::MaskJob<'_> {
+        mask::MaskJob {
+            polygons: &self.polygons.get().0.polygons,
+            grid: &self.grid,
+            rule: self.rule,
+            fill_rule: self.fill_rule,
+        }
     }
 
     fn run<T: Send>(
         &self,
         py: Python<'_>,
         device: Option<&Device>,
-        work: impl FnOnce(&mut Masker, &Job) -> Result<T> + Send,
+        work: impl FnOnce(&mut Masker, &mask::MaskJob) -> Result<T> + Send,
     ) -> Result<T> {
         self.run_on_bands(py, device, 1, work)
     }
@@ -217,7 +222,7 @@ impl MaskJob {
         py: Python<'_>,
         device: Option<&Device>,
         bands: usize,
-        work: impl FnOnce(&mut Masker, &Job) -> Result<T> + Send,
+        work: impl FnOnce(&mut Masker, &mask::MaskJob) -> Result<T> + Send,
     ) -> Result<T> {
         let job = self.job();
         let is_brief = is_brief(job.polygons, job.grid.pixel_count().saturating_mul(bands));

@@ -1,8 +1,8 @@
 //! Labels, and the numbers that they are made from.
 
 use crate::error::{Result, argument};
-use drypoint::codecs::npy::Element;
-use drypoint::mask::{self, Background, LabelOptions, Merge, Number, Value};
+use drypoint::codecs::npy::Dtype;
+use drypoint::mask::{self, Background, CellValue, LabelOptions, Merge, Value};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyFloat, PyString};
@@ -53,14 +53,14 @@ impl Labels {
 }
 
 /// The element type that NumPy calls `name`.
-pub fn element(name: &str) -> Result<Element> {
-    let found = Element::ALL.into_iter().find(|element| element.to_string() == name);
+pub fn element(name: &str) -> Result<Dtype> {
+    let found = Dtype::ALL.into_iter().find(|element| element.to_string() == name);
     found.ok_or_else(|| argument(format!("{name} is not a boolean, integer or floating-point type of at most 64 bits")))
 }
 
-pub fn to_number(object: &Bound<'_, PyAny>) -> Result<Number> {
+pub fn to_number(object: &Bound<'_, PyAny>) -> Result<CellValue> {
     let integer = if object.is_instance_of::<PyFloat>() { None } else { object.extract().ok() };
-    let number = integer.map(Number::Integer).or_else(|| object.extract().ok().map(Number::Float));
+    let number = integer.map(CellValue::Integer).or_else(|| object.extract().ok().map(CellValue::Float));
     number.ok_or_else(|| argument(format!("a number is needed, not a {}", object.get_type())))
 }
 
@@ -75,8 +75,8 @@ fn to_value(object: &Bound<'_, PyAny>) -> Result<Value> {
 pub fn to_object(py: Python<'_>, value: Value) -> PyResult<Bound<'_, PyAny>> {
     match value {
         Value::Missing => Ok(py.None().into_bound(py)),
-        Value::Number(Number::Integer(integer)) => integer.into_bound_py_any(py),
-        Value::Number(Number::Float(float)) => float.into_bound_py_any(py),
+        Value::Number(CellValue::Integer(integer)) => integer.into_bound_py_any(py),
+        Value::Number(CellValue::Float(float)) => float.into_bound_py_any(py),
         Value::Text(text) => text.into_bound_py_any(py),
     }
 }

@@ -7,7 +7,7 @@ use crate::error::{Result, argument};
 use crate::pickle;
 use drypoint::device::Element;
 use drypoint::mask;
-use drypoint::mask::features::{self, Features, Record};
+use drypoint::mask::features::{self, FeatureRecord, Features};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::{PyBytes, PyDict, PyList};
@@ -149,7 +149,7 @@ fn add(features: &mut Features, item: &Bound<'_, PyAny>, key: Option<&str>) -> R
         if key.is_none() && lists::add_geojson(&mut features.polygons, record).is_some() {
             return Ok(Ok(()));
         }
-        match Record::read(&mut Depythonizer::from_object(item), key) {
+        match FeatureRecord::read(&mut Depythonizer::from_object(item), key) {
             Ok(record) => features.push(record)?,
             Err(cause) => return Ok(Err(cause.to_string())),
         }

@@ -5,7 +5,7 @@ use crate::buffer::{Dense, Memory};
 use crate::error::{Result, argument};
 use crate::pickle;
 use drypoint::device::Element;
-use drypoint::mask::Number;
+use drypoint::mask::CellValue;
 use drypoint::mask::zonal::{Raster, Statistic, Summary, Table};
 use pyo3::prelude::*;
 use std::collections::BTreeMap;
@@ -17,13 +17,13 @@ pub struct Block {
     dtype: String,
     pub bands: usize,
     #[pyo3(from_py_with = numbers)]
-    nodata: Vec<Number>,
+    nodata: Vec<CellValue>,
     mask: Option<Dense>,
     /// `float32` or `float64`.
     weights: Option<Dense>,
 }
 
-fn numbers(objects: &Bound<'_, PyAny>) -> PyResult<Vec<Number>> {
+fn numbers(objects: &Bound<'_, PyAny>) -> PyResult<Vec<CellValue>> {
     objects.try_iter()?.map(|object| Ok(to_number(&object?)?)).collect()
 }
 

@@ -23,7 +23,7 @@ use arguments::{Dashes, GraphicsContext, Matrix, Rgba};
 use canvas::Canvas;
 use collection::Collection;
 use drypoint::codecs::alpha;
-use drypoint::codecs::picture::{Format, Options};
+use drypoint::codecs::picture::{ImageFormat, Options};
 use drypoint::convert::{Converter, Settings};
 use drypoint::kurbo::Affine;
 use pyo3::prelude::*;
@@ -154,7 +154,7 @@ impl Plot {
             canvas.flush()?;
             let encoding = Options { dpi: Some(canvas.dpi as f32), ..Options::default() };
             let converter = Converter::new(Settings { encoding, cancel: canvas.cancel.clone(), ..Settings::default() });
-            Ok(converter.encode(&canvas.surface, Format::Png, &mut file)?)
+            Ok(converter.encode(&canvas.surface, ImageFormat::Png, &mut file)?)
         })?;
         Ok(PyBytes::new(py, &file))
     }

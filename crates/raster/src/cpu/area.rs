@@ -40,10 +40,10 @@ pub struct Target<'a, T> {
 const GROUP: usize = 16;
 
 /// An element of a mask: `f32`, in which full coverage is 1, or `u8`, in which it is 255. In binary masks both use 1.
-pub trait Sample: Lanes + From<u8> + PartialEq + Send + Sync {}
+pub trait CoverageSample: Lanes + From<u8> + PartialEq + Send + Sync {}
 
-impl Sample for u8 {}
-impl Sample for f32 {}
+impl CoverageSample for u8 {}
+impl CoverageSample for f32 {}
 
 /// How samples are held in 32-bit words.
 #[doc(hidden)]
@@ -89,7 +89,7 @@ pub struct Filler {
 impl Filler {
     /// Writes the outline's samples onto zeros in `target`. Most of what stays zero is not written. With a `threshold`,
     /// samples are 1 where coverage reaches it, and else 0.
-    pub fn fill<'a, T: Sample>(
+    pub fn fill<'a, T: CoverageSample>(
         &mut self,
         level: Level,
         outline: Outline<impl Iterator<Item = [&'a [f64]; 2]> + Clone>,
@@ -104,7 +104,7 @@ impl Filler {
 
     #[simd]
     #[inline(never)]
-    fn fill_bands<S: Simd, T: Sample>(
+    fn fill_bands<S: Simd, T: CoverageSample>(
         &mut self,
         s: S,
         width: usize,
@@ -160,7 +160,7 @@ impl Filler {
 /// columns that no edge crosses repeats one word.
 #[simd]
 #[inline(never)]
-fn sweep<S: Simd, T: Sample, const IS_BINARY: bool>(
+fn sweep<S: Simd, T: CoverageSample, const IS_BINARY: bool>(
     s: S,
     deltas: &mut Deltas,
     threshold: f32,
@@ -229,7 +229,11 @@ fn sweep<S: Simd, T: Sample, const IS_BINARY: bool>(
 }
 
 #[inline(always)]
-fn to_sample<S: Simd, T: Sample, const IS_BINARY: bool>(winding: Floats<S>, threshold: f32, one: Words<S>) -> Words<S> {
+fn to_sample<S: Simd, T: CoverageSample, const IS_BINARY: bool>(
+    winding: Floats<S>,
+    threshold: f32,
+    one: Words<S>,
+) -> Words<S> {
     let coverage = inside(FillRule::NonZero, winding);
     if IS_BINARY { coverage.simd_ge(threshold).select(one, Words::splat(one.simd, 0)) } else { T::level(coverage) }
 }

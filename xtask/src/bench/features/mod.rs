@@ -7,8 +7,8 @@ use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use drypoint::codecs::batch::Job;
-use drypoint::codecs::picture::Format;
+use drypoint::codecs::batch::FilePair;
+use drypoint::codecs::picture::ImageFormat;
 use drypoint::convert::{Converter, Settings};
 use drypoint::svg::{FontOptions, Loader, Options};
 use drypoint::{Antialias, Renderer, RgbaF32};
@@ -32,13 +32,13 @@ pub struct Args {
 /// What is made from a scene.
 #[derive(Clone, Copy, PartialEq)]
 enum Output {
-    File(Format),
+    File(ImageFormat),
     SeamlessPng,
     /// A surface of floats in memory, which the command cannot make.
     Floats,
 }
 
-const PNG: Output = Output::File(Format::Png);
+const PNG: Output = Output::File(ImageFormat::Png);
 const ROWS: [(&str, Feature, Output); 20] = [
     ("fills", Feature::Fills, PNG),
     ("strokes", Feature::Strokes, PNG),
@@ -56,10 +56,10 @@ const ROWS: [(&str, Feature, Output); 20] = [
     ("text", Feature::Text, PNG),
     ("seamless", Feature::Fills, Output::SeamlessPng),
     ("f32 surface", Feature::Fills, Output::Floats),
-    ("jpg", Feature::Fills, Output::File(Format::Jpeg)),
-    ("webp", Feature::Fills, Output::File(Format::Webp)),
-    ("tga", Feature::Fills, Output::File(Format::Tga)),
-    ("npy", Feature::Fills, Output::File(Format::Npy)),
+    ("jpg", Feature::Fills, Output::File(ImageFormat::Jpeg)),
+    ("webp", Feature::Fills, Output::File(ImageFormat::Webp)),
+    ("tga", Feature::Fills, Output::File(ImageFormat::Tga)),
+    ("npy", Feature::Fills, Output::File(ImageFormat::Npy)),
 ];
 
 /// Seconds from an SVG file to the output. The command and resvg start a process each time.
@@ -96,8 +96,8 @@ pub fn run(args: Args) -> Result<()> {
 
 fn time(feature: Feature, output: Output, size: Size, commands: &Commands, python: &Path) -> Result<Times> {
     let (folder, commands) = (tempfile::tempdir()?, commands.at_width(size.side));
-    let format = if let Output::File(format) = output { format } else { Format::Png };
-    let job = Job {
+    let format = if let Output::File(format) = output { format } else { ImageFormat::Png };
+    let job = FilePair {
         input: feature.write(size, folder.path())?,
         output: folder.path().join(Path::new("ours").with_extension(format.extension())),
     };

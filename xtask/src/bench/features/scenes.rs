@@ -6,7 +6,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use drypoint::codecs::picture::{Encoder, Format};
+use drypoint::codecs::picture::{Encoder, ImageFormat};
 use fastrand::Rng;
 
 /// The side of a picture in pixels, and the elements on it. Each size has as many elements to a pixel as the others.
@@ -124,5 +124,5 @@ fn write_photo(path: &Path, side: u32, rng: &mut Rng) -> Result<()> {
         [wave(31.0), wave(47.0), wave(83.0), u8::MAX]
     };
     let pixels: Vec<u8> = (0..side * side).flat_map(pixel).collect();
-    Ok(Encoder::new(Format::of_path(path)?, side, side)?.write(&pixels, File::create(path)?)?)
+    Ok(Encoder::new(ImageFormat::of_path(path)?, side, side)?.write(&pixels, File::create(path)?)?)
 }

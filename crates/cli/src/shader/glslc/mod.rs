@@ -8,7 +8,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use drypoint::codecs::{batch::Job, file};
+use drypoint::codecs::{batch::FilePair, file};
 use drypoint::shader::{self, Compiled, Diagnostic, Ids, Options, Severity, Source, TargetEnv};
 use drypoint::shader_files;
 
@@ -109,7 +109,7 @@ fn finish(flags: &Flags, input: &Input, built: Result<Built>) -> Result<()> {
         None => shader::depfile_rule(&target, sources.map(PathBuf::as_path)),
     };
     let write = |output: PathBuf, bytes: &[u8]| {
-        let job = Job { input: input.path.clone(), output };
+        let job = FilePair { input: input.path.clone(), output };
         ensure!(!job.overwrites_input(), "the output would replace {name}");
         file::write(&job.output, bytes).with_context(|| name.clone())
     };
