@@ -10,63 +10,15 @@ use std::time::Duration;
 
 use drypoint_spirv::Stage;
 
-use crate::memory::{HostPointer, Span};
+use crate::handle::Handle;
+use crate::memory::{Allocation, Span, Ticket};
 use crate::{Dimension, Error, Program, Region, Result, Sampling, TextureFormat};
-
-/// A back end's own object. It frees itself on drop, on any thread, before or after its [`Backend`].
-#[derive(Clone)]
-pub(crate) struct Handle(Arc<dyn Any + Send + Sync>);
-
-/// An object that only the process which made it frees: in a forked child, the driver's threads are gone and its
-/// memory is the parent's.
-pub(crate) struct ProcessBound<T> {
-    process: u32,
-    object: Option<T>,
-}
-
-impl<T> ProcessBound<T> {
-    pub fn new(object: T) -> Self {
-        Self { process: std::process::id(), object: Some(object) }
-    }
-
-    pub fn get(&self) -> Result<&T> {
-        self.object.as_ref().filter(|_| self.process == std::process::id()).ok_or(Error::Forked)
-    }
-}
-
-impl<T> Drop for ProcessBound<T> {
-    fn drop(&mut self) {
-        if self.get().is_err() {
-            std::mem::forget(self.object.take());
-        }
-    }
-}
-
-impl Handle {
-    pub fn new(object: impl Any + Send + Sync) -> Self {
-        Self(Arc::new(ProcessBound::new(object)))
-    }
-
-    /// The object, as the type that its back end made it with.
-    pub fn get<T: Any>(&self) -> &T {
-        let bound = self.0.downcast_ref::<ProcessBound<T>>();
-        bound.and_then(|bound| bound.object.as_ref()).expect("a back end is given only its own handles")
-    }
-
-    /// Tells this object from every other that is alive.
-    pub fn identity(&self) -> usize {
-        Arc::as_ptr(&self.0).addr()
-    }
-}
 
 /// Allocations are multiples of this, which is what OpenGL rounds the size of a uniform block to.
 pub(crate) const GRANULE: usize = 16;
 
 /// The most bytes of [`Resource::Values`] and push constants in a dispatch that has any of the former.
 pub(crate) const MOST_VALUE_BYTES: usize = 1024;
-
-/// Numbers a device's submissions from 1. Zero is always finished.
-pub(crate) type Ticket = u64;
 
 /// Where memory should lie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,13 +27,6 @@ pub(crate) enum Place {
     Device,
     /// In page-locked host memory, which the device copies to and from at the speed of the bus.
     Pinned,
-}
-
-/// New memory, with any contents.
-pub(crate) struct Allocation {
-    pub handle: Handle,
-    /// Where the host reads and writes it at full speed between submissions, if it can.
-    pub host: Option<HostPointer>,
 }
 
 /// A texture: a back end's own, or texels in a buffer.

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use drypoint_spirv::Access;
 
-use crate::backend::{Command, Dispatch, Handle, Image, Resource, TexelCopy, TextureCommand};
+use crate::backend::{Command, Dispatch, Image, Resource, TexelCopy, TextureCommand};
+use crate::handle::Handle;
 use crate::memory::{Memory, Span};
 
 /// Counts the runs of commands between barriers, from 1.

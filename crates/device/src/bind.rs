@@ -8,7 +8,7 @@ use crate::memory::Span;
 use crate::program::{Place, packing};
 use crate::{
     Argument, Arguments, Buffer, Device, Element, Fault, Filter, Interface, Parameter, ParameterKind, Result, Sampling,
-    Tensor, Texture, TextureFormat,
+    Tensor, Texture,
 };
 
 /// What was given for one parameter.
@@ -131,7 +131,7 @@ pub(crate) fn resource(
         }
         (Sampled | Image, Argument::Texture(texture)) => {
             check_texture(device, parameter, name, texture)?;
-            Ok(Resource::Texture(texture.image.clone(), sampling_for(texture.format(), sampling)))
+            Ok(Resource::Texture(texture.image.clone(), texture.format().usable_sampling(sampling)))
         }
         _ => Err(wrong_kind(parameter, name, argument)),
     }
@@ -142,11 +142,6 @@ pub(crate) fn sampler(interface: &Interface, sampling: Sampling) -> Resource {
     let can_blend = |it: &Parameter| it.kind == ParameterKind::Sampled && it.texel_kind() == Some(ScalarKind::Float);
     let filter = if interface.descriptors().iter().any(can_blend) { sampling.filter } else { Filter::Nearest };
     Resource::Sampler(Sampling { filter, ..sampling })
-}
-
-/// Integers cannot be blended.
-pub(crate) fn sampling_for(format: TextureFormat, sampling: Sampling) -> Sampling {
-    if format.channel.kind() == ScalarKind::Float { sampling } else { Sampling { filter: Filter::Nearest, ..sampling } }
 }
 
 pub(crate) fn check_texture(device: &Device, parameter: &Parameter, name: &str, texture: &Texture) -> Result<()> {

@@ -63,6 +63,16 @@ impl<T, Attempt: FnMut(&Device) -> Result<T>> Search<'_, Attempt> {
 }
 
 impl Device {
+    /// Opens a device by name: `vulkan`, `gl:1`, or `auto` for the first GPU, else the CPU.
+    pub fn open(name: &str) -> Result<Self> {
+        Self::open_with(name.parse::<Selector>()?, &Options::default())
+    }
+
+    /// Opens a device with options. To pick one that suits a job, see [`Device::choose`].
+    pub fn open_with(selector: impl Into<Selector>, options: &Options) -> Result<Self> {
+        Self::choose(selector.into(), options, Workload::Unknown, |device| Ok(device.clone()))
+    }
+
     /// Opens a device and calls `attempt` with it. For `auto`, it goes on to the next device whenever `attempt` fails
     /// for a reason [particular to the device](Error::is_particular_to_device). A named device is never replaced.
     pub fn choose<T>(

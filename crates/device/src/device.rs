@@ -5,11 +5,14 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use drypoint_spirv::Stage;
 
-use crate::backend::{Backend, Handle, ProcessBound};
+use crate::activity::count;
+use crate::backend::Backend;
+use crate::handle::{Handle, ProcessBound};
+use crate::memory::Ticket;
+use crate::pool::Pools;
 use crate::queue::Queue;
-use crate::sync::lock;
-use crate::workspace::Pools;
-use crate::{Api, DeviceId, DeviceInfo, Error, Inventory, Listed, Options, Result, Selector, Unavailable, Workload};
+use crate::sync::{lock, poll};
+use crate::{Api, DeviceId, DeviceInfo, Error, Inventory, Listed, Options, Result, Unavailable};
 use crate::{cpu, cuda, gl, vulkan};
 
 /// An open device. Clones share it, any thread may use it, and it closes when it and all its objects are dropped.
@@ -35,16 +38,6 @@ pub(crate) struct Shared {
 }
 
 impl Device {
-    /// Opens a device by name: `vulkan`, `gl:1`, or `auto` for the first GPU, else the CPU.
-    pub fn open(name: &str) -> Result<Self> {
-        Self::open_with(name.parse::<Selector>()?, &Options::default())
-    }
-
-    /// Opens a device with options. To pick one that suits a job, see [`Device::choose`].
-    pub fn open_with(selector: impl Into<Selector>, options: &Options) -> Result<Self> {
-        Self::choose(selector.into(), options, Workload::Unknown, |device| Ok(device.clone()))
-    }
-
     pub(crate) fn open_id(id: DeviceId, options: &Options, automatic: bool) -> Result<Self> {
         let (info, backend) = open(id.api, id.index, options)?;
         Ok(Self(Arc::new(Shared {
@@ -96,6 +89,19 @@ impl Device {
 
     pub(crate) fn queue(&self) -> Result<MutexGuard<'_, Queue>> {
         self.0.queue.get().map(lock)
+    }
+
+    /// Takes the queue once a submission has finished. While a GPU works on it, other threads may use the device.
+    pub(crate) fn queue_after(&self, ticket: Ticket) -> Result<MutexGuard<'_, Queue>> {
+        let mut queue = self.queue()?;
+        // A software driver needs the core that polling would take.
+        if ticket <= queue.finished || self.info().software {
+            return queue.wait(ticket).map(|()| queue);
+        }
+        drop(queue);
+        count(|activity| activity.waits += 1);
+        poll(|| self.queue()?.is_done(ticket))?;
+        self.queue()
     }
 
     /// Whether it runs lowered kernels, to which a texture is a buffer.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use drypoint_lower::{Encoding, TexelFormat};
+use drypoint_lower::{Encoding, Filter, Sampling, TexelFormat};
 use drypoint_spirv::spv::ImageFormat;
 use drypoint_spirv::{ScalarKind, nearest_half};
 
@@ -212,6 +212,15 @@ impl TextureFormat {
             }
         }
         Ok(converted)
+    }
+
+    /// Returns `sampling`, but with the nearest filter for an integer format, whose texels cannot be interpolated.
+    pub(crate) fn usable_sampling(self, sampling: Sampling) -> Sampling {
+        if self.channel.kind() == ScalarKind::Float {
+            sampling
+        } else {
+            Sampling { filter: Filter::Nearest, ..sampling }
+        }
     }
 }
 

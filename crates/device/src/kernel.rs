@@ -3,8 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::backend::Handle;
 use crate::error::within;
+use crate::handle::Handle;
 use crate::texture::check_dimension;
 use crate::variants::Variants;
 use crate::{Api, Arguments, Device, DeviceInfo, Error, Limits, ParameterKind, Program, Result};

@@ -43,11 +43,14 @@ mod backend;
 mod batch;
 mod bind;
 mod buffer;
+#[doc(hidden)]
+pub mod built_in;
 mod choose;
 mod commands;
 mod copier;
 mod cpu;
 mod cuda;
+mod cuda_interop;
 mod device;
 mod dimension;
 mod driver;
@@ -56,6 +59,7 @@ mod error;
 mod format;
 mod fragment;
 mod gl;
+mod handle;
 #[cfg(feature = "compiler")]
 mod host;
 mod info;
@@ -64,11 +68,13 @@ mod loop_cap;
 mod lowered;
 mod memory;
 mod options;
+mod pool;
 mod program;
 mod queue;
 mod region;
 mod selector;
 mod staged_texture;
+mod staging_ring;
 #[cfg(feature = "compiler")]
 mod strided;
 mod sync;
@@ -86,7 +92,7 @@ pub use arguments::{Argument, Arguments};
 pub use buffer::Buffer;
 pub use choose::Workload;
 pub use commands::{Commands, Pending, Step};
-pub use cuda::CudaInterop;
+pub use cuda_interop::CudaInterop;
 pub use device::{Device, DriverShader};
 pub use dimension::Dimension;
 pub use driver::validation_messages;
@@ -103,8 +109,6 @@ pub use host::{Array, Job, Outcome, Record, Timings};
 pub use info::{DeviceInfo, Gpu, Inventory, Limits, Listed, Unavailable, Vendor};
 pub use kernel::{Grid, Kernel};
 pub use options::{Options, Printer};
-#[doc(hidden)]
-pub use program::built_in;
 #[cfg(feature = "compiler")]
 pub use program::specialize;
 pub use program::{Interface, Parameter, ParameterKind, Program};

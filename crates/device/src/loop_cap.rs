@@ -2,17 +2,13 @@
 
 use drypoint_cache::{Cache, CacheKey};
 
-use crate::built_in::{Archive, Recipe};
+use crate::built_in::{Archive, loop_cap_probe};
 use crate::{Api, Arguments, Device, Element, Grid, Program, Result};
 
 /// More iterations than Mesa 22 allows a shader.
 const PROBE_ITERATIONS: u32 = 100_000;
 
 static ARCHIVE: Archive = Archive::new(include_bytes!("kernels.br"));
-
-pub(crate) fn probe() -> Recipe {
-    Recipe { name: "loop_cap.comp", text: include_str!("loop_cap.comp"), ..Recipe::default() }
-}
 
 /// The probe for a device that has only fragment kernels.
 #[cfg(feature = "compiler")]
@@ -52,7 +48,7 @@ impl Device {
     }
 
     fn count_turns(&self) -> Result<u32> {
-        let program = if self.info().compute { ARCHIVE.program(&probe()) } else { fragment_probe() }?;
+        let program = if self.info().compute { ARCHIVE.program(&loop_cap_probe()) } else { fragment_probe() }?;
         let count = self.zeros(Element::U32, &[1])?;
         let arguments = Arguments::new().set("iterations", PROBE_ITERATIONS).set("count", &count);
         self.build(&program)?.run(Grid::size([1]), &arguments)?;

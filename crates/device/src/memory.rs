@@ -6,8 +6,18 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-use crate::backend::{Allocation, Handle, Ticket};
+use crate::handle::Handle;
 use crate::{Error, Result};
+
+/// Numbers a device's submissions from 1. Zero is always finished.
+pub(crate) type Ticket = u64;
+
+/// New memory, with any contents.
+pub(crate) struct Allocation {
+    pub handle: Handle,
+    /// Where the host reads and writes it at full speed between submissions, if it can.
+    pub host: Option<HostPointer>,
+}
 
 /// Where a driver has mapped an allocation.
 #[derive(Clone, Copy)]

@@ -1,33 +1,33 @@
 //! The order of a device's work: what is in flight, and waiting for it.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, MutexGuard};
+use std::sync::Arc;
 
 use crate::activity::count;
-use crate::backend::{Backend, Command, GRANULE, Handle, Place, Replay, Submission, TextureCommand, Ticket};
+use crate::backend::{Backend, Command, GRANULE, Place, Replay, Submission, TextureCommand};
 use crate::batch::Batch;
 use crate::copier::Copier;
-use crate::memory::{Lease, Memory, Span};
-use crate::sync::poll;
-use crate::transfer::Staging;
-use crate::{Device, Options, Result};
+use crate::handle::Handle;
+use crate::memory::{Lease, Memory, Span, Ticket};
+use crate::staging_ring::{SMALL_CHUNK, StagingRings};
+use crate::{Options, Result};
 
 /// A host that is this many submissions ahead of the device waits, so that a loop with no waits holds bounded memory.
-pub(crate) const MAX_IN_FLIGHT: usize = 128;
+const MAX_IN_FLIGHT: usize = 128;
 
 /// A back end and its submissions.
 pub(crate) struct Queue {
     in_flight: VecDeque<(Ticket, Arc<Vec<Handle>>)>,
     pub latest: Ticket,
-    finished: Ticket,
-    pub staging: Staging,
+    pub finished: Ticket,
+    pub staging: StagingRings,
     pub copier: Copier,
     pub backend: Box<dyn Backend>,
 }
 
 impl Queue {
     pub fn new(backend: Box<dyn Backend>, options: &Options) -> Self {
-        let (staging, copier) = (Staging::default(), Copier::new(options.threads));
+        let (staging, copier) = (StagingRings::new(MAX_IN_FLIGHT), Copier::new(options.threads));
         Self { in_flight: VecDeque::new(), latest: 0, finished: 0, staging, copier, backend }
     }
 
@@ -87,6 +87,20 @@ impl Queue {
         span.lease(self.finished)
     }
 
+    /// The first `size` bytes of a chunk. Pinning takes time, so a ring grows only while the device lags, and a chunk
+    /// is only as large as it has had to be.
+    pub fn take_chunk(&mut self, size: usize) -> Result<Span> {
+        let (ring, most) = self.staging.ring(size);
+        let (is_full, oldest_use) = (ring.len() >= most, ring.front().map(|oldest| oldest.memory.last_use()));
+        let takes_oldest = is_full || oldest_use.map_or(Ok(false), |ticket| self.is_done(ticket))?;
+        let oldest = self.staging.ring(size).0.pop_front_if(|_| takes_oldest);
+        let chunk = match oldest.filter(|chunk| chunk.size >= size) {
+            Some(chunk) => chunk,
+            None => Span::whole(self.allocate(size.next_power_of_two().max(SMALL_CHUNK), Place::Pinned)?),
+        };
+        Ok(chunk.part(0, size))
+    }
+
     fn retire(&mut self, finished: Ticket) {
         self.finished = self.finished.max(finished);
         while self.in_flight.pop_front_if(|(ticket, _)| *ticket <= finished).is_some() {}
@@ -104,21 +118,6 @@ fn count_submission(commands: &[Command]) {
             }
         }
     });
-}
-
-impl Device {
-    /// Takes the queue once a submission has finished. While a GPU works on it, other threads may use the device.
-    pub(crate) fn queue_after(&self, ticket: Ticket) -> Result<MutexGuard<'_, Queue>> {
-        let mut queue = self.queue()?;
-        // A software driver needs the core that polling would take.
-        if ticket <= queue.finished || self.info().software {
-            return queue.wait(ticket).map(|()| queue);
-        }
-        drop(queue);
-        count(|activity| activity.waits += 1);
-        poll(|| self.queue()?.is_done(ticket))?;
-        self.queue()
-    }
 }
 
 impl Drop for Queue {

@@ -5,52 +5,9 @@
 
 use std::collections::VecDeque;
 
-use crate::backend::Place;
 use crate::memory::Span;
-use crate::queue::{MAX_IN_FLIGHT, Queue};
+use crate::staging_ring::{LARGE_CHUNK, LARGE_CHUNKS, SMALL_CHUNK};
 use crate::{Device, Result};
-
-/// Bytes in a large chunk: enough to hide a submission's cost, and few enough to overlap a 16 MiB transfer.
-const LARGE_CHUNK: usize = 4 << 20;
-const LARGE_CHUNKS: usize = 4;
-/// A write up to this size never waits for the device: there is a chunk of this size for each submission in flight.
-const SMALL_CHUNK: usize = 64 << 10;
-
-/// The chunks that no transfer is holding, each ring with the one that was used longest ago first.
-#[derive(Default)]
-pub(crate) struct Staging {
-    small: VecDeque<Span>,
-    large: VecDeque<Span>,
-}
-
-impl Staging {
-    /// The ring for chunks of `size` bytes, and the most that it keeps.
-    fn ring(&mut self, size: usize) -> (&mut VecDeque<Span>, usize) {
-        if size <= SMALL_CHUNK { (&mut self.small, MAX_IN_FLIGHT) } else { (&mut self.large, LARGE_CHUNKS) }
-    }
-
-    fn give_back(&mut self, chunk: Span) {
-        let (ring, most) = self.ring(chunk.memory.size);
-        ring.drain(..(ring.len() + 1).saturating_sub(most));
-        ring.push_back(Span::whole(chunk.memory));
-    }
-}
-
-impl Queue {
-    /// The first `size` bytes of a chunk. Pinning takes time, so a ring grows only while the device lags, and a chunk
-    /// is only as large as it has had to be.
-    fn take_chunk(&mut self, size: usize) -> Result<Span> {
-        let (ring, most) = self.staging.ring(size);
-        let (is_full, oldest_use) = (ring.len() >= most, ring.front().map(|oldest| oldest.memory.last_use()));
-        let takes_oldest = is_full || oldest_use.map_or(Ok(false), |ticket| self.is_done(ticket))?;
-        let oldest = self.staging.ring(size).0.pop_front_if(|_| takes_oldest);
-        let chunk = match oldest.filter(|chunk| chunk.size >= size) {
-            Some(chunk) => chunk,
-            None => Span::whole(self.allocate(size.next_power_of_two().max(SMALL_CHUNK), Place::Pinned)?),
-        };
-        Ok(chunk.part(0, size))
-    }
-}
 
 impl Device {
     /// Writes after all submissions so far. `bytes` may be reused as soon as this returns.

@@ -7,7 +7,8 @@ use std::sync::Mutex;
 
 use drypoint_lower::IMAGE_SIZE_BYTES;
 
-use crate::backend::{Dispatch, Handle, Resource};
+use crate::backend::{Dispatch, Resource};
+use crate::handle::Handle;
 use crate::program::ImageSetting;
 use crate::sync::lock;
 use crate::{Device, Program, Result};

@@ -3,13 +3,12 @@
 //! The pool holds every block that it has made, and a block that nothing else holds is idle. Work runs in order, so an
 //! idle block can be handed out again even while the device is still using it.
 
-use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::Arc;
 
 use crate::backend::{Image, Place};
 use crate::element::byte_size;
-use crate::memory::Memory;
+use crate::pool::{Pool, Pools, is_idle};
 use crate::sync::lock;
 use crate::{Buffer, Device, Dimension, Element, Result, Tensor, TextureFormat};
 
@@ -20,41 +19,6 @@ const SIZES_PER_OCTAVE: usize = 8;
 const IDLE_SHARE: u64 = 4;
 /// What is assumed of a device that does not tell.
 const DEFAULT_MEMORY: u64 = 4 << 30;
-
-/// Blocks of one kind, by what they were made for.
-struct Pool<Key, Block>(HashMap<Key, Vec<Arc<Block>>>);
-
-impl<Key, Block> Default for Pool<Key, Block> {
-    fn default() -> Self {
-        Self(HashMap::new())
-    }
-}
-
-fn is_idle<Block>(block: &Arc<Block>) -> bool {
-    Arc::strong_count(block) == 1
-}
-
-impl<Key, Block> Pool<Key, Block> {
-    fn idle(&self) -> impl Iterator<Item = &Arc<Block>> {
-        self.0.values().flatten().filter(|block| is_idle(block))
-    }
-
-    fn trim(&mut self) {
-        self.0.retain(|_, blocks| {
-            blocks.retain(|block| !is_idle(block));
-            !blocks.is_empty()
-        });
-    }
-}
-
-#[derive(Default)]
-pub(crate) struct Pools {
-    buffers: Pool<usize, Memory>,
-    images: Pool<(TextureFormat, Dimension, [u32; 3]), Image>,
-    allocations: u64,
-    /// Bytes allocated since idle blocks were last counted, which takes time.
-    unchecked: u64,
-}
 
 /// A device's pool for short-lived memory, so that a steady loop allocates nothing. Memory returns to it on drop.
 #[derive(Clone, Copy, Debug)]

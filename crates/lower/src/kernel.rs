@@ -42,6 +42,11 @@ pub struct Kernel {
 }
 
 impl Kernel {
+    /// The `gl_LocalInvocationID` of the invocation with this index in its workgroup.
+    pub(crate) fn local_id(&self, index: u32) -> [u32; 3] {
+        coordinates(index.into(), self.workgroup_size)
+    }
+
     /// Invocations in a workgroup, along each axis.
     pub fn workgroup_size(&self) -> [u32; 3] {
         self.workgroup_size
@@ -167,4 +172,10 @@ impl MemoryUse {
     pub fn reading(name: Arc<str>) -> Self {
         Self { writes: false, atomic: false, name, array: None, image: None }
     }
+}
+
+/// The cell of a grid at this place, with x varying fastest.
+pub(crate) fn coordinates(place: u64, size: [u32; 3]) -> [u32; 3] {
+    let [width, height, _] = size.map(u64::from);
+    [place % width, place / width % height, place / width / height].map(|coordinate| coordinate as u32)
 }

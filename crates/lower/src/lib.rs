@@ -38,27 +38,31 @@
 
 #![forbid(unsafe_code)]
 
+mod dispatch;
 mod error;
 mod front;
 mod image;
 mod interpreter;
 mod ir;
 mod kernel;
+mod lanes;
 mod lowering;
+mod options;
 mod passes;
 mod print;
 mod ptx;
 mod sanitiser;
 
+pub use dispatch::{Dispatch, Memory, SANITISED_STEP_LIMIT, STEP_LIMIT};
 pub use error::Error;
 pub use image::{Encoding, Filter, IMAGE_SIZE_BYTES, ImageBinding, Sampling, TexelFormat, Wrap};
-pub use interpreter::{Dispatch, Memory, Program, RunError, SANITISED_STEP_LIMIT, STEP_LIMIT};
-pub use ir::SUBGROUP_SIZE;
+pub use interpreter::{Program, RunError};
+pub use ir::{MemoryKind, SUBGROUP_SIZE};
 pub use kernel::{
     BufferBinding, Kernel, LaunchError, Location, MAX_BUFFERS, MAX_INVOCATIONS, MAX_LOCAL_MEMORY,
     MAX_PUSH_CONSTANT_SIZE, MAX_SHARED_MEMORY,
 };
-pub use lowering::{Options, SUBGROUP_SIZES};
+pub use options::{Options, SUBGROUP_SIZES};
 pub use print::{MAX_PRINTED_BYTES, Printed};
 pub use ptx::{PTX_ENTRY, PtxArguments, PtxBuffer, PtxVariant};
-pub use sanitiser::{BadSuppression, Fault, FaultKind, Invocation, MemoryAccess, MemoryKind, Report, Suppression};
+pub use sanitiser::{BadSuppression, Fault, FaultKind, Invocation, MemoryAccess, Report, Suppression};

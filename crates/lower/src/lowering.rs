@@ -5,29 +5,10 @@ use drypoint_spirv::{Module, Stage};
 use crate::error::within;
 use crate::ir::{Access, Builder, Region, visit};
 use crate::kernel::{Kernel, MAX_LOCAL_MEMORY, MAX_SHARED_MEMORY, REGION_ALIGNMENT};
-use crate::{Error, ImageBinding, SUBGROUP_SIZE, front, passes};
+use crate::{Error, Options, SUBGROUP_SIZE, SUBGROUP_SIZES, front, passes};
 
 /// Lowering recurses once for each level of nesting, so it runs on a stack that the deepest kernel fits.
 const STACK_BYTES: usize = 64 << 20;
-
-/// The sizes of subgroup that the interpreter runs.
-pub const SUBGROUP_SIZES: [u32; 5] = [4, 8, 16, 32, 64];
-
-/// How to lower a module.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Options<'a> {
-    /// The entry point's name. By default, the first compute entry point.
-    pub entry_point: Option<&'a str>,
-    /// Makes the interpreter report the kernel's faults. The module must not have been optimised, since that deletes
-    /// faulty accesses; it needs line information for the report to name lines.
-    pub sanitise: bool,
-    /// One for each image that the entry point uses.
-    pub images: &'a [ImageBinding],
-    /// Invocations in a subgroup: 4, 8, 16, 32 or 64. Only the interpreter runs any but [`SUBGROUP_SIZE`], the default.
-    pub subgroup_size: Option<u32>,
-    /// Keeps the calls of `debugPrintfEXT`, which only the interpreter runs.
-    pub print: bool,
-}
 
 impl Kernel {
     /// Lowers an entry point of a module that has passed validation, with its specialisation constants as they stand.

@@ -49,22 +49,6 @@ fn has_wgsl_entry_point(text: &[u8]) -> bool {
     has(&["@compute", "@fragment", "@vertex"]) && has(&["fn "]) && !has(&["#version", "void main"])
 }
 
-/// Refuses HLSL and Slang by their extensions; and by HLSL's own words, once the text `has_failed` as GLSL.
-pub(crate) fn refuse_other_language(source: &Source, has_failed: bool) -> Result<(), Error> {
-    const HLSL_WORDS: [&str; 5] =
-        ["[numthreads(", "SV_DispatchThreadID", "RWStructuredBuffer<", "SV_Target", "SV_Position"];
-    let extension = source.path().extension().unwrap_or_default().to_ascii_lowercase();
-    let looks_like_hlsl =
-        || !source.text().contains("#version") && HLSL_WORDS.iter().any(|word| source.text().contains(word));
-    let (language, command) = match extension.to_str() {
-        Some("slang") => ("Slang", "slangc -target spirv"),
-        Some("hlsl" | "hlsli") => ("HLSL", "dxc -spirv"),
-        _ if has_failed && looks_like_hlsl() => ("HLSL", "dxc -spirv"),
-        _ => return Ok(()),
-    };
-    Err(Error::OtherLanguage { file: source.name(), language, command })
-}
-
 /// Reads, assembles or compiles the contents of a file, whichever its [`InputKind`] needs. It does not validate.
 ///
 /// Of the options, `optimize` applies to every kind, `target_env` to text, and the rest to GLSL; see also

@@ -57,4 +57,20 @@ impl Source {
             None => Ok(()),
         }
     }
+
+    /// Refuses HLSL and Slang by their extensions; and by HLSL's own words, once the text `has_failed` as GLSL.
+    pub(crate) fn refuse_other_language(&self, has_failed: bool) -> Result<(), Error> {
+        const HLSL_WORDS: [&str; 5] =
+            ["[numthreads(", "SV_DispatchThreadID", "RWStructuredBuffer<", "SV_Target", "SV_Position"];
+        let extension = self.path().extension().unwrap_or_default().to_ascii_lowercase();
+        let looks_like_hlsl =
+            || !self.text().contains("#version") && HLSL_WORDS.iter().any(|word| self.text().contains(word));
+        let (language, command) = match extension.to_str() {
+            Some("slang") => ("Slang", "slangc -target spirv"),
+            Some("hlsl" | "hlsli") => ("HLSL", "dxc -spirv"),
+            _ if has_failed && looks_like_hlsl() => ("HLSL", "dxc -spirv"),
+            _ => return Ok(()),
+        };
+        Err(Error::OtherLanguage { file: self.name(), language, command })
+    }
 }

@@ -5,7 +5,7 @@ use spirv_tools::opt::{Optimizer, Passes};
 use spirv_tools::val::{Validator, ValidatorOptions};
 
 use crate::isolate::{Task, Terms};
-use crate::{Error, Module, Options, TargetEnv};
+use crate::{Error, Module, TargetEnv};
 
 /// Scalar block layout is a feature that a device may have, so only the device can refuse it.
 fn options() -> ValidatorOptions {
@@ -41,36 +41,30 @@ pub(crate) fn validate_words(words: &[u32], target_env: TargetEnv) -> Result<(),
 
 /// Validates a module and optimises it for speed, as `spirv-opt -O` does. Names and specialisation constants stay.
 pub fn optimize(module: &Module) -> Result<Module, Error> {
-    optimize_with(module, Recipe::of(&Options::default(), module))
+    optimize_with(module, OptimizerSettings::for_speed(module))
 }
 
 /// What the optimiser is asked for.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub(crate) struct Recipe {
-    target_env: TargetEnv,
+pub(crate) struct OptimizerSettings {
+    pub target_env: TargetEnv,
     /// glslc drops unused specialisation constants, and checks no block's layout.
-    is_glslc: bool,
-    for_size: bool,
-    strips_names: bool,
-    preserves_bindings: bool,
+    pub is_glslc: bool,
+    pub for_size: bool,
+    pub strips_names: bool,
+    pub preserves_bindings: bool,
 }
 
-impl Recipe {
-    pub fn of(options: &Options, module: &Module) -> Self {
-        let glslc = options.glslc.as_ref();
-        let target_env = glslc.map(|_| options.target_env.unwrap_or(TargetEnv::Vulkan1_0));
-        Self {
-            target_env: target_env.unwrap_or(TargetEnv::universal(module.version())),
-            is_glslc: glslc.is_some(),
-            for_size: glslc.is_some_and(|it| it.for_size),
-            strips_names: glslc.is_some() && !options.debug_info,
-            preserves_bindings: glslc.is_some_and(|it| it.preserve_bindings),
-        }
+impl OptimizerSettings {
+    /// Optimises for speed under the rules of the module's own SPIR-V version, and keeps names.
+    pub fn for_speed(module: &Module) -> Self {
+        let target_env = TargetEnv::universal(module.version());
+        Self { target_env, is_glslc: false, for_size: false, strips_names: false, preserves_bindings: false }
     }
 }
 
-pub(crate) fn optimize_with(module: &Module, recipe: Recipe) -> Result<Module, Error> {
-    let outcome = OPTIMIZE.run(Terms::for_module(module.words()), (module.words().to_vec(), recipe));
+pub(crate) fn optimize_with(module: &Module, settings: OptimizerSettings) -> Result<Module, Error> {
+    let outcome = OPTIMIZE.run(Terms::for_module(module.words()), (module.words().to_vec(), settings));
     let words = outcome.unwrap_or_else(|fault| Err(fault.of_the_library()));
     let read = |words| Module::from_words(words).map_err(|error| error.to_string());
     // The optimiser starts by validating, but does not say that it was that which failed.
@@ -79,20 +73,20 @@ pub(crate) fn optimize_with(module: &Module, recipe: Recipe) -> Result<Module, E
 
 type Optimized = Result<Vec<u32>, String>;
 
-pub(crate) static OPTIMIZE: Task<(Vec<u32>, Recipe), Optimized> =
-    Task::new("optimize", |(words, recipe), _| run_optimizer(&words, recipe));
+pub(crate) static OPTIMIZE: Task<(Vec<u32>, OptimizerSettings), Optimized> =
+    Task::new("optimize", |(words, settings), _| run_optimizer(&words, settings));
 
-fn run_optimizer(words: &[u32], recipe: Recipe) -> Optimized {
-    let mut optimizer = spirv_tools::opt::create(Some(recipe.target_env.for_spirv_tools()));
-    if recipe.strips_names {
+fn run_optimizer(words: &[u32], settings: OptimizerSettings) -> Optimized {
+    let mut optimizer = spirv_tools::opt::create(Some(settings.target_env.for_spirv_tools()));
+    if settings.strips_names {
         optimizer.register_pass(Passes::StripDebugInfo);
     }
-    if recipe.for_size {
+    if settings.for_size {
         optimizer.register_size_passes()
     } else {
         optimizer.register_performance_passes()
     };
-    let lenient = recipe.is_glslc;
+    let lenient = settings.is_glslc;
     let checks = ValidatorOptions {
         skip_block_layout: lenient,
         relax_logical_pointer: lenient,
@@ -101,8 +95,8 @@ fn run_optimizer(words: &[u32], recipe: Recipe) -> Optimized {
     };
     let options = spirv_tools::opt::Options {
         validator_options: Some(checks),
-        preserve_spec_constants: !recipe.is_glslc,
-        preserve_bindings: recipe.preserves_bindings,
+        preserve_spec_constants: !settings.is_glslc,
+        preserve_bindings: settings.preserves_bindings,
         ..Default::default()
     };
     let mut last_message = None;

@@ -27,15 +27,13 @@
 
 #![forbid(unsafe_code)]
 
-mod annotations;
+mod access;
 mod calls;
-mod constants;
-mod entry_point;
 mod error;
 mod extent;
 mod fold;
-mod function;
 mod grammar;
+mod id_map;
 mod instruction;
 mod layout;
 mod limits;
@@ -43,25 +41,26 @@ mod module;
 mod reflect;
 mod shared_memory;
 mod source;
+mod stage;
 mod stats;
 mod types;
 
-pub use constants::Constant;
-pub use entry_point::{EntryPoint, Stage};
+pub use access::Access;
 pub use error::Error;
 pub use fold::nearest_half;
-pub use function::{Block, Function};
 pub use instruction::{Instruction, InstructionSet};
 pub use layout::{Layout, Member, Shape};
 pub use limits::{MAX_ID_BOUND, MAX_LAYOUT_NODES, MAX_TYPE_DEPTH};
-pub use module::{Module, Version, header, is_binary, words_from_bytes, words_to_bytes};
+pub use module::{
+    Block, Constant, EntryPoint, Function, Module, Version, header, is_binary, words_from_bytes, words_to_bytes,
+};
 pub use reflect::{
-    Access, Binding, DescriptorKind, Interface, PushConstants, Reflection, ScalarValue, SpecConstant, StageVariable,
-    Uniform,
+    Binding, DescriptorKind, Interface, PushConstants, Reflection, ScalarValue, SpecConstant, StageVariable, Uniform,
 };
 /// The specification's enumerations: `Op`, `Decoration`, `StorageClass`, `GlslStd450Op` and the rest.
 pub use rspirv::spirv as spv;
 pub use source::EmbeddedFile;
+pub use stage::Stage;
 pub use stats::{Counts, EntryPointStats, FunctionStats, Stats};
 pub use types::{Image, Scalar, ScalarKind, Type};
 

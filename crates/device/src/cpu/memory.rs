@@ -6,8 +6,9 @@ use std::ptr::NonNull;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::backend::{Allocation, Handle, Resource};
-use crate::memory::{HostPointer, Span};
+use crate::backend::Resource;
+use crate::handle::Handle;
+use crate::memory::{Allocation, HostPointer, Span};
 use crate::{Error, Result};
 
 const WORD: usize = size_of::<u32>();

@@ -6,8 +6,10 @@ use std::num::NonZeroUsize;
 
 use drypoint_lower::{Printed, RunError, SUBGROUP_SIZE, SUBGROUP_SIZES};
 
-use crate::backend::{Allocation, Backend, Command, Dispatch, Handle, Place, Resource, Submission, Ticket};
+use crate::backend::{Backend, Command, Dispatch, Place, Resource, Submission};
+use crate::handle::Handle;
 use crate::lowered::{self, Slots};
+use crate::memory::{Allocation, Ticket};
 use crate::{Api, DeviceId, DeviceInfo, Error, Gpu, Limits, Options, Program, Result, Vendor};
 
 pub(crate) fn list() -> Vec<DeviceInfo> {

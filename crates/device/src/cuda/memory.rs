@@ -7,8 +7,9 @@ use std::sync::{Arc, Mutex};
 
 use super::context::{Current, Owned, Stream};
 use super::driver::{code, fetch, functions, sys};
-use crate::backend::{Allocation, Handle, Place};
-use crate::memory::{HostPointer, Span};
+use crate::backend::Place;
+use crate::handle::Handle;
+use crate::memory::{Allocation, HostPointer, Span};
 use crate::sync::lock;
 use crate::{Error, Result};
 

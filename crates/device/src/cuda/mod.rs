@@ -17,9 +17,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub(crate) use info::list;
-pub use interop::CudaInterop;
+pub(crate) use interop::SharedStream;
 
-use crate::backend::{Allocation, Backend, Command, Handle, Place, Replay, Submission, Ticket};
+use crate::backend::{Backend, Command, Place, Replay, Submission};
+use crate::handle::Handle;
+use crate::memory::{Allocation, Ticket};
 use crate::sync::poll;
 use crate::{Api, DeviceInfo, Error, Program, Result};
 use context::{Context, Current, Event, Stream};

@@ -14,7 +14,8 @@ use super::pipeline::Pipeline;
 use super::resource::{buffer_of, internal_format, target, texture_of};
 use super::{Context, check, inner, not_made};
 use crate::activity::count;
-use crate::backend::{Command, Dispatch, GRANULE, Resource, Submission, TextureCommand, Ticket};
+use crate::backend::{Command, Dispatch, GRANULE, Resource, Submission, TextureCommand};
+use crate::memory::Ticket;
 use crate::sync::spin;
 use crate::{Dimension, Error, ParameterKind, Result};
 

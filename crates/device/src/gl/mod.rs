@@ -40,8 +40,9 @@ use self::facts::Abilities;
 pub(crate) use self::glsl::portable_glsl;
 use self::thread::Thread;
 use crate::activity::count;
-use crate::backend::{Allocation, Backend, Handle, Place, Submission, Ticket};
-use crate::memory::Span;
+use crate::backend::{Backend, Place, Submission};
+use crate::handle::Handle;
+use crate::memory::{Allocation, Span, Ticket};
 use crate::{Api, DeviceId, DeviceInfo, Dimension, Error, Options, Program, Result, TextureFormat, driver};
 
 /// A write up to this size goes to the driver, which queues it with less ado than the staging ring.

@@ -3,7 +3,6 @@
 //! Whatever it was written for, a program follows Vulkan's rules: OpenGL's loose uniforms have become a uniform block.
 
 mod as_compute;
-pub mod built_in;
 mod clamp;
 #[cfg(feature = "compiler")]
 mod compile;
@@ -15,6 +14,7 @@ mod interface;
 mod loose;
 mod names;
 pub(crate) mod packing;
+mod parameter;
 pub(crate) mod rewrite;
 mod shared_layout;
 mod usage;
@@ -23,13 +23,13 @@ use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 
-use built_in::BuiltIn;
 #[cfg(feature = "compiler")]
 pub use compile::specialize;
 use drypoint_lower::IMAGE_SIZE_BYTES;
 use drypoint_spirv::{Access, Module, Reflection, ScalarKind, SpecConstant, Stage};
-pub(crate) use interface::{Field, Place};
-pub use interface::{Interface, Parameter, ParameterKind};
+pub use interface::Interface;
+pub(crate) use parameter::{Field, Place};
+pub use parameter::{Parameter, ParameterKind};
 use usage::Usage;
 
 use crate::{Channel, Error, Result, Sampling, TextureFormat};
@@ -56,6 +56,14 @@ pub(crate) struct ImageSetting {
     pub sampling: Sampling,
     /// Where a lowered kernel finds the texture's size among its push constants.
     pub size_offset: u32,
+}
+
+/// What a built-in program has that others lack.
+#[derive(Clone)]
+pub(crate) struct BuiltIn {
+    /// For OpenGL and OpenGL ES, without its `#version` line.
+    pub glsl: String,
+    pub clamps_indices: bool,
 }
 
 struct Contents {
@@ -86,6 +94,13 @@ impl Program {
         origin.entry_point.clone_from(&entry.name);
         let images = likeliest_images(&interface);
         Ok(Self { contents: Arc::new(Contents { origin, module, interface, usage }), images })
+    }
+
+    /// Wraps one of Drypoint's own kernels, whose module is trusted and so not validated.
+    pub(crate) fn from_built_in(name: &str, module: Module, built_in: BuiltIn) -> Result<Self> {
+        let reflection = module.reflect()?;
+        let origin = Origin { name: name.into(), built_in: Some(built_in), ..Origin::default() };
+        Self::from_reflected(module, &reflection, origin)
     }
 
     /// Refuses a program whose specialisation constants must be set before it can be built.
@@ -188,12 +203,7 @@ fn likeliest_images(interface: &Interface) -> Arc<[ImageSetting]> {
             _ => TextureFormat::new(Channel::widest(kind), 4),
         };
         let format = parameter.declared_format().unwrap_or(format);
-        ImageSetting {
-            parameter: index,
-            format,
-            sampling: crate::bind::sampling_for(format, Sampling::default()),
-            size_offset,
-        }
+        ImageSetting { parameter: index, format, sampling: format.usable_sampling(Sampling::default()), size_offset }
     };
     textures.zip((first_offset..).step_by(IMAGE_SIZE_BYTES as usize)).map(setting).collect()
 }

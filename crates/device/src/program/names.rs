@@ -4,8 +4,7 @@ use std::collections::HashMap;
 
 use drypoint_spirv::SpecConstant;
 
-use super::{Interface, Parameter, Place, WIDTH_UNIFORM};
-use crate::{Fault, Result};
+use super::{Parameter, Place};
 
 /// Every meaning of each name.
 pub(super) fn index(parameters: &[Parameter]) -> HashMap<String, Vec<Place>> {
@@ -41,57 +40,4 @@ pub(super) fn constant<'c>(constants: &'c [SpecConstant], name: &str) -> Option<
 
 pub(super) fn of_constants(constants: &[SpecConstant]) -> impl Iterator<Item = String> {
     constants.iter().map(|it| if it.name.is_empty() { it.spec_id.to_string() } else { it.name.clone() })
-}
-
-impl Interface {
-    /// Whether a name stands for any parameter or member.
-    pub fn has(&self, name: &str) -> bool {
-        self.names.contains_key(name)
-    }
-
-    /// What a name stands for. What the kernel uses comes before what it does not, and a whole before a member.
-    pub(crate) fn resolve(&self, name: &str) -> Result<Place> {
-        let Some(meanings) = self.names.get(name) else { return Err(self.unknown(name).of(name)) };
-        self.only_meaning(meanings).ok_or_else(|| {
-            Fault::Ambiguous { candidates: meanings.iter().map(|&place| self.name_of(place)).collect() }.of(name)
-        })
-    }
-
-    fn only_meaning(&self, meanings: &[Place]) -> Option<Place> {
-        let rank = |place: &&Place| (!self.parameters[place.parameter].used, place.field.is_some());
-        let best = meanings.iter().min_by_key(rank)?;
-        let is_rival =
-            |place: &Place| rank(&place) == rank(&best) && self.aliases(best.parameter).all(|it| it != place.parameter);
-        (!meanings.iter().any(is_rival)).then_some(*best)
-    }
-
-    /// The plainest name that stands for a place and for no other, which is what a message should call it.
-    pub(crate) fn name_of(&self, place: Place) -> String {
-        let parameter = &self.parameters[place.parameter];
-        let Some(field) = place.field.map(|field| &parameter.fields[field].name) else { return parameter.name.clone() };
-        if parameter.fields.len() == 1 && field.starts_with('#') {
-            return parameter.name.clone();
-        }
-        let owners = [&parameter.name].into_iter().chain(&parameter.names);
-        let mut candidates = [field.clone()].into_iter().chain(owners.map(|owner| format!("{owner}.{field}")));
-        let is_its =
-            |name: &String| self.names.get(name).and_then(|meanings| self.only_meaning(meanings)) == Some(place);
-        candidates.find(is_its).unwrap_or_else(|| field.clone())
-    }
-
-    /// Why a name that it does not have is no argument.
-    pub(crate) fn unknown(&self, name: &str) -> Fault {
-        if self.constant(name).is_some() {
-            return Fault::wrong_type("it as a specialisation constant, before it is built", "an argument");
-        }
-        let known = self.parameters.iter().enumerate().flat_map(|(index, parameter)| match parameter.fields.len() {
-            count if count > 1 || parameter.takes_values() => {
-                (0..count).map(|field| self.name_of(Place { parameter: index, field: Some(field) })).collect()
-            }
-            _ => vec![parameter.name.clone()],
-        });
-        Fault::Unknown {
-            known: known.filter(|name| name != WIDTH_UNIFORM).chain(of_constants(&self.constants)).collect(),
-        }
-    }
 }

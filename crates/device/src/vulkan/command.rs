@@ -13,8 +13,9 @@ use super::recording::{Bindings, Borrowed, Constants, Kept, Recording, Spares, d
 use super::resource::{Buffer, COLOR, Image, Samplers};
 use super::{Core, Functions, failed};
 use crate::activity::count;
-use crate::backend::{Command, Dispatch, Handle, Submission, TexelCopy, TextureCommand, Ticket};
-use crate::memory::Span;
+use crate::backend::{Command, Dispatch, Submission, TexelCopy, TextureCommand};
+use crate::handle::Handle;
+use crate::memory::{Span, Ticket};
 use crate::sync::{lock, spin};
 use crate::{Dimension, Result};
 

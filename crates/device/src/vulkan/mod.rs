@@ -20,7 +20,9 @@ use gpu_allocator::vulkan::{Allocator, AllocatorCreateDesc};
 
 use self::command::Submitter;
 use self::facts::Physical;
-use crate::backend::{Allocation, Backend, Handle, Place, Submission, Ticket};
+use crate::backend::{Backend, Place, Submission};
+use crate::handle::Handle;
+use crate::memory::{Allocation, Ticket};
 use crate::{Api, DeviceInfo, Dimension, Error, Options, Program, Result, TextureFormat};
 
 /// Memory comes from the driver in blocks, which start small so that a small job opens quickly.

@@ -10,7 +10,8 @@ use drypoint_spirv::{Module, Shape};
 
 use super::resource::{Buffer, Image, Samplers, TexelBuffer};
 use super::{Core, failed};
-use crate::backend::{Dispatch, Handle, Resource};
+use crate::backend::{Dispatch, Resource};
+use crate::handle::Handle;
 use crate::program::rewrite::{self, Bindings};
 use crate::sync::lock;
 use crate::{Dimension, Error, Filter, Parameter, ParameterKind, Program, Result, Sampling};

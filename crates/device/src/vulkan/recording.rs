@@ -12,7 +12,8 @@ use super::Core;
 use super::pipeline::DescriptorSet;
 use super::resource::{Buffer, Samplers};
 use crate::Result;
-use crate::backend::{Command, Dispatch, Ticket};
+use crate::backend::{Command, Dispatch};
+use crate::memory::Ticket;
 use crate::sync::lock;
 
 /// The size of the smallest buffer of values.

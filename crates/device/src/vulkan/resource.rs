@@ -9,8 +9,9 @@ use gpu_allocator::vulkan::{self as allocator, AllocationCreateDesc, AllocationS
 use gpu_allocator::{AllocationError, MemoryLocation};
 
 use super::{Core, failed};
-use crate::backend::{Allocation, Handle, Place};
-use crate::memory::HostPointer;
+use crate::backend::Place;
+use crate::handle::Handle;
+use crate::memory::{Allocation, HostPointer};
 use crate::sync::lock;
 use crate::{Channel, Dimension, Error, Filter, Result, Sampling, TextureFormat, Wrap};
 

@@ -7,8 +7,7 @@ use super::memory::Pointer;
 use super::values::{Data, Sign, working_type};
 use super::{Lowerer, Result};
 use crate::Error;
-use crate::ir::{self, Access, AtomicOp, Coherence, Operand, Scope, Statement, Type, Unroll, Value};
-use crate::sanitiser::MemoryKind;
+use crate::ir::{self, Access, AtomicOp, Coherence, MemoryKind, Operand, Scope, Statement, Type, Unroll, Value};
 
 const ACQUIRING: MemorySemantics =
     MemorySemantics::ACQUIRE.union(MemorySemantics::ACQUIRE_RELEASE).union(MemorySemantics::SEQUENTIALLY_CONSISTENT);

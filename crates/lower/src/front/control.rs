@@ -4,7 +4,8 @@ use drypoint_spirv::spv::{LoopControl, Op};
 use drypoint_spirv::{Block, Id, Instruction};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::values::{Data, Item};
+use super::item::Item;
+use super::values::Data;
 use super::{Lowerer, Result};
 use crate::Error;
 use crate::error::within;

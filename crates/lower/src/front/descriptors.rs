@@ -3,29 +3,17 @@
 //! Each element has a buffer of its own. An instruction that reaches one by an index that is not constant is lowered
 //! once for each element, under a test of the index.
 
-use std::rc::Rc;
 use std::sync::Arc;
 
 use drypoint_spirv::{Id, Instruction, Layout};
 
-use super::values::{Data, Item};
+use super::item::{Item, Selection};
+use super::values::Data;
 use super::{Lowerer, Result};
 use crate::Error;
 use crate::error::within;
-use crate::ir::{Operand, Statement, Value};
+use crate::ir::{Operand, Statement};
 use crate::kernel::{MAX_BUFFERS, MemoryUse};
-
-/// Some part of an array of descriptors, or the same place in each of its elements.
-#[derive(Clone)]
-pub(super) struct Selection<'m> {
-    /// What each element of the flattened array stands for.
-    choices: Rc<[Item<'m>]>,
-    /// Counts in the dimensions that have been indexed so far. It is always in range.
-    index: Value<'m>,
-    /// The lengths of the dimensions that have not, outermost first.
-    dimensions: Vec<u32>,
-    name: Arc<str>,
-}
 
 impl<'m> Lowerer<'m> {
     /// A descriptor, or an array of them. `element` makes each from its place and its name.

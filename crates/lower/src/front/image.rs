@@ -7,9 +7,10 @@ use std::sync::Arc;
 use drypoint_spirv::spv::{Dim, ImageOperands, Op};
 use drypoint_spirv::{Id, Instruction};
 
+use super::item::{Image, Item};
 use super::memory::Pointer;
 use super::sampling::{Taps, blend};
-use super::values::{Data, Item, Sign, working_type};
+use super::values::{Data, Sign, working_type};
 use super::{Lowerer, Result, texel};
 use crate::Error;
 use crate::error::within;
@@ -20,20 +21,6 @@ use crate::kernel::{ArraySpan, BufferBinding, MAX_PUSH_CONSTANT_SIZE, MemoryUse}
 const WORD: u32 = 4;
 /// The axis that counts the layers of an array image, or the slices of a 3-D one.
 const DEPTH: usize = 2;
-
-/// An image, with or without a sampler.
-#[derive(Clone)]
-pub(super) struct Image<'m> {
-    binding: ImageBinding,
-    region: Region,
-    coherence: Coherence,
-    name: Arc<str>,
-    /// How many coordinates it has, without the layer.
-    dimensions: usize,
-    arrayed: bool,
-    /// Width, height and depth.
-    size: [Value<'m>; 3],
-}
 
 /// The optional operands of an instruction on an image that matter with a single level.
 #[derive(Default)]

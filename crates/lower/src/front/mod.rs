@@ -9,6 +9,7 @@ mod descriptors;
 mod elementary;
 mod glsl;
 mod image;
+mod item;
 mod linear;
 mod memory;
 mod packing;
@@ -31,7 +32,8 @@ use crate::kernel::{Kernel, Location, MAX_INVOCATIONS, MemoryUse, Site};
 use crate::print::Message;
 use crate::{Error, ImageBinding, Options, SUBGROUP_SIZE};
 use control::Call;
-use values::{Data, Item, Sign};
+use item::Item;
+use values::{Data, Sign};
 
 type Result<T> = std::result::Result<T, Error>;
 

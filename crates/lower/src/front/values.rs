@@ -1,33 +1,19 @@
-//! What an id stands for, and the step between a scalar as it is held and the number that it means.
+//! Values as lists of scalars, and the conversion between how a scalar is stored and the type used to compute on it.
 
 use std::rc::Rc;
 
 use drypoint_spirv::spv::{Op, StorageClass};
-use drypoint_spirv::{Constant, Id, Instruction, Scalar, ScalarKind, Type as Declared};
+use drypoint_spirv::{Id, Instruction, Scalar, ScalarKind, Type as Declared};
 
-use super::descriptors::Selection;
-use super::image::Image;
-use super::memory::Pointer;
 use super::{Lowerer, Result};
 use crate::Error;
 use crate::ir::{Builder, Operand, Register, Type, Value};
 
 pub(super) const VARIABLE_POINTERS: &str = "variable pointers";
-const STORED_HANDLES: &str = "images and samplers in variables, composites or selections";
+pub(super) const STORED_HANDLES: &str = "images and samplers in variables, composites or selections";
 
 /// A value's scalars in order: members, then elements, then columns, then components.
 pub(super) type Data = Rc<[Operand]>;
-
-#[derive(Clone)]
-pub(super) enum Item<'m> {
-    Data(Data),
-    Pointer(Pointer<'m>),
-    /// An image, or a pointer to one.
-    Image(Image<'m>),
-    /// A sampler, or a pointer to one or to an array of them.
-    Sampler,
-    Selection(Selection<'m>),
-}
 
 /// How an instruction reads integers. In SPIR-V that is for the instruction to say, not the type.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -77,61 +63,6 @@ pub(super) fn narrow(value: Value<'_>, scalar: Scalar) -> Operand {
 }
 
 impl<'m> Lowerer<'m> {
-    pub fn item(&mut self, id: Id) -> Result<Item<'m>> {
-        if let Some(item) = self.call.items.get(&id).or_else(|| self.globals.get(&id)) {
-            return Ok(item.clone());
-        }
-        let definition = self.module.definition(id).ok_or(Error::Invalid { id, expected: "defined" })?;
-        let item = match (self.module.constant(id), definition.result_type) {
-            (Some(constant), Some(type_id)) => {
-                let mut scalars = Vec::with_capacity(self.scalar_count(type_id)?);
-                self.flatten_constant(constant, type_id, &mut scalars)?;
-                Item::Data(scalars.into())
-            }
-            _ if definition.op == Op::Variable => {
-                let (setup, variable) = self.builder.capture(|| self.variable(&definition));
-                self.prologue.extend(setup);
-                variable?
-            }
-            _ => return Err(super::unsupported_instruction(&definition)),
-        };
-        self.globals.insert(id, item.clone());
-        Ok(item)
-    }
-
-    fn flatten_constant(&mut self, constant: Constant<'_>, type_id: Id, scalars: &mut Vec<Operand>) -> Result<()> {
-        if let Some(bits) = constant.bits() {
-            scalars.extend(std::iter::repeat_n(Operand::Constant(bits), self.scalar_count(type_id)?));
-            return Ok(());
-        }
-        for (index, part) in (0..).map_while(|index| Some((index, constant.element(index)?))) {
-            self.flatten_constant(part, self.part_type(type_id, index)?, scalars)?;
-        }
-        Ok(())
-    }
-
-    /// A value, for an instruction whose work grows with its size.
-    pub fn data(&mut self, id: Id) -> Result<Data> {
-        let data = self.whole(id)?;
-        self.spend(data.len().saturating_sub(1)).map(|()| data)
-    }
-
-    /// A value, for an instruction that takes only a part of it.
-    pub fn whole(&mut self, id: Id) -> Result<Data> {
-        match self.item(id)? {
-            Item::Data(data) => Ok(data),
-            Item::Pointer(_) => Err(Error::unsupported(VARIABLE_POINTERS)),
-            _ => Err(Error::unsupported(STORED_HANDLES)),
-        }
-    }
-
-    pub fn pointer(&mut self, id: Id) -> Result<Pointer<'m>> {
-        match self.item(id)? {
-            Item::Pointer(pointer) => Ok(pointer),
-            _ => Err(Error::Invalid { id, expected: "a pointer" }),
-        }
-    }
-
     /// Whether this is the type of an image or a sampler.
     pub fn is_handle(&self, type_id: Id) -> bool {
         matches!(self.module.ty(type_id), Some(Declared::Image(_) | Declared::Sampler | Declared::SampledImage { .. }))

@@ -3,8 +3,8 @@
 use drypoint_spirv::spv::{BuiltIn, Decoration, MemorySemantics, StorageClass};
 use drypoint_spirv::{Id, Instruction, Layout, Member, Shape, Type as Declared};
 
+use super::item::Item;
 use super::memory::Pointer;
-use super::values::Item;
 use super::{Lowerer, Result};
 use crate::Error;
 use crate::error::within;

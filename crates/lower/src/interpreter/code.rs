@@ -6,12 +6,11 @@
 use fearless_simd::Level;
 use rustc_hash::FxHashMap;
 
-use super::lanes::{Computation, computation};
 use super::registers::Rows;
 use crate::ir::{
-    Access, AtomicOp, Class, Coherence, Label, Operand, Region, Scope, ShuffleMode, SiteId, Statement, Type,
+    Access, AtomicOp, Class, Coherence, Label, MemoryKind, Operand, Region, Scope, ShuffleMode, SiteId, Statement, Type,
 };
-use crate::sanitiser::MemoryKind;
+use crate::lanes::{Computation, computation};
 
 /// Numbers of type `usize` are rows, unless they are named otherwise.
 pub(super) enum Step {

@@ -8,30 +8,11 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::code::{Address, Atomic};
-use super::lanes::{LANES, Row, lanes_of};
 use crate::ir::{AtomicOp, Op, Region, Type};
+use crate::lanes::{LANES, Row, lanes_of};
+use crate::sanitiser::SubgroupAccess;
 
 const WORD: u32 = 4;
-
-/// A buffer for the interpreter to work on.
-#[derive(Clone, Copy, Debug)]
-pub struct Memory<'a> {
-    pub(crate) words: &'a [AtomicU32],
-    pub(crate) size: u32,
-}
-
-impl<'a> Memory<'a> {
-    /// The first `size` bytes of `words`, or all of them if they are fewer.
-    pub fn new(words: &'a [AtomicU32], size: u32) -> Self {
-        Self { words, size: size.min(size_of_val(words).try_into().unwrap_or(u32::MAX)) }
-    }
-
-    /// The addresses of its bytes, by which two bindings of the same memory are found.
-    pub(crate) fn addresses(&self) -> std::ops::Range<usize> {
-        let start = self.words.as_ptr().addr();
-        start..start + self.size as usize
-    }
-}
 
 /// `size` bytes that start with `bytes`, and are zero after them.
 pub(super) fn words_from(bytes: &[u8], size: u32) -> Box<[AtomicU32]> {
@@ -41,7 +22,7 @@ pub(super) fn words_from(bytes: &[u8], size: u32) -> Box<[AtomicU32]> {
 }
 
 /// One access by a subgroup.
-pub(crate) struct Request<'a> {
+pub(super) struct Request<'a> {
     pub address: &'a Address,
     /// In bytes, for each lane.
     pub offsets: Row,
@@ -83,6 +64,12 @@ impl<'a> Request<'a> {
             () => Pattern::AllLanes,
         };
         Self { address, offsets, lanes, pattern }
+    }
+
+    #[inline(always)]
+    pub(super) fn for_sanitiser(&self) -> SubgroupAccess<'_> {
+        let Address { region, site, is_atomic, width, .. } = *self.address;
+        SubgroupAccess { region, site, is_atomic, width, offsets: &self.offsets, lanes: self.lanes }
     }
 
     /// Reads the scalar at `place` in the access into `out`, which is two rows if it is wide.

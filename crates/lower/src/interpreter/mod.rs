@@ -1,35 +1,25 @@
 //! Runs the IR on the CPU: 32 lanes at a time under a mask, and workgroups on all threads.
 
 mod code;
-mod lanes;
 mod memory;
 mod registers;
 mod subgroup;
 
-use std::num::NonZeroUsize;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 use std::time::{Duration, Instant};
 
-use drypoint_scene::{Cancel, Cancelled};
+use drypoint_scene::Cancelled;
 use fearless_simd::dispatch;
 
-pub(crate) use lanes::{Row, lanes_of};
-pub use memory::Memory;
-pub(crate) use memory::Request;
-
+use crate::dispatch::{Dispatch, SANITISED_STEP_LIMIT, STEP_LIMIT};
 use crate::ir::SiteId;
-use crate::kernel::{Kernel, LaunchError, Location};
-use crate::print::Printed;
+use crate::kernel::{Kernel, LaunchError, Location, coordinates};
+use crate::lanes::{LANES, lanes_of};
 use crate::sanitiser::{Invocation, Report, Sanitiser};
 use code::Code;
 use subgroup::{State, Subgroup, Surroundings};
-
-/// The default for [`Dispatch::step_limit`]: some tens of seconds of one thread's time.
-pub const STEP_LIMIT: u64 = 10_000_000_000;
-/// The default under the sanitiser, where an endless loop is one of the faults being looked for.
-pub const SANITISED_STEP_LIMIT: u64 = 1_000_000_000;
 
 /// A dispatch runs on the calling thread alone for this long, since starting threads costs about as much.
 const SOLO_TIME: Duration = Duration::from_micros(100);
@@ -38,26 +28,6 @@ const REPEATABLE_INVOCATIONS: u64 = 1 << 16;
 /// A thread claims at most this many invocations at a time, and at most this fraction of its share.
 const CLAIM_INVOCATIONS: u64 = 1 << 14;
 const CLAIMS_PER_THREAD: u64 = 64;
-
-/// One run of a kernel.
-#[derive(Clone, Copy, Debug)]
-pub struct Dispatch<'a> {
-    /// Workgroups along each axis.
-    pub groups: [u32; 3],
-    /// One for each of [`Kernel::buffers`].
-    pub buffers: &'a [Memory<'a>],
-    /// Any that are missing read as zero.
-    pub push_constants: &'a [u8],
-    /// The most threads to use.
-    pub threads: NonZeroUsize,
-    /// The most steps that one workgroup may take, each about one instruction of one subgroup.
-    /// By default [`STEP_LIMIT`], or [`SANITISED_STEP_LIMIT`].
-    pub step_limit: Option<u64>,
-    /// Stops the run between workgroups, and between the time slices of a long one.
-    pub cancel: Option<&'a Cancel>,
-    /// Collects what `debugPrintfEXT` prints, if the kernel was lowered with [`Options::print`](crate::Options::print).
-    pub printed: Option<&'a Printed>,
-}
 
 /// Why a run failed, or what the sanitiser found in it.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -155,6 +125,9 @@ impl<'a> Launch<'a> {
         let buffers = dispatch.buffers.iter().enumerate();
         let group_count = dispatch.groups.iter().fold(1u64, |count, &axis| count.saturating_mul(axis.into()));
         let is_small = group_count.saturating_mul(kernel.invocations().into()) <= REPEATABLE_INVOCATIONS;
+        let sanitiser = || {
+            Sanitiser::new(kernel, dispatch, group_count).ok_or(RunError::TooLargeToCheck { workgroups: group_count })
+        };
         Ok(Self {
             program,
             dispatch,
@@ -162,7 +135,7 @@ impl<'a> Launch<'a> {
                 .map(|(buffer, memory)| kernel.array_length(buffer, memory.size.into(), dispatch.push_constants))
                 .collect::<Result<_, _>>()?,
             push_constants: memory::words_from(dispatch.push_constants, kernel.push_constant_size),
-            sanitiser: kernel.sanitised.then(|| Sanitiser::new(kernel, dispatch, group_count)).transpose()?,
+            sanitiser: kernel.sanitised.then(sanitiser).transpose()?,
             step_limit: dispatch.step_limit.unwrap_or(if kernel.sanitised { SANITISED_STEP_LIMIT } else { STEP_LIMIT }),
             threads: if kernel.sanitised && is_small { 1 } else { dispatch.threads.get() as u64 },
             group_count,
@@ -182,7 +155,7 @@ impl<'a> Launch<'a> {
     /// Runs workgroups until none is left. Calls `tick` between them, and between the time slices of long ones.
     fn work(&self, tick: &mut dyn FnMut()) {
         let kernel = &self.program.kernel;
-        let firsts = (0..kernel.invocations()).step_by(lanes::LANES);
+        let firsts = (0..kernel.invocations()).step_by(LANES);
         let mut subgroups: Vec<_> = firsts.map(|first| Subgroup::new(self, first)).collect();
         let shared = kernel.shared_sizes.iter().map(|&size| memory::words_from(&[], size)).collect();
         let mut around =
@@ -218,7 +191,7 @@ impl<'a> Launch<'a> {
         let mut steps = 0;
         while !self.is_stopped() {
             let mut looping = false;
-            let wholes = subgroups.chunks_mut((kernel.subgroup_size as usize).div_ceil(lanes::LANES));
+            let wholes = subgroups.chunks_mut((kernel.subgroup_size as usize).div_ceil(LANES));
             for parts in wholes.filter(|parts| matches!(parts[0].state, State::Ready | State::Looping(_))) {
                 let steps_left = self.step_limit.saturating_sub(steps);
                 steps += match parts.first_chunk_mut::<2>() {
@@ -270,16 +243,4 @@ fn pass_barrier(subgroups: &mut [Subgroup], around: &mut Surroundings<'_>) -> bo
         .filter(|subgroup| waiting(subgroup).is_some())
         .for_each(|subgroup| subgroup.state = State::Ready);
     true
-}
-
-/// The cell of a grid at this place, with x varying fastest.
-pub(crate) fn coordinates(place: u64, size: [u32; 3]) -> [u32; 3] {
-    let [width, height, _] = size.map(u64::from);
-    [place % width, place / width % height, place / width / height].map(|coordinate| coordinate as u32)
-}
-
-impl Kernel {
-    pub(crate) fn local_id(&self, index: u32) -> [u32; 3] {
-        coordinates(index.into(), self.workgroup_size)
-    }
 }

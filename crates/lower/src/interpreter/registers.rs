@@ -5,8 +5,8 @@ use std::collections::BinaryHeap;
 
 use rustc_hash::FxHashMap;
 
-use super::lanes::Row;
 use crate::ir::{Class, Input, Operand, Register, Statement};
+use crate::lanes::Row;
 
 /// The row in which a launch puts an input.
 pub(super) fn input_row(input: Input) -> usize {

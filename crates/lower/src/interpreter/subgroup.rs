@@ -6,11 +6,11 @@
 use std::sync::atomic::{AtomicU32, Ordering, fence};
 
 use super::code::{Address, Code, Step};
-use super::lanes::{LANES, Row, lanes_of, union};
 use super::memory::Request;
 use super::registers::input_row;
 use super::{Launch, Program};
 use crate::ir::{AtomicOp, Input, Region, ShuffleMode, SiteId};
+use crate::lanes::{LANES, Row, lanes_of, union};
 use crate::sanitiser::{Effect, Watcher};
 
 /// After this many steps a looping subgroup lets the others run, since it may be waiting for one of them.
@@ -203,7 +203,7 @@ impl Subgroup {
         };
         let request = Request::new(address, &self.rows, self.active, stride);
         if let Some(watcher) = &mut around.watcher {
-            watcher.access(self.first_invocation, &request, effect, scalars);
+            watcher.access(self.first_invocation, &request.for_sanitiser(), effect, scalars);
         }
         let _lock = request.lock_if_wide();
         match step {

@@ -2,16 +2,16 @@
 
 use std::cell::{Cell, RefCell};
 
-use super::{Class, Expression, Input, Label, Operand, Register, Statement, Type, Value};
+use super::{Class, Label, Operand, Register, Statement};
 
-/// Its methods take `&self`, so that [`Value`]s can refer to it and formulas can be written with operators.
+/// Its methods take `&self`, so that [`Value`](super::Value)s can refer to it and formulas can be written with operators.
 #[derive(Default)]
 pub(crate) struct Builder {
     body: RefCell<Vec<Statement>>,
     registers: Cell<u32>,
     labels: Cell<u32>,
     emitted: Cell<usize>,
-    /// Whether float operations are now emitted as [`Expression::exact`].
+    /// Whether float operations are now emitted as [`Expression::exact`](super::Expression::exact).
     pub exact: Cell<bool>,
 }
 
@@ -53,47 +53,5 @@ impl Builder {
 
     pub fn assign(&self, result: Register, value: impl Into<Operand>) {
         self.emit(Statement::copy(result, value.into()));
-    }
-
-    pub fn value(&self, operand: impl Into<Operand>, ty: Type) -> Value<'_> {
-        Value { builder: self, operand: operand.into(), ty }
-    }
-
-    pub fn u32(&self, constant: u32) -> Value<'_> {
-        self.value(Operand::Constant(constant.into()), Type::U32)
-    }
-
-    /// Emits the statement that `define` makes for a new register, and returns that register's value.
-    pub fn define(&self, ty: Type, define: impl FnOnce(Register) -> Statement) -> Value<'_> {
-        let result = self.register(ty.class());
-        self.emit(define(result));
-        self.value(result, ty)
-    }
-
-    /// Folds the expression if its operands are constants.
-    pub fn compute(&self, expression: Expression) -> Value<'_> {
-        let ty = expression.result_type();
-        match expression.fold() {
-            Some(bits) => self.value(Operand::Constant(bits), ty),
-            None => self.define(ty, |result| Statement::Compute { result, expression }),
-        }
-    }
-
-    pub fn input(&self, input: Input) -> Value<'_> {
-        self.define(Type::U32, |result| Statement::Input { result, input })
-    }
-
-    pub fn ballot(&self, condition: Value<'_>, lanes: Value<'_>) -> Value<'_> {
-        self.define(Type::U32, |result| Statement::Ballot {
-            result,
-            condition: condition.operand,
-            lanes: lanes.operand,
-        })
-    }
-
-    /// The invocation's place in its workgroup, with x varying fastest. Each run of 32 is a subgroup.
-    pub fn local_index(&self, workgroup_size: [u32; 3]) -> Value<'_> {
-        let [x, y, z] = [0, 1, 2].map(|axis| self.input(Input::LocalId(axis)));
-        (z * workgroup_size[1] + y) * workgroup_size[0] + x
     }
 }

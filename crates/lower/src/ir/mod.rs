@@ -12,6 +12,7 @@ mod value;
 
 pub(crate) use builder::Builder;
 pub(crate) use evaluate::{Evaluator, Lane};
+pub use statement::MemoryKind;
 pub(crate) use statement::{
     Access, AtomicOp, Coherence, Input, Label, Region, Scope, ShuffleMode, SiteId, Statement, Term, Unroll, block,
     exits_to, never_falls_through, visit, visit_mut,

@@ -1,7 +1,6 @@
 //! Statements, and the walks over them that every pass shares.
 
 use super::{Expression, Op, Operand, Register, Type};
-use crate::sanitiser::MemoryKind;
 
 /// An index into a kernel's sites.
 pub(crate) type SiteId = u32;
@@ -78,6 +77,17 @@ pub(crate) enum AtomicOp {
 pub(crate) enum Scope {
     Workgroup,
     Device,
+}
+
+/// The kinds of memory that invocations share. A fence or a barrier names those that it orders.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MemoryKind {
+    /// A workgroup's shared variables.
+    Shared,
+    /// Storage buffers.
+    Buffer,
+    /// Storage images and texel buffers.
+    Image,
 }
 
 /// How a shuffle's `source` names the lane to read.

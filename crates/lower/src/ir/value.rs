@@ -2,7 +2,7 @@
 
 use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Not, Rem, Shl, Shr, Sub};
 
-use super::{Builder, Class, Expression, Op, Operand, Type};
+use super::{Builder, Class, Expression, Input, Op, Operand, Register, Statement, Type};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Value<'b> {
@@ -49,6 +49,50 @@ impl Other for f64 {
 impl From<Value<'_>> for Operand {
     fn from(value: Value<'_>) -> Self {
         value.operand
+    }
+}
+
+impl Builder {
+    pub fn value(&self, operand: impl Into<Operand>, ty: Type) -> Value<'_> {
+        Value { builder: self, operand: operand.into(), ty }
+    }
+
+    pub fn u32(&self, constant: u32) -> Value<'_> {
+        self.value(Operand::Constant(constant.into()), Type::U32)
+    }
+
+    /// Emits the statement that `define` makes for a new register, and returns that register's value.
+    pub fn define(&self, ty: Type, define: impl FnOnce(Register) -> Statement) -> Value<'_> {
+        let result = self.register(ty.class());
+        self.emit(define(result));
+        self.value(result, ty)
+    }
+
+    /// Folds the expression if its operands are constants.
+    pub fn compute(&self, expression: Expression) -> Value<'_> {
+        let ty = expression.result_type();
+        match expression.fold() {
+            Some(bits) => self.value(Operand::Constant(bits), ty),
+            None => self.define(ty, |result| Statement::Compute { result, expression }),
+        }
+    }
+
+    pub fn input(&self, input: Input) -> Value<'_> {
+        self.define(Type::U32, |result| Statement::Input { result, input })
+    }
+
+    pub fn ballot(&self, condition: Value<'_>, lanes: Value<'_>) -> Value<'_> {
+        self.define(Type::U32, |result| Statement::Ballot {
+            result,
+            condition: condition.operand,
+            lanes: lanes.operand,
+        })
+    }
+
+    /// The invocation's place in its workgroup, with x varying fastest. Each run of 32 is a subgroup.
+    pub fn local_index(&self, workgroup_size: [u32; 3]) -> Value<'_> {
+        let [x, y, z] = [0, 1, 2].map(|axis| self.input(Input::LocalId(axis)));
+        (z * workgroup_size[1] + y) * workgroup_size[0] + x
     }
 }
 

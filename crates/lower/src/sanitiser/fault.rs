@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::ir::MemoryKind;
 use crate::kernel::Location;
 
 /// One invocation of a dispatch.
@@ -37,17 +38,6 @@ impl fmt::Display for MemoryAccess {
             (if self.atomic { "atomically " } else { "" }, if self.writes { "writes" } else { "reads" });
         write!(formatter, "{manner}{verb} `{}`", self.target)
     }
-}
-
-/// The kinds of memory that invocations share. A fence or a barrier names those that it orders.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum MemoryKind {
-    /// A workgroup's shared variables.
-    Shared,
-    /// Storage buffers.
-    Buffer,
-    /// Storage images and texel buffers.
-    Image,
 }
 
 /// The kinds of fault.

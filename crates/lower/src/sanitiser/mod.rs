@@ -15,14 +15,14 @@ use std::sync::{Mutex, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use fault::{Fault, FaultKind, Invocation, MemoryAccess, MemoryKind, Report};
+pub use fault::{Fault, FaultKind, Invocation, MemoryAccess, Report};
 pub use suppress::{BadSuppression, Suppression};
-pub(crate) use watcher::Watcher;
+pub(crate) use watcher::{SubgroupAccess, Watcher};
 
+use crate::dispatch::{Dispatch, Memory};
 use crate::image;
-use crate::interpreter::{Dispatch, Memory, RunError, coordinates};
 use crate::ir::{Access, Region, Scope, SiteId, Statement, visit};
-use crate::kernel::{Kernel, MemoryUse};
+use crate::kernel::{Kernel, MemoryUse, coordinates};
 use shadow::{BufferShadow, Grain};
 use stamp::Format;
 
@@ -66,7 +66,8 @@ pub(crate) struct Sanitiser<'a> {
 }
 
 impl<'a> Sanitiser<'a> {
-    pub fn new(kernel: &'a Kernel, dispatch: &Dispatch<'a>, group_count: u64) -> Result<Self, RunError> {
+    /// Returns `None` if the dispatch has too many workgroups to track.
+    pub fn new(kernel: &'a Kernel, dispatch: &Dispatch<'a>, group_count: u64) -> Option<Self> {
         let (mut grains, mut written, mut has_fence) = (FxHashMap::default(), FxHashSet::default(), false);
         visit(&kernel.body, &mut |statement| {
             let (access, scalars) = match statement {
@@ -81,8 +82,7 @@ impl<'a> Sanitiser<'a> {
                 written.insert(access.region);
             }
         });
-        let too_many = || RunError::TooLargeToCheck { workgroups: group_count };
-        let format = Format::new(group_count, kernel.sites.len()).ok_or_else(too_many)?;
+        let format = Format::new(group_count, kernel.sites.len())?;
         let published = bytemuck::try_zeroed_slice_box(if has_fence { group_count as usize } else { 0 });
         let mut sanitiser = Self {
             kernel,
@@ -93,7 +93,7 @@ impl<'a> Sanitiser<'a> {
             shadow_of: vec![None; kernel.buffers.len()],
             starts: FxHashMap::default(),
             push_constants: dispatch.push_constants,
-            published: published.map_err(|()| too_many())?,
+            published: published.ok()?,
             faults: Mutex::default(),
         };
         let mut by_address: Vec<_> = dispatch.buffers.iter().map(Memory::addresses).enumerate().collect();
@@ -117,7 +117,7 @@ impl<'a> Sanitiser<'a> {
                 sanitiser.starts.extend(sanitiser.shadow_of[buffer].map(|(_, start)| (site, start)));
             }
         });
-        Ok(sanitiser)
+        Some(sanitiser)
     }
 
     /// Gives one shadow to some buffers, which together cover the addresses `all`.

@@ -10,9 +10,9 @@
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::SeqCst;
 
+use super::Effect;
 use super::stamp::{Format, Stamp};
-use super::{Effect, MemoryKind};
-use crate::ir::{SUBGROUP_SIZE, Scope};
+use crate::ir::{MemoryKind, SUBGROUP_SIZE, Scope};
 use crate::kernel::MAX_INVOCATIONS;
 
 /// The interpreter runs invocations in batches of 32, and each batch passes a fence together.

@@ -8,9 +8,22 @@ use rustc_hash::FxHashSet;
 use super::order::Order;
 use super::shadow::{Block, BufferShadow, Cell, Grain, SharedShadow};
 use super::stamp::Stamp;
-use super::{Cause, Effect, Fault, FaultKind, MemoryKind, Sanitiser};
-use crate::interpreter::{Request, Row, lanes_of};
-use crate::ir::{Region, Scope, SiteId};
+use super::{Cause, Effect, Fault, FaultKind, Sanitiser};
+use crate::ir::{MemoryKind, Region, Scope, SiteId};
+use crate::lanes::{Row, lanes_of};
+
+/// One memory access by the lanes of a subgroup.
+pub(crate) struct SubgroupAccess<'a> {
+    pub region: Region,
+    pub site: SiteId,
+    pub is_atomic: bool,
+    /// The size of each scalar in bytes.
+    pub width: u32,
+    /// Each lane's offset into the region, in bytes.
+    pub offsets: &'a Row,
+    /// A mask of the lanes that take part.
+    pub lanes: u32,
+}
 
 pub(crate) struct Watcher<'a> {
     sanitiser: &'a Sanitiser<'a>,
@@ -66,36 +79,35 @@ impl<'a> Watcher<'a> {
     }
 
     /// Checks and records an access that is about to happen. `scalars` has a bit for each part of it that counts.
-    pub fn access(&mut self, first_invocation: u32, request: &Request<'_>, effect: Effect, scalars: u32) {
+    pub fn access(&mut self, first_invocation: u32, access: &SubgroupAccess<'_>, effect: Effect, scalars: u32) {
         let Self { sanitiser, shared, order, findings } = self;
-        let address = request.address;
-        let memory = match address.region {
-            _ if request.lanes == 0 => return,
+        let memory = match access.region {
+            _ if access.lanes == 0 => return,
             Region::Shared(_) => MemoryKind::Shared,
             Region::Buffer(number) if sanitiser.kernel.buffers[number].image_size.is_some() => MemoryKind::Image,
             Region::Buffer(_) => MemoryKind::Buffer,
             _ => return,
         };
-        if address.is_atomic {
+        if access.is_atomic {
             order.note_atomic(effect);
         }
         if effect != Effect::Read {
             order.note_write(first_invocation, memory);
         }
-        let first = sanitiser.format.stamp(order.now(), address.site, address.is_atomic, first_invocation);
-        let (offsets, width) = (&request.offsets, address.width);
+        let first = sanitiser.format.stamp(order.now(), access.site, access.is_atomic, first_invocation);
+        let (offsets, width) = (access.offsets, access.width);
         let mut inspection = Inspection { order, findings, offsets, width, memory, first, effect, scalars };
-        match address.region {
+        match access.region {
             Region::Shared(number) => {
                 let SharedShadow { grain, blocks } = &mut shared[number];
-                let mut lanes = request.lanes;
+                let mut lanes = access.lanes;
                 while lanes != 0 {
                     lanes = inspection.run::<true, _>(lanes, *grain, |number| &mut blocks[number]);
                 }
             }
             Region::Buffer(number) => match sanitiser.shadow_of[number] {
-                Some((shadow, 0)) => inspection.run_in_buffer(request.lanes, &sanitiser.shadows[shadow]),
-                Some((shadow, start)) => inspection.run_shifted(request.lanes, &sanitiser.shadows[shadow], start),
+                Some((shadow, 0)) => inspection.run_in_buffer(access.lanes, &sanitiser.shadows[shadow]),
+                Some((shadow, start)) => inspection.run_shifted(access.lanes, &sanitiser.shadows[shadow], start),
                 None => {}
             },
             _ => {}

@@ -3,7 +3,7 @@
 use super::bins::ROWS;
 use super::blend::Combined;
 use super::chunk::{Action, Chunk, ChunkBuilder, Geometry, Operation};
-use super::coverage::{Coverage, Measure, SAMPLES, Shapes};
+use super::coverage::{Coverage, Measure, Shapes};
 use super::format::{Float, Format, Swatch, Unorm8};
 use super::gradient::GradientField;
 use super::image::ImageField;
@@ -11,6 +11,7 @@ use super::job::Job;
 use super::output::{Rows, Staging};
 use super::plane::{Storage, TILE, convert, tiles_of};
 use super::precision::{FaintLayers, Precision};
+use super::sample_rows::SAMPLES;
 use super::samples;
 use super::shade::{Grid, Handoff, OnGrid, Painter, Shaded};
 use super::solid::Solid;

@@ -1,7 +1,7 @@
 //! One picture to draw, and the sizes that follow from it.
 
 use super::bins::ROWS;
-use super::coverage::SAMPLES;
+use super::sample_rows::SAMPLES;
 use crate::budget::Account;
 use crate::plan::Plan;
 use crate::texture::Baked;

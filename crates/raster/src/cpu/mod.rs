@@ -28,6 +28,7 @@ mod sample_rows;
 mod samples;
 mod section;
 mod shade;
+mod slopes;
 mod solid;
 mod sprites;
 mod sweep;

@@ -12,8 +12,8 @@
 //! makes the result exact where several passes coincide. Each pixel is judged by itself, so every window of a picture
 //! agrees. `gpu/kernels/area.glsl` does the same.
 
-use super::coverage::{SAMPLES, Slopes};
-use super::sample_rows::{Crossed, SAMPLE_ROWS, SampleRows};
+use super::sample_rows::{Crossed, SAMPLE_ROWS, SAMPLES, SampleRows};
+use super::slopes::Slopes;
 use super::sweep::{Deltas, ORIGIN};
 use crate::plan::unseen;
 use crate::simd::*;

@@ -1,11 +1,12 @@
 //! Where a batch of lines crosses the rows of samples of a band, and whether a shape needs to be sampled at all.
 
 use super::bins::ROWS;
-use super::coverage::SAMPLES;
 use super::sweep::ORIGIN;
 use crate::simd::*;
 use std::ops::Range;
 
+/// In seamless drawing a pixel is this many columns wide and rows high.
+pub const SAMPLES: usize = 4;
 /// Rows of samples in a band.
 pub const SAMPLE_ROWS: usize = ROWS * SAMPLES;
 /// With more lines than this in a band, sampling a shape is faster than trying each pair of them.

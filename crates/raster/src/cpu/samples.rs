@@ -1,8 +1,8 @@
 //! Between pixels and the samples of seamless drawing. Four bands of samples make one band of pixels.
 
-use super::coverage::SAMPLES;
 use super::format::Format;
 use super::plane::{Plane, TILE, is_same};
+use super::sample_rows::SAMPLES;
 use super::sweep::ORIGIN;
 use crate::simd::*;
 use bytemuck::Zeroable;

@@ -1,8 +1,8 @@
 //! Painting with colours that differ from pixel to pixel, a tile at a time.
 
-use super::coverage::SAMPLES;
 use super::format::Format;
 use super::plane::{Plane, TILE, tiles_of};
+use super::sample_rows::SAMPLES;
 use super::sweep::{Brush, ORIGIN, Weighting, inside};
 use crate::simd::*;
 use std::ops::Range;

@@ -1,7 +1,7 @@
 //! Filtered layers: the source is drawn by the engine, filtered by `filtra`, and painted as a texture.
 
 use super::graph::Footprint;
-use super::layout::{Recipe, Request, Target};
+use super::request::Request;
 use super::shadow::{self, Shadow};
 use super::{Nested, axis_scales, texel_bytes};
 use crate::Error;
@@ -50,7 +50,7 @@ impl Default for Scratch {
 
 impl<'a> FilteredLayer<'a> {
     /// What the layer needs in order to show in the `visible` pixels, if anything of it can.
-    pub fn request(filtered: &'a Filtered, view: Affine, visible: Rect) -> Option<Request<'a>> {
+    pub fn request(filtered: &'a Filtered, view: Affine, visible: Rect) -> Option<Request<Self>> {
         let placed = view * filtered.transform;
         let [scale_x, scale_y] = axis_scales(placed);
         // Filters work along the axes of their own space, so any rotation is left for the painting of the result.
@@ -80,7 +80,9 @@ impl<'a> FilteredLayer<'a> {
         let layer = Self { filtered, to_texels, region, needed, footprint };
         let size = [needed.width() as u32, needed.height() as u32];
         (size[0] > 0 && size[1] > 0).then(|| Request {
-            target: Target { size, recipe: Recipe::Filtered(layer), key: None },
+            size,
+            recipe: layer,
+            key: None,
             to_pixels: to_pixels * Affine::translate(needed.origin().to_vec2()),
             sampling: Sampling::Bilinear,
             repeats: [false; 2],

@@ -2,6 +2,7 @@
 
 use super::filter::FilteredLayer;
 use super::pattern::Tile;
+use super::request::{Key, Request};
 use super::{axis_scales, texel_bytes};
 use crate::plan::Plan;
 use crate::plan::pixels::floor;
@@ -55,23 +56,6 @@ pub(super) enum Recipe<'a> {
     Filtered(FilteredLayer<'a>),
 }
 
-/// What one texture needs.
-pub(super) struct Request<'a> {
-    pub target: Target<'a>,
-    /// From the texels to the window's pixels.
-    pub to_pixels: Affine,
-    pub sampling: Sampling,
-    pub repeats: [bool; 2],
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Key {
-    /// Where the image or the pattern's scene is in memory.
-    pub address: usize,
-    /// Whatever else the texels depend on.
-    pub variant: [u64; 7],
-}
-
 impl<'a> Layout<'a> {
     pub fn new(scene: &'a Encoding, plan: &Plan, antialias: Antialias) -> Self {
         let mut layout = Self {
@@ -84,8 +68,12 @@ impl<'a> Layout<'a> {
         for (texture, visible) in plan.textures(scene) {
             let request = match &scene.textures[texture as usize].source {
                 Source::Image(image) => Some(image_request(image, plan.view)),
-                Source::Pattern(pattern) => Tile::request(pattern, plan.view, visible, antialias),
-                Source::Filtered(filtered) => FilteredLayer::request(filtered, plan.view, visible),
+                Source::Pattern(pattern) => {
+                    Tile::request(pattern, plan.view, visible, antialias).map(|request| request.map(Recipe::Tile))
+                }
+                Source::Filtered(filtered) => {
+                    FilteredLayer::request(filtered, plan.view, visible).map(|request| request.map(Recipe::Filtered))
+                }
             };
             if let Some(request) = request {
                 layout.place(texture, request);
@@ -94,7 +82,9 @@ impl<'a> Layout<'a> {
         layout
     }
 
-    fn place(&mut self, texture: u32, Request { target, to_pixels, sampling, repeats }: Request<'a>) {
+    fn place(&mut self, texture: u32, request: Request<Recipe<'a>>) {
+        let Request { size, recipe, key, to_pixels, sampling, repeats } = request;
+        let target = Target { size, recipe, key };
         let from_pixels = to_pixels.inverse();
         if !from_pixels.is_finite() {
             return;
@@ -191,20 +181,22 @@ impl Target<'_> {
     }
 }
 
-fn image_request(image: &Image, view: Affine) -> Request<'_> {
+fn image_request(image: &Image, view: Affine) -> Request<Recipe<'_>> {
     let to_pixels = view * image.transform;
     let own_size = [image.pixels.width(), image.pixels.height()];
     let scale = axis_scales(to_pixels);
     let size = [0, 1].map(|axis| ((f64::from(own_size[axis]) * scale[axis] + 0.999) as u32).clamp(1, own_size[axis]));
     if image.sampling == Sampling::Nearest || size == own_size {
-        let target = Target { size: own_size, recipe: Recipe::Image(&image.pixels), key: None };
-        return Request { target, to_pixels, sampling: image.sampling, repeats: [false; 2] };
+        let recipe = Recipe::Image(&image.pixels);
+        return Request { size: own_size, recipe, key: None, to_pixels, sampling: image.sampling, repeats: [false; 2] };
     }
     let [enlarge_x, enlarge_y] = [0, 1].map(|axis| f64::from(own_size[axis]) / f64::from(size[axis]));
     let variant = [size[0].into(), size[1].into(), 0, 0, 0, 0, 0];
     let key = Some(Key { address: Arc::as_ptr(&image.pixels).addr(), variant });
     Request {
-        target: Target { size, recipe: Recipe::Reduced(&image.pixels), key },
+        size,
+        recipe: Recipe::Reduced(&image.pixels),
+        key,
         to_pixels: to_pixels * Affine::scale_non_uniform(enlarge_x, enlarge_y),
         sampling: if scale[0].max(scale[1]) > 1.0 { image.sampling } else { Sampling::Bilinear },
         repeats: [false; 2],

@@ -10,6 +10,7 @@ mod graph;
 mod layout;
 mod pattern;
 mod reduce;
+mod request;
 mod shadow;
 
 pub use layout::Layout;
@@ -18,7 +19,8 @@ use crate::budget::{Account, Budget};
 use crate::{Error, threads};
 use drypoint_scene::{Antialias, Rgba8, Sampling, Scene, Surface, SurfaceMut, View};
 use kurbo::{Affine, Rect, Vec2};
-use layout::{Key, Recipe};
+use layout::Recipe;
+use request::Key;
 use std::any::Any;
 use std::collections::HashMap;
 use std::sync::Arc;

@@ -1,6 +1,6 @@
 //! Pattern tiles. A tile is given a whole number of texels, so that it repeats without a seam.
 
-use super::layout::{Key, Recipe, Request, Target};
+use super::request::{Key, Request};
 use super::{Nested, axis_scales};
 use crate::Error;
 use crate::outline::transformed_bounds;
@@ -53,7 +53,7 @@ pub(super) struct Tile<'a> {
 
 impl<'a> Tile<'a> {
     /// What the pattern needs in order to show in the `visible` pixels, if it can.
-    pub fn request(pattern: &'a Pattern, view: Affine, visible: Rect, antialias: Antialias) -> Option<Request<'a>> {
+    pub fn request(pattern: &'a Pattern, view: Affine, visible: Rect, antialias: Antialias) -> Option<Request<Self>> {
         let placed = view * pattern.transform;
         let [scale_x, scale_y] = axis_scales(placed);
         let tile_width = (pattern.size.width * scale_x).round().max(1.0);
@@ -68,13 +68,10 @@ impl<'a> Tile<'a> {
         let x = Span::new(tile_width, needed.x0, needed.x1);
         let y = Span::new(tile_height, needed.y0, needed.y1);
         let variant = [x.first, y.first, x.count, y.count, scale_x, scale_y, (antialias as u8).into()];
-        let target = Target {
-            size: [x.count.max(1.0) as u32, y.count.max(1.0) as u32],
-            recipe: Recipe::Tile(Self { pattern, to_texels, x, y }),
-            key: Some(Key { address: Arc::as_ptr(&pattern.tile).addr(), variant: variant.map(f64::to_bits) }),
-        };
         Some(Request {
-            target,
+            size: [x.count.max(1.0) as u32, y.count.max(1.0) as u32],
+            recipe: Self { pattern, to_texels, x, y },
+            key: Some(Key { address: Arc::as_ptr(&pattern.tile).addr(), variant: variant.map(f64::to_bits) }),
             to_pixels: to_pixels * Affine::translate((x.origin + x.first, y.origin + y.first)),
             sampling: Sampling::Bicubic,
             repeats: [x.count == x.tile, y.count == y.tile],

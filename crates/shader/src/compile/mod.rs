@@ -32,7 +32,7 @@ pub use self::options::Options;
 use self::splice::Spliced;
 use crate::error::capability_name;
 use crate::isolate::{Budget, Fault};
-use crate::validate::{Recipe, optimize_with};
+use crate::validate::optimize_with;
 use crate::{
     Client, Diagnostic, Error, MAX_SOURCE_BYTES, Module, Severity, Source, Stage, TargetEnv, parse_stage, stack,
     stage_of_path,
@@ -61,7 +61,7 @@ impl Compiled {
     /// SPIRV-Tools is older than the compilers, and knows some extensions only in part. So if the module `is_own`, just
     /// compiled here, and has an extension, then any failure is put down to that.
     pub(crate) fn optimized(mut self, options: &Options, is_own: bool) -> Result<Self, Error> {
-        let outcome = options.optimize.then(|| optimize_with(&self.module, Recipe::of(options, &self.module)));
+        let outcome = options.optimize.then(|| optimize_with(&self.module, options.optimizer_settings(&self.module)));
         let extensions = self.module.globals().filter(|global| is_own && global.op == Op::Extension);
         let extensions: Vec<_> = extensions.map(|extension| extension.string(0)).collect();
         let reason = match outcome {
@@ -153,7 +153,7 @@ struct Gathered {
 fn gather(source: &Source, options: &Options) -> Result<Gathered, Error> {
     options.check()?;
     source.check_is_text()?;
-    crate::load::refuse_other_language(source, false)?;
+    source.refuse_other_language(false)?;
     if source.text().len() + options.preamble.len() > MAX_SOURCE_BYTES {
         return Err(Error::TooLong { file: source.name() });
     }
@@ -196,7 +196,7 @@ fn compile_afresh(source: &Source, options: &Options) -> Result<Outcome, Error> 
     diagnostics.extend(log::diagnostics(&output.log, &spliced, settings.is_glslc));
     let has_error = diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error);
     let Some(words) = output.words.filter(|_| !has_error) else {
-        crate::load::refuse_other_language(source, true)?;
+        source.refuse_other_language(true)?;
         diagnostics.extend((!has_error).then(|| Diagnostic::new(Severity::Error, "glslang failed and gave no reason")));
         return Err(failure(diagnostics));
     };

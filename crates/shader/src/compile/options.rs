@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use super::{Glslc, directives};
-use crate::{Cache, Client, Error, Source, Stage, TargetEnv};
+use crate::validate::OptimizerSettings;
+use crate::{Cache, Client, Error, Module, Source, Stage, TargetEnv};
 
 /// How to compile. By default: for Vulkan, through the user's cache.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -71,5 +72,16 @@ impl Options {
             }
         }
         Ok(())
+    }
+
+    pub(super) fn optimizer_settings(&self, module: &Module) -> OptimizerSettings {
+        let Some(glslc) = &self.glslc else { return OptimizerSettings::for_speed(module) };
+        OptimizerSettings {
+            target_env: self.target_env.unwrap_or(TargetEnv::Vulkan1_0),
+            is_glslc: true,
+            for_size: glslc.for_size,
+            strips_names: !self.debug_info,
+            preserves_bindings: glslc.preserve_bindings,
+        }
     }
 }

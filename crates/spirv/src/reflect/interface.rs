@@ -5,10 +5,9 @@ use std::fmt;
 use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 
-use super::Access;
 use crate::fold::Value;
 use crate::spv::BuiltIn;
-use crate::{Id, Layout, Scalar, ScalarKind, Stage, Version};
+use crate::{Access, Id, Layout, Scalar, ScalarKind, Stage, Version};
 
 /// Everything that a pipeline must know of a module.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

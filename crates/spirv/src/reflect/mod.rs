@@ -1,19 +1,18 @@
 //! Reflection: each entry point's descriptors and the rest of its interface.
 
-mod access;
 mod interface;
+mod uses;
 
 use std::collections::{BTreeMap, HashSet};
 
-pub use access::Access;
-pub(crate) use access::VariableUses;
 pub use interface::*;
+pub(crate) use uses::VariableUses;
 
 use crate::calls::CallGraph;
 use crate::layout::Unfolder;
 use crate::shared_memory::SharedMemory;
 use crate::spv::{BuiltIn, Decoration, Dim, Op, StorageClass};
-use crate::{EntryPoint, Error, Id, Image, Layout, Module, Shape, Stage, Type};
+use crate::{Access, EntryPoint, Error, Id, Image, Layout, Module, Shape, Stage, Type};
 
 impl Module {
     /// Finds what each entry point statically uses. Specialisation constants have their defaults: to reflect other

@@ -9,7 +9,7 @@
 
 use std::collections::BinaryHeap;
 
-use crate::module::IdMap;
+use crate::id_map::IdMap;
 use crate::spv::Op;
 use crate::{Function, Id, Instruction, Module, Type};
 

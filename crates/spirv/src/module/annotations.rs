@@ -31,7 +31,7 @@ struct Record {
 
 /// Every annotation of a module, sorted by key.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Annotations {
+pub(super) struct Annotations {
     records: Vec<Record>,
     has_groups: bool,
 }

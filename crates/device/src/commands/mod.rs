@@ -1,16 +1,18 @@
 //! Work that is recorded once and submitted many times.
 
+mod texel_copies;
+
 use std::fmt;
 use std::time::{Duration, Instant};
 
 use drypoint_lower::IMAGE_SIZE_BYTES;
 use drypoint_spirv::Access;
 
-use crate::backend::{Dispatch, GRANULE, MOST_VALUE_BYTES, Replay, Resource, TexelCopy, Ticket};
+use crate::backend::{Dispatch, GRANULE, MOST_VALUE_BYTES, Replay, Resource, TexelCopy};
 use crate::batch::Batch;
 use crate::bind::{self, Given};
 use crate::fragment::Pass;
-use crate::memory::Span;
+use crate::memory::{Span, Ticket};
 use crate::queue::Queue;
 use crate::staged_texture::Staging;
 use crate::{
@@ -118,7 +120,7 @@ impl Commands {
                         Some(pass) => pass.input(parameter, name, tensor, &mut staging)?,
                         None => staging.texture(device, (interface, &given), index, (name, tensor))?,
                     };
-                    let sampling = bind::sampling_for(image.format, arguments.sampling);
+                    let sampling = image.format.usable_sampling(arguments.sampling);
                     Resource::Texture(image, sampling)
                 }
                 (_, Some((name, argument, named)), _) => {

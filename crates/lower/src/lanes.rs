@@ -56,7 +56,7 @@ impl Row {
 
 /// The bits that are set in any lane's word. Unlike `fold` it is always inlined, into the caller's instruction set.
 #[inline(always)]
-pub(super) fn union(word: impl Fn(usize) -> u32) -> u32 {
+pub(crate) fn union(word: impl Fn(usize) -> u32) -> u32 {
     let mut bits = 0;
     for lane in 0..LANES {
         bits |= word(lane);
@@ -75,9 +75,9 @@ pub(crate) fn lanes_of(mut mask: u32) -> impl Iterator<Item = usize> {
 }
 
 /// An operation bound to its rows. It takes a subgroup's registers, and its active lanes.
-pub(super) type Computation = Box<dyn Fn(&mut [Row], &Row) + Send + Sync>;
+pub(crate) type Computation = Box<dyn Fn(&mut [Row], &Row) + Send + Sync>;
 
-pub(super) fn computation(level: Level, op: Op, ty: Type, result: usize, operands: [usize; 3]) -> Computation {
+pub(crate) fn computation(level: Level, op: Op, ty: Type, result: usize, operands: [usize; 3]) -> Computation {
     dispatch!(level, simd => op.evaluate(ty, AllLanes { simd, result, operands }))
 }
 

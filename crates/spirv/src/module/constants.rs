@@ -1,6 +1,6 @@
 //! The values of a module's constants, and specialisation.
 
-use crate::module::IdMap;
+use crate::id_map::IdMap;
 use crate::spv::{Decoration, Op};
 use crate::{Error, Id, Instruction, Module, Scalar, ScalarKind, Type, fold};
 
@@ -48,7 +48,7 @@ impl Constant<'_> {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Constants {
+pub(super) struct Constants {
     by_id: IdMap<Node>,
     elements: Vec<Node>,
 }

@@ -14,7 +14,7 @@ use brotli_decompressor::Decompressor;
 use drypoint_spirv::Module;
 use xxhash_rust::xxh3::Xxh3;
 
-use super::Origin;
+use crate::program::BuiltIn;
 use crate::sync::lock;
 use crate::{Program, Result};
 
@@ -30,14 +30,6 @@ pub struct Recipe {
     /// The name and the value of each macro.
     pub defines: Vec<(&'static str, String)>,
     /// Whether its indices must be kept inside its variables all the same, because the driver may end its loops early.
-    pub clamps_indices: bool,
-}
-
-/// What a built-in program has that others lack.
-#[derive(Clone)]
-pub(crate) struct BuiltIn {
-    /// For OpenGL and OpenGL ES, without its `#version` line.
-    pub glsl: String,
     pub clamps_indices: bool,
 }
 
@@ -57,10 +49,8 @@ impl Recipe {
     }
 
     fn program(&self, Compiled { spirv, glsl }: Compiled) -> Result<Program> {
-        let built_in = Some(BuiltIn { glsl, clamps_indices: self.clamps_indices });
-        let module = Module::from_bytes(&spirv)?;
-        let reflection = module.reflect()?;
-        Program::from_reflected(module, &reflection, Origin { name: self.name.into(), built_in, ..Origin::default() })
+        let built_in = BuiltIn { glsl, clamps_indices: self.clamps_indices };
+        Program::from_built_in(self.name, Module::from_bytes(&spirv)?, built_in)
     }
 
     #[cfg(feature = "compiler")]
@@ -156,5 +146,10 @@ pub fn pack(recipes: impl IntoIterator<Item = Recipe>) -> Result<Vec<u8>> {
 
 /// This crate's own kernels.
 pub fn recipes() -> Vec<Recipe> {
-    vec![crate::loop_cap::probe()]
+    vec![loop_cap_probe()]
+}
+
+/// The kernel behind [`Device::loop_cap`](crate::Device::loop_cap).
+pub(crate) fn loop_cap_probe() -> Recipe {
+    Recipe { name: "loop_cap.comp", text: include_str!("loop_cap.comp"), ..Recipe::default() }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::constants::literal;
+use super::constants::literal;
 use crate::spv::Op;
 use crate::{Error, Id, Instruction, Module};
 

@@ -1,16 +1,26 @@
 //! A module's words, cut into instructions and indexed by id.
 
+mod annotations;
+mod constants;
+mod entry_points;
+mod functions;
+mod type_table;
+
 use std::fmt;
 use std::ops::Range;
 
 use serde::{Serialize, Serializer};
 
-use crate::annotations::Annotations;
-use crate::constants::Constants;
+pub use constants::Constant;
+pub use entry_points::EntryPoint;
+pub use functions::{Block, Function};
+
 use crate::limits::MAX_ID_BOUND;
 use crate::spv::{Capability, MAGIC_NUMBER, Op};
-use crate::types::Types;
-use crate::{EntryPoint, Error, Function, Id, Instruction, InstructionSet, grammar};
+use crate::{Error, Id, Instruction, InstructionSet, grammar};
+use annotations::Annotations;
+use constants::Constants;
+use type_table::Types;
 
 /// The indices of the words that start a module.
 pub mod header {
@@ -100,11 +110,11 @@ pub struct Module {
     definitions: Vec<u32>,
     /// Sorted by id.
     imports: Vec<(Id, InstructionSet)>,
-    pub(crate) annotations: Annotations,
-    pub(crate) types: Types,
-    pub(crate) constants: Constants,
-    pub(crate) functions: Vec<Function>,
-    pub(crate) entry_points: Vec<EntryPoint>,
+    annotations: Annotations,
+    types: Types,
+    constants: Constants,
+    functions: Vec<Function>,
+    entry_points: Vec<EntryPoint>,
 }
 
 impl Module {
@@ -207,7 +217,7 @@ impl Module {
         self.instructions_in(0..self.functions.first().map_or(self.offsets.len(), |first| first.instructions.start))
     }
 
-    /// The instructions with the given indices, such as those of a [`Function`] or a [`Block`](crate::Block).
+    /// The instructions with the given indices, such as those of a [`Function`] or a [`Block`].
     ///
     /// # Panics
     /// If the range goes past the module's last instruction.
@@ -274,36 +284,4 @@ fn split(words: &[u32]) -> Result<Vec<u32>, Error> {
         offset += length;
     }
     Ok(offsets)
-}
-
-/// Values for some of a module's ids, found in constant time.
-#[derive(Clone, Debug)]
-pub(crate) struct IdMap<T> {
-    /// For each id, one more than its index in `values`, or zero. Zeroed pages cost nothing until they are touched.
-    slots: Vec<u32>,
-    values: Vec<T>,
-}
-
-impl<T> Default for IdMap<T> {
-    fn default() -> Self {
-        Self::new(0)
-    }
-}
-
-impl<T> IdMap<T> {
-    pub fn new(bound: u32) -> Self {
-        Self { slots: vec![0; bound as usize], values: Vec::new() }
-    }
-
-    pub fn get(&self, id: Id) -> Option<&T> {
-        self.values.get((*self.slots.get(id as usize)? as usize).checked_sub(1)?)
-    }
-
-    /// Ignores an id past the bound.
-    pub fn insert(&mut self, id: Id, value: T) {
-        if let Some(slot) = self.slots.get_mut(id as usize) {
-            self.values.push(value);
-            *slot = self.values.len() as u32;
-        }
-    }
 }
