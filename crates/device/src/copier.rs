@@ -1,37 +1,31 @@
-//! Large copies of host memory.
+//! Large copies of host memory, on several threads.
 
 use std::num::NonZeroUsize;
 
-use rayon::prelude::*;
-use rayon::{ThreadPool, ThreadPoolBuilder};
-
-/// The bytes that one thread copies at a time: about as long as waking it takes.
+/// The bytes that one thread copies at a time. Copying them takes about as long as waking the thread.
 const PIECE: usize = 512 << 10;
-/// One thread copies 6 to 12 GB/s, and eight fill the fastest bus.
+/// One thread copies 6 to 12 GB/s, and eight saturate the fastest bus.
 const MAX_THREADS: usize = 8;
 
-/// Copies host memory on several threads, which start at the first large copy.
+/// Copies host memory on the shared thread pool.
 pub(crate) struct Copier {
+    /// `None` means all threads.
     threads: Option<NonZeroUsize>,
-    helpers: std::cell::OnceCell<Option<ThreadPool>>,
 }
 
 impl Copier {
     pub fn new(threads: Option<NonZeroUsize>) -> Self {
-        Self { threads, helpers: Default::default() }
+        Self { threads }
     }
 
     pub fn copy(&self, to: &mut [u8], from: &[u8]) {
-        let start = || {
-            let threads = self.threads.or_else(|| std::thread::available_parallelism().ok())?.get().min(MAX_THREADS);
-            let builder = ThreadPoolBuilder::new().num_threads(threads).thread_name(|_| "drypoint-copy".into());
-            (threads > 1).then(|| builder.build().ok())?
-        };
-        match (to.len() > 2 * PIECE).then(|| self.helpers.get_or_init(start).as_ref()).flatten() {
-            Some(pool) => pool.install(|| {
-                to.par_chunks_mut(PIECE).zip(from.par_chunks(PIECE)).for_each(|(to, from)| to.copy_from_slice(from));
-            }),
-            None => to.copy_from_slice(from),
+        if to.len() <= 2 * PIECE {
+            return to.copy_from_slice(from);
         }
+        let threads = self.threads.map_or_else(drypoint_threads::available, NonZeroUsize::get).min(MAX_THREADS);
+        let pieces = to.chunks_mut(PIECE).zip(from.chunks(PIECE));
+        drypoint_threads::for_each(&mut [(); MAX_THREADS][..threads], pieces, |(), (to, from)| {
+            to.copy_from_slice(from)
+        });
     }
 }

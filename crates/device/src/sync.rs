@@ -1,7 +1,8 @@
 //! Locking and polling.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
+
+pub(crate) use drypoint_threads::lock;
 
 /// How long a wait polls before it sleeps. Waking costs about 25 us, more than a small kernel takes.
 const SPIN: Duration = Duration::from_micros(200);
@@ -35,9 +36,4 @@ pub(crate) fn spin<E>(mut ready: impl FnMut() -> Result<bool, E>) -> Result<bool
         std::thread::yield_now();
     }
     Ok(true)
-}
-
-/// Locks a mutex whatever became of the last holder: no code of the caller's runs under this crate's locks.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -36,8 +36,8 @@ mod simd;
 #[cfg(feature = "gpu")]
 mod tensor_format;
 mod texture;
-pub mod threads;
 
+pub use drypoint_threads as threads;
 #[cfg(feature = "gpu")]
 pub use error::DeviceError;
 pub use error::Error;

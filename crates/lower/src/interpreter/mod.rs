@@ -74,6 +74,8 @@ impl Program {
     /// Runs every workgroup. A sanitised kernel runs to its end whatever is found, and then reports it all.
     pub fn run(&self, dispatch: &Dispatch<'_>) -> Result<(), RunError> {
         let launch = Launch::new(self, dispatch)?;
+        // These are threads of its own. A kernel can run for seconds, and in the shared pool it would limit all other
+        // work in the process to one thread for that long.
         std::thread::scope(|scope| {
             let (started, mut helpers) = (Instant::now(), launch.threads - 1);
             launch.work(&mut || {

@@ -1,8 +1,18 @@
-//! Drypoint's thread pool.
+//! Drypoint's thread pool, which drawing, masks, batches and large copies share.
 //!
-//! A frame can be as short as 100 µs, which is about what it costs to wake a thread and to be woken by it. So the
-//! caller works too, never waits for a helper that has not started, and helpers spin briefly before they sleep.
-//! Handing out a job allocates nothing. The pool starts on first use, and again in a forked child.
+//! A frame can take as little as 100 µs, which is about what it costs to wake a thread and wait for it. The pool is built
+//! for loops that short:
+//!
+//! - The calling thread takes items too, and never waits for a helper thread that has not started.
+//! - Helper threads spin briefly before they sleep, and starting a loop allocates nothing.
+//! - One loop uses the pool at a time. Any other, such as a nested one, runs on its calling thread alone.
+//! - The threads start on first use, and again in a forked child.
+//!
+//! ```
+//! let mut sums = vec![0; drypoint_threads::available()];
+//! drypoint_threads::for_each(&mut sums, 1..=100, |sum, item| *sum += item);
+//! assert_eq!(sums.iter().sum::<i32>(), 5050);
+//! ```
 
 #![allow(unsafe_code)]
 
@@ -25,7 +35,7 @@ pub fn available() -> usize {
 
 /// Calls `work` on every item, on as many threads as there are `workers`; each thread has one of them to itself.
 ///
-/// Items are taken in order. A call made while the pool is busy, such as one inside `work`, runs on its own thread.
+/// Items are taken in order. A call made while the pool is busy, such as one inside `work`, runs on the calling thread.
 ///
 /// # Panics
 ///
@@ -60,8 +70,9 @@ pub fn try_for_each<W: Send, I: Iterator + Send, E: Send>(
     queue.into_inner().unwrap_or_else(PoisonError::into_inner).map(drop)
 }
 
-/// What this crate's locks guard is whole between any two steps, so a holder's panic need not spread.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+/// Locks a mutex even if a thread panicked while holding it. Use it only for data that is valid at every point where a
+/// panic can occur.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -76,28 +87,28 @@ fn run(helpers: usize, job: &(dyn Fn() + Sync)) {
     };
     let process = process::id();
     slot.take_if(|pool| pool.process != process);
-    let pool = slot.get_or_insert_with(|| Pool { process, helpers: 0, board: Box::leak(Box::default()) });
-    let board = pool.board;
+    let pool = slot.get_or_insert_with(|| Pool { process, helpers: 0, shared: Box::leak(Box::default()) });
+    let shared = pool.shared;
     // If the system refuses a thread, the job is done by fewer.
-    while pool.helpers < helpers && thread::Builder::new().name("drypoint".into()).spawn(|| board.help()).is_ok() {
+    while pool.helpers < helpers && thread::Builder::new().name("drypoint".into()).spawn(|| shared.help()).is_ok() {
         pool.helpers += 1;
     }
-    board.share(helpers, job);
+    shared.share(helpers, job);
 }
 
 struct Pool {
     /// A forked child has none of its parent's threads.
     process: u32,
     helpers: usize,
-    board: &'static Board,
+    shared: &'static JobSlot,
 }
 
 /// Where a job is posted. The counters change only under the lock; they are atomic so that they can be polled.
 #[derive(Default)]
-struct Board {
+struct JobSlot {
     state: Mutex<State>,
     /// How many more helpers the job can use.
-    seats: AtomicUsize,
+    helpers_wanted: AtomicUsize,
     /// How many helpers are inside the job.
     busy: AtomicUsize,
     posted: Condvar,
@@ -112,15 +123,15 @@ struct State {
     panic: Option<Box<dyn Any + Send>>,
 }
 
-impl Board {
+impl JobSlot {
     fn share(&self, helpers: usize, job: &(dyn Fn() + Sync)) {
         // SAFETY: a helper uses `job` only while it is counted in `busy`, which it enters under the lock and only
-        // while there are seats. This function takes the seats away and sees `busy` at zero before it returns or
-        // unwinds, so `job` is never used after its true lifetime.
+        // while `helpers_wanted` is above zero. This function sets that to zero and sees `busy` at zero before it
+        // returns or unwinds, so `job` is never used after its true lifetime.
         let posted = unsafe { std::mem::transmute::<&(dyn Fn() + Sync), &'static (dyn Fn() + Sync)>(job) };
         let mut state = lock(&self.state);
         state.job = Some(posted);
-        self.seats.store(helpers, Ordering::Relaxed);
+        self.helpers_wanted.store(helpers, Ordering::Relaxed);
         let sleepers = state.sleeping_helpers;
         drop(state);
         match sleepers {
@@ -132,7 +143,7 @@ impl Board {
         let result = panic::catch_unwind(AssertUnwindSafe(job));
 
         let mut state = lock(&self.state);
-        self.seats.store(0, Ordering::Relaxed);
+        self.helpers_wanted.store(0, Ordering::Relaxed);
         state.job = None;
         drop(state);
         let is_done = || self.busy.load(Ordering::Relaxed) == 0;
@@ -149,15 +160,15 @@ impl Board {
     }
 
     fn help(&self) {
-        let has_seat = || self.seats.load(Ordering::Relaxed) > 0;
+        let is_wanted = || self.helpers_wanted.load(Ordering::Relaxed) > 0;
         loop {
-            poll(has_seat);
+            poll(is_wanted);
             let mut state = lock(&self.state);
             state.sleeping_helpers += 1;
-            let mut state = self.posted.wait_while(state, |_| !has_seat()).unwrap_or_else(PoisonError::into_inner);
+            let mut state = self.posted.wait_while(state, |_| !is_wanted()).unwrap_or_else(PoisonError::into_inner);
             state.sleeping_helpers -= 1;
             let Some(job) = state.job else { continue };
-            self.seats.fetch_sub(1, Ordering::Relaxed);
+            self.helpers_wanted.fetch_sub(1, Ordering::Relaxed);
             self.busy.fetch_add(1, Ordering::Relaxed);
             drop(state);
 
@@ -165,7 +176,7 @@ impl Board {
 
             let mut state = lock(&self.state);
             // The job returns when it has nothing left to hand out, so no one else need join it.
-            self.seats.store(0, Ordering::Relaxed);
+            self.helpers_wanted.store(0, Ordering::Relaxed);
             state.panic = state.panic.take().or(result.err());
             if self.busy.fetch_sub(1, Ordering::Relaxed) == 1 && state.caller_sleeps {
                 self.finished.notify_one();
