@@ -103,6 +103,7 @@ exceptions! {
     error: raster::Error => Self::from(convert::Error::from(error)).0;
     error: convert::Error => match error {
         convert::Error::Draw(raster::Error::Device(_) | raster::Error::LoopCap { .. }) => DeviceError::new_err(text(&error)),
+        convert::Error::Draw(raster::Error::OutOfMemory) => OutOfMemoryError::new_err(text(&error)),
         convert::Error::Draw(raster::Error::Scene(error)) => Self::from(error).0,
         convert::Error::Cancelled(error) => Self::from(error).0,
         convert::Error::File(error) | convert::Error::Svg(svg::Error::File(error)) => Self::from(error).0,

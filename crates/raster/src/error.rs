@@ -31,6 +31,10 @@ pub enum Error {
         /// The limit, in bytes.
         limit: u64,
     },
+    /// The system refused memory for outlines that are within the limits. With a lower
+    /// [`Limits::geometry_bytes`](crate::Limits::geometry_bytes), fewer rows are drawn at a time.
+    #[error("there is not enough memory for the picture's outlines")]
+    OutOfMemory,
     /// See [`Limits::texture_bytes`](crate::Limits::texture_bytes).
     #[error("the filters, patterns and images in one row of the picture need more than the limit of {} MiB", limit >> 20)]
     Textures {

@@ -25,6 +25,7 @@
 mod budget;
 pub mod cpu;
 mod error;
+mod fallible;
 #[cfg(feature = "gpu")]
 pub mod gpu;
 mod limits;

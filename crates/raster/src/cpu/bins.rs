@@ -2,6 +2,7 @@
 
 use crate::Error;
 use crate::budget::Meter;
+use crate::fallible::TryGrow;
 use crate::outline::Chain;
 use crate::simd::*;
 use std::ops::Range;
@@ -59,7 +60,7 @@ impl Bins {
     pub fn mark(&mut self, tag: u32, bands: Range<usize>, meter: &mut Meter<'_>) -> Result<(), Error> {
         meter.add(bands.len() * size_of::<Run>())?;
         for bin in &mut self.0[bands] {
-            bin.push(Run { first: 0, end: 0, key: tag << 1 });
+            bin.try_push(Run { first: 0, end: 0, key: tag << 1 })?;
         }
         Ok(())
     }
@@ -94,7 +95,7 @@ impl Bins {
                 let (line, step) = ((at + lane) as u32, if to[lane] > band { 1 } else { -1 });
                 while band != to[lane] {
                     if let Some(bin) = bins.get_mut(band as usize) {
-                        bin.push(Run { first, end: line + 1, key });
+                        bin.try_push(Run { first, end: line + 1, key })?;
                     }
                     (first, band, runs) = (line, band + step, runs + 1);
                 }
@@ -102,7 +103,7 @@ impl Bins {
             meter.add(runs * size_of::<Run>())?;
         }
         if let Some(bin) = bins.get_mut(band as usize) {
-            bin.push(Run { first, end: lines.end as u32, key });
+            bin.try_push(Run { first, end: lines.end as u32, key })?;
         }
         Ok(())
     }

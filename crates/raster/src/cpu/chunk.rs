@@ -11,6 +11,7 @@ use super::sprites::{Sprite, Sprites};
 use super::sweep::{ORIGIN, Weighting};
 use crate::Error;
 use crate::budget::{Budget, Meter};
+use crate::fallible::TryGrow;
 use crate::outline::{Chain, Outliner, check_range, transformed_bounds};
 use crate::plan::pixels::{overlap, touched};
 use crate::plan::{self, Faintness, Operator, Outline, Overlap, Step};
@@ -145,6 +146,7 @@ impl Writer<'_> {
     fn step(&mut self, step: &Step<'_>) -> Result<(), Error> {
         self.meter.add_work(step.work)?;
         self.meter.add(size_of::<Operation>())?;
+        self.chunk.operations.try_grow(1)?;
         let pixels = step.pixels - self.panel.origin().to_vec2();
         if step.faintness != Faintness::Strong && self.job.is_8_bit() {
             self.chunk.faint_layers.add(pixels, step.faintness);
@@ -154,7 +156,7 @@ impl Writer<'_> {
             plan::Action::Solid(color) => Action::Solid(Swatch::new(color.to_array())),
             plan::Action::Gradient(index, ref ramp) => {
                 self.meter.add(size_of::<PlacedGradient>())?;
-                self.chunk.gradients.push(PlacedGradient::new(self.job.scene, index, ramp, self.panel.origin()));
+                self.chunk.gradients.try_push(PlacedGradient::new(self.job.scene, index, ramp, self.panel.origin()))?;
                 Action::Gradient(self.chunk.gradients.len() as u32 - 1)
             }
             plan::Action::Texture(index) if self.prepared.textures[index as usize].is_some() => Action::Texture(index),

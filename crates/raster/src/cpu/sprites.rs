@@ -10,6 +10,7 @@ use super::plane::{Storage, tiles_of};
 use super::sweep::{Deltas, ORIGIN, inside};
 use crate::Error;
 use crate::budget::Meter;
+use crate::fallible::TryGrow;
 use crate::outline::Chain;
 use crate::plan::Overlap;
 use crate::plan::pixels::floor;
@@ -157,6 +158,7 @@ impl SpriteMaker {
 
         let stride = usize::from(sprite.height) + ROWS;
         meter.add(usize::from(sprite.width) * stride)?;
+        store.0.try_grow(usize::from(sprite.width) * stride)?;
         store.0.resize(store.0.len() + usize::from(sprite.width) * stride, 0);
         self.coverage.deltas.set_width(sprite.width.into());
         for top in (0..usize::from(sprite.height)).step_by(ROWS) {

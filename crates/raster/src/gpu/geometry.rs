@@ -7,6 +7,7 @@ use super::items::Outlined;
 use super::layout::Curve;
 use crate::Error;
 use crate::budget::{Budget, Meter};
+use crate::fallible::TryGrow;
 use crate::outline::cull::Window;
 use crate::outline::{Outliner, check_range, largest_scale, transformed_bounds};
 use drypoint_scene::encoding::{Encoding, Paths, Verb};
@@ -52,6 +53,10 @@ impl Geometry {
             }
             let (record, before) = (&scene.paths.records[shape.path as usize], self.bytes());
             let bounds = transformed_bounds(transform, record.bounds);
+            // A verb adds at most one curve and three points, unless culling cuts it up.
+            let verbs = scene.paths.verb_count(shape.path) as usize;
+            self.curves.try_grow(verbs)?;
+            self.points.try_grow(3 * verbs)?;
             if window.holds(bounds, f64::from(record.longest_curve) * largest_scale(transform)) {
                 self.add_path(&scene.paths, shape.path, transform, item);
             } else {
@@ -115,6 +120,8 @@ impl Geometry {
         let [x0, y0, x1, y1] = [x0, y0, x1, y1].map(|value| value as f32);
         for chain in outliner.batch.chains.iter().filter(|chain| chain.points.len() > 1) {
             let (range, first) = (chain.points.start as usize..chain.points.end as usize, self.points.len());
+            self.curves.try_grow(range.len())?;
+            self.points.try_grow(range.len())?;
             self.points.extend(xs[range.clone()].iter().zip(&ys[range]).map(|(&x, &y)| [x, y]));
             let points = &mut self.points[first..];
             if chain.is_reversed {

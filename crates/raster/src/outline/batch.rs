@@ -5,6 +5,7 @@ use super::queue::Queue;
 use super::stroke::{self, Centre, Side, Terminals};
 use crate::Error;
 use crate::budget::Meter;
+use crate::fallible::TryGrow;
 use crate::simd::*;
 use drypoint_scene::encoding::{Paths, Verb};
 use fearless_simd::Level;
@@ -117,7 +118,7 @@ impl Batch {
         for chain in chains {
             let (from, to, count) = (chain.points.start as usize, self.points.len, chain.points.len());
             meter.add(count * size_of::<[f32; 2]>())?;
-            let mut arrays = self.points.reserve(count);
+            let mut arrays = self.points.try_reserve(count)?;
             for at in (0..count).step_by(LANES) {
                 store(&mut arrays, to + at, [load(s, xs, from + at) + shift[0], load(s, ys, from + at) + shift[1]]);
             }
@@ -133,7 +134,7 @@ impl Batch {
     #[inline(always)]
     fn push_ready(&mut self, chain: Chain, meter: &mut Meter<'_>) -> Result<(), Error> {
         if self.pending.is_empty() {
-            self.chains.push(chain);
+            self.chains.try_push(chain)?;
             return meter.add(size_of::<Chain>());
         }
         self.pending.push(Pending::Ready(chain));
@@ -154,7 +155,9 @@ impl Batch {
         for contour in paths.contours(path) {
             let queue = if pen.is_some() { &mut self.strokes } else { &mut self.fills };
             let first = queue.len;
-            queue.push_verbs(s, paths.verbs(contour), &paths.points[contour.first_point as usize - 1..], transform);
+            let verbs = paths.verbs(contour);
+            queue.try_reserve(verbs.len() + 1)?;
+            queue.push_verbs(s, verbs, &paths.points[contour.first_point as usize - 1..], transform);
             let pen = pen.map(|pen| {
                 // Each stroked contour ends with a spare vertex. In an open one, the closing line gives it.
                 if contour.closed {
@@ -183,14 +186,24 @@ impl Batch {
     ) -> Result<(), Error> {
         let queue = if pen.is_some() { &mut self.strokes } else { &mut self.fills };
         let first = queue.len;
+        // Each reservation includes the spare vertex that ends a stroked contour.
+        queue.try_reserve(2)?;
         queue.push_move(start);
         self.cuts.clear();
+        let mut is_out_of_memory = false;
         write(&mut |segment, is_cut| {
+            if is_out_of_memory || queue.try_reserve(2).is_err() {
+                is_out_of_memory = true;
+                return;
+            }
             if is_cut {
                 self.cuts.push(queue.len);
             }
             queue.push_segment(segment);
         });
+        if is_out_of_memory {
+            return Err(Error::OutOfMemory);
+        }
         if let Some(pen) = &pen {
             queue.push_move(start);
             queue.set_pen(pen.radius, pen.join);
@@ -219,6 +232,8 @@ impl Batch {
         dispatch!(self.level, s => flatten_fills(s, &mut self.fills, self.tolerance, &mut self.points, meter))?;
         let right_start = if self.strokes.len > 0 { self.outline_strokes(meter)? } else { 0 };
         meter.add(self.pending.len() * size_of::<Chain>())?;
+        // A stroked contour gives two chains.
+        self.chains.try_grow(2 * self.pending.len())?;
 
         let mut points = self.points.reserve(0);
         for pending in self.pending.drain(..) {
@@ -276,7 +291,7 @@ impl Batch {
         dispatch!(self.level, s => stroke::offset(s, &self.centre, self.tolerance, sides, meter))?;
 
         let (start, count) = (self.points.len, self.right_side.len);
-        for (to, from) in self.points.reserve(count).into_iter().zip(self.right_side.get()) {
+        for (to, from) in self.points.try_reserve(count)?.into_iter().zip(self.right_side.get()) {
             to[start..start + count].copy_from_slice(&from[..count]);
         }
         self.points.len += count;

@@ -133,7 +133,7 @@ pub fn flatten_fills<S: Simd>(
         let first = out.len;
         let expand = allot(counts, &mut queue.offsets[at + 1..], first);
         meter.add(expand.total * size_of::<[f32; 2]>())?;
-        let mut arrays = out.reserve(expand.total);
+        let mut arrays = out.try_reserve(expand.total)?;
         if counts.simd_eq(1).all_true() {
             store(&mut arrays, first, [cubics.end.x, cubics.end.y]);
         } else {
@@ -260,7 +260,7 @@ pub fn flatten_strokes<S: Simd>(
         if first > 1 << 16 {
             meter.add(expand.total * size_of::<[f32; 6]>())?;
         }
-        let mut arrays = out.reserve(expand.total);
+        let mut arrays = out.try_reserve(expand.total)?;
         if counts.simd_eq(1).all_true() {
             store(&mut arrays, first, [cubics.end.x, cubics.end.y, radius, join, ends.opening, ends.closing]);
         } else {

@@ -1,6 +1,7 @@
 //! Transformed segments that wait to be flattened, 16 at a time and across the boundaries of paths.
 
 use super::stroke::rule;
+use crate::Error;
 use crate::simd::*;
 use drypoint_scene::encoding::Verb;
 use fearless_simd::f64x8;
@@ -16,9 +17,30 @@ pub struct Queue {
     /// After flattening, segment `i` has made the points `offsets[i]..offsets[i + 1]`.
     pub offsets: Vec<i32>,
     pub len: usize,
+    /// How many segments all the arrays have memory for.
+    capacity: usize,
 }
 
 impl Queue {
+    /// Makes sure that `extra` more segments can be queued and flattened without allocating.
+    #[inline(always)]
+    pub fn try_reserve(&mut self, extra: usize) -> Result<(), Error> {
+        if self.len + extra > self.capacity { self.allocate(self.len + extra) } else { Ok(()) }
+    }
+
+    #[cold]
+    fn allocate(&mut self, len: usize) -> Result<(), Error> {
+        /// Spare segments, so that this runs seldom.
+        const SPARE: usize = 256;
+        let capacity = len + SPARE;
+        allocate_for(&mut self.points, capacity + LANES)?;
+        allocate_for(&mut self.degrees, capacity + LANES)?;
+        allocate_for(&mut self.offsets, capacity + LANES + 1)?;
+        self.pens.allocate(capacity)?;
+        self.capacity = capacity;
+        Ok(())
+    }
+
     /// Queues `verbs`, given the points from the one before their first. There is no branch on the verb.
     #[inline(always)]
     pub fn push_verbs<S: Simd>(&mut self, s: S, verbs: &[Verb], points: &[[f64; 2]], transform: &Affine) {

@@ -195,7 +195,7 @@ impl<S: Simd> Corners<S> {
 
     /// Appends the points on one side of the vertices from `at`, and returns how many there are.
     #[inline(always)]
-    fn emit<const LEFT: bool>(&self, side: &mut Side<'_>, at: usize, tolerance: f32) -> usize {
+    fn emit<const LEFT: bool>(&self, side: &mut Side<'_>, at: usize, tolerance: f32) -> Result<usize, Error> {
         let (s, sign) = (self.sin.simd, if LEFT { 1.0 } else { -1.0 });
         let is_inner = self.is_join & if LEFT { self.sin.simd_lt(0.0) } else { !self.sin.simd_lt(0.0) };
         let is_outer = self.is_join & !is_inner;
@@ -214,16 +214,20 @@ impl<S: Simd> Corners<S> {
         if !(is_inner | is_outer).any_true() {
             let expand = Expand::new(is_skipped.select(Ints::splat(s, 0), Ints::splat(s, 1)));
             (expand.ends + first as i32).store_slice(offsets);
-            store(&mut side.points.reserve(LANES), first, [last.x.compress(!is_skipped), last.y.compress(!is_skipped)]);
+            store(
+                &mut side.points.try_reserve(LANES)?,
+                first,
+                [last.x.compress(!is_skipped), last.y.compress(!is_skipped)],
+            );
             side.points.len += expand.total;
-            return expand.total;
+            return Ok(expand.total);
         }
 
         let joins = Joins::new(self, is_inner, is_outer, sign, tolerance);
         let count = is_skipped.select(splat(s, 0.0), joins.count);
         let expand = Expand::new(count.to_int());
         (expand.ends + first as i32).store_slice(offsets);
-        let mut arrays = side.points.reserve(expand.total);
+        let mut arrays = side.points.try_reserve(expand.total)?;
         for child in (0..expand.total).step_by(LANES) {
             let (vertex, later) = expand.children(child);
             let earlier = permute(count, vertex) - later - 1.0;
@@ -234,7 +238,7 @@ impl<S: Simd> Corners<S> {
             store(&mut arrays, first + child, [point.x, point.y]);
         }
         side.points.len += expand.total;
-        expand.total
+        Ok(expand.total)
     }
 }
 
@@ -337,12 +341,14 @@ pub fn offset<S: Simd>(
     meter: &mut Meter<'_>,
 ) -> Result<(), Error> {
     for side in [&mut left, &mut right] {
+        allocate_for(side.offsets, centre.len + LANES + 1)?;
         at_least(side.offsets, centre.len + LANES + 1)[0] = side.points.len as i32;
     }
     let mut edges = Edges { direction: Pairs::zero(s), length: splat(s, 0.0) };
     for at in (0..centre.len).step_by(LANES) {
         let corners = Corners::load(s, centre.get(), at, centre.len - at, &mut edges, tolerance);
-        let points = corners.emit::<true>(&mut left, at, tolerance) + corners.emit::<false>(&mut right, at, tolerance);
+        let points =
+            corners.emit::<true>(&mut left, at, tolerance)? + corners.emit::<false>(&mut right, at, tolerance)?;
         meter.add(points * size_of::<[f32; 2]>())?;
     }
     Ok(())

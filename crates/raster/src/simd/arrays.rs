@@ -1,7 +1,12 @@
 //! Growing arrays with room for whole vectors past their end.
 
 use super::{Floats, LANES};
+use crate::Error;
+use crate::fallible::TryGrow;
 use fearless_simd::prelude::*;
+
+/// An array is lengthened this many bytes beyond what is needed, so that it need not grow for every entry.
+const SPARE_BYTES: usize = 1024;
 
 /// `N` parallel arrays. They never shrink, so a steady loop does not allocate.
 pub struct Arrays<const N: usize> {
@@ -33,6 +38,21 @@ impl<const N: usize> Arrays<N> {
         slices
     }
 
+    /// Like [`Self::reserve`], but returns an error if the memory cannot be allocated.
+    #[inline(always)]
+    pub fn try_reserve(&mut self, extra: usize) -> Result<[&mut [f32]; N], Error> {
+        if self.len + extra + 2 * LANES > self.arrays[0].len() {
+            self.allocate(self.len + extra)?;
+        }
+        Ok(self.reserve(extra))
+    }
+
+    /// Allocates enough that [`Self::reserve`] need not for up to `len` entries.
+    #[cold]
+    pub fn allocate(&mut self, len: usize) -> Result<(), Error> {
+        self.arrays.iter_mut().try_for_each(|array| allocate_for(array, len + 2 * LANES))
+    }
+
     /// The arrays, with as much room as the last [`Self::reserve`] gave.
     #[inline(always)]
     pub fn get(&self) -> [&[f32]; N] {
@@ -54,10 +74,15 @@ pub fn at_least<T: Clone + Default>(items: &mut Vec<T>, len: usize) -> &mut [T] 
     &mut items[..len]
 }
 
+/// Allocates enough that [`at_least`] need not for up to `len` entries.
+pub fn allocate_for<T>(items: &mut Vec<T>, len: usize) -> Result<(), Error> {
+    items.try_grow((len + SPARE_BYTES / size_of::<T>()).saturating_sub(items.len()))
+}
+
 #[cold]
 fn grow<T: Clone + Default>(items: &mut Vec<T>, len: usize) {
     // The capacity doubles, but memory is touched only a little ahead of its use.
-    items.resize(len + 1024 / size_of::<T>(), T::default());
+    items.resize(len + SPARE_BYTES / size_of::<T>(), T::default());
 }
 
 #[inline(always)]

@@ -4,7 +4,7 @@ mod arch;
 mod arrays;
 
 pub use arch::{four_rows, mul_q15, permute, permute_low, prefetch, stream, stream_fence};
-pub use arrays::{Arrays, at_least, load, store};
+pub use arrays::{Arrays, allocate_for, at_least, load, store};
 pub use fearless_simd::dispatch;
 pub use fearless_simd::prelude::*;
 pub use fearless_simd_macros::simd;

@@ -1,24 +1,28 @@
 //! What is particular to the CPU engine: threads, streaming, limits and allocation.
 
-#![allow(unsafe_code, reason = "a global allocator that counts")]
+#![allow(unsafe_code, reason = "a global allocator that counts and can fail")]
 
 use crate::support::*;
 use drypoint_raster::cpu::{Renderer, Strip, Strips};
 use drypoint_raster::{Error, Limits};
 use drypoint_scene::filter::{self, Filter};
 use drypoint_scene::{Antialias, Color, Layer, Paint, Pattern, Rgba8, RgbaF32, Scene, Stroke, Surface, View};
-use kurbo::{Affine, Line, Rect};
+use kurbo::{Affine, Circle, Line, Point, Rect};
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
 struct Counting;
 
 thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
+thread_local!(static LARGEST_ALLOWED: Cell<usize> = const { Cell::new(usize::MAX) });
 
-// SAFETY: every call is passed on unchanged to the system's allocator.
+// SAFETY: every call either reports failure or is passed on unchanged to the system's allocator.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        if layout.size() > LARGEST_ALLOWED.get() {
+            return std::ptr::null_mut();
+        }
         // SAFETY: as for the trait.
         unsafe { System.alloc(layout) }
     }
@@ -44,6 +48,41 @@ fn a_steady_loop_allocates_nothing() {
     assert!(frame() > 0);
     frame();
     assert_eq!(frame() + frame(), 0);
+}
+
+#[test]
+fn a_failed_allocation_for_outlines_is_an_error_and_leaves_the_renderer_usable() {
+    let scene_of = |draw: &dyn Fn(&mut Scene) -> Result<(), drypoint_scene::Error>| {
+        let mut scene = Scene::new();
+        draw(&mut scene).unwrap();
+        scene
+    };
+    let zigzag = |count: u32, width: f64| {
+        let corner = |index| Point::new(f64::from(index) * width / f64::from(count), f64::from(index % 2) * 60.0);
+        polyline(&(0..count).map(corner).collect::<Vec<_>>())
+    };
+    let circle = Circle::new((32.0, 32.0), 30.0);
+    let scenes = [
+        scene_of(&|scene| scene.fill(&zigzag(100_000, 64.0), Color::BLACK)),
+        // A corner far outside the picture makes this one go through culling.
+        scene_of(&|scene| {
+            let mut path = zigzag(100_000, 64.0);
+            path.line_to((1e9, 0.0));
+            scene.fill(&path, Color::BLACK)
+        }),
+        scene_of(&|scene| scene.stroke(&zigzag(100_000, 64.0), &Stroke::new(2.0), Color::BLACK)),
+        scene_of(&|scene| (0..30_000).try_for_each(|_| scene.stroke(&circle, &Stroke::new(2.0), Color::BLACK))),
+    ];
+    let (small, view) = (medley(19, 64.0, 20), View::default());
+    let mut renderer = Renderer::new().with_threads(1);
+    let expected = renderer.render::<Rgba8>(&small, &view, 64, 64).unwrap();
+    for scene in scenes {
+        LARGEST_ALLOWED.set(1 << 20);
+        let outcome = renderer.render::<Rgba8>(&scene, &view, 64, 64).map(drop);
+        LARGEST_ALLOWED.set(usize::MAX);
+        assert_eq!(outcome, Err(Error::OutOfMemory));
+        assert_eq!(renderer.render::<Rgba8>(&small, &view, 64, 64).unwrap(), expected);
+    }
 }
 
 #[test]
