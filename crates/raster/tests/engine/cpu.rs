@@ -70,8 +70,8 @@ fn a_failed_allocation_for_outlines_is_an_error_and_leaves_the_renderer_usable()
             path.line_to((1e9, 0.0));
             scene.fill(&path, Color::BLACK)
         }),
-        scene_of(&|scene| scene.stroke(&zigzag(100_000, 64.0), &Stroke::new(2.0), Color::BLACK)),
-        scene_of(&|scene| (0..30_000).try_for_each(|_| scene.stroke(&circle, &Stroke::new(2.0), Color::BLACK))),
+        scene_of(&|scene| scene.stroke(&zigzag(100_000, 64.0), Stroke::new(2.0), Color::BLACK)),
+        scene_of(&|scene| (0..30_000).try_for_each(|_| scene.stroke(&circle, Stroke::new(2.0), Color::BLACK))),
     ];
     let (small, view) = (medley(19, 64.0, 20), View::default());
     let mut renderer = Renderer::new().with_threads(1);
