@@ -10,7 +10,7 @@ use drypoint_spirv::ScalarKind;
 use crate::backend::{Image, TexelCopy};
 use crate::bind::{self, Given};
 use crate::memory::Span;
-use crate::{Argument, Channel, Device, Dimension, Fault, Interface, Parameter, ParameterKind};
+use crate::{Argument, Channel, Device, Fault, Interface, Parameter, ParameterKind};
 use crate::{Region, Result, Tensor, TextureFormat};
 
 const WORD: usize = size_of::<u32>();
