@@ -1,4 +1,4 @@
-//! Holding a picture to its [`Limits`], across threads. Everything is charged before it is allocated or done.
+//! Enforces a picture's [`Limits`] across threads. Memory and work are counted before they are allocated or done.
 
 use crate::{Error, Limits};
 use drypoint_scene::Cancel;
@@ -9,7 +9,7 @@ const DASH_WORK: u64 = 60;
 /// The work of making and measuring one byte of flattened outlines.
 const GEOMETRY_BYTE_WORK: u64 = 2;
 
-/// What one picture has taken so far, together with the scenes inside its paints.
+/// The work and memory that one picture has used so far, including the scenes nested in its patterns and filters.
 pub struct Account {
     pub limits: Limits,
     cancel: Cancel,
@@ -39,12 +39,12 @@ impl Account {
     }
 
     /// Returns an error if this much more work would pass the limit.
-    pub fn foresee_work(&self, work: u64) -> Result<(), Error> {
+    pub fn check_work_fits(&self, work: u64) -> Result<(), Error> {
         let limit = self.work_limit;
         if self.work_done().saturating_add(work) <= limit { Ok(()) } else { Err(Error::Work { limit }) }
     }
 
-    /// Charges for work, and checks for cancellation.
+    /// Adds to the work done. Returns an error if that passes the limit, or if the picture has been cancelled.
     pub fn spend_work(&self, work: u64) -> Result<(), Error> {
         let limit = self.work_limit;
         spend(&self.work, work, limit).ok_or(Error::Work { limit })?;
@@ -56,7 +56,7 @@ impl Account {
     }
 }
 
-/// The memory and the dashes of one part of a picture. The memory goes back to the account when this is dropped.
+/// The memory and the dashes used by one part of a picture. Dropping it returns the memory to the account.
 pub struct Budget<'a> {
     pub account: &'a Account,
     /// The account's limit, or a device's if that is lower.
@@ -95,7 +95,7 @@ impl<'a> Budget<'a> {
         Ok(())
     }
 
-    /// The memory that it has been charged for.
+    /// The bytes that have been counted against this budget.
     pub fn bytes(&self) -> u64 {
         self.geometry_bytes.load(Relaxed) + self.texture_bytes.load(Relaxed)
     }
@@ -112,40 +112,41 @@ fn spend(spent: &AtomicU64, amount: u64, limit: u64) -> Option<()> {
     spent.fetch_update(Relaxed, Relaxed, |spent| spent.checked_add(amount).filter(|&sum| sum <= limit)).ok().map(drop)
 }
 
-/// Counts one thread's work and the bytes of its growing arrays, and charges the shared [`Budget`] in instalments.
+/// Counts one thread's work and outline memory locally, and adds them to the shared [`Budget`] in batches, so that
+/// threads seldom contend for it.
 pub struct Meter<'a> {
     pub budget: &'a Budget<'a>,
-    unpaid_bytes: usize,
-    unpaid_work: u64,
+    pending_bytes: usize,
+    pending_work: u64,
 }
 
 impl<'a> Meter<'a> {
     pub fn new(budget: &'a Budget<'a>) -> Self {
-        Self { budget, unpaid_bytes: 0, unpaid_work: 0 }
+        Self { budget, pending_bytes: 0, pending_work: 0 }
     }
 
     /// Counts bytes of outlines.
     #[inline(always)]
     pub fn add(&mut self, bytes: usize) -> Result<(), Error> {
-        const INSTALMENT: usize = 1 << 18;
-        self.unpaid_bytes += bytes;
-        if self.unpaid_bytes < INSTALMENT { Ok(()) } else { self.settle() }
+        const BATCH_SIZE: usize = 1 << 18;
+        self.pending_bytes += bytes;
+        if self.pending_bytes < BATCH_SIZE { Ok(()) } else { self.settle() }
     }
 
     #[inline(always)]
     pub fn add_work(&mut self, work: u64) -> Result<(), Error> {
-        const INSTALMENT: u64 = 1 << 20;
-        self.unpaid_work = self.unpaid_work.saturating_add(work);
-        if self.unpaid_work < INSTALMENT { Ok(()) } else { self.settle() }
+        const BATCH_SIZE: u64 = 1 << 20;
+        self.pending_work = self.pending_work.saturating_add(work);
+        if self.pending_work < BATCH_SIZE { Ok(()) } else { self.settle() }
     }
 
-    /// Charges for all that has been counted.
+    /// Adds everything counted so far to the shared budget.
     #[cold]
     pub fn settle(&mut self) -> Result<(), Error> {
-        let bytes = std::mem::take(&mut self.unpaid_bytes);
+        let bytes = std::mem::take(&mut self.pending_bytes);
         // An array that grows by doubling can hold twice the memory that it uses.
         self.budget.spend_geometry(2 * bytes)?;
-        let work = std::mem::take(&mut self.unpaid_work).saturating_add(bytes as u64 * GEOMETRY_BYTE_WORK);
+        let work = std::mem::take(&mut self.pending_work).saturating_add(bytes as u64 * GEOMETRY_BYTE_WORK);
         self.budget.account.spend_work(work)
     }
 }

@@ -1,13 +1,14 @@
 //! Why a scene could not be drawn.
 
-/// A scene, view or surface that cannot be drawn, or a job past one of the [`Limits`](crate::Limits).
+/// The reason why drawing failed: an invalid scene, view or surface, a device failure, or one of the
+/// [`Limits`](crate::Limits).
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// The scene, the view or the surface is at fault.
+    /// The scene, the view or the surface is invalid.
     #[error(transparent)]
     Scene(#[from] drypoint_scene::Error),
-    /// The transforms, each finite, take a shape beyond the range of `f64`.
+    /// Each transform is finite, but together they move a shape beyond the range of `f64`.
     #[error("a shape's coordinates overflow under its transform and the view")]
     Overflow,
     /// The [`Cancel`](drypoint_scene::Cancel) token stopped the drawing.
@@ -53,7 +54,7 @@ pub enum Error {
     #[cfg(feature = "gpu")]
     #[error(transparent)]
     Device(DeviceError),
-    /// The picture needs more turns of a loop than the driver allows a kernel.
+    /// The picture needs more loop iterations than the driver allows in one kernel.
     #[cfg(feature = "gpu")]
     #[error(
         "{driver} ends a kernel's loops after {iterations} iterations, and one tile of this picture needs more: \
@@ -62,10 +63,10 @@ pub enum Error {
     LoopCap {
         /// The driver's name and version.
         driver: String,
-        /// Its cap.
+        /// The driver's limit on loop iterations.
         iterations: u32,
     },
-    /// A tensor has the layout of no [`Format`](crate::gpu::Format).
+    /// A tensor's element type and shape match no [`Format`](crate::gpu::Format).
     #[cfg(feature = "gpu")]
     #[error("a surface is u8 or f32 of shape (H, W, 4), or f32 of shape (H, W), not {element} of shape {shape:?}")]
     NotASurface {
@@ -78,14 +79,15 @@ pub enum Error {
     #[cfg(feature = "gpu")]
     #[error("the surface holds {format:?}, not {asked:?}")]
     WrongFormat {
-        /// What it holds.
+        /// The surface's format.
         format: crate::tensor_format::Format,
-        /// What was asked for.
+        /// The format that was requested.
         asked: crate::tensor_format::Format,
     },
 }
 
-/// A device's error, shared by all the surfaces that it has spoilt. Only its clones equal it.
+/// A device's error. It is shared by all the surfaces whose frames failed because of it, and is equal only to its own
+/// clones.
 #[cfg(feature = "gpu")]
 #[derive(Clone, Debug, thiserror::Error)]
 #[error(transparent)]

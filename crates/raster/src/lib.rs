@@ -1,13 +1,13 @@
-//! Scenes to pixels.
+//! Draws scenes into pixels, on the CPU or on a GPU.
 //!
-//! [`cpu::Renderer`] draws with vector instructions on all threads, and `gpu::Renderer` with compute kernels. Both are a
-//! [`Render`]. What a scene means under a view is settled once for both: in the frame `plan`, and in the `outline`s and
-//! `texture`s that follow from it.
+//! [`cpu::Renderer`] draws with SIMD instructions on all threads, and `gpu::Renderer` draws with compute kernels. Both
+//! implement [`Render`]. They share the code that decides what to draw: `plan` culls the scene and orders its steps,
+//! `outline` turns shapes into lines, and `texture` prepares images, patterns and filtered layers.
 //!
 //! - Coverage is the exact area of a path in a pixel. Where the path overlaps itself inside the pixel, it is estimated
 //!   from that area and 16 samples.
 //! - Curves and strokes stay within [`TOLERANCE`] of their true place.
-//! - The bytes do not depend on the number of threads.
+//! - The output is the same, byte for byte, for any number of threads.
 //!
 //! ```
 //! use drypoint_raster::cpu::Renderer;
@@ -47,5 +47,5 @@ pub use render::{Render, Strip, Strips};
 #[doc(hidden)]
 pub use simd::prefetch;
 
-/// The greatest distance, in pixels, between a curve and the lines that stand for it.
+/// The greatest distance, in pixels, between a curve and the lines that approximate it.
 pub const TOLERANCE: f32 = 0.1;

@@ -9,18 +9,18 @@ use drypoint_scene::encoding::Encoding;
 /// A picture that would pass a bound on memory is drawn a few rows at a time, and refused only if that fails too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {
-    /// The work that a picture of any size may take. Work is counted from the scene, not from a clock: lines, and pixels
-    /// painted and filtered, each by its cost. A unit is about a nanosecond on one core.
+    /// The work allowed for a picture of any size. Work is estimated from the scene (its lines, and the pixels that are
+    /// painted and filtered) and not measured with a clock. One unit is about a nanosecond on one core.
     pub work: u64,
-    /// More work, for each pixel of the picture. Set it to 0 where a stranger chose the size.
+    /// Extra work allowed for each pixel of the picture. Set it to 0 if untrusted input chooses the picture's size.
     pub work_per_pixel: u64,
-    /// Dashes in or near 4096 rows of the picture.
+    /// The most dashes in or near any 4096 rows of the picture.
     pub dashes: u64,
-    /// Bytes of flattened outlines held at once.
+    /// The most bytes of flattened outlines in memory at once.
     pub geometry_bytes: u64,
-    /// Bytes of filtered layers, pattern tiles and reduced images held at once.
+    /// The most bytes of filtered layers, pattern tiles and downscaled images in memory at once.
     pub texture_bytes: u64,
-    /// Layers, clips and masks open at once.
+    /// The deepest nesting of layers, clips and masks.
     pub layer_depth: usize,
 }
 
@@ -38,8 +38,8 @@ impl Default for Limits {
 }
 
 impl Limits {
-    /// The encoding of `scene`, if its layers are all closed and not nested too deep.
-    pub(crate) fn admit(self, scene: &Scene) -> Result<&Encoding, Error> {
+    /// Returns the encoding of `scene`, after checking that its layers are all closed and not nested too deep.
+    pub(crate) fn check_scene(self, scene: &Scene) -> Result<&Encoding, Error> {
         let (scene, limit) = (scene.encoding()?, self.layer_depth);
         if scene.depth > limit { Err(Error::LayerDepth { depth: scene.depth, limit }) } else { Ok(scene) }
     }

@@ -1,4 +1,4 @@
-//! What every engine can do with a picture for host memory.
+//! The interface that both engines offer for drawing into host memory.
 
 use crate::{Error, Limits};
 use drypoint_scene::{Cancel, Color, Pixel, Scene, Surface, SurfaceMut, View};
@@ -6,9 +6,9 @@ use drypoint_scene::{Cancel, Color, Pixel, Scene, Surface, SurfaceMut, View};
 /// The size of a picture that is streamed, and of its strips.
 #[derive(Clone, Copy, Debug)]
 pub struct Strips {
-    /// Pixels in a row.
+    /// The width in pixels.
     pub width: u32,
-    /// Rows in the picture.
+    /// The height of the picture in pixels.
     pub height: u32,
     /// The most rows in a strip, which is rounded up to a multiple of 16. Any strip may have fewer.
     pub rows: u32,
@@ -17,31 +17,31 @@ pub struct Strips {
 /// Some finished rows of a picture.
 #[derive(Debug)]
 pub struct Strip<'a, P> {
-    /// The first row.
+    /// The y coordinate of the strip's first row in the picture.
     pub top: u32,
-    /// Pixels in a row.
+    /// The width in pixels.
     pub width: u32,
-    /// Whole rows, with no padding. They may be overwritten.
+    /// Whole rows, with no padding. The receiver may overwrite them.
     pub pixels: &'a mut [P],
 }
 
 /// An engine that draws scenes into host memory, for code that should work with any of them.
 ///
-/// Each engine also has these methods as its own, so they can be called without importing the trait.
+/// Each engine also has these as inherent methods, so they can be called without importing the trait.
 pub trait Render {
-    /// Sets the bounds on what the pictures to come may cost.
+    /// Sets the limits on work and memory for later pictures.
     fn set_limits(&mut self, limits: Limits);
 
-    /// Sets the token that stops the pictures to come with [`Error::Cancelled`].
+    /// Sets the token that stops later pictures with [`Error::Cancelled`].
     fn set_cancel(&mut self, cancel: Cancel);
 
     /// Draws `scene` on `target`. After an error, some of its pixels may have been drawn.
     fn draw<P: Pixel>(&mut self, scene: &Scene, view: &View, target: SurfaceMut<'_, P>) -> Result<(), Error>;
 
-    /// Draws a picture of any size in strips, with memory that follows its width and not its area.
+    /// Draws a picture of any size in strips. Memory use is proportional to the picture's width, not its area.
     ///
-    /// Each strip goes to `encode` on one of the engine's threads, together with a `W` that is that thread's own. The
-    /// results go to `write` on the calling thread, from the top down.
+    /// Each strip is passed to `encode` on one of the engine's threads, together with per-thread state of type `W`. The
+    /// results are passed to `write` on the calling thread, in order from the top.
     fn stream<P: Pixel, W: Default + Send, T: Send, E: From<Error>>(
         &mut self,
         scene: &Scene,
@@ -60,7 +60,7 @@ pub trait Render {
     }
 }
 
-/// `view`, for a surface that has no pixels of its own to draw over.
+/// Returns `view` with a transparent background if it has none, for a surface with no existing pixels to draw over.
 pub(crate) fn cleared(view: &View) -> View {
     view.with_background(view.background.unwrap_or(Color::TRANSPARENT))
 }

@@ -10,24 +10,24 @@ use fearless_simd::Level;
 use kurbo::Point;
 use std::ops::Range;
 
-/// Coverage this near to 0 or 1 is rounding error, and is made exact.
+/// Coverage within this distance of 0 or 1 is treated as rounding error, and is snapped to that value.
 pub const NOISE: f32 = 2e-5;
 
 /// Closed rings that lie within a rectangle of pixels and do not overlap, so that their signed area is their coverage.
 pub struct Outline<R> {
     /// The x and the y coordinates of each ring, whose last point repeats its first.
     pub rings: R,
-    /// The rectangle's first corner.
+    /// The rectangle's top left corner.
     pub origin: Point,
-    /// The rectangle's columns. Coordinates are `f32` from here on, so accuracy falls as it grows.
+    /// The rectangle's width. Coordinates within it are `f32`, so accuracy falls as it grows.
     pub width: u32,
-    /// The rectangle's rows.
+    /// The rectangle's height.
     pub height: u32,
 }
 
-/// Where an outline's samples go.
+/// The destination of an outline's samples.
 pub struct Target<'a, T> {
-    /// They start at the first corner of the outline's rectangle.
+    /// The samples, starting at the top left corner of the outline's rectangle.
     pub samples: &'a mut [T],
     /// The distance from one row to the next.
     pub stride: usize,
@@ -50,7 +50,7 @@ impl CoverageSample for f32 {}
 pub trait Lanes: Pod {
     /// The sample for a coverage from 0 to 1, in the low bits.
     fn level<S: Simd>(coverage: Floats<S>) -> Words<S>;
-    /// The sample 1.
+    /// The bits of a sample whose value is 1.
     const ONE: u32;
 }
 
@@ -59,7 +59,7 @@ impl Lanes for u8 {
 
     #[inline(always)]
     fn level<S: Simd>(coverage: Floats<S>) -> Words<S> {
-        /// From here on, floats are whole numbers, and their low bits count up with them.
+        /// Floats from this value up are integers, and adding 1 to one adds 1 to its low bits.
         const WHOLE: f32 = (1 << 23) as f32;
         coverage.mul_add(255.0, WHOLE).bitcast::<Words<S>>() & 0xff
     }
@@ -81,14 +81,14 @@ pub struct Filler {
     /// The rings' points from the tile's corner, with NaN after each ring.
     xs: Vec<f32>,
     ys: Vec<f32>,
-    /// The heights that each polyline spans.
+    /// The range of y that each polyline spans.
     spans: Vec<Range<f32>>,
     coverage: Coverage,
 }
 
 impl Filler {
-    /// Writes the outline's samples onto zeros in `target`. Most of what stays zero is not written. With a `threshold`,
-    /// samples are 1 where coverage reaches it, and else 0.
+    /// Writes the outline's samples to `target`, which must already be zero, because most zero samples are skipped.
+    /// With a `threshold`, a sample is 1 where the coverage reaches it and 0 elsewhere.
     pub fn fill<'a, T: CoverageSample>(
         &mut self,
         level: Level,
@@ -217,7 +217,8 @@ fn sweep<S: Simd, T: CoverageSample, const IS_BINARY: bool>(
         for (row, words) in transposed.iter().enumerate().take(if length == 0 { 0 } else { rows }) {
             let (words, at) = (words.to_array(), row * target.stride + column);
             let samples: &[T] = cast_slice(&words);
-            // The next band mostly has the same columns, whose lines can arrive while its edges are added up.
+            // The next band usually touches the same columns, so their cache lines can load while its edges are
+            // accumulated.
             prefetch(target.samples, at + ROWS * target.stride + samples.len() / 2);
             if length == samples.len() {
                 target.samples[at..at + samples.len()].copy_from_slice(samples);

@@ -1,36 +1,36 @@
 //! The second phase: one thread paints one band of a section in its cache, and writes each pixel of it once.
 
 use super::bins::ROWS;
-use super::blend::Combined;
+use super::blend::LayerCompositor;
 use super::chunk::{Action, Chunk, ChunkBuilder, Geometry, Operation};
 use super::coverage::{Coverage, Measure, Shapes};
-use super::format::{Float, Format, Swatch, Unorm8};
+use super::format::{Float, Format, PaintColor, Unorm8};
 use super::gradient::GradientField;
 use super::image::ImageField;
 use super::job::Job;
 use super::output::{Rows, Staging};
-use super::plane::{Storage, TILE, convert, tiles_of};
+use super::plane::{PlaneStorage, TILE, convert, tiles_of};
 use super::precision::{FaintLayers, Precision};
 use super::sample_rows::SAMPLES;
 use super::samples;
-use super::shade::{Grid, Handoff, OnGrid, Painter, Shaded};
+use super::shade::{Grid, OnGrid, Painter, PainterBrush, Shaded};
 use super::solid::Solid;
 use super::sweep::{Brush, Deltas, padded};
 use super::unorm15::Unorm15;
 use crate::Error;
 use crate::plan::{Operator, Overlap};
 use crate::simd::*;
-use crate::texture::Baked;
+use crate::texture::PreparedTexture;
 use drypoint_scene::FillRule;
 use drypoint_scene::encoding::Paths;
 
-/// What a band of one panel is painted from.
+/// The inputs for painting the bands of one panel.
 pub struct Panel<'a> {
     /// Its first column in the section.
     pub left: usize,
     pub chunks: &'a [Chunk],
     pub builders: &'a [ChunkBuilder],
-    pub textures: &'a [Option<Baked>],
+    pub textures: &'a [Option<PreparedTexture>],
 }
 
 /// One thread's memory for painting.
@@ -38,10 +38,10 @@ pub struct Panel<'a> {
 pub struct BandPainter {
     coverage: Coverage,
     layers: Layers,
-    /// In seamless drawing, where the layers hold samples, the band's pixels.
-    pixels: Storage,
-    /// Where a band of an 8-bit surface is blended more precisely, its pixels in 8 bits.
-    bytes: Storage,
+    /// The band's pixels in seamless drawing, in which the layers hold samples.
+    pixels: PlaneStorage,
+    /// The band's pixels in 8 bits, when a band of an 8-bit surface is blended at a higher precision.
+    bytes: PlaneStorage,
     staging: Staging,
     faint_layers: Vec<[u8; 2]>,
 }
@@ -49,13 +49,13 @@ pub struct BandPainter {
 #[derive(Default)]
 struct Layers {
     /// The surface's own plane, then one for each open layer, then spares.
-    planes: Vec<Storage>,
+    planes: Vec<PlaneStorage>,
     open: usize,
-    /// Room for the colours of two tiles.
+    /// Scratch for the colours of two tiles.
     scratch: Vec<Block>,
-    /// Room for the tables of one gradient.
+    /// Scratch for the tables of one gradient.
     tables: Vec<Block>,
-    /// Room for what a gradient or a texture works out for one tile.
+    /// Scratch for the intermediate values of a gradient or a texture in one tile.
     tiles: Box<[[Block; TILE]; 2]>,
 }
 
@@ -99,7 +99,7 @@ impl BandPainter {
         at_least(&mut self.layers.scratch, 2 * TILE * F::WORDS);
         self.layers.open = 0;
         self.layers.reserve::<F>(tiles * TILE * cells);
-        let background = job.view.background.map(|color| Swatch::new(color.premultiplied()));
+        let background = job.view.background.map(|color| PaintColor::new(color.premultiplied()));
 
         let pixels = if is_sampled { &mut self.pixels } else { &mut self.layers.planes[0] };
         pixels.reserve::<F>(rows.width);
@@ -122,7 +122,7 @@ impl BandPainter {
             }
             let grid = Grid { top: band * ROWS, is_sampled };
             for chunk in panel.chunks {
-                let mut shapes = Painting::<F> {
+                let mut shapes = ChunkPainter::<F> {
                     layers: &mut self.layers,
                     job,
                     panel,
@@ -151,17 +151,17 @@ impl BandPainter {
 }
 
 impl Layers {
-    /// Makes room in the innermost open plane.
+    /// Allocates the innermost open plane for a band of this width.
     fn reserve<F: Format>(&mut self, width: usize) {
         if self.planes.len() <= self.open {
-            self.planes.push(Storage::default());
+            self.planes.push(PlaneStorage::default());
         }
         self.planes[self.open].reserve::<F>(width);
     }
 }
 
 /// Carries out the operations of one chunk in one band.
-struct Painting<'a, F> {
+struct ChunkPainter<'a, F> {
     layers: &'a mut Layers,
     job: &'a Job<'a>,
     panel: &'a Panel<'a>,
@@ -171,7 +171,7 @@ struct Painting<'a, F> {
     format: std::marker::PhantomData<F>,
 }
 
-impl<S: Simd, F: Format> Shapes<S> for Painting<'_, F> {
+impl<S: Simd, F: Format> Shapes<S> for ChunkPainter<'_, F> {
     #[inline(always)]
     fn expect(&self, tag: u32) {
         prefetch(&self.chunk.operations, tag as usize);
@@ -216,7 +216,7 @@ impl<S: Simd, F: Format> Shapes<S> for Painting<'_, F> {
     }
 }
 
-impl<F: Format> Painting<'_, F> {
+impl<F: Format> ChunkPainter<'_, F> {
     #[simd]
     #[inline(never)]
     fn paint_other<S: Simd>(&mut self, s: S, operation: &Operation, deltas: &mut Deltas) {
@@ -240,8 +240,9 @@ impl<F: Format> Painting<'_, F> {
                 paint_with(s, &mut Shaded { plane, shader, weighting, scratch }, operation, deltas);
             }
             Action::Texture(index) => {
-                let baked = self.panel.textures[index as usize].as_ref().expect("only baked textures have operations");
-                let shader = OnGrid::new(ImageField::new(s, baked, self.panel.left as f64, grid, tiles), grid, kept);
+                let prepared =
+                    self.panel.textures[index as usize].as_ref().expect("only prepared textures have operations");
+                let shader = OnGrid::new(ImageField::new(s, prepared, self.panel.left as f64, grid, tiles), grid, kept);
                 paint_with(s, &mut Shaded { plane, shader, weighting, scratch }, operation, deltas);
             }
             Action::Push { shares_backdrop } => {
@@ -252,7 +253,7 @@ impl<F: Format> Painting<'_, F> {
                 if shares_backdrop {
                     layer.copy_from(&outer[outer.len() - 1].plane(), tiles);
                 } else {
-                    layer.fill(tiles, F::splat(s, &Swatch::new([0.0; 4])));
+                    layer.fill(tiles, F::splat(s, &PaintColor::new([0.0; 4])));
                 }
             }
             Action::Pop(operator, opacity) => {
@@ -261,7 +262,7 @@ impl<F: Format> Painting<'_, F> {
                 if operator == Operator::Over {
                     paint_with(s, &mut Shaded { plane: parent, shader: plane, weighting, scratch }, operation, deltas);
                 } else {
-                    let combined = &mut Combined { parent, layer: plane, operator, opacity, weighting };
+                    let combined = &mut LayerCompositor { parent, layer: plane, operator, opacity, weighting };
                     paint_with(s, combined, operation, deltas);
                 }
             }
@@ -273,8 +274,8 @@ impl<F: Format> Painting<'_, F> {
 #[inline(never)]
 fn paint_solid<S: Simd, F: Format>(
     s: S,
-    plane: &mut Storage,
-    color: &Swatch,
+    plane: &mut PlaneStorage,
+    color: &PaintColor,
     operation: &Operation,
     deltas: &mut Deltas,
 ) {
@@ -288,8 +289,8 @@ fn paint_solid<S: Simd, F: Format>(
 #[inline(never)]
 fn paint_inverted_solid<S: Simd, F: Format>(
     s: S,
-    plane: &mut Storage,
-    color: &Swatch,
+    plane: &mut PlaneStorage,
+    color: &PaintColor,
     operation: &Operation,
     deltas: &mut Deltas,
 ) {
@@ -301,7 +302,7 @@ fn paint_inverted_solid<S: Simd, F: Format>(
 fn paint_with<S: Simd>(s: S, painter: &mut dyn Painter<S>, operation: &Operation, deltas: &mut Deltas) {
     sweep_all(
         s,
-        &mut Handoff { painter, weighting: operation.weighting, limit: operation.columns() },
+        &mut PainterBrush { painter, weighting: operation.weighting, limit: operation.columns() },
         operation,
         deltas,
     );

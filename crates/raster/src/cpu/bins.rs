@@ -1,4 +1,4 @@
-//! Sorting chains of lines into bands. Lines are never copied or split: a band lists runs of consecutive ones.
+//! Sorts chains of lines into bands. Lines are never copied or split: each band lists runs of consecutive lines.
 
 use crate::Error;
 use crate::budget::Meter;
@@ -50,7 +50,7 @@ impl Bins {
         &self.0[band]
     }
 
-    /// The memory that it holds, whether in use or not.
+    /// The bytes allocated, including unused capacity.
     pub fn bytes(&self) -> usize {
         self.0.iter().map(|runs| runs.capacity() * size_of::<Run>()).sum()
     }

@@ -1,5 +1,5 @@
-//! Blend modes, Porter-Duff operators and masks: the ways of closing a layer that are not plain painting. The formulas are those of CSS
-//! Compositing and Blending and of CSS Masking.
+//! Composites a finished layer with a blend mode, a Porter-Duff operator or a mask. The formulas are those of the CSS
+//! Compositing and Blending and the CSS Masking specifications.
 
 use super::format::{Channels, Format, each_channel};
 use super::plane::{Plane, TILE, tiles_of};
@@ -11,7 +11,7 @@ use drypoint_scene::{Blend, Mask, PorterDuff};
 use std::ops::Range;
 
 /// Combines a closed layer with its parent.
-pub struct Combined<'a, F: Format> {
+pub struct LayerCompositor<'a, F: Format> {
     pub parent: Plane<'a, F>,
     pub layer: Plane<'a, F>,
     pub operator: Operator,
@@ -20,7 +20,7 @@ pub struct Combined<'a, F: Format> {
     pub weighting: Weighting,
 }
 
-impl<S: Simd, F: Format> Painter<S> for Combined<'_, F> {
+impl<S: Simd, F: Format> Painter<S> for LayerCompositor<'_, F> {
     #[simd]
     fn paint(&mut self, s: S, columns: Range<usize>, cover: Cover<'_, S>) {
         for tile in tiles_of(&columns) {

@@ -1,10 +1,11 @@
-//! The first phase: some steps of the plan become operations, points, and for each band the runs that touch it.
+//! The first phase: turns a range of the plan's steps into operations and points, and lists the runs of lines that
+//! touch each band.
 
 use super::bins::{Bins, ROWS};
 use super::coverage::Measure;
-use super::format::Swatch;
+use super::format::PaintColor;
 use super::gradient::PlacedGradient;
-use super::job::{Job, Prepared};
+use super::job::{Job, SectionInputs};
 use super::precision::FaintLayers;
 use super::repeats::{Repeats, Template};
 use super::sprites::{Sprite, Sprites};
@@ -21,20 +22,21 @@ use fearless_simd::Level;
 use kurbo::{Affine, Rect};
 use std::ops::Range;
 
-/// What is done in each band that has a run with this operation's index as its tag.
+/// One paint or layer operation. Its index is the tag of its runs, and it is carried out in each band that has such a
+/// run.
 #[repr(align(64))]
 pub struct Operation {
     pub action: Action,
     pub weighting: Weighting,
     pub geometry: Geometry,
-    /// The bands and the columns outside which it need not act.
+    /// The bands and the columns that the operation can affect.
     bands: Range<u16>,
     columns: Range<u16>,
 }
 
 pub enum Action {
     /// The colour, made opaque; its alpha is in the weighting.
-    Solid(Swatch),
+    Solid(PaintColor),
     /// An index into the chunk's gradients.
     Gradient(u32),
     Texture(u32),
@@ -74,13 +76,13 @@ pub struct Chunk {
 }
 
 impl Chunk {
-    /// The memory of its largest arrays, whether in use or not.
+    /// The bytes allocated for its largest arrays, including unused capacity.
     pub fn capacity_bytes(&self) -> usize {
         self.operations.capacity() * size_of::<Operation>() + size_of_val(self.points.get()[0]) * 2 + self.bins.bytes()
     }
 }
 
-/// What one thread builds chunks with.
+/// One thread's state for building chunks.
 pub struct ChunkBuilder {
     index: usize,
     outliner: Outliner,
@@ -93,7 +95,7 @@ impl ChunkBuilder {
         Self { index, outliner: Outliner::new(level), repeats: Repeats::new(level), sprites: Sprites::default() }
     }
 
-    /// Forgets what it has made for the last section.
+    /// Discards the templates and sprites of the last section.
     pub fn clear(&mut self) {
         self.repeats.clear();
         self.sprites.clear();
@@ -103,7 +105,7 @@ impl ChunkBuilder {
     pub fn build(
         &mut self,
         chunk: &mut Chunk,
-        (job, prepared): (&Job<'_>, &Prepared<'_>),
+        (job, prepared): (&Job<'_>, &SectionInputs<'_>),
         panel: Rect,
         part: Range<usize>,
         budget: &Budget<'_>,
@@ -119,23 +121,23 @@ impl ChunkBuilder {
         batch.clear();
         batch.set_cells_per_pixel(cells);
 
-        let mut writer = Writer { chunk, builder: self, job, prepared, panel, meter: Meter::new(budget) };
+        let mut writer = ChunkWriter { chunk, builder: self, job, prepared, panel, meter: Meter::new(budget) };
         let result = writer.write(part);
         std::mem::swap(&mut chunk.points, &mut self.outliner.batch.points);
         result
     }
 }
 
-struct Writer<'a> {
+struct ChunkWriter<'a> {
     chunk: &'a mut Chunk,
     builder: &'a mut ChunkBuilder,
     job: &'a Job<'a>,
-    prepared: &'a Prepared<'a>,
+    prepared: &'a SectionInputs<'a>,
     panel: Rect,
     meter: Meter<'a>,
 }
 
-impl Writer<'_> {
+impl ChunkWriter<'_> {
     fn write(&mut self, part: Range<usize>) -> Result<(), Error> {
         self.prepared.plan.visit_steps(self.job.scene, part, self.panel, |step| self.step(step))?;
         self.builder.outliner.batch.flush(&mut self.meter)?;
@@ -153,7 +155,7 @@ impl Writer<'_> {
         }
         let mut opacity = step.opacity;
         let action = match step.action {
-            plan::Action::Solid(color) => Action::Solid(Swatch::new(color.to_array())),
+            plan::Action::Solid(color) => Action::Solid(PaintColor::new(color.to_array())),
             plan::Action::Gradient(index, ref ramp) => {
                 self.meter.add(size_of::<PlacedGradient>())?;
                 self.chunk.gradients.try_push(PlacedGradient::new(self.job.scene, index, ramp, self.panel.origin()))?;
@@ -170,7 +172,7 @@ impl Writer<'_> {
             plan::Action::Pop(Operator::Over) => Action::Pop(Operator::Over, 1.0),
             plan::Action::Pop(operator) => Action::Pop(operator, std::mem::replace(&mut opacity, 1.0)),
         };
-        // These act in all their bands, whether they have lines there or not.
+        // These operations affect all their bands, even those in which they have no lines.
         let is_everywhere = step.fill().inverted || matches!(action, Action::Pop(..));
         let tag = self.operation(action, step.fill(), opacity, pixels);
         match &step.outline {
@@ -179,7 +181,7 @@ impl Writer<'_> {
         }
     }
 
-    /// `transform`, which leads to the pixels of the section, followed by the way to the panel's rows and columns.
+    /// Takes a transform to the section's pixels, and returns the transform to the panel's cells.
     #[inline(always)]
     fn to_cells(&self, transform: Affine) -> Affine {
         let ([a, b, c, d, e, f], cells) = (transform.as_coeffs(), self.job.cells_per_pixel() as f64);
@@ -193,8 +195,8 @@ impl Writer<'_> {
     }
 
     fn filtered(&mut self, texture: u32, outer: Rect) -> Result<(), Error> {
-        let Some(baked) = &self.prepared.textures[texture as usize] else { return Ok(()) };
-        let (to_pixels, texels) = (baked.from_pixels.inverse(), baked.bounds());
+        let Some(prepared) = &self.prepared.textures[texture as usize] else { return Ok(()) };
+        let (to_pixels, texels) = (prepared.from_pixels.inverse(), prepared.bounds());
         let bounds = transformed_bounds(to_pixels, texels) - self.panel.origin().to_vec2();
         let Some(pixels) = touched(bounds, outer) else { return Ok(()) };
         let tag = self.operation(Action::Texture(texture), Fill::NON_ZERO, 1.0, pixels);
@@ -332,7 +334,7 @@ fn bin_chains<S: Simd>(
     chunk: &mut Chunk,
     meter: &mut Meter<'_>,
 ) -> Result<(), Error> {
-    /// The lines of a narrower shape are paid for by their bytes alone.
+    /// For a shape narrower than this, the work counted for the bytes of its lines already covers painting them.
     const WIDE: usize = 64;
     /// The work of one column that a line spans.
     const COLUMN_WORK: f32 = 0.7;

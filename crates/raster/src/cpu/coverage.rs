@@ -1,4 +1,5 @@
-//! A band's lines become differences of winding from column to column, with one lane for each row.
+//! Accumulates a band's lines as *deltas*: the change in winding number from each column to the next, with one SIMD
+//! lane for each row.
 //!
 //! A line adds one vector to each column that it spans, so there is no sort and no scatter, and the sum along x that
 //! gives the winding is a plain vector addition.
@@ -15,9 +16,9 @@ use drypoint_scene::FillRule;
 use drypoint_scene::encoding::Paths;
 use std::ops::Range;
 
-/// Lines that are gathered before they are set up and added: few enough to stay in the first cache.
+/// The number of lines that are gathered and processed together. It is small enough that they stay in the L1 cache.
 const BATCH: usize = 128;
-/// The points of a run are asked for this many runs before they are needed.
+/// The points of a run are prefetched this many runs ahead.
 const RUNS_AHEAD: usize = 12;
 
 /// How a shape's coverage of one cell (a column of a row) is found.
@@ -33,17 +34,17 @@ pub enum Measure {
     PixelCentre,
 }
 
-/// What is drawn in a band: it tells how each shape is measured, and takes its deltas.
+/// The shapes in a band. The implementer says how each shape is measured, and paints its deltas.
 pub trait Shapes<S: Simd> {
-    /// Says that this shape will soon be asked about.
+    /// A hint to prefetch the data of this shape.
     fn expect(&self, _tag: u32) {}
     fn measure(&self, tag: u32) -> Measure;
     fn rule(&self, tag: u32) -> FillRule;
     /// The paths that an [`Overlap`] refers to.
     fn paths(&self) -> &Paths;
-    /// Returns an error if the band should be given up.
+    /// Returns an error if drawing has been cancelled.
     fn check(&self) -> Result<(), Error>;
-    /// All the lines of the shape have been added. This must sweep the deltas, which leaves them zero.
+    /// Called once all the lines of the shape have been added. It must sweep the deltas, which resets them to zero.
     fn finish(&mut self, s: S, tag: u32, deltas: &mut Deltas);
 }
 
@@ -83,7 +84,7 @@ impl Coverage {
         top: f32,
         shapes: &mut impl Shapes<S>,
     ) -> Result<(), Error> {
-        let mut batch = Gathered { ends: [(0, 0); BATCH], shapes: 0, next_run: 0, next_line: 0 };
+        let mut batch = LineBatch { ends: [(0, 0); BATCH], shapes: 0, next_run: 0, next_line: 0 };
         let width = self.deltas.width() as f32;
         // Whether some lines of the current shape were in an earlier batch.
         let mut is_continued = false;
@@ -165,7 +166,7 @@ impl Coverage {
 }
 
 /// A batch of gathered lines, and where the next one starts.
-struct Gathered {
+struct LineBatch {
     /// For each shape, its tag and the end of its lines. The last may go on in the next batch.
     ends: [(u32, u32); BATCH],
     shapes: usize,
@@ -177,7 +178,7 @@ struct Gathered {
 /// Packs the lines of the next runs together, so that the set-up has full vectors. Returns how many there are.
 #[simd]
 #[inline(never)]
-fn gather<S: Simd>(s: S, runs: &[Run], [xs, ys]: [&[f32]; 2], lines: &mut Arrays<4>, batch: &mut Gathered) -> usize {
+fn gather<S: Simd>(s: S, runs: &[Run], [xs, ys]: [&[f32]; 2], lines: &mut Arrays<4>, batch: &mut LineBatch) -> usize {
     let mut arrays = lines.reserve(2 * BATCH);
     let ys = &ys[..xs.len()];
     let (mut count, mut shape, mut next_run, mut taken) = (0, 0, batch.next_run, batch.next_line);

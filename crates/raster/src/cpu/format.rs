@@ -1,4 +1,4 @@
-//! The arithmetic of a column of 16 pixels, in 8 bits, in 15 and in floats.
+//! Pixel arithmetic on a column of 16 pixels, in 8 bits, in 15 bits and in floats.
 
 use crate::simd::*;
 use fearless_simd::{u8x64, u16x32};
@@ -8,7 +8,7 @@ pub type Channels<S> = [Floats<S>; 4];
 
 /// A pixel format. Colours are premultiplied unless a method says otherwise.
 pub trait Format: 'static {
-    /// A column at rest: its blocks hold, lane by lane, the successive words of each pixel.
+    /// A column in memory. Block `i` holds word `i` of each pixel, one pixel in each lane.
     type Column: bytemuck::Pod + AsRef<[Block]> + AsMut<[Block]>;
     /// A column in registers.
     type Pixels<S: Simd>: Copy;
@@ -18,11 +18,11 @@ pub trait Format: 'static {
     const WORDS: usize;
 
     /// The words of one pixel of this colour. Those past [`Self::WORDS`] mean nothing.
-    fn words(color: &Swatch) -> [u32; 4];
+    fn words(color: &PaintColor) -> [u32; 4];
 
     fn load<S: Simd>(s: S, column: &Self::Column) -> Self::Pixels<S>;
     fn store<S: Simd>(pixels: Self::Pixels<S>, column: &mut Self::Column);
-    fn splat<S: Simd>(s: S, color: &Swatch) -> Self::Pixels<S>;
+    fn splat<S: Simd>(s: S, color: &PaintColor) -> Self::Pixels<S>;
     fn from_bytes<S: Simd>(rgba8: Words<S>) -> Self::Pixels<S>;
     fn to_bytes<S: Simd>(pixels: Self::Pixels<S>) -> Words<S>;
     fn from_channels<S: Simd>(channels: Channels<S>) -> Self::Pixels<S>;
@@ -30,7 +30,7 @@ pub trait Format: 'static {
 
     /// `value * scale + offset`, which must be from 0 to 1.
     fn weight<S: Simd>(value: Floats<S>, scale: f32, offset: f32) -> Self::Weight<S>;
-    /// Whether all weights are as good as 0, and whether all are as good as 1.
+    /// Whether all weights are effectively 0, and whether all are effectively 1.
     fn is_none<S: Simd>(weight: Self::Weight<S>) -> bool;
     fn is_full<S: Simd>(weight: Self::Weight<S>) -> bool;
 
@@ -53,12 +53,12 @@ pub trait Format: 'static {
 
 /// One colour, ready for any format.
 #[derive(Clone, Copy)]
-pub struct Swatch {
+pub struct PaintColor {
     pub channels: [f32; 4],
     pub bytes: u32,
 }
 
-impl Swatch {
+impl PaintColor {
     #[inline]
     pub fn new(channels: [f32; 4]) -> Self {
         Self {
@@ -68,7 +68,7 @@ impl Swatch {
     }
 }
 
-/// Adding this to a small float leaves it, rounded, in the low bits.
+/// Adding this to a small float rounds it to an integer, which is left in the low bits.
 pub const ROUNDER: f32 = 12_582_912.0;
 /// A weight of 1 in 15 bits. A product with it rounds back to any difference of two bytes.
 pub const ONE: i16 = i16::MAX;
@@ -107,7 +107,7 @@ impl Format for Unorm8 {
     const WORDS: usize = 1;
 
     #[inline(always)]
-    fn words(color: &Swatch) -> [u32; 4] {
+    fn words(color: &PaintColor) -> [u32; 4] {
         [color.bytes; 4]
     }
 
@@ -122,7 +122,7 @@ impl Format for Unorm8 {
     }
 
     #[inline(always)]
-    fn splat<S: Simd>(s: S, color: &Swatch) -> Halves<S> {
+    fn splat<S: Simd>(s: S, color: &PaintColor) -> Halves<S> {
         Words::splat(s, color.bytes).bitcast()
     }
 
@@ -165,7 +165,7 @@ impl Format for Unorm8 {
 
     #[inline(always)]
     fn lerp<S: Simd>(from: Halves<S>, to: Halves<S>, weight: Halves<S>) -> Halves<S> {
-        // Each byte ends between its two values, so what the low one borrows from the high one comes back.
+        // Each byte's result lies between its two inputs, so any borrow from the high byte by the low one is cancelled.
         let ((from_low, from_high), (to_low, to_high)) = (split(from), split(to));
         from + mul_q15(to_low - from_low, weight) + (mul_q15(to_high - from_high, weight) << 8)
     }
@@ -250,7 +250,7 @@ impl Format for Float {
     const WORDS: usize = 4;
 
     #[inline(always)]
-    fn words(color: &Swatch) -> [u32; 4] {
+    fn words(color: &PaintColor) -> [u32; 4] {
         color.channels.map(f32::to_bits)
     }
 
@@ -267,7 +267,7 @@ impl Format for Float {
     }
 
     #[inline(always)]
-    fn splat<S: Simd>(s: S, color: &Swatch) -> Channels<S> {
+    fn splat<S: Simd>(s: S, color: &PaintColor) -> Channels<S> {
         each_channel!(i => splat(s, color.channels[i]))
     }
 

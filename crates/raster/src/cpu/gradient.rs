@@ -1,11 +1,11 @@
-//! The colours of gradients.
+//! Computes the colours of gradients.
 //!
 //! There is no table of colours to build and no gather. A tile usually lies between two neighbouring stops, and is then
 //! a plain interpolation; elsewhere each pixel finds its stops by a permute, with one interval in each lane.
 
-use super::format::{Format, Swatch};
+use super::format::{Format, PaintColor};
 use super::plane::TILE;
-use super::shade::{Alpha, Field, Grid};
+use super::shade::{Alpha, ColorField, Grid};
 use crate::plan::ramp::{Circles, Ramp, RampKind};
 use crate::simd::*;
 use bytemuck::Zeroable;
@@ -26,7 +26,7 @@ pub struct PlacedGradient {
     from_pixels: [f32; 6],
     kind: RampKind,
     is_opaque: bool,
-    /// Its stops are so close on the screen that most tiles span one.
+    /// True if the stops are so close together that most tiles contain one.
     is_dense: bool,
 }
 
@@ -54,10 +54,10 @@ fn write_tables<F: Format>(tables: &mut Vec<Block>, stops: &[Stop]) {
     let tables = at_least(tables, (stops.len() - 1).div_ceil(LANES) * size);
     // No offset is at or after the start of a lane that has no interval.
     tables[tables.len() - size] = Block([f32::NAN.to_bits(); LANES]);
-    let mut from = F::words(&Swatch::new(stops[0].color.to_array()));
+    let mut from = F::words(&PaintColor::new(stops[0].color.to_array()));
     for (index, [start, end]) in stops.array_windows().enumerate() {
         let (table, lane) = (&mut tables[index / LANES * size..][..size], index % LANES);
-        let to = F::words(&Swatch::new(end.color.to_array()));
+        let to = F::words(&PaintColor::new(end.color.to_array()));
         table[0].0[lane] = start.offset.to_bits();
         table[1].0[lane] = (1.0 / (end.offset - start.offset).max(1e-20)).to_bits();
         for word in 0..F::WORDS {
@@ -78,14 +78,14 @@ struct Interval {
     start: f32,
     end: f32,
     scale: f32,
-    from: Swatch,
-    to: Swatch,
+    from: PaintColor,
+    to: PaintColor,
 }
 
 impl Interval {
-    /// Holds no offset.
+    /// An empty interval.
     const NONE: Self = {
-        let color = Swatch { channels: [0.0; 4], bytes: 0 };
+        let color = PaintColor { channels: [0.0; 4], bytes: 0 };
         Self { start: 0.0, end: 0.0, scale: 0.0, from: color, to: color }
     };
 
@@ -99,8 +99,8 @@ impl Interval {
             start,
             end,
             scale: 1.0 / (end - start).max(1e-20),
-            from: Swatch::new(from.to_array()),
-            to: Swatch::new(to.to_array()),
+            from: PaintColor::new(from.to_array()),
+            to: PaintColor::new(to.to_array()),
         }
     }
 
@@ -119,7 +119,7 @@ impl Interval {
 pub struct GradientField<'a, S: Simd> {
     gradient: &'a Gradient,
     prepared: &'a PlacedGradient,
-    /// They are written when a tile first spans a stop.
+    /// The tables are written when a tile first contains a stop.
     tables: &'a mut Vec<Block>,
     has_tables: bool,
     /// Scratch for the offsets of one tile.
@@ -250,9 +250,9 @@ impl<'a, S: Simd> GradientField<'a, S> {
 #[inline(always)]
 fn look_up_from_middle<S: Simd, F: Format>(s: S, stops: &[Stop], offsets: &[Block; TILE], out: &mut [F::Column]) {
     let middle = stops[1].offset;
-    let middle_color = F::splat(s, &Swatch::new(stops[1].color.to_array()));
-    let first = F::words(&Swatch::new(stops[0].color.to_array()));
-    let last = F::words(&Swatch::new(stops[stops.len() - 1].color.to_array()));
+    let middle_color = F::splat(s, &PaintColor::new(stops[1].color.to_array()));
+    let first = F::words(&PaintColor::new(stops[0].color.to_array()));
+    let last = F::words(&PaintColor::new(stops[stops.len() - 1].color.to_array()));
     let (backwards, forwards) = (splat(s, -1.0 / middle.max(1e-20)), splat(s, 1.0 / (1.0 - middle).max(1e-20)));
     for (column, t) in out.iter_mut().zip(offsets) {
         let from_middle = t.floats(s) - middle;
@@ -282,7 +282,7 @@ fn pick<S: Simd, const FEW: bool>(block: &Block, lane: Ints<S>) -> Floats<S> {
     if FEW { permute_low(block.floats(lane.simd), lane) } else { permute(block.floats(lane.simd), lane) }
 }
 
-impl<S: Simd, F: Format> Field<S, F> for GradientField<'_, S> {
+impl<S: Simd, F: Format> ColorField<S, F> for GradientField<'_, S> {
     #[inline(always)]
     fn alpha(&self) -> Alpha {
         if self.prepared.is_opaque { Alpha::Opaque } else { Alpha::Straight }

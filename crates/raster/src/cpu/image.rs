@@ -1,12 +1,12 @@
-//! The colours of textures.
+//! Samples textures: images, pattern tiles and filtered layers.
 
 use super::format::{Channels, Float, Format, Unorm8, each_channel};
 use super::image_rows::sample_tile;
 use super::plane::TILE;
-use super::shade::{Alpha, Field, Grid};
+use super::shade::{Alpha, ColorField, Grid};
 use super::texels::{Axis, cubic_weights, gather, without_overshoot};
 use crate::simd::*;
-use crate::texture::Baked;
+use crate::texture::PreparedTexture;
 use drypoint_scene::{Rgba8, Sampling};
 use kurbo::Point;
 
@@ -19,7 +19,7 @@ pub struct ImageField<'a, S: Simd> {
     /// Each row's point among the texels at x = 0, and the step from one column to the next.
     origin: Pairs<S>,
     step: Pairs<S>,
-    /// Columns of pixels lie along columns of texels, so neighbours can share the work on those.
+    /// True if columns of pixels are parallel to columns of texels, so that neighbouring pixels can share work.
     is_upright: bool,
     /// The tile of pixels that was last sampled row by row: its first x, and its columns and rows.
     tile: Option<i32>,
@@ -29,17 +29,17 @@ pub struct ImageField<'a, S: Simd> {
 }
 
 impl<'a, S: Simd> ImageField<'a, S> {
-    /// `left` is the x, in the window of `baked`, of the band's first pixel. The tiles are scratch.
+    /// `left` is the x, in the window of `prepared`, of the band's first pixel. The tiles are scratch.
     #[inline(always)]
-    pub fn new(s: S, baked: &'a Baked, left: f64, grid: Grid, tiles: &'a mut [[Block; TILE]; 2]) -> Self {
-        let (width, height) = (baked.texels.width(), baked.texels.height());
-        let [a, b, c, d, ..] = baked.from_pixels.as_coeffs().map(|value| value as f32);
-        let (corner, y) = (baked.from_pixels * Point::new(left, 0.0), grid.row_centres(s));
+    pub fn new(s: S, prepared: &'a PreparedTexture, left: f64, grid: Grid, tiles: &'a mut [[Block; TILE]; 2]) -> Self {
+        let (width, height) = (prepared.texels.width(), prepared.texels.height());
+        let [a, b, c, d, ..] = prepared.from_pixels.as_coeffs().map(|value| value as f32);
+        let (corner, y) = (prepared.from_pixels * Point::new(left, 0.0), grid.row_centres(s));
         Self {
-            texels: baked.texels.pixels(),
-            sampling: baked.sampling,
-            x: Axis { size: width as f32, repeats: baked.repeats[0], stride: 1 },
-            y: Axis { size: height as f32, repeats: baked.repeats[1], stride: width as i32 },
+            texels: prepared.texels.pixels(),
+            sampling: prepared.sampling,
+            x: Axis { size: width as f32, repeats: prepared.repeats[0], stride: 1 },
+            y: Axis { size: height as f32, repeats: prepared.repeats[1], stride: width as i32 },
             origin: Pairs { x: y.mul_add(c, corner.x as f32), y: y.mul_add(d, corner.y as f32) },
             step: Pairs { x: splat(s, a), y: splat(s, b) },
             is_upright: (b, c) == (0.0, 0.0),
@@ -93,7 +93,7 @@ impl<'a, S: Simd> ImageField<'a, S> {
     }
 }
 
-impl<S: Simd, F: Format> Field<S, F> for ImageField<'_, S> {
+impl<S: Simd, F: Format> ColorField<S, F> for ImageField<'_, S> {
     #[inline(always)]
     fn alpha(&self) -> Alpha {
         Alpha::Premultiplied

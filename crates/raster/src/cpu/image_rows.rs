@@ -1,4 +1,4 @@
-//! Sampling an upright texture a tile at a time, row by row and in 8 bits.
+//! Samples an axis-aligned texture a tile at a time, row by row and in 8 bits.
 //!
 //! Along a row of pixels the texels are neighbours, so a load and a permute take the place of a gather. The rows are then
 //! transposed into columns.
@@ -55,11 +55,11 @@ pub fn sample_tile<S: Simd>(
 /// The columns of texels that 16 neighbouring pixels read.
 struct Taps<S: Simd> {
     first: i32,
-    /// From the first.
+    /// The offset of each column from the first.
     offsets: Ints<S>,
-    /// All are within 16 of the first.
+    /// True if all are within 16 texels of the first.
     are_near: bool,
-    /// Each pixel reads the texel after that of the one before.
+    /// True if the pixels read consecutive texels.
     are_in_order: bool,
 }
 
@@ -88,7 +88,7 @@ impl<S: Simd> Taps<S> {
     }
 }
 
-/// Samples a tile by the cubic.
+/// Samples a tile with the bicubic filter.
 #[simd]
 #[inline(never)]
 fn cubic_rows<S: Simd>(s: S, texels: &[Rgba8], [x, y]: [Axis; 2], points: Pairs<S>, rows: &mut [Block; TILE]) {

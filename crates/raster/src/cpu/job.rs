@@ -4,14 +4,14 @@ use super::bins::ROWS;
 use super::sample_rows::SAMPLES;
 use crate::budget::Account;
 use crate::plan::Plan;
-use crate::texture::Baked;
+use crate::texture::PreparedTexture;
 use drypoint_scene::encoding::Encoding;
 use drypoint_scene::{Antialias, Rgba8, RgbaF32, View};
 use fearless_simd::Level;
 
-/// The most that the planes of one thread's open layers may take; deep nesting makes panels narrow.
+/// The most memory for the planes of one thread's open layers. With deep nesting, panels are narrowed to fit.
 const LAYER_BYTES: usize = 64 << 20;
-/// Verbs that are worth a thread, or a chunk, of their own.
+/// The number of path verbs that justifies another thread or another chunk.
 pub const VERBS_PER_TASK: u64 = 256;
 
 /// One picture to draw.
@@ -27,7 +27,7 @@ pub struct Job<'a> {
 }
 
 impl Job<'_> {
-    /// Rows, or columns, of a band that make one pixel.
+    /// The number of a band's rows, or columns, in one pixel. One row of one column is called a cell.
     #[inline(always)]
     pub fn cells_per_pixel(&self) -> usize {
         if self.view.antialias == Antialias::Seamless { SAMPLES } else { 1 }
@@ -39,7 +39,7 @@ impl Job<'_> {
         self.pixel_bytes == size_of::<Rgba8>()
     }
 
-    /// The side of the largest panel. Within it, `f32` places a point well enough for the surface's precision.
+    /// The side of the largest panel. Within it, `f32` coordinates are accurate enough for the surface's precision.
     pub fn panel_side(&self) -> usize {
         if self.is_8_bit() { 4096 } else { 1024 }
     }
@@ -52,9 +52,9 @@ impl Job<'_> {
     }
 }
 
-/// What all the chunks of a section are built from.
-pub struct Prepared<'a> {
+/// The inputs from which all the chunks of a section are built.
+pub struct SectionInputs<'a> {
     pub plan: &'a Plan,
-    /// For each of the scene's textures, its texels if it can show.
-    pub textures: &'a [Option<Baked>],
+    /// One entry for each of the scene's textures. It is `None` if the texture is not visible.
+    pub textures: &'a [Option<PreparedTexture>],
 }

@@ -1,4 +1,4 @@
-//! The engine for CPU vector units.
+//! The CPU engine, which draws with SIMD instructions.
 //!
 //! A picture is drawn a `section` of rows at a time, in two phases that each run on all threads:
 //!
@@ -50,17 +50,18 @@ use output::Rows;
 use section::Section;
 use std::fmt;
 
-/// A surface of at least this many bytes is written past the cache.
+/// A surface of at least this many bytes is written with non-temporal stores, which bypass the cache.
 const LARGE_SURFACE: usize = 24 << 20;
 /// [`Renderer::stream`] holds the results of no more than this many bytes of pixels at once.
 const STREAMED_BYTES: usize = 64 << 20;
-/// A renderer of scenes inside paints keeps no more than this many bytes, since there can be one for each level of
-/// nesting on each thread.
+/// A renderer for nested scenes (pattern tiles and filter inputs) keeps no more than this many bytes, since there can
+/// be one for each level of nesting on each thread.
 const NESTED_BYTES: u64 = 4 << 20;
 
-/// Draws scenes on the CPU. It keeps its working memory, so drawing in a loop allocates nothing but what textures need.
+/// Draws scenes on the CPU. It reuses its working memory, so drawing in a loop allocates only for images, patterns and
+/// filters.
 pub struct Renderer {
-    /// Zero stands for all. Counting them reads several files, so it waits until they are needed.
+    /// Zero means all threads. Counting them reads several files, so that is put off until they are needed.
     threads: usize,
     level: Level,
     limits: Limits,
@@ -87,22 +88,22 @@ impl Renderer {
         Self { threads: count, ..self }
     }
 
-    /// Uses these vector instructions.
+    /// Uses this SIMD instruction set in place of the widest one available.
     pub fn with_level(self, level: Level) -> Self {
         Self { level, section: Section::default(), ..self }
     }
 
-    /// Sets the bounds on what a picture may cost.
+    /// Sets the limits on the work and memory of a picture.
     pub fn with_limits(self, limits: Limits) -> Self {
         Self { limits, ..self }
     }
 
-    /// Sets the bounds on what the pictures to come may cost.
+    /// Sets the limits on work and memory for later pictures.
     pub fn set_limits(&mut self, limits: Limits) {
         self.limits = limits;
     }
 
-    /// Sets the token that stops the pictures to come with [`Error::Cancelled`].
+    /// Sets the token that stops later pictures with [`Error::Cancelled`].
     pub fn set_cancel(&mut self, cancel: Cancel) {
         self.cancel = cancel;
     }
@@ -144,7 +145,7 @@ impl Renderer {
         view.validate()?;
         account.check()?;
         Ok(Job {
-            scene: account.limits.admit(scene)?,
+            scene: account.limits.check_scene(scene)?,
             view: *view,
             width: width as usize,
             height: if width == 0 { 0 } else { height as usize },
@@ -155,7 +156,7 @@ impl Renderer {
         })
     }
 
-    /// Returns the most memory that any section was charged for.
+    /// Returns the peak memory that any section used.
     fn draw_on<P: Pixel>(
         &mut self,
         scene: &Scene,
@@ -179,10 +180,10 @@ impl Renderer {
         })
     }
 
-    /// Draws a picture of any size in strips, with memory that follows its width and not its area.
+    /// Draws a picture of any size in strips. Memory use is proportional to the picture's width, not its area.
     ///
-    /// Each strip goes to `encode` on the thread that drew it, while it is still in the cache, together with a `W` that
-    /// is that thread's own. The results go to `write` on the calling thread, from the top down.
+    /// Each strip is passed to `encode` on the thread that drew it, while it is still in the cache, together with
+    /// per-thread state of type `W`. The results are passed to `write` on the calling thread, in order from the top.
     pub fn stream<P: Pixel, W: Default + Send, T: Send, E: From<Error>>(
         &mut self,
         scene: &Scene,
@@ -223,8 +224,8 @@ impl Renderer {
         drawn.map(drop)
     }
 
-    /// Prepares each section in turn, and passes it to `paint` with the painters worth using and its first row. Returns
-    /// the most memory that any section was charged for.
+    /// Prepares each section in turn, and calls `paint` with it, one painter for each thread to use, and its first row.
+    /// Returns the peak memory that any section used.
     fn for_each_section<E: From<Error>>(
         &mut self,
         job: &Job<'_>,

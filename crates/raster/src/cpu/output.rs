@@ -1,8 +1,9 @@
-//! Between a band's columns and the rows of a surface.
+//! Transposes between a band's columns and a surface's rows.
 //!
-//! A finished band is transposed straight onto the surface, four rows at a time. A large surface is written past the
-//! cache, which takes whole cache lines. So if its rows are not aligned to them, the band is transposed into a staging
-//! area and copied out row by row. Runs of equal flat tiles skip the staging area.
+//! A finished band is transposed directly onto the surface, four rows at a time. A large surface is written with
+//! non-temporal stores, which bypass the cache and need whole cache lines. So if its rows are not aligned to cache
+//! lines, the band is transposed into a staging area and copied out row by row. Runs of equal flat tiles skip the
+//! staging area.
 
 use super::bins::ROWS;
 use super::format::Format;
@@ -23,14 +24,14 @@ pub struct Rows<'a> {
     pub stride: usize,
     pub width: usize,
     pub count: usize,
-    /// The surface is too large to stay in the cache, so it is written past it.
+    /// True if the surface is too large to stay in the cache, so that it is written with non-temporal stores.
     pub is_large: bool,
 }
 
 /// One thread's staging area.
 #[derive(Default)]
 pub struct Staging {
-    /// The band, row by row. Stale inside `repeats`.
+    /// The band, row by row. The parts inside `repeats` are not written.
     blocks: Vec<Block>,
     /// Runs of tiles that are flat and equal. Of each, only the first two and the last two are staged.
     repeats: Vec<Range<usize>>,

@@ -1,4 +1,4 @@
-//! Coverage where an outline overlaps itself.
+//! Corrects coverage where an outline overlaps itself.
 //!
 //! Signed area is exact in a pixel that holds at most two neighbouring winding numbers. An outline that may overlap
 //! itself is therefore also sampled, at the 16 points of seamless drawing, and only the pixels whose samples span three
@@ -12,7 +12,7 @@
 //! makes the result exact where several passes coincide. Each pixel is judged by itself, so every window of a picture
 //! agrees. `gpu/kernels/area.glsl` does the same.
 
-use super::sample_rows::{Crossed, SAMPLE_ROWS, SAMPLES, SampleRows};
+use super::sample_rows::{RowCrossings, SAMPLE_ROWS, SAMPLES, SampleRows};
 use super::slopes::Slopes;
 use super::sweep::{Deltas, ORIGIN};
 use crate::plan::unseen;
@@ -23,7 +23,7 @@ use std::ops::Range;
 
 /// A crossing holds the place of its sample in these low bits, and its change of winding in the byte above them.
 const PLACE_BITS: u32 = 24;
-/// One less the x, within its column, of the sample in each of a pixel's rows. They are those of seamless drawing.
+/// For each of a pixel's sample rows, 1 minus the sample's x within its column. Seamless drawing uses the same samples.
 const SHIFTS: [f32; SAMPLES] = [0.625, 0.125, 0.875, 0.375];
 
 /// The winding numbers of a column of samples.
@@ -99,7 +99,7 @@ impl Sampler {
         let outputs =
             at_least(&mut self.lines, slopes.len()).iter_mut().zip(at_least(&mut self.level_lines, slopes.len()));
         for (block, (slopes, (out, level_lines))) in slopes.iter().zip(outputs).enumerate() {
-            let Crossed { first, count, x, step, change } = rows.load(s, block * LANES);
+            let RowCrossings { first, count, x, step, change } = rows.load(s, block * LANES);
             let columns = Ints::load_array(s, slopes.columns);
             let has_area = columns.simd_ne(0);
             let is_level = !has_area & count.simd_eq(1.0) & x.is_finite();
@@ -191,8 +191,8 @@ impl Sampler {
         }
     }
 
-    /// Changes the deltas so that, where winding numbers pile up, they sum to the coverage, which either rule leaves as
-    /// it is. `piles_up_unseen` is [`Overlap::piles_up_unseen`](crate::plan::Overlap::piles_up_unseen).
+    /// Where winding numbers overlap, adjusts the deltas so that they sum to the coverage, which neither fill rule then
+    /// changes. `piles_up_unseen` is [`Overlap::piles_up_unseen`](crate::plan::Overlap::piles_up_unseen).
     #[inline(always)]
     pub fn correct<S: Simd>(&mut self, s: S, rule: FillRule, piles_up_unseen: &dyn Fn() -> bool, deltas: &mut Deltas) {
         // The rules do not care about the sign, and the common case is quickest to recognise if it is positive.
@@ -298,7 +298,7 @@ fn corrected<S: Simd>(
     if is_unseen.any_true() && piles_up_unseen() {
         result = is_unseen.select((-area.abs() + 2.0 * unseen::MOST_AREA).max(unseen::PILE_COVERAGE), area);
     }
-    // Winding numbers are bytes here, so in a pile this deep one of 256 would be taken for the outside.
+    // Winding numbers are bytes here. With this many overlapping passes, 256 could wrap to 0 and look like the outside.
     area.abs().simd_lt(128.0).select(range.simd_gt(1.0).select(coverage, result), area)
 }
 

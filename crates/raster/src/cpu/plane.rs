@@ -13,22 +13,22 @@ pub const TILE: usize = LANES;
 
 /// The memory of a [`Plane`], of any format and width.
 #[derive(Default)]
-pub struct Storage {
+pub struct PlaneStorage {
     columns: Vec<Block>,
     flat: Vec<Block>,
     is_flat: Vec<bool>,
 }
 
 pub struct Plane<'a, F: Format> {
-    /// Stale where the tile is flat.
+    /// The columns. Those of a flat tile are not kept up to date.
     pub columns: &'a mut [F::Column],
-    /// For each tile; stale where it is not flat.
+    /// One column for each tile, which is valid only if the tile is flat.
     pub flat: &'a mut [F::Column],
     pub is_flat: &'a mut [bool],
 }
 
-impl Storage {
-    /// Makes room for a band of `width` pixels.
+impl PlaneStorage {
+    /// Allocates enough for a band of `width` pixels.
     pub fn reserve<F: Format>(&mut self, width: usize) {
         let tiles = padded(width) / TILE;
         if self.is_flat.len() < tiles || self.flat.len() < tiles * F::WORDS {

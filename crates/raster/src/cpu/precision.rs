@@ -1,11 +1,12 @@
-//! Choosing the precision of each band. Where faint paint lies deep, blending in 8 bits would stall.
+//! Chooses the precision of each band. Where many nearly transparent layers overlap, rounding to 8 bits would stop
+//! their colour from building up.
 
 use super::bins::ROWS;
 use super::plane::TILE;
 use crate::plan::Faintness;
 use kurbo::Rect;
 
-/// What a band is blended in.
+/// The number format in which a band is blended.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Precision {
     Bits8,
@@ -16,7 +17,8 @@ pub enum Precision {
 /// How many faint steps lie on each tile of a panel, band after band. It is empty if no step is faint.
 #[derive(Default)]
 pub struct FaintLayers {
-    /// Those that are at least [`Faintness::Faint`], and those that are [`Faintness::VeryFaint`].
+    /// For each tile: the count of steps that are at least [`Faintness::Faint`], and the count that are
+    /// [`Faintness::VeryFaint`].
     counts: Vec<[u8; 2]>,
     tiles_across: usize,
     bands: usize,

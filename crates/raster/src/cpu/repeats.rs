@@ -3,8 +3,8 @@
 //! Each is flattened and stroked once, into a *template*, whose points are then only moved. A small curved one that is
 //! drawn hundreds of times is also measured only once for each position within a pixel, into `sprites`.
 //!
-//! Whether a draw is treated so depends only on the scene and the scale, so neither the window nor the number of threads
-//! changes a pixel.
+//! Whether a draw uses a template or a sprite depends only on the scene and the scale, so neither the window nor the
+//! number of threads changes a pixel.
 
 use super::sprites::{self, Sprite, SpriteMaker, Sprites};
 use crate::Error;
@@ -67,7 +67,7 @@ impl Repeats {
         self.outliner.batch.clear();
     }
 
-    /// The template of `outline`, if it should have one. `transform` leads from its path to pixels.
+    /// Returns the template of `outline`, if it should have one. `transform` maps its path to pixels.
     #[inline]
     pub fn template(
         &mut self,

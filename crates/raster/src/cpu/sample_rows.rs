@@ -18,7 +18,7 @@ const MOST_PAIRED_LINES: usize = 3 * LANES;
 pub struct SampleRows(Arrays<5>);
 
 /// Sixteen lines of [`SampleRows`].
-pub struct Crossed<S: Simd> {
+pub struct RowCrossings<S: Simd> {
     pub first: Floats<S>,
     pub count: Floats<S>,
     pub x: Floats<S>,
@@ -49,9 +49,9 @@ impl SampleRows {
 
     /// The lines from `at`.
     #[inline(always)]
-    pub fn load<S: Simd>(&self, s: S, at: usize) -> Crossed<S> {
+    pub fn load<S: Simd>(&self, s: S, at: usize) -> RowCrossings<S> {
         let [first, count, x, step, change] = self.0.get();
-        Crossed {
+        RowCrossings {
             first: load(s, first, at),
             count: load(s, count, at),
             x: load(s, x, at),

@@ -1,4 +1,4 @@
-//! Between pixels and the samples of seamless drawing. Four bands of samples make one band of pixels.
+//! Converts between pixels and the 4 by 4 samples of seamless drawing. Four bands of samples make one band of pixels.
 
 use super::format::Format;
 use super::plane::{Plane, TILE, is_same};

@@ -1,10 +1,11 @@
-//! Dividing a picture. A *section* is as many of its rows as are prepared at once, and a *panel* as much of a section's
-//! width as keeps coordinates accurate in `f32` and a band in the cache. Neither depends on the number of threads.
+//! Divides a picture into parts. A *section* is a range of rows that are prepared together. A *panel* is a range of a
+//! section's columns, narrow enough that `f32` coordinates are accurate and a band fits in the cache. Neither depends
+//! on the number of threads.
 
 use super::band::{BandPainter, Panel};
 use super::bins::ROWS;
 use super::chunk::{Chunk, ChunkBuilder};
-use super::job::{Job, Prepared, VERBS_PER_TASK};
+use super::job::{Job, SectionInputs, VERBS_PER_TASK};
 use super::output::Rows;
 use crate::budget::Budget;
 use crate::plan::Plan;
@@ -12,17 +13,17 @@ use crate::texture::{DrawScene, Layout, Textures};
 use crate::{Error, threads};
 use kurbo::Rect;
 
-/// More chunks than threads even out the first phase.
+/// Having more chunks than threads balances the load in the first phase.
 const CHUNKS_PER_THREAD: usize = 4;
-/// Pixels that are worth a thread of their own.
+/// The number of pixels that justifies another thread.
 const PIXELS_PER_TASK: usize = 1 << 17;
 
-/// `E` draws the scenes inside paints.
+/// The prepared state of one section. `E` is the engine that draws nested scenes, for patterns and filters.
 pub struct Section<E> {
     plan: Plan,
     textures: Textures<E>,
     builders: Vec<ChunkBuilder>,
-    /// Those of the first panel, then those of the second, and so on.
+    /// The chunks of the first panel, then those of the second, and so on.
     chunks: Vec<Chunk>,
     chunks_per_panel: usize,
     /// How many rows are prepared.
@@ -37,8 +38,8 @@ impl<E> Default for Section<E> {
 }
 
 impl<E: DrawScene> Section<E> {
-    /// Prepares up to `most_rows` rows from `top`, and returns the charge for their memory. If memory is short it takes
-    /// fewer rows, and lowers `most_rows` for the sections to come.
+    /// Prepares up to `most_rows` rows from `top`, and returns the budget that accounts for their memory. If they would
+    /// pass a memory limit, it prepares fewer rows and lowers `most_rows` for later sections.
     pub fn prepare<'a>(
         &mut self,
         job: &Job<'a>,
@@ -52,10 +53,10 @@ impl<E: DrawScene> Section<E> {
             self.rows = rows;
             self.plan.update(job.scene, job.view.window(0, top as i64).transform, window);
             let layout = Layout::new(job.scene, &self.plan, job.view.antialias);
-            job.account.foresee_work(layout.filter_work())?;
-            let comfortable_rows = layout.comfortable_rows(rows).next_multiple_of(ROWS);
-            if comfortable_rows < rows {
-                *most_rows = comfortable_rows;
+            job.account.check_work_fits(layout.filter_work())?;
+            let preferred_rows = layout.preferred_rows(rows).next_multiple_of(ROWS);
+            if preferred_rows < rows {
+                *most_rows = preferred_rows;
                 continue;
             }
             let outcome = self.textures.build(&layout, &budget, job.threads, new_engine);
@@ -89,7 +90,7 @@ impl<E: DrawScene> Section<E> {
         let (builders, chunks) = (&mut self.builders[..thread_count], &mut self.chunks[..count * panels]);
         builders.iter_mut().for_each(ChunkBuilder::clear);
 
-        let (prepared, rows) = (Prepared { plan: &self.plan, textures: self.textures.baked() }, self.rows);
+        let (prepared, rows) = (SectionInputs { plan: &self.plan, textures: self.textures.prepared() }, self.rows);
         threads::try_for_each(builders, chunks.iter_mut().enumerate(), |builder, (index, chunk)| {
             let left = index / count * panel_width;
             let panel = Rect::new(left as f64, 0.0, (left + panel_width).min(job.width) as f64, rows as f64);
@@ -108,14 +109,14 @@ impl<E: DrawScene> Section<E> {
         let panel_width = job.panel_width();
         for (left, chunks) in (0..job.width).step_by(panel_width).zip(self.chunks.chunks(self.chunks_per_panel)) {
             job.account.check()?;
-            let panel = Panel { left, chunks, builders: &self.builders, textures: self.textures.baked() };
+            let panel = Panel { left, chunks, builders: &self.builders, textures: self.textures.prepared() };
             let bytes = &mut rows.bytes[left * job.pixel_bytes..];
             painter.paint(job, &panel, band, &mut Rows { bytes, width: panel_width.min(job.width - left), ..rows })?;
         }
         Ok(())
     }
 
-    /// Lets go of the section's textures, but for those in the cache. `budget` is what [`Self::prepare`] returned.
+    /// Frees the section's textures, except those in the cache. `budget` is what [`Self::prepare`] returned.
     ///
     /// Arrays keep their memory from one section to the next. Since each section can fill different ones, they are freed
     /// once they hold more than `most_bytes` together.

@@ -21,14 +21,14 @@ pub trait Painter<S: Simd> {
     fn paint(&mut self, s: S, columns: Range<usize>, cover: Cover<'_, S>);
 }
 
-/// The [`Brush`] that hands a shape to any [`Painter`], within `limit`.
-pub struct Handoff<'a, S: Simd> {
+/// Adapts a [`Painter`] to the [`Brush`] interface, and clips the shape to `limit`.
+pub struct PainterBrush<'a, S: Simd> {
     pub painter: &'a mut dyn Painter<S>,
     pub weighting: Weighting,
     pub limit: Range<usize>,
 }
 
-impl<S: Simd> Brush<S> for Handoff<'_, S> {
+impl<S: Simd> Brush<S> for PainterBrush<'_, S> {
     #[inline(always)]
     fn edge(&mut self, first: usize, deltas: &mut [Block], mut winding: Floats<S>) -> Floats<S> {
         let s = winding.simd;
@@ -54,7 +54,7 @@ impl<S: Simd> Brush<S> for Handoff<'_, S> {
     }
 }
 
-/// What a source of colours says of alpha.
+/// How a source of colours represents alpha.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Alpha {
     Opaque,
@@ -66,7 +66,7 @@ pub enum Alpha {
 pub enum Colors<'a, F: Format> {
     /// All the columns are like this one.
     Flat(F::Column),
-    /// They are in the buffer that was given.
+    /// The colours have been written to the buffer that was passed in.
     Written,
     Borrowed(&'a [F::Column]),
 }
@@ -83,7 +83,7 @@ pub trait Shader<S: Simd, F: Format> {
 pub struct Grid {
     /// The band's first row.
     pub top: usize,
-    /// A pixel is [`SAMPLES`] rows high and columns wide, not one.
+    /// True in seamless drawing, where a pixel is [`SAMPLES`] rows high and as many columns wide.
     pub is_sampled: bool,
 }
 
@@ -96,15 +96,15 @@ impl Grid {
     }
 }
 
-/// Colours that depend on the place of a pixel.
-pub trait Field<S: Simd, F: Format> {
+/// A colour that varies with position: a gradient or a texture.
+pub trait ColorField<S: Simd, F: Format> {
     fn alpha(&self) -> Alpha;
     /// Writes the colours of the columns of pixels whose centres are at `x`, `x + 1` and so on, at most a tile of them.
     /// If they are all alike, it may return one instead.
     fn sample(&mut self, s: S, x: f32, out: &mut [F::Column]) -> Option<F::Pixels<S>>;
 }
 
-/// A [`Field`], read at the centre of each pixel of a band.
+/// A [`ColorField`], read at the centre of each pixel of a band.
 pub struct OnGrid<'a, F: Format, T> {
     field: T,
     is_sampled: bool,
@@ -114,14 +114,14 @@ pub struct OnGrid<'a, F: Format, T> {
 }
 
 impl<'a, F: Format, T> OnGrid<'a, F, T> {
-    /// `pixels` is room for one tile.
+    /// `pixels` is scratch for one tile.
     #[inline(always)]
     pub fn new(field: T, grid: Grid, pixels: &'a mut [F::Column]) -> Self {
         Self { field, is_sampled: grid.is_sampled, kept: None, pixels }
     }
 }
 
-impl<S: Simd, F: Format, T: Field<S, F>> Shader<S, F> for OnGrid<'_, F, T> {
+impl<S: Simd, F: Format, T: ColorField<S, F>> Shader<S, F> for OnGrid<'_, F, T> {
     #[inline(always)]
     fn alpha(&self) -> Alpha {
         self.field.alpha()

@@ -36,7 +36,7 @@ pub fn unpack_columns(columns: i32) -> (usize, usize) {
     (columns as u16 as usize, (columns >> 16) as u16 as usize)
 }
 
-/// Columns -1 and `width` are gutters that take everything beyond the canvas.
+/// Clamps to columns -1 and `width`. These are the gutters, which collect everything beyond the canvas.
 #[inline(always)]
 pub fn in_gutters<S: Simd>(column: Floats<S>, width: f32) -> Floats<S> {
     column.max(-1.0).min(width)

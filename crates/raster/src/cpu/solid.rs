@@ -1,12 +1,12 @@
 //! Painting a shape with one colour.
 
-use super::format::{Format, Swatch};
+use super::format::{Format, PaintColor};
 use super::plane::{Plane, TILE, tiles_of};
 use super::sweep::{Brush, Weighting, inside};
 use crate::simd::*;
 use std::ops::Range;
 
-/// Painting a colour over a backdrop is a move towards the opaque colour, by coverage times alpha.
+/// Paints by interpolating from the backdrop towards the opaque colour, with coverage times alpha as the weight.
 pub struct Solid<'a, S: Simd, F: Format> {
     plane: Plane<'a, F>,
     opaque: F::Pixels<S>,
@@ -15,7 +15,7 @@ pub struct Solid<'a, S: Simd, F: Format> {
 
 impl<'a, S: Simd, F: Format> Solid<'a, S, F> {
     #[inline(always)]
-    pub fn new(s: S, plane: Plane<'a, F>, opaque: &Swatch, weighting: Weighting) -> Self {
+    pub fn new(s: S, plane: Plane<'a, F>, opaque: &PaintColor, weighting: Weighting) -> Self {
         Self { plane, opaque: F::splat(s, opaque), weighting }
     }
 

@@ -1,12 +1,12 @@
-//! The coverage of small curved outlines that are drawn very many times, kept as bytes.
+//! Caches the coverage of small curved outlines that are drawn very many times, as 8-bit masks called sprites.
 //!
 //! A draw is moved to the nearest sixteenth of a pixel, which is at most 0.045 px away. Its curves are flattened more
 //! finely by that much, so it stays within [`TOLERANCE`](crate::TOLERANCE) of its true place.
 
 use super::bins::{ROWS, Run};
 use super::coverage::{Coverage, Measure, Shapes};
-use super::format::{Format, Swatch};
-use super::plane::{Storage, tiles_of};
+use super::format::{Format, PaintColor};
+use super::plane::{PlaneStorage, tiles_of};
 use super::sweep::{Deltas, ORIGIN, inside};
 use crate::Error;
 use crate::budget::Meter;
@@ -21,9 +21,9 @@ use fearless_simd::Level;
 use kurbo::{Point, Rect};
 use std::ops::Range;
 
-/// Positions along each axis of a pixel.
+/// The number of subpixel positions along each axis.
 const STEPS: usize = 16;
-/// Sprites that one outline can have.
+/// The number of sprites that one outline can have: one for each subpixel position.
 pub const VARIANTS: usize = STEPS * STEPS;
 /// With fewer draws than this, most sprites would be used only once.
 pub const FEWEST_DRAWS: u32 = 3 * VARIANTS as u32;
@@ -48,7 +48,7 @@ impl Sprites {
 pub struct Sprite {
     /// The index in [`Sprites`] of its first pixel.
     start: u32,
-    /// The place of that pixel.
+    /// The position of that pixel.
     left: i16,
     top: i16,
     width: u8,
@@ -77,8 +77,8 @@ impl Sprite {
         sprites: &Sprites,
         top: usize,
         columns: Range<usize>,
-        plane: &mut Storage,
-        color: &Swatch,
+        plane: &mut PlaneStorage,
+        color: &PaintColor,
         opacity: f32,
     ) {
         let (mut plane, color) = (plane.plane::<F>(), F::splat(s, color));
@@ -96,7 +96,7 @@ impl Sprite {
     }
 }
 
-/// The pixel that `place` is moved into, and which of the positions within it.
+/// Rounds `place` to a subpixel position. Returns the pixel, and the index of the position within it.
 #[inline]
 pub fn snap(place: Point) -> ([i16; 2], usize) {
     let [x, y] = [place.x, place.y].map(|value| floor(value * STEPS as f64 + 0.5) as i32);
@@ -169,7 +169,7 @@ impl SpriteMaker {
     }
 }
 
-/// Takes one band of a sprite's coverage.
+/// Receives one band of a sprite's coverage.
 struct SpriteBand<'a> {
     source: &'a Source<'a>,
     bytes: &'a mut [u8],

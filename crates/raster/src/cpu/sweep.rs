@@ -1,4 +1,5 @@
-//! From a shape's deltas to its winding, column by column where it has edges and a span at a time between them.
+//! Sums a shape's deltas along x to give its winding numbers. Columns with edges are visited one by one, and the spans
+//! between them are handled whole.
 
 use crate::simd::*;
 use drypoint_scene::{Fill, FillRule};
@@ -13,16 +14,19 @@ const FLAGS: usize = 64;
 const NARROW: usize = 36;
 const UNTOUCHED: (usize, usize) = (usize::MAX, 0);
 
-/// The columns of a band that is `width` pixels wide, with its gutters and room for whole tiles.
+/// The number of columns stored for a band that is `width` pixels wide, including the gutters and padding to whole
+/// tiles.
 pub fn padded(width: usize) -> usize {
     ORIGIN + width.next_multiple_of(LANES) + LANES
 }
 
-/// Takes the winding of a shape, from left to right. Columns count from [`ORIGIN`], and include the gutters.
+/// Receives the winding numbers of a shape, from left to right. The first pixel is in column [`ORIGIN`], and the
+/// gutters are included.
 pub trait Brush<S: Simd> {
-    /// Columns from `first` in which the winding changes by `deltas`, which must be left zero. Returns it after them.
+    /// Paints the columns from `first`, in which the winding changes by `deltas`. It must reset the deltas to zero, and
+    /// returns the winding after the last column.
     fn edge(&mut self, first: usize, deltas: &mut [Block], winding: Floats<S>) -> Floats<S>;
-    /// Columns, at least one, in which each row's winding stays the same.
+    /// Paints one or more columns in which each row's winding is constant.
     fn span(&mut self, columns: Range<usize>, winding: Floats<S>);
 }
 
@@ -50,11 +54,11 @@ impl Weighting {
     }
 }
 
-/// One shape's differences of winding in one band. Between shapes, all is zero.
+/// The changes in one shape's winding number from column to column, in one band. Everything is zero between shapes.
 #[derive(Default)]
 pub struct Deltas {
     width: usize,
-    /// Floats.
+    /// The deltas of each column, as floats.
     pub(super) columns: Vec<Block>,
     /// Marks the columns that are not zero.
     pub(super) dirty: Vec<u8>,
@@ -70,7 +74,7 @@ impl Deltas {
         at_least(&mut self.dirty, self.columns.len().max(columns) + FLAGS);
     }
 
-    /// Has the sweep visit column `x` and the next, as if a line had crossed it.
+    /// Makes the sweep visit column `x` and the next, as if a line had crossed it.
     #[inline(always)]
     pub fn mark(&mut self, x: usize) {
         (self.dirty[x], self.dirty[x + 1]) = (1, 1);
@@ -124,7 +128,7 @@ impl Deltas {
         extent
     }
 
-    /// Passes the shape to `brush`, from its first edge to its last, and leaves all zero.
+    /// Passes the shape to `brush`, from its first edge to its last, and resets the deltas to zero.
     #[inline(always)]
     pub fn sweep<S: Simd>(&mut self, s: S, brush: &mut impl Brush<S>) {
         let extent = self.extent();

@@ -9,12 +9,12 @@ use drypoint_scene::Rgba8;
 pub struct Axis {
     pub size: f32,
     pub repeats: bool,
-    /// From a texel to the next along this axis.
+    /// The distance in memory from one texel to the next along this axis.
     pub stride: i32,
 }
 
 impl Axis {
-    /// How far into the texels the one with this whole coordinate is, along this axis.
+    /// The offset in memory, along this axis, of the texel with this integer coordinate.
     #[inline(always)]
     pub fn place<S: Simd>(self, coordinate: Floats<S>) -> Ints<S> {
         let wrapped = match self.repeats {
@@ -43,7 +43,7 @@ pub fn cubic_weights<S: Simd>(t: Floats<S>) -> [Floats<S>; 4] {
     [far_u, near_t, -(far_u + near_t + far_t) + 1.0, far_t]
 }
 
-/// A cubic overshoots, and a premultiplied channel cannot pass alpha.
+/// Clamps a filtered colour. The cubic filter can overshoot, and a premultiplied channel must not exceed alpha.
 #[inline(always)]
 pub fn without_overshoot<S: Simd>(colors: Channels<S>) -> Channels<S> {
     let alpha = colors[3].min(1.0);

@@ -1,11 +1,11 @@
 //! Fifteen bits a channel: nearly as fast as 8, and precise enough for all but the faintest paint.
 
-use super::format::{Channels, Float, Format, ONE, ROUNDER, Swatch, Unorm8, shuffled, split};
+use super::format::{Channels, Float, Format, ONE, PaintColor, ROUNDER, Unorm8, shuffled, split};
 use crate::simd::*;
 
-/// Bits below those of a byte.
+/// The number of fraction bits below the 8 bits of a byte.
 const FRACTION_BITS: u32 = 7;
-/// A channel at its highest.
+/// The maximum value of a channel.
 const FULL: i16 = 255 << FRACTION_BITS;
 /// A weight this near to 0 or to 1 is rounding error.
 const NEGLIGIBLE: i16 = 2;
@@ -41,7 +41,7 @@ impl Format for Unorm15 {
     const WORDS: usize = 2;
 
     #[inline(always)]
-    fn words(color: &Swatch) -> [u32; 4] {
+    fn words(color: &PaintColor) -> [u32; 4] {
         let [r, g, b, a] = color.channels.map(|channel| (channel * f32::from(FULL) + ROUNDER).to_bits() & 0xffff);
         [r | b << 16, g | a << 16, 0, 0]
     }
@@ -58,7 +58,7 @@ impl Format for Unorm15 {
     }
 
     #[inline(always)]
-    fn splat<S: Simd>(s: S, color: &Swatch) -> Pixels<S> {
+    fn splat<S: Simd>(s: S, color: &PaintColor) -> Pixels<S> {
         let words = Self::words(color);
         [Words::splat(s, words[0]).bitcast(), Words::splat(s, words[1]).bitcast()]
     }

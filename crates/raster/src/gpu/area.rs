@@ -29,7 +29,8 @@ impl Area {
         self.width.div_ceil(TILE) * self.height.div_ceil(TILE)
     }
 
-    /// Its parts of at most this size, row by row. Each side is a multiple of the tile's, or no less than the area's.
+    /// Splits the area into parts of at most this size, row by row. Each side given must be a multiple of the tile
+    /// size, or at least the area's own.
     pub fn grid(self, width: u32, height: u32) -> impl Iterator<Item = Self> {
         (0..self.height).step_by(height as usize).flat_map(move |top| {
             (0..self.width).step_by(width as usize).map(move |left| Self {
@@ -41,7 +42,8 @@ impl Area {
         })
     }
 
-    /// Up to `count` bands, or columns if it is one tile high. A single tile gives only itself.
+    /// Splits the area into up to `count` horizontal bands, or into columns if it is one tile high. A single tile is
+    /// not split.
     pub fn cut(self, count: u32) -> impl Iterator<Item = Self> {
         let share = |length: u32| length.div_ceil(count).next_multiple_of(TILE);
         self.grid(if self.height > TILE { self.width } else { share(self.width) }, share(self.height))

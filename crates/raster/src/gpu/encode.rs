@@ -1,10 +1,10 @@
-//! A scene into one buffer on the device, and the views for which that buffer is right.
+//! Encodes a scene into one device buffer, and records the views for which that buffer is valid.
 
 use super::geometry::{Context, Geometry};
 use super::items::ItemList;
 use super::kernels::Level;
 use super::layout::{Curve, GROUP, Item, TILE};
-use super::scratch::Room;
+use super::scratch::ScratchCapacity;
 use crate::budget::{Account, Budget};
 use crate::outline::{Outliner, largest_scale, transformed_bounds};
 use crate::plan::Plan;
@@ -18,20 +18,20 @@ use std::sync::{Arc, Mutex};
 const PRECISE_PIXELS: f64 = 16384.0;
 /// Fewer verbs than this are not worth waking a thread for.
 const VERBS_PER_PART: u64 = 2048;
-/// More parts than threads even out the work.
+/// Having more parts than threads balances the load.
 const PARTS_PER_THREAD: usize = 4;
 
-/// For which views a scene is encoded.
+/// The views for which an encoded scene must be valid.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Reach {
-    /// One, at the least cost.
+pub enum ViewRange {
+    /// Only the given view, which is cheapest.
     ThisView,
-    /// All that zoom in up to twice as far, and move by up to a sheet.
+    /// Any view that zooms in by up to a factor of two, or pans by up to the size of the region.
     NearbyViews,
 }
 
 /// A scene on the device: items, gradients, curves and points, in the pixels of the view that it was encoded for.
-pub struct Encoded {
+pub struct EncodedScene {
     pub buffer: Arc<Buffer>,
     pub item_count: u32,
     pub curve_count: u32,
@@ -40,33 +40,35 @@ pub struct Encoded {
     pub points_at: u32,
     pub level: Level,
     pub depth: u32,
-    pub demand: Mutex<Demand>,
+    pub requirements: Mutex<Requirements>,
     view: Affine,
-    /// Nothing outside this was kept.
+    /// Everything outside this rectangle was culled.
     window: Rect,
-    /// Holds all that the scene draws.
+    /// The bounds of everything that the scene draws.
     bounds: Rect,
     most_zoom: f64,
-    /// Some pens have a width in pixels, so the view may only move.
+    /// True if some strokes have a width in pixels, so that the view may pan but not zoom.
     is_scale_fixed: bool,
 }
 
-/// What drawing a scene takes: a guess at first, which frames that run out of room correct.
+/// The resources that drawing a scene needs. It starts as an estimate, and is corrected when a pass runs out of
+/// scratch.
 #[derive(Clone, Copy)]
-pub struct Demand {
-    pub room: Room,
+pub struct Requirements {
+    pub capacity: ScratchCapacity,
     /// The most tiles that are drawn at once.
     pub piece_tiles: u32,
 }
 
-impl Encoded {
-    /// The transform that shows it as `view` would show the scene, if that gives the right picture on `sheet`.
-    pub fn under(&self, view: Affine, sheet: Rect) -> Option<Affine> {
+impl EncodedScene {
+    /// Returns the transform from the encoded space to `view`, or `None` if the scene must be encoded again to be right
+    /// in `region`.
+    pub fn under(&self, view: Affine, region: Rect) -> Option<Affine> {
         if view == self.view {
             return Some(Affine::IDENTITY);
         }
         let change = view * self.view.inverse();
-        let seen = transformed_bounds(change.inverse(), sheet);
+        let seen = transformed_bounds(change.inverse(), region);
         let is_kept = !seen.overlaps(self.bounds) || self.window.contains_rect(seen.intersect(self.bounds));
         let is_moved = view.with_translation(Vec2::ZERO) == self.view.with_translation(Vec2::ZERO);
         let suits_pens = is_moved || !self.is_scale_fixed && largest_scale(change) <= self.most_zoom;
@@ -93,24 +95,25 @@ impl Encoder {
         Self { device: device.clone(), threads: threads::available(), plan, list, parts, outliners, staging, last }
     }
 
-    /// `view` leads from the scene to the pixels of `sheet`.
+    /// `view` maps the scene to the pixels of `region`.
     pub fn encode(
         &mut self,
         scene: &Scene,
         view: Affine,
-        sheet: Rect,
-        reach: Reach,
+        region: Rect,
+        view_range: ViewRange,
         account: &Account,
-    ) -> Result<Encoded, Error> {
-        let (margin, zoom) = if reach == Reach::ThisView { (0.0, 1.0) } else { (sheet.size().max_side(), 2.0) };
-        let (encoding, window) = (scene.encoding()?, sheet.inflate(margin, margin));
+    ) -> Result<EncodedScene, Error> {
+        let (margin, zoom) =
+            if view_range == ViewRange::ThisView { (0.0, 1.0) } else { (region.size().max_side(), 2.0) };
+        let (encoding, window) = (scene.encoding()?, region.inflate(margin, margin));
         self.plan.update(encoding, view, window);
-        if reach == Reach::NearbyViews {
+        if view_range == ViewRange::NearbyViews {
             self.plan.keep_hidden();
         }
         self.list.update(encoding, &self.plan, window);
-        // Only the part of the window that is on the sheet is painted.
-        account.spend_work((self.list.work as f64 * sheet.area() / window.area()) as u64)?;
+        // Only the part of the window that is on the region is painted.
+        account.spend_work((self.list.work as f64 * region.area() / window.area()) as u64)?;
 
         let limit =
             account.limits.geometry_bytes.min(self.device.info().limits.storage_binding_size).min(u32::MAX.into());
@@ -130,7 +133,7 @@ impl Encoder {
         let farthest = [bounds.x0, bounds.y0, bounds.x1, bounds.y1].into_iter().fold(1.0, |most, x| x.abs().max(most));
         let has_strokes = self.list.outlines.iter().any(|outline| outline.shape.stroke.is_some());
         let is_scalable = !has_strokes && self.list.gradients.is_empty() && self.list.depth == 0;
-        Ok(Encoded {
+        Ok(EncodedScene {
             buffer: self.upload(bytes, curve_count as usize)?,
             item_count: self.list.items.len() as u32,
             curve_count,
@@ -138,8 +141,8 @@ impl Encoder {
             points_at: curves_at + curve_count,
             level: self.list.level,
             depth: self.list.depth,
-            demand: Mutex::new(Demand {
-                room: guess_room(&self.list.items, curve_count, sheet),
+            requirements: Mutex::new(Requirements {
+                capacity: estimate_capacity(&self.list.items, curve_count, region),
                 piece_tiles: u32::MAX,
             }),
             view,
@@ -196,7 +199,8 @@ impl Encoder {
     }
 }
 
-/// A buffer of at least `bytes`: the one in `last` if nothing else holds it and its size suits, else a new one there.
+/// Returns a buffer of at least `bytes`. It reuses the one in `last` if nothing else holds it and its size suits, and
+/// otherwise puts a new one there.
 pub fn reuse(device: &Device, last: &mut Option<Arc<Buffer>>, bytes: usize) -> Result<Arc<Buffer>, Error> {
     let suits = |buffer: &Arc<Buffer>| Arc::strong_count(buffer) == 1 && (bytes..=4 * bytes).contains(&buffer.size());
     let buffer = match last.take().filter(suits) {
@@ -206,19 +210,20 @@ pub fn reuse(device: &Device, last: &mut Option<Arc<Buffer>>, bytes: usize) -> R
     Ok(last.insert(buffer).clone())
 }
 
-/// Cells follow the items' areas on the sheet. Segments and records follow their perimeters and their curves.
-fn guess_room(items: &[Item], curve_count: u32, sheet: Rect) -> Room {
+/// Estimates the scratch that a scene needs. The number of cells grows with the items' areas, and the numbers of
+/// segments and records with their perimeters and curves.
+fn estimate_capacity(items: &[Item], curve_count: u32, region: Rect) -> ScratchCapacity {
     const SEGMENTS_PER_CURVE: u64 = 3;
     let (mut cells, mut rims) = (0, 0);
     for Item { bounds: [x0, y0, x1, y1], .. } in items {
         let tiles = |low: f32, high: f32, limit: f64| {
             ((high.min(limit as f32) as u32).div_ceil(TILE)).saturating_sub(low as u32 / TILE) as u64
         };
-        let (width, height) = (tiles(*x0, *x1, sheet.x1), tiles(*y0, *y1, sheet.y1));
+        let (width, height) = (tiles(*x0, *x1, region.x1), tiles(*y0, *y1, region.y1));
         cells += width * height;
         rims += (width * height).min(2 * (width + height));
     }
-    Room {
+    ScratchCapacity {
         chunks: (cells + items.len() as u64) / u64::from(GROUP) + 1,
         segments: SEGMENTS_PER_CURVE * u64::from(curve_count) + 2 * rims,
         records: rims + cells / 4,

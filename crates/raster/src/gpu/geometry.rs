@@ -1,9 +1,10 @@
-//! Outlines as the kernels read them. A fill keeps its curves; a stroke becomes the lines of the one stroker.
+//! Outlines in the form that the kernels read. A fill keeps its curves. A stroke is expanded to lines on the host, by
+//! the same stroker as in the CPU engine.
 //!
 //! Each path's transform is applied here, in `f64`, and whatever is far outside the window is cut down first. So the
 //! kernels see only small coordinates in one space, and a line is never so long that they would have to clip it.
 
-use super::items::Outlined;
+use super::items::ItemOutline;
 use super::layout::Curve;
 use crate::Error;
 use crate::budget::{Budget, Meter};
@@ -16,7 +17,7 @@ use kurbo::{Affine, Line, ParamCurve, PathSeg, Point, Rect};
 /// What all the outlines of one encoding have in common.
 pub struct Context<'a> {
     pub scene: &'a Encoding,
-    /// From the scene to the space of the window.
+    /// The transform from the scene to the space of the window.
     pub view: Affine,
     pub window: Rect,
     /// The error allowed in strokes, in that space.
@@ -27,7 +28,7 @@ pub struct Context<'a> {
 /// The outlines of some of a scene's items, in any order.
 #[derive(Default)]
 pub struct Geometry {
-    /// They count points from the first of these.
+    /// Their point indices are relative to `points` below.
     pub curves: Vec<Curve>,
     pub points: Vec<[f32; 2]>,
 }
@@ -36,7 +37,7 @@ impl Geometry {
     pub fn update(
         &mut self,
         context: &Context<'_>,
-        outlines: &[Outlined],
+        outlines: &[ItemOutline],
         outliner: &mut Outliner,
     ) -> Result<(), Error> {
         self.curves.clear();
@@ -45,7 +46,7 @@ impl Geometry {
         outliner.batch.tolerance = context.tolerance;
         let (scene, window) = (context.scene, Window::new(context.window, 0.0));
         let mut meter = Meter::new(context.budget);
-        for &Outlined { item, ref shape } in outlines {
+        for &ItemOutline { item, ref shape } in outlines {
             let transform = context.view * scene.transforms[shape.transform as usize];
             if shape.stroke.is_some() {
                 outliner.push((scene, shape), transform, context.window, item, &mut meter)?;

@@ -7,14 +7,14 @@ use kurbo::Point;
 
 /// A gradient that has been written.
 #[derive(Clone, Copy)]
-pub struct Written {
+pub struct WrittenGradient {
     /// The index of its first word.
     pub place: u32,
     pub is_opaque: bool,
 }
 
 /// Appends `gradient`, whose geometry is `ramp`, to `words`.
-pub fn write(gradient: &Gradient, ramp: &Ramp, words: &mut Vec<Word>) -> Written {
+pub fn write(gradient: &Gradient, ramp: &Ramp, words: &mut Vec<Word>) -> WrittenGradient {
     let numbers = |Circles { d, r, dr, a }| [d, r, dr, a];
     let (shape, circles) = match ramp.kind {
         RampKind::Linear => (0, [0.0; 4]),
@@ -44,5 +44,5 @@ pub fn write(gradient: &Gradient, ramp: &Ramp, words: &mut Vec<Word>) -> Written
             steepness,
         })
     }));
-    Written { place, is_opaque: shape & CONE == 0 && stops.iter().all(|stop| stop.color.a == 1.0) }
+    WrittenGradient { place, is_opaque: shape & CONE == 0 && stops.iter().all(|stop| stop.color.a == 1.0) }
 }

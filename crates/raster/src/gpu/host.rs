@@ -1,9 +1,9 @@
-//! Pictures for host memory: the same calls as the CPU engine has.
+//! Draws on the device and reads the picture back to host memory, through the same methods as the CPU engine.
 
 use super::area::Area;
-use super::encode::Reach;
+use super::encode::ViewRange;
 use super::layout::TILE;
-use super::sheets::{SHEET_SIDE, Sheets};
+use super::regions::{EncodedRegions, REGION_SIDE};
 use super::{DeviceSurface, Format, Renderer};
 use crate::render::cleared;
 use crate::{Error, Limits, Render, Strip, Strips, threads};
@@ -33,13 +33,13 @@ impl Renderer {
         view: &View,
         target: impl Into<SurfaceMut<'a, P>>,
     ) -> Result<(), Error> {
-        self.draw_blocks(scene, &mut Sheets::new(Reach::ThisView), view, target.into())
+        self.draw_blocks(scene, &mut EncodedRegions::new(ViewRange::ThisView), view, target.into())
     }
 
-    /// Draws a picture of any size in strips, with memory that follows its width and not its area.
+    /// Draws a picture of any size in strips. Memory use is proportional to the picture's width, not its area.
     ///
-    /// Each strip goes to `encode` on one of the host's threads, together with a `W` that is that thread's own. The
-    /// results go to `write` on the calling thread, from the top down.
+    /// Each strip is passed to `encode` on one of the host's threads, together with per-thread state of type `W`. The
+    /// results are passed to `write` on the calling thread, in order from the top.
     pub fn stream<P: Pixel, W: Default + Send, T: Send, E: From<Error>>(
         &mut self,
         scene: &Scene,
@@ -49,17 +49,17 @@ impl Renderer {
         mut write: impl FnMut(T) -> Result<(), E>,
     ) -> Result<(), E> {
         view.validate().map_err(Error::from)?;
-        self.limits.admit(scene)?;
-        let strip_rows = rows.clamp(1, SHEET_SIDE).next_multiple_of(TILE);
+        self.limits.check_scene(scene)?;
+        let strip_rows = rows.clamp(1, REGION_SIDE).next_multiple_of(TILE);
         let strip_pixels = strip_rows as usize * width.max(1) as usize;
         let band_rows = (BAND_BYTES / (strip_pixels * size_of::<P>())).max(1) as u32 * strip_rows;
         let mut band = Surface::<P>::new(width, band_rows.min(height)).map_err(Error::from)?;
         let mut states: Vec<W> = (0..self.encoder.threads).map(|_| W::default()).collect();
-        let mut sheets = Sheets::new(Reach::ThisView);
+        let mut regions = EncodedRegions::new(ViewRange::ThisView);
         for Area { y: top, height, .. } in Area::from_size(width, height).grid(width.max(1), band_rows) {
             let pixels = &mut band.pixels_mut()[..width as usize * height as usize];
             let target = SurfaceMut::new(pixels, width, height, width as usize).map_err(Error::from)?;
-            self.draw_blocks(scene, &mut sheets, &cleared(view).window(0, top.into()), target)?;
+            self.draw_blocks(scene, &mut regions, &cleared(view).window(0, top.into()), target)?;
 
             let mut results: Vec<Option<T>> = (0..height.div_ceil(strip_rows)).map(|_| None).collect();
             let strips = (top..).step_by(strip_rows as usize).zip(pixels.chunks_mut(strip_pixels)).zip(&mut results);
@@ -74,21 +74,21 @@ impl Renderer {
     fn draw_blocks<P: Pixel>(
         &mut self,
         scene: &Scene,
-        sheets: &mut Sheets,
+        regions: &mut EncodedRegions,
         view: &View,
         target: SurfaceMut<'_, P>,
     ) -> Result<(), Error> {
         view.validate()?;
-        self.limits.admit(scene)?;
+        self.limits.check_scene(scene)?;
         let (whole, stride) = (Area::from_size(target.width(), target.height()), target.stride());
-        let row_bytes = u64::from(whole.width.clamp(1, SHEET_SIDE)) * size_of::<P>() as u64;
+        let row_bytes = u64::from(whole.width.clamp(1, REGION_SIDE)) * size_of::<P>() as u64;
         let rows = (BLOCK_BYTES.min(self.device.info().limits.buffer_size) / row_bytes) as u32 / TILE * TILE;
         let pixels = target.into_pixels();
-        for block in whole.grid(SHEET_SIDE, rows.clamp(TILE, SHEET_SIDE)) {
+        for block in whole.grid(REGION_SIDE, rows.clamp(TILE, REGION_SIDE)) {
             let (width, pixels) = (block.width as usize, &mut pixels[block.y as usize * stride + block.x as usize..]);
             let (view, count) = (view.window(block.x.into(), block.y.into()), width * block.height as usize);
             if stride == width {
-                self.draw_block(scene, sheets, &view, block, &mut pixels[..count])?;
+                self.draw_block(scene, regions, &view, block, &mut pixels[..count])?;
                 continue;
             }
             let mut dense = Surface::new(block.width, block.height)?.into_pixels();
@@ -98,7 +98,7 @@ impl Renderer {
                     .zip(pixels.chunks(stride))
                     .for_each(|(to, from)| to.copy_from_slice(&from[..width]));
             }
-            self.draw_block(scene, sheets, &view, block, &mut dense)?;
+            self.draw_block(scene, regions, &view, block, &mut dense)?;
             pixels.chunks_mut(stride).zip(dense.chunks(width)).for_each(|(to, from)| to[..width].copy_from_slice(from));
         }
         Ok(())
@@ -108,7 +108,7 @@ impl Renderer {
     fn draw_block<P: Pixel>(
         &mut self,
         scene: &Scene,
-        sheets: &mut Sheets,
+        regions: &mut EncodedRegions,
         view: &View,
         block: Area,
         pixels: &mut [P],
@@ -125,7 +125,7 @@ impl Renderer {
         if view.background.is_none() {
             surface.tensor()?.buffer().write(0, pixels)?;
         }
-        self.start(scene, sheets, view, &mut surface)?;
+        self.start(scene, regions, view, &mut surface)?;
         surface.read_into(pixels)?;
         self.host_surface = Some(surface);
         Ok(())

@@ -1,6 +1,6 @@
 //! The steps of a frame plan as the items that the kernels read.
 
-use super::gradient::{self, Written};
+use super::gradient::{self, WrittenGradient};
 use super::kernels::Level;
 use super::layout::*;
 use crate::plan::{Action, Operator, Overlap, Plan, Step};
@@ -11,7 +11,7 @@ use std::convert::Infallible;
 
 /// A shape whose outline an item needs.
 #[derive(Clone, Copy)]
-pub struct Outlined {
+pub struct ItemOutline {
     pub item: u32,
     pub shape: Shape,
 }
@@ -20,7 +20,7 @@ pub struct Outlined {
 pub struct ItemList {
     pub items: Vec<Item>,
     pub gradients: Vec<Word>,
-    pub outlines: Vec<Outlined>,
+    pub outlines: Vec<ItemOutline>,
     pub level: Level,
     /// The most layers that are open at once.
     pub depth: u32,
@@ -29,7 +29,7 @@ pub struct ItemList {
     /// The items that started the open layers.
     open: Vec<usize>,
     /// The last gradient that was written, by its index in the scene.
-    last_gradient: Option<(u32, Written)>,
+    last_gradient: Option<(u32, WrittenGradient)>,
 }
 
 impl ItemList {
@@ -84,7 +84,7 @@ impl ItemList {
             flags |= flag_if(outline.overlap.piles_up_unseen(&scene.paths), PILES_UP_UNSEEN);
             // The outline of a layer's clip belongs to its start.
             if !matches!(step.action, Action::Pop(_)) {
-                self.outlines.push(Outlined { item: index, shape: *outline.shape });
+                self.outlines.push(ItemOutline { item: index, shape: *outline.shape });
             }
         }
 

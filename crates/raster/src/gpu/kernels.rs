@@ -69,13 +69,14 @@ const CHOICES: &[(&str, u32)] = &[
 /// The kernels' own format for RGBA8 rows that are a multiple of four pixels long.
 const RGBA8_FOURS: u32 = Format::AlphaF32 as u32 + 1;
 
-/// How much `fine` can do. Each level has all of the one before, and needs more registers.
+/// The features compiled into `fine`, the kernel that paints pixels. Each level includes the one before, and needs more
+/// registers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Level {
     /// Anti-aliased shapes of one colour, whose outlines are known not to overlap themselves.
     #[default]
     Solid,
-    /// Outlines that may, which are sampled as well.
+    /// Outlines that may overlap themselves, which are sampled as well.
     Overlaps,
     /// Gradients.
     Gradients,
@@ -119,7 +120,7 @@ pub struct Kernels {
     pub loop_cap: Option<u32>,
     coarse: Vec<Kernel>,
     pub report: Kernel,
-    /// Those that have variants, by the name of their source.
+    /// The kernels that have variants, by the name of their source file.
     variants: HashMap<(&'static str, Variant), Kernel>,
 }
 
@@ -131,13 +132,13 @@ impl Kernels {
         Ok(Self { device: device.clone(), loop_cap, coarse, report: build(REPORT)?, variants: HashMap::new() })
     }
 
-    /// The seven that draw, in the order in which they run.
+    /// The seven kernels that draw a pass, in the order in which they run.
     pub fn in_order(&mut self, variant: Variant) -> Result<impl Iterator<Item = Kernel>, Error> {
         let fine = self.variant(FINE, variant)?;
         Ok(self.coarse.iter().cloned().chain([fine]))
     }
 
-    /// The kernel that straightens pixels of a format, if it has colours.
+    /// The kernel that converts pixels of this format to straight alpha, or `None` if the format has only alpha.
     pub fn straighten(&mut self, format: Format) -> Result<Option<Kernel>, Error> {
         Variant::to_straighten(format).map(|variant| self.variant(STRAIGHTEN, variant)).transpose()
     }
@@ -161,7 +162,7 @@ pub fn programs() -> impl Iterator<Item = Result<Program, Error>> {
     recipes_for(false).map(|recipe| Ok(ARCHIVE.program(&recipe)?))
 }
 
-/// What `kernels.br` is made from.
+/// The sources and options from which `kernels.br` is compiled.
 pub fn recipes() -> Vec<Recipe> {
     recipes_for(false).chain(recipes_for(true)).collect()
 }

@@ -51,23 +51,24 @@ shared! {
     EVEN_ODD = 1;
     INVERTED = 1 << 1;
     ALIASED = 1 << 2;
-    /// Holds one of the seven values that follow. Each says what [`Item::link`] is.
+    /// The mask of the item's kind, which is one of the seven values that follow. Each kind gives [`Item::link`] its
+    /// own meaning.
     KIND = 7 << 3;
-    /// Nothing.
+    /// The link is unused.
     SOLID = 0;
-    /// The gradient's place after the items, in words of 16 bytes.
+    /// The link is the gradient's offset after the items, in words of 16 bytes.
     GRADIENT = 1 << 3;
-    /// The index of a [`Placement`].
+    /// The link is the index of a [`Placement`].
     TEXTURE = 2 << 3;
-    /// The item that ends the layer. The clip's outline belongs to the start.
+    /// The link is the item that ends the layer. The clip's outline belongs to this starting item.
     PUSH = 3 << 3;
-    /// Nothing.
+    /// The link is unused.
     POP = 4 << 3;
-    /// A [`drypoint_scene::Blend`], or [`PORTER_DUFF`] with the parts that the operator keeps.
+    /// The link is a [`drypoint_scene::Blend`], or [`PORTER_DUFF`] with the parts that the operator keeps.
     POP_BLEND = 5 << 3;
-    /// A [`drypoint_scene::Mask`].
+    /// The link is a [`drypoint_scene::Mask`].
     POP_MASK = 6 << 3;
-    /// It is opaque and in no layer, so nothing shows through a tile that it covers.
+    /// The item is opaque and in no layer, so it hides everything beneath it in a tile that it covers.
     HIDES = 1 << 6;
     /// The layer makes no difference to a tile that is wholly inside its clip.
     ONLY_CLIPS = 1 << 8;
@@ -156,7 +157,7 @@ pub struct GradientStop {
     pub steepness: f32,
 }
 
-/// Where a texture's texels are in their buffer, and on the sheet. All zeros is a transparent texture.
+/// Where a texture's texels are in their buffer, and on the region. All zeros is a transparent texture.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
 pub struct Placement {
@@ -172,13 +173,14 @@ pub struct Placement {
 shared_struct! {
     /// The uniform block of every kernel. Push constants would make Vulkan record each frame again.
     Frame {
-        /// With its shift, from the space in which the scene was encoded to the sheet's pixels; and back.
+        /// The linear parts and the translations of the transform from the encoded space to the region's pixels, and of
+        /// its inverse.
         to_pixels_linear: [f32; 4],
         from_pixels_linear: [f32; 4],
         to_pixels_shift: [f32; 2],
         from_pixels_shift: [f32; 2],
         background: [f32; 4],
-        /// The part of the sheet that is drawn, in pixels. It starts at the corner of a tile.
+        /// The part of the region that is drawn, in pixels. It starts at the corner of a tile.
         piece_corner: [u16; 2],
         piece_size: [u16; 2],
         /// The index of the piece's first pixel in the bound part of the surface.
@@ -186,7 +188,7 @@ shared_struct! {
         surface_stride: u32,
         item_count: u32,
         curve_count: u32,
-        /// Places in the scene's buffer, in units of 8 bytes.
+        /// Offsets into the scene's buffer, in units of 8 bytes.
         curves_at: u32,
         points_at: u32,
         /// A multiple of 4, up to [`GROUP`].
@@ -205,11 +207,12 @@ shared_struct! {
 }
 
 shared_struct! {
-    /// The first of the kernels' counters: how the frames since the scratch was zeroed have gone.
+    /// The start of the kernels' counter buffer. It reports on the frames since the scratch was zeroed.
     Status {
         frames_drawn: u32,
         halted: u32,
-        /// What the last frame that began asked for. One that lacks chunks does not get as far as to know the rest.
+        /// The capacity that the last frame to begin needed. A frame that runs out of chunks stops before it knows the
+        /// other two.
         chunks_needed: u32,
         segments_needed: u32,
         records_needed: u32,

@@ -20,9 +20,9 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! The host turns the frame plan into `items` and their `geometry`, and `encode`s both into one buffer for each of a surface's
-//! `sheets`. A `pass` runs the `kernels` on a piece of a sheet, and the `queue` sees that each pass is drawn in the end,
-//! with as much `scratch` as it turns out to need.
+//! A surface is divided into `regions`. For each one, the host turns the frame plan into `items` and their `geometry`,
+//! and `encode`s both into one buffer. A `pass` runs the `kernels` on a piece of a region. The `queue` submits the
+//! passes, and runs a pass again if it turns out to need more `scratch` memory.
 //!
 //! - The same calls give the same bytes on every run on one device.
 //! - A surface shows whole frames or gives an error, never a blank or partial picture.
@@ -37,8 +37,8 @@ mod kernels;
 mod layout;
 mod pass;
 mod queue;
+mod regions;
 mod scratch;
-mod sheets;
 mod straighten;
 mod surface;
 mod target;
@@ -48,42 +48,43 @@ pub use crate::tensor_format::Format;
 pub use kernels::programs;
 #[doc(hidden)]
 pub use kernels::recipes;
-pub use sheets::DeviceScene;
+pub use regions::DeviceScene;
 pub use surface::DeviceSurface;
 
 use crate::threads::lock;
 use crate::{Error, Limits, threads};
 use drypoint_device::Device;
 use drypoint_scene::{Cancel, Scene, View};
-use encode::{Encoder, Reach};
+use encode::{Encoder, ViewRange};
 use queue::Queue;
-use sheets::{Sheets, TextureMaker};
+use regions::{EncodedRegions, TextureBuilder};
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
-/// Draws scenes on a device. It keeps its kernels and its working memory, so a steady loop allocates none there.
+/// Draws scenes on a device. It reuses its kernels and its working memory, so drawing in a loop allocates no device
+/// memory.
 pub struct Renderer {
     device: Device,
     limits: Limits,
     cancel: Cancel,
     encoder: Encoder,
-    texture_maker: TextureMaker,
+    texture_builder: TextureBuilder,
     queue: Arc<Mutex<Queue>>,
     /// Bytes that were uploaded since it last waited.
     unchecked_bytes: usize,
-    /// What the last picture for the host was drawn on.
+    /// The surface on which the last picture for host memory was drawn. It is reused if the next has the same size.
     host_surface: Option<DeviceSurface>,
 }
 
 impl Renderer {
-    /// Builds the kernels for `device`. If it is too small for them, the error names the limit that is short.
+    /// Builds the kernels for `device`. If one of the device's limits is too low for them, the error names it.
     pub fn new(device: &Device) -> Result<Self, Error> {
         Ok(Self {
             device: device.clone(),
             limits: Limits::default(),
             cancel: Cancel::new(),
             encoder: Encoder::new(device),
-            texture_maker: TextureMaker::default(),
+            texture_builder: TextureBuilder::default(),
             queue: Arc::new(Mutex::new(Queue::new(device)?)),
             unchecked_bytes: 0,
             host_surface: None,
@@ -96,18 +97,18 @@ impl Renderer {
         self
     }
 
-    /// Sets the bounds on what a picture may cost.
+    /// Sets the limits on the work and memory of a picture.
     pub fn with_limits(self, limits: Limits) -> Self {
         Self { limits, ..self }
     }
 
-    /// Sets the bounds on what the pictures to come may cost.
+    /// Sets the limits on work and memory for later pictures.
     pub fn set_limits(&mut self, limits: Limits) {
         self.limits = limits;
     }
 
-    /// Sets the token that stops the pictures to come with [`Error::Cancelled`]. A pass that the device has started is
-    /// not stopped.
+    /// Sets the token that stops later pictures with [`Error::Cancelled`]. A pass that the device has already started
+    /// runs to its end.
     pub fn set_cancel(&mut self, cancel: Cancel) {
         self.cancel = cancel;
     }
@@ -115,7 +116,7 @@ impl Renderer {
     /// Draws a picture in pieces if it would need more than this many bytes of scratch memory. The pixels are the same.
     /// The default is 512 MiB, or a quarter of the device's memory if that is less.
     pub fn with_scratch_budget(self, bytes: u64) -> Self {
-        lock(&self.queue).allowance.budget = bytes;
+        lock(&self.queue).scratch_limits.budget = bytes;
         self
     }
 
@@ -132,8 +133,8 @@ impl Renderer {
     /// Makes `scene` resident on the device, for [`draw_frame`](Self::draw_frame).
     pub fn upload(&self, scene: impl Into<Arc<Scene>>) -> Result<DeviceScene, Error> {
         let scene = scene.into();
-        self.limits.admit(&scene)?;
-        Ok(DeviceScene { scene, device: self.device.clone(), sheets: Sheets::new(Reach::NearbyViews) })
+        self.limits.check_scene(&scene)?;
+        Ok(DeviceScene { scene, device: self.device.clone(), regions: EncodedRegions::new(ViewRange::NearbyViews) })
     }
 
     /// Starts to draw a resident scene on `surface`, after all earlier work, and does not wait.
@@ -146,12 +147,12 @@ impl Renderer {
         surface: &mut DeviceSurface,
     ) -> Result<(), Error> {
         self.check_owns(&scene.device, "scene")?;
-        self.start(&scene.scene, &mut scene.sheets, view, surface)
+        self.start(&scene.scene, &mut scene.regions, view, surface)
     }
 
     /// As [`draw_frame`](Self::draw_frame), for a scene that is drawn only once.
     pub fn draw_once(&mut self, scene: &Scene, view: &View, surface: &mut DeviceSurface) -> Result<(), Error> {
-        self.start(scene, &mut Sheets::new(Reach::ThisView), view, surface)
+        self.start(scene, &mut EncodedRegions::new(ViewRange::ThisView), view, surface)
     }
 
     /// Waits until every frame so far has been drawn.
@@ -163,12 +164,12 @@ impl Renderer {
     fn start(
         &mut self,
         scene: &Scene,
-        sheets: &mut Sheets,
+        regions: &mut EncodedRegions,
         view: &View,
         surface: &mut DeviceSurface,
     ) -> Result<(), Error> {
         view.validate()?;
-        self.limits.admit(scene)?;
+        self.limits.check_scene(scene)?;
         self.check_owns(surface.target.tensor.buffer().device(), "surface")?;
         if !surface.queue.as_ref().is_some_and(|queue| Arc::ptr_eq(queue, &self.queue)) {
             surface.wait();
@@ -177,7 +178,7 @@ impl Renderer {
         if view.background.is_some() {
             *lock(&surface.target.failure) = None;
         }
-        self.draw_sheets(scene, sheets, view, surface).inspect_err(|error| surface.target.spoil(error))
+        self.draw_regions(scene, regions, view, surface).inspect_err(|error| surface.target.record_failure(error))
     }
 
     fn check_owns(&self, owner: &Device, what: &'static str) -> Result<(), Error> {

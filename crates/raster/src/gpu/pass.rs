@@ -1,12 +1,12 @@
-//! One run of the seven kernels: a piece of a sheet, under one view.
+//! One run of the seven kernels: a piece of a region, under one view.
 
 use super::area::Area;
-use super::encode::Encoded;
+use super::encode::EncodedScene;
 use super::kernels::{Level, Variant};
 use super::layout::*;
-use super::scratch::{Allowance, Room, Size};
+use super::scratch::{ScratchCapacity, ScratchLimits, ScratchSize};
 use super::target::Target;
-use super::textures::Bound;
+use super::textures::TextureBuffers;
 use crate::TOLERANCE;
 use drypoint_scene::{Antialias, Color, View};
 use kurbo::Affine;
@@ -26,22 +26,22 @@ const MOST_SOLID_STEPS: u32 = 1 << 24;
 
 #[derive(Clone)]
 pub struct Pass {
-    pub encoded: Arc<Encoded>,
-    pub textures: Option<Bound>,
+    pub encoded: Arc<EncodedScene>,
+    pub textures: Option<TextureBuffers>,
     pub target: Arc<Target>,
-    /// On the target.
-    pub sheet: Area,
-    /// On the sheet.
+    /// The region, in the target's pixels.
+    pub region: Area,
+    /// The part that this pass draws, in the region's pixels.
     pub piece: Area,
-    /// Its transform leads from the encoded space to the sheet's pixels.
+    /// The view, whose transform maps the encoded space to the region's pixels.
     pub view: View,
 }
 
-/// All about a pass, but its buffers, that recorded commands depend on.
+/// Everything about a pass, except its buffers, that recorded commands depend on.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Launch {
     pub variant: Variant,
-    /// For each kernel.
+    /// The number of workgroups for each kernel.
     pub groups: [u64; 7],
     /// The bytes of the target that are bound.
     pub bound: Range<usize>,
@@ -71,13 +71,14 @@ impl Pass {
 
     /// The index on the target of the piece's first pixel.
     fn first_pixel(&self) -> usize {
-        (self.sheet.y + self.piece.y) as usize * self.target.width as usize + (self.sheet.x + self.piece.x) as usize
+        (self.region.y + self.piece.y) as usize * self.target.width as usize + (self.region.x + self.piece.x) as usize
     }
 
-    /// All of the target if that can be bound, and else from an aligned byte before the piece to its end.
-    pub fn bound(&self, allowance: Allowance) -> Range<usize> {
+    /// The bytes of the target to bind: all of them if the device allows, otherwise from an aligned offset before the
+    /// piece to the piece's end.
+    pub fn bound(&self, scratch_limits: ScratchLimits) -> Range<usize> {
         let (buffer, pixel) = (self.target.tensor.buffer(), self.target.format.pixel_bytes());
-        if buffer.size() as u64 <= allowance.binding {
+        if buffer.size() as u64 <= scratch_limits.binding {
             return 0..buffer.size();
         }
         let alignment = (buffer.device().info().limits.storage_alignment as usize).max(size_of::<Word>());
@@ -91,14 +92,15 @@ impl Pass {
         u64::from(self.encoded.depth) * colors * size_of::<Word>() as u64
     }
 
-    /// A driver that caps loops counts them for each workgroup, so there each should have as few jobs as can be.
-    pub fn launch(&self, room: Room, allowance: Allowance, loops_are_capped: bool) -> Launch {
+    /// Chooses the variant and the workgroup counts. A driver that caps loops counts iterations for each workgroup, so
+    /// on such a driver each workgroup gets as few jobs as possible.
+    pub fn launch(&self, capacity: ScratchCapacity, scratch_limits: ScratchLimits, loops_are_capped: bool) -> Launch {
         let (tiles, items) = (u64::from(self.piece.tiles()), u64::from(self.encoded.item_count));
-        // Rounding up lets like scenes share their recorded commands.
+        // Rounding up lets similar scenes share their recorded commands.
         let groups = |invocations: u64| invocations.div_ceil(GROUP.into()).next_power_of_two().min(MOST_GROUPS);
         let most_fine = if loops_are_capped { GRID_LIMIT } else { MOST_FINE_GROUPS };
         let jobs = tiles * if self.is_seamless() { 4 } else { 2 };
-        let fine = jobs.min(most_fine).min(allowance.share() / self.stack_bytes().max(1)).max(1);
+        let fine = jobs.min(most_fine).min(scratch_limits.share() / self.stack_bytes().max(1)).max(1);
         let flatten = u64::from(self.encoded.curve_count.div_ceil(self.curves_per_group())).clamp(1, GRID_LIMIT);
 
         let least = if self.view.antialias == Antialias::None { Level::Layers } else { Level::Solid };
@@ -108,24 +110,24 @@ impl Pass {
             groups: [
                 groups(items.max(tiles / 4)),
                 flatten,
-                groups(room.chunks * u64::from(GROUP)),
-                groups(room.segments + tiles),
-                groups(room.records),
-                groups(room.records),
+                groups(capacity.chunks * u64::from(GROUP)),
+                groups(capacity.segments + tiles),
+                groups(capacity.records),
+                groups(capacity.records),
                 fine,
             ],
-            bound: self.bound(allowance),
+            bound: self.bound(scratch_limits),
         }
     }
 
     /// The scratch that it needs.
-    pub fn size(&self, room: Room, launch: &Launch) -> Size {
+    pub fn size(&self, capacity: ScratchCapacity, launch: &Launch) -> ScratchSize {
         let [.., fine_groups] = launch.groups;
         let (items, tiles) = (self.encoded.item_count.into(), self.piece.tiles().into());
-        Size { room, items, tiles, stack: fine_groups * self.stack_bytes() }
+        ScratchSize { capacity, items, tiles, stack: fine_groups * self.stack_bytes() }
     }
 
-    pub fn frame(&self, capacity: Room, launch: &Launch) -> Frame {
+    pub fn frame(&self, capacity: ScratchCapacity, launch: &Launch) -> Frame {
         let split = |transform: Affine| {
             let [a, b, c, d, e, f] = pack_transform(transform);
             ([a, b, c, d], [e, f])

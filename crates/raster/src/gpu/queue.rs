@@ -1,14 +1,15 @@
-//! Passes on their way through the device.
+//! Submits passes to the device, and retries those that run out of scratch memory.
 //!
-//! Nobody waits to learn whether a pass had room. One that had none draws nothing, and nor do those after it, so the
-//! surfaces stay as they were before it. The next check finds that out, makes room or cuts the pass into pieces, and
-//! starts them all again in order. The same happens to a pass with so much to paint that it could trip a watchdog.
+//! The host does not wait to learn whether a pass had enough scratch. A pass that runs out draws nothing, and neither
+//! do the passes after it, so the surfaces stay as they were. The next check detects this, enlarges the scratch or
+//! splits the pass into pieces, and submits them all again in order. A pass with so much to paint that it could trigger
+//! the GPU's watchdog is split in the same way.
 
-use super::encode::Demand;
+use super::encode::Requirements;
 use super::kernels::Kernels;
 use super::layout::{Status, TILE};
 use super::pass::{Launch, Pass};
-use super::scratch::{Allowance, Room, Scratch, Size};
+use super::scratch::{Scratch, ScratchCapacity, ScratchLimits, ScratchSize};
 use crate::Error;
 use crate::threads::lock;
 use bytemuck::Zeroable;
@@ -25,7 +26,7 @@ const MOST_RECORDINGS: usize = 8;
 pub struct Queue {
     device: Device,
     pub kernels: Kernels,
-    pub allowance: Allowance,
+    pub scratch_limits: ScratchLimits,
     scratch: Option<Scratch>,
     /// Every pass ends by reporting its [`Status`] here.
     status: Buffer,
@@ -41,7 +42,7 @@ pub struct Queue {
 
 struct Recording {
     launch: Launch,
-    /// What holds the buffers that it binds, other than the scratch.
+    /// The owners of the buffers that it binds, other than the scratch.
     owners: Vec<Weak<dyn Any + Send + Sync>>,
     commands: Commands,
 }
@@ -51,7 +52,7 @@ impl Queue {
         Ok(Self {
             device: device.clone(),
             kernels: Kernels::new(device)?,
-            allowance: Allowance::new(device),
+            scratch_limits: ScratchLimits::new(device),
             scratch: None,
             status: device.pinned(size_of::<Status>())?,
             checked: 0,
@@ -80,9 +81,9 @@ impl Queue {
         Ok(())
     }
 
-    /// Gives up on all that is unchecked, and tells its surfaces why.
+    /// Abandons all unchecked passes, and records the error on their surfaces.
     fn abandon(&mut self, error: &Error) {
-        self.started.drain(..).chain(self.waiting.drain(..)).for_each(|pass| pass.target.spoil(error));
+        self.started.drain(..).chain(self.waiting.drain(..)).for_each(|pass| pass.target.record_failure(error));
         self.drop_scratch();
     }
 
@@ -96,9 +97,9 @@ impl Queue {
         // A pass that meets a cap on loops does not halt those after it.
         let most_started = if loops_are_capped { 1 } else { MOST_STARTED };
         while let Some(pass) = self.waiting.front().cloned() {
-            let Demand { room, piece_tiles } = *lock(&pass.encoded.demand);
-            let launch = pass.launch(room, self.allowance, loops_are_capped);
-            let is_too_tall = launch.bound.len() as u64 > self.allowance.binding && pass.piece.height > TILE;
+            let Requirements { capacity, piece_tiles } = *lock(&pass.encoded.requirements);
+            let launch = pass.launch(capacity, self.scratch_limits, loops_are_capped);
+            let is_too_tall = launch.bound.len() as u64 > self.scratch_limits.binding && pass.piece.height > TILE;
             let pieces = pass.piece.tiles().div_ceil(piece_tiles).max(if is_too_tall { 2 } else { 1 });
             if pieces > 1 {
                 self.waiting.pop_front();
@@ -106,13 +107,13 @@ impl Queue {
                 pieces.into_iter().rev().for_each(|piece| self.waiting.push_front(Pass { piece, ..pass.clone() }));
                 continue;
             }
-            let size = pass.size(room, &launch);
-            let has_room = self.scratch.as_ref().is_some_and(|scratch| scratch.holds(size));
-            if self.started.len() >= if has_room { most_started } else { 1 } {
+            let size = pass.size(capacity, &launch);
+            let fits_scratch = self.scratch.as_ref().is_some_and(|scratch| scratch.holds(size));
+            if self.started.len() >= if fits_scratch { most_started } else { 1 } {
                 self.check()?;
                 continue;
             }
-            if !has_room {
+            if !fits_scratch {
                 self.grow(size)?;
             }
             self.start(&pass, launch)?;
@@ -121,19 +122,22 @@ impl Queue {
         Ok(())
     }
 
-    /// Keeps the room that earlier scenes needed, if that is allowed, so that scenes in turn do not take turns to grow.
-    fn grow(&mut self, size: Size) -> Result<(), Error> {
+    /// Enlarges the scratch. It keeps the capacity that earlier scenes needed if the limits allow, so that alternating
+    /// between scenes does not reallocate each time.
+    fn grow(&mut self, size: ScratchSize) -> Result<(), Error> {
         let both = self.scratch.as_ref().map(|scratch| scratch.size.max(size));
         self.drop_scratch();
         self.status.write(0, &[Status::zeroed()])?;
         self.scratch =
-            Some(Scratch::new(&self.device, both.filter(|&both| self.allowance.allows(both)).unwrap_or(size))?);
+            Some(Scratch::new(&self.device, both.filter(|&both| self.scratch_limits.allows(both)).unwrap_or(size))?);
         Ok(())
     }
 
     fn start(&mut self, pass: &Pass, launch: Launch) -> Result<(), Error> {
-        let Some(scratch) = &self.scratch else { unreachable!("a pass is started only once it has room") };
-        let (frame, scene) = (pass.frame(scratch.size.room, &launch), &pass.encoded.buffer);
+        let Some(scratch) = &self.scratch else {
+            unreachable!("a pass is started only once the scratch is large enough")
+        };
+        let (frame, scene) = (pass.frame(scratch.size.capacity, &launch), &pass.encoded.buffer);
         // A scene with masks but no textures must still bind something to them.
         let (placements, texels) =
             pass.textures.as_ref().map_or((scene, scene), |bound| (&bound.placements, &bound.texels));
@@ -176,7 +180,8 @@ impl Queue {
         Ok(())
     }
 
-    /// Waits for all that was started. What was not drawn goes back to wait, with what it needs to do better.
+    /// Waits for the passes that were started. Those that were not drawn are queued again, with more scratch or in
+    /// smaller pieces.
     fn check(&mut self) -> Result<(), Error> {
         let status: Status = self.status.map(bytemuck::pod_read_unaligned)?;
         let drawn = if status.capped_in_fine != 0 { 0 } else { status.frames_drawn.wrapping_sub(self.checked) };
@@ -190,8 +195,8 @@ impl Queue {
                 .into());
             }
             self.restarts += 1;
-            let demand = self.next_demand(pass, &status)?;
-            *lock(&pass.encoded.demand) = demand;
+            let requirements = self.next_requirements(pass, &status)?;
+            *lock(&pass.encoded.requirements) = requirements;
             self.started.drain(..).rev().for_each(|pass| self.waiting.push_front(pass));
             self.drop_scratch();
         }
@@ -199,10 +204,10 @@ impl Queue {
         Ok(())
     }
 
-    /// More room for a pass that was not drawn, or else smaller pieces.
-    fn next_demand(&self, pass: &Pass, status: &Status) -> Result<Demand, Error> {
-        let (demand, tiles) = (*lock(&pass.encoded.demand), pass.piece.tiles());
-        let in_halves = Some(Demand { piece_tiles: tiles.div_ceil(2), ..demand }).filter(|_| tiles > 1);
+    /// The requirements for retrying a pass that was not drawn: more scratch, or else smaller pieces.
+    fn next_requirements(&self, pass: &Pass, status: &Status) -> Result<Requirements, Error> {
+        let (requirements, tiles) = (*lock(&pass.encoded.requirements), pass.piece.tiles());
+        let in_halves = Some(Requirements { piece_tiles: tiles.div_ceil(2), ..requirements }).filter(|_| tiles > 1);
         if let Some(iterations) =
             self.kernels.loop_cap.filter(|_| status.capped_before_fine | status.capped_in_fine != 0)
         {
@@ -213,17 +218,17 @@ impl Queue {
         }
         if status.records_needed > pass.most_steps() {
             let pieces = status.records_needed.div_ceil(pass.most_steps());
-            return Ok(Demand { piece_tiles: tiles.div_ceil(pieces), ..demand });
+            return Ok(Requirements { piece_tiles: tiles.div_ceil(pieces), ..requirements });
         }
-        let room = demand.room.max(Room::asked(status));
-        let size = pass.size(room, &pass.launch(room, self.allowance, self.kernels.loop_cap.is_some()));
-        // A count that has wrapped round asks for no more than there was.
-        let is_allowed =
-            room != demand.room && if tiles > 1 { self.allowance.allows(size) } else { self.allowance.can_bind(size) };
+        let capacity = requirements.capacity.max(ScratchCapacity::asked(status));
+        let size = pass.size(capacity, &pass.launch(capacity, self.scratch_limits, self.kernels.loop_cap.is_some()));
+        // A count that has overflowed asks for no more than there already was, so an unchanged capacity means failure.
+        let is_allowed = capacity != requirements.capacity
+            && if tiles > 1 { self.scratch_limits.allows(size) } else { self.scratch_limits.can_bind(size) };
         if is_allowed {
-            Ok(Demand { room, ..demand })
+            Ok(Requirements { capacity, ..requirements })
         } else {
-            in_halves.ok_or(Error::Geometry { limit: self.allowance.binding })
+            in_halves.ok_or(Error::Geometry { limit: self.scratch_limits.binding })
         }
     }
 }

@@ -10,20 +10,20 @@ const PAIR: u64 = 8;
 /// Bytes of the counters, before the chunks' owners.
 const COUNTERS: u64 = 64;
 
-/// Room for what depends on where the outlines fall, which only the kernels find out.
+/// The capacity of the arrays whose length depends on where the outlines fall, which only the kernels can tell.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct Room {
-    /// Of [`GROUP`] cells each.
+pub struct ScratchCapacity {
+    /// The number of chunks, each of [`GROUP`] cells.
     pub chunks: u64,
     pub segments: u64,
     pub records: u64,
 }
 
-impl Room {
+impl ScratchCapacity {
     /// Enough for a small scene, so that a run of them does not grow the scratch bit by bit.
     const LEAST: Self = Self { chunks: 16, segments: 4096, records: 1024 };
 
-    /// What a frame asked for, and a quarter more for the views that follow.
+    /// The capacity that a frame needed, and a quarter more for the views that follow.
     pub fn asked(status: &Status) -> Self {
         let ample = |count: u32| u64::from(count) + u64::from(count / 4);
         Self {
@@ -46,26 +46,26 @@ impl Room {
     }
 
     fn bytes(self) -> u64 {
-        Size { room: self, ..Size::default() }.bytes()
+        ScratchSize { capacity: self, ..ScratchSize::default() }.bytes()
     }
 }
 
-/// All that decides the sizes of the buffers.
+/// The quantities that determine the sizes of the scratch buffers.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct Size {
-    pub room: Room,
+pub struct ScratchSize {
+    pub capacity: ScratchCapacity,
     pub items: u64,
     pub tiles: u64,
     /// Bytes of the layers that are open in all of `fine`'s workgroups.
     pub stack: u64,
 }
 
-impl Size {
+impl ScratchSize {
     const NAMES: [&str; 6] = ["Counters", "Cells", "Tiles", "Loose", "Segments", "Work"];
 
     /// The bytes of the buffers with those names.
     fn buffers(self) -> [u64; 6] {
-        let Self { room: Room { chunks, segments, records }, items, tiles, stack } = self;
+        let Self { capacity: ScratchCapacity { chunks, segments, records }, items, tiles, stack } = self;
         [
             COUNTERS + chunks * size_of::<u32>() as u64,
             chunks * u64::from(GROUP) * PAIR,
@@ -82,7 +82,7 @@ impl Size {
 
     pub fn max(self, other: Self) -> Self {
         Self {
-            room: self.room.max(other.room),
+            capacity: self.capacity.max(other.capacity),
             items: self.items.max(other.items),
             tiles: self.tiles.max(other.tiles),
             stack: self.stack.max(other.stack),
@@ -92,14 +92,14 @@ impl Size {
 
 /// How large the scratch may be.
 #[derive(Clone, Copy)]
-pub struct Allowance {
-    /// Bytes of [`Room`], past which a picture is drawn in pieces.
+pub struct ScratchLimits {
+    /// The most bytes for the arrays of [`ScratchCapacity`]. A picture that needs more is drawn in pieces.
     pub budget: u64,
-    /// Bytes in one buffer.
+    /// The most bytes in one buffer.
     pub binding: u64,
 }
 
-impl Allowance {
+impl ScratchLimits {
     pub fn new(device: &Device) -> Self {
         const DEFAULT_BUDGET: u64 = 512 << 20;
         let info = device.info();
@@ -107,44 +107,44 @@ impl Allowance {
         Self { budget, binding: info.limits.storage_binding_size.min(u32::MAX.into()) }
     }
 
-    pub fn can_bind(self, size: Size) -> bool {
+    pub fn can_bind(self, size: ScratchSize) -> bool {
         size.buffers().iter().all(|&bytes| bytes <= self.binding)
     }
 
-    pub fn allows(self, size: Size) -> bool {
-        self.can_bind(size) && size.room.bytes() <= self.budget
+    pub fn allows(self, size: ScratchSize) -> bool {
+        self.can_bind(size) && size.capacity.bytes() <= self.budget
     }
 
-    /// Bytes that may be taken without knowing that they are needed.
+    /// The most bytes to allocate on the strength of an estimate alone.
     pub fn share(self) -> u64 {
         self.budget.min(self.binding) / 2
     }
 
-    /// `room`, cut down to a [share](Self::share).
-    pub fn trim(self, room: Room) -> Room {
-        let divisor = room.bytes().div_ceil(self.share().max(1));
-        room.combine(Room::LEAST, |count, least| (count / divisor).max(least))
+    /// `capacity`, cut down to a [share](Self::share).
+    pub fn trim(self, capacity: ScratchCapacity) -> ScratchCapacity {
+        let divisor = capacity.bytes().div_ceil(self.share().max(1));
+        capacity.combine(ScratchCapacity::LEAST, |count, least| (count / divisor).max(least))
     }
 }
 
 pub struct Scratch {
-    pub size: Size,
+    pub size: ScratchSize,
     buffers: Vec<Buffer>,
 }
 
 impl Scratch {
     /// Zeroed buffers.
-    pub fn new(device: &Device, size: Size) -> Result<Self, Error> {
+    pub fn new(device: &Device, size: ScratchSize) -> Result<Self, Error> {
         let buffers = size.buffers().iter().map(|&bytes| device.buffer(bytes as usize)).collect::<Result<_, _>>()?;
         Ok(Self { size, buffers })
     }
 
-    pub fn holds(&self, size: Size) -> bool {
+    pub fn holds(&self, size: ScratchSize) -> bool {
         self.size.max(size) == self.size
     }
 
     pub fn arguments(&self) -> Arguments<'_> {
-        Size::NAMES
+        ScratchSize::NAMES
             .iter()
             .zip(&self.buffers)
             .fold(Arguments::new(), |arguments, (name, buffer)| arguments.set(name, buffer))

@@ -1,4 +1,4 @@
-//! Straight alpha on the device, for the libraries that expect it.
+//! Converts premultiplied pixels to straight alpha on the device, for the libraries that expect it.
 
 use super::layout::GROUP;
 use super::{DeviceSurface, Renderer};
@@ -10,8 +10,8 @@ use drypoint_device::{Arguments, Grid, Tensor};
 const PIXELS_AT_ONCE: usize = 1 << 23;
 
 impl Renderer {
-    /// Waits for the frames on `surface`, and starts to divide its colours by their alpha. Gives its memory, which is
-    /// no surface any longer.
+    /// Waits for the frames on `surface`, and starts to divide its colours by their alpha. Returns its memory as a
+    /// tensor, since a surface is always premultiplied.
     pub fn straighten(&mut self, surface: DeviceSurface) -> Result<Tensor, Error> {
         let (tensor, pixel_bytes) = (surface.tensor()?.clone(), surface.format().pixel_bytes());
         self.check_owns(tensor.buffer().device(), "surface")?;

@@ -10,14 +10,14 @@ use drypoint_scene::{Pixel, Surface};
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
-/// A surface up to this size is read back straight after its frames, before they are known to be whole. That saves a
-/// wait, and costs a second read if they were not.
+/// A surface up to this size is read back right after its frames, before they are known to have succeeded. That saves a
+/// wait, and costs a second read if a pass had to be retried.
 const EAGER_READ_BYTES: usize = 4 << 20;
 
 /// Premultiplied pixels on a device, row after row with no padding.
 ///
-/// Drawing on it does not wait. [`tensor`](Self::tensor) and [`read`](Self::read) do, so they never show a frame that
-/// is not whole.
+/// Drawing on it does not wait. [`tensor`](Self::tensor) and [`read`](Self::read) do, so they never return a partly
+/// drawn frame.
 pub struct DeviceSurface {
     pub(super) target: Arc<Target>,
     /// The queue of the renderer that drew on it last.
@@ -37,7 +37,7 @@ impl DeviceSurface {
         Self::from_tensor(Tensor::new(device.buffer_from(surface.pixels())?, element, &shape)?)
     }
 
-    /// Draws on the memory of `tensor`, which has the element and shape of a [`Format`].
+    /// Wraps `tensor` as a surface, without a copy. It must have the element type and the shape of a [`Format`].
     pub fn from_tensor(tensor: Tensor) -> Result<Self, Error> {
         let side = |axis: usize| tensor.shape().get(axis).and_then(|&length| u32::try_from(length).ok()).unwrap_or(0);
         let (width, height, layout) = (side(1), side(0), (tensor.element(), tensor.shape().to_vec()));
@@ -48,24 +48,24 @@ impl DeviceSurface {
         Ok(Self { target: Arc::new(Target { tensor, format, width, height, failure: Mutex::default() }), queue: None })
     }
 
-    /// What it holds for each pixel.
+    /// The format of its pixels.
     pub fn format(&self) -> Format {
         self.target.format
     }
 
-    /// Pixels in a row.
+    /// The width in pixels.
     pub fn width(&self) -> u32 {
         self.target.width
     }
 
-    /// Rows.
+    /// The height in pixels.
     pub fn height(&self) -> u32 {
         self.target.height
     }
 
-    /// Waits until all that was drawn on it is there, and gives its memory, which any kernel can read or write.
+    /// Waits until all drawing on the surface has finished, and returns its memory, which any kernel can read or write.
     ///
-    /// If a frame could not be drawn, this gives that frame's error until the surface is next cleared.
+    /// If a frame could not be drawn, this returns that frame's error until the surface is next cleared.
     pub fn tensor(&self) -> Result<&Tensor, Error> {
         self.wait();
         lock(&self.target.failure).clone().map_or(Ok(&self.target.tensor), Err)
@@ -102,12 +102,12 @@ impl DeviceSurface {
     }
 
     pub(super) fn wait(&self) {
-        // A failure is noted on each surface that it touches, which this may not be.
+        // An error is recorded on each surface that it affects, and this one may not be among them.
         self.queue.iter().for_each(|queue| drop(lock(queue).finish()));
     }
 }
 
-/// Whoever shares its tensor must find whole frames there.
+/// Dropping a surface waits for its unchecked passes, so that other holders of its tensor see complete frames.
 impl Drop for DeviceSurface {
     fn drop(&mut self) {
         if Arc::strong_count(&self.target) > 1 {

@@ -6,18 +6,18 @@ use crate::threads::lock;
 use drypoint_device::Tensor;
 use std::sync::Mutex;
 
-/// What a pass needs of a surface.
+/// The part of a surface that its passes share.
 pub(super) struct Target {
     pub tensor: Tensor,
     pub format: Format,
     pub width: u32,
     pub height: u32,
-    /// Why a frame since it was last cleared could not be drawn.
+    /// The error of any frame that failed since the surface was last cleared.
     pub failure: Mutex<Option<Error>>,
 }
 
 impl Target {
-    pub fn spoil(&self, error: &Error) {
+    pub fn record_failure(&self, error: &Error) {
         *lock(&self.failure) = Some(error.clone());
     }
 }

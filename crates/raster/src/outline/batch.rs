@@ -1,8 +1,8 @@
-//! Contours of many shapes, queued so that the vector stages run on full vectors.
+//! Queues the contours of many shapes together, so that flattening and stroking run on full SIMD vectors.
 
 use super::flatten::{flatten_fills, flatten_strokes};
 use super::queue::Queue;
-use super::stroke::{self, Centre, Side, Terminals};
+use super::stroke::{self, CentreLine, Side, StrokeEnds};
 use crate::Error;
 use crate::budget::Meter;
 use crate::fallible::TryGrow;
@@ -12,7 +12,7 @@ use fearless_simd::Level;
 use kurbo::{Affine, PathSeg, Point};
 use std::ops::Range;
 
-/// Segments that are queued before the vector stages run: few enough that their arrays stay in the first cache.
+/// The number of segments queued before they are processed. It is small enough that their arrays stay in the L1 cache.
 const BATCH: usize = 256;
 
 /// Consecutive points, joined by lines. The chains of one tag together enclose its shape.
@@ -20,8 +20,9 @@ const BATCH: usize = 256;
 pub struct Chain {
     /// Indices into [`Batch::points`].
     pub points: Range<u32>,
-    /// The lines run from the last point to the first.
+    /// True if the lines run from the last point to the first.
     pub is_reversed: bool,
+    /// Identifies the shape. The caller chooses it.
     pub tag: u32,
 }
 
@@ -31,12 +32,12 @@ pub struct Pen {
     pub radius: f32,
     /// A [`stroke::rule`].
     pub join: f32,
-    pub terminals: Terminals,
-    /// From that space to pixels, if they differ.
+    pub terminals: StrokeEnds,
+    /// The transform from that space to pixels, if they differ.
     pub to_pixels: Option<[f32; 6]>,
 }
 
-/// Something that waits for its place among the chains.
+/// A queued entry. Entries become chains in order.
 enum Pending {
     /// A contour, as indices into the queue of fills, or of strokes if there is a pen.
     Contour { tag: u32, segments: Range<usize>, pen: Option<Pen> },
@@ -57,7 +58,7 @@ pub struct Batch {
     strokes: Queue,
     /// The segments of the contour being queued that end inside a curve.
     cuts: Vec<usize>,
-    centre: Centre,
+    centre: CentreLine,
     right_side: Arrays<2>,
     side_offsets: [Vec<i32>; 2],
 }
@@ -74,13 +75,13 @@ impl Batch {
             fills: Queue::default(),
             strokes: Queue::default(),
             cuts: Vec::new(),
-            centre: Centre::default(),
+            centre: CentreLine::default(),
             right_side: Arrays::default(),
             side_offsets: Default::default(),
         }
     }
 
-    /// Forgets all that is queued and all output.
+    /// Discards the queued contours and the output.
     pub fn clear(&mut self) {
         (self.points.len, self.fills.len, self.strokes.len, self.strokes.pens.len) = (0, 0, 0, 0);
         self.chains.clear();
@@ -99,7 +100,7 @@ impl Batch {
         self.pending.is_empty() && self.chains.is_empty()
     }
 
-    /// Queues a chain with no points, which keeps its place among the others.
+    /// Queues a chain with no points, as a marker that keeps its position in the order of the shapes.
     pub fn push_mark(&mut self, tag: u32, meter: &mut Meter<'_>) -> Result<(), Error> {
         self.push_ready(Chain { points: 0..0, is_reversed: false, tag }, meter)
     }
@@ -166,7 +167,7 @@ impl Batch {
                     queue.degrees[queue.len - 1] = Verb::Move as i32;
                 }
                 queue.set_pen(pen.radius, pen.join);
-                Pen { terminals: Terminals { closed: contour.closed, ..pen.terminals }, ..*pen }
+                Pen { terminals: StrokeEnds { closed: contour.closed, ..pen.terminals }, ..*pen }
             });
             let segments = first..queue.len;
             self.end_contour(tag, segments, pen, meter)?;
@@ -174,7 +175,8 @@ impl Batch {
         Ok(())
     }
 
-    /// Queues the contour from `start` whose segments `write` passes on, each with whether it ends inside a curve.
+    /// Queues a contour that begins at `start`. `write` supplies its segments, each with a flag that is true if the
+    /// segment ends inside a curve and not at a corner.
     #[inline]
     pub fn push_contour(
         &mut self,
@@ -299,7 +301,7 @@ impl Batch {
     }
 }
 
-/// The outputs of a stage that came from these of its inputs.
+/// Maps a range of a stage's inputs to the range of outputs that they produced.
 #[inline(always)]
 fn made_by(offsets: &[i32], inputs: &Range<usize>) -> Range<usize> {
     offsets[inputs.start] as usize..offsets[inputs.end] as usize

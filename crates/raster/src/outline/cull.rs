@@ -1,6 +1,7 @@
-//! Sorting segments into those that show and those that do not, in `f64`, before anything is flattened.
+//! Separates visible segments from invisible ones, in `f64`, before anything is flattened.
 //!
-//! What shows comes out small and near the window, so `f32` holds it well, and what does not costs next to nothing.
+//! Visible pieces come out small and near the window, so `f32` represents them well. Invisible ones cost almost
+//! nothing.
 
 use kurbo::{Line, ParamCurve, PathSeg, Point, Rect};
 
@@ -13,7 +14,7 @@ const LONGEST_CURVE: f64 = 1024.0;
 pub struct Window {
     /// A segment that is wholly on one side of this cannot be seen.
     seen: Rect,
-    /// A little more: what is inside is not worth cutting.
+    /// A slightly larger rectangle. A segment inside it is not worth cutting.
     pub near: Rect,
     longest_curve: f64,
 }
@@ -24,7 +25,7 @@ pub struct Piece {
     pub segment: PathSeg,
     /// One bit for each side of the window that it lies wholly beyond; 0 if it may show.
     pub beyond: u8,
-    /// Its end is a cut, not the end of the segment.
+    /// True if the piece ends at a cut and not at the end of the segment.
     pub is_cut: bool,
 }
 
@@ -38,7 +39,7 @@ impl Window {
         Self { seen, near: seen.inflate(margin, margin), longest_curve: LONGEST_CURVE.max(reach).max(margin / 16.0) }
     }
 
-    /// False if the window is beyond `f32`, as that of a pen that is squashed to nothing is.
+    /// False if the window is beyond the range of `f32`, which happens when a transform flattens the pen completely.
     pub fn is_usable(&self) -> bool {
         Rect::new(-1e18, -1e18, 1e18, 1e18).contains_rect(self.seen) && self.seen.is_finite()
     }
@@ -89,15 +90,16 @@ impl Window {
         (beyond != 0 || is_small).then_some(beyond)
     }
 
-    /// Pulls a point towards the window. No point of a piece that shows is moved, and none changes sides.
+    /// Moves a distant point towards the window. Points of visible pieces do not move, and no point changes sides.
     #[inline]
     pub fn pull_in(&self, point: Point) -> Point {
         let outer = self.near.inflate(self.longest_curve, self.longest_curve);
         Point::new(point.x.max(outer.x0).min(outer.x1), point.y.max(outer.y0).min(outer.y1))
     }
 
-    /// Calls `visit` on a contour with the same effect inside the window as `segments`: the pieces that show, and a
-    /// straight line for each run of those that are beyond one side. The flag is [`Piece::is_cut`].
+    /// Calls `visit` on a simpler contour that has the same effect inside the window as `segments`. It keeps the
+    /// visible pieces, and replaces each run of pieces beyond one side with a straight line. The flag is
+    /// [`Piece::is_cut`].
     #[inline]
     pub fn simplify(&self, segments: impl Iterator<Item = PathSeg>, mut visit: impl FnMut(PathSeg, bool)) {
         let (mut run, mut run_beyond) = (Line::new(Point::ZERO, Point::ZERO), 0);

@@ -1,4 +1,4 @@
-//! Cutting contours into dashes. Only what shows is cut; the rest just moves the pattern along.
+//! Cuts contours into dashes. Only the visible parts are cut; the rest only advance the pattern.
 
 use super::cull::{Piece, Window, control_bounds};
 use crate::Error;
@@ -10,8 +10,8 @@ use kurbo::{CubicBez, ParamCurve, ParamCurveArclen, ParamCurveDeriv, PathSeg, Po
 const ACCURACY: f64 = 0.03;
 /// A pattern shorter than this many pixels is stretched to it. It looks the same, and `f32` can still hold its dashes.
 const SHORTEST_PERIOD: f64 = 1.0 / 32.0;
-/// Dashes are charged to the budget this many at a time.
-const INSTALMENT: f64 = 1024.0;
+/// Dashes are counted against the budget in batches of this many.
+const BATCH_SIZE: f64 = 1024.0;
 
 /// One dash: a contour of its own.
 #[derive(Default)]
@@ -22,11 +22,11 @@ pub struct Dash {
     /// Its segments, each with whether its end is inside a curve.
     pub segments: Vec<(PathSeg, bool)>,
     pub length: f64,
-    /// It is all of a closed contour.
+    /// True if the dash covers a whole closed contour.
     pub closed: bool,
 }
 
-/// What takes the dashes.
+/// The callback that receives each dash.
 pub type Emit<'a> = dyn FnMut(&Dash) -> Result<(), Error> + 'a;
 
 #[derive(Default)]
@@ -39,18 +39,19 @@ pub struct Dasher {
     phase: f64,
     current: Dash,
     is_drawing: bool,
-    /// The dash at the start of a closed contour waits here, for the last dash may run on into it.
+    /// The first dash of a closed contour is held back here, because the last dash may join it.
     first: Dash,
     current_is_first: bool,
     has_first: bool,
-    ruler: Ruler,
-    /// How many of the stroke's own dashes each drawn one stands for, and how many have not been charged.
+    arc_lengths: ArcLengthTable,
+    /// How many of the stroke's own dashes each drawn one represents, and how many are not yet counted against the
+    /// budget.
     stretch: f64,
     unpaid: f64,
 }
 
 impl Dasher {
-    /// Takes the pattern of `stroke`, of which one unit is `scale` pixels.
+    /// Sets the pattern to that of `stroke`. One unit of the pattern is `scale` pixels.
     pub fn set_pattern(&mut self, stroke: &Stroke, scale: f64) {
         let period: f64 = stroke.dashes.iter().sum();
         let stretched = scale.max(SHORTEST_PERIOD / period);
@@ -121,14 +122,14 @@ impl Dasher {
     }
 
     fn walk(&mut self, piece: Piece, budget: &Budget<'_>, emit: &mut Emit<'_>) -> Result<(), Error> {
-        let length = self.ruler.measure(piece.segment);
+        let length = self.arc_lengths.measure(piece.segment);
         let (mut from, mut from_t) = (0.0, 0.0);
         loop {
             let left_in_dash = self.ends[self.index] - self.phase;
             let reaches_end = from + left_in_dash >= length;
             let (to, to_t) = match reaches_end {
                 true => (length, 1.0),
-                false => (from + left_in_dash, self.ruler.parameter(from + left_in_dash)),
+                false => (from + left_in_dash, self.arc_lengths.parameter(from + left_in_dash)),
             };
             if self.is_on() {
                 if !std::mem::replace(&mut self.is_drawing, true) {
@@ -147,7 +148,7 @@ impl Dasher {
                 return Ok(());
             }
             self.unpaid += 0.5 * self.stretch;
-            if self.unpaid >= INSTALMENT {
+            if self.unpaid >= BATCH_SIZE {
                 self.settle(budget)?;
             }
             self.end_dash(emit)?;
@@ -156,7 +157,7 @@ impl Dasher {
         }
     }
 
-    /// Charges for the dashes that are not yet paid for.
+    /// Counts the remaining dashes against the budget.
     pub fn settle(&mut self, budget: &Budget<'_>) -> Result<(), Error> {
         budget.spend_dashes(std::mem::take(&mut self.unpaid) as u64)
     }
@@ -184,17 +185,17 @@ fn facing(segment: PathSeg, t: f64) -> Vec2 {
     if direction == Vec2::ZERO { Vec2::new(1.0, 0.0) } else { direction }
 }
 
-/// Turns distances along one segment into its parameter.
+/// Maps arc length along one segment to the segment's parameter.
 #[derive(Default)]
-struct Ruler {
+struct ArcLengthTable {
     /// The distance at the end of each of some equal steps of the parameter.
     marks: Vec<f64>,
     /// The step in which the last distance lay.
     step: usize,
 }
 
-impl Ruler {
-    /// Lays the ruler along `segment`, and returns its length.
+impl ArcLengthTable {
+    /// Builds the table for `segment`, and returns the segment's length.
     fn measure(&mut self, segment: PathSeg) -> f64 {
         self.marks.clear();
         self.step = 0;

@@ -1,20 +1,20 @@
-//! Curves to lines, in equal steps of the parameter.
+//! Flattens curves into lines, in equal steps of the parameter.
 //!
 //! With `n` steps a chord strays from its curve by at most `e = max|P''| / (8 n²)` (Wang's bound), always to the inside
 //! of the bend. Moving each inner point outwards by `2e / 3` makes the lines between them enclose the same area as
 //! the curve, and leaves an error of `0.7 e` at most, in the first and the last step.
 
 use super::queue::Queue;
-use super::stroke::{Centre, pack_direction, rule};
+use super::stroke::{CentreLine, pack_direction, rule};
 use crate::Error;
 use crate::budget::Meter;
 use crate::simd::*;
 use drypoint_scene::encoding::Verb;
 
-/// The error of the moved points, over that of points on the curve.
+/// The ratio of the error with the points moved outwards to the error with the points on the curve.
 pub const ERROR_SHARE: f32 = 0.7;
 const MAX_STEPS: f32 = 4096.0;
-/// A segment smaller than this many pixels has no direction that a stroke could trust.
+/// A segment smaller than this many pixels has a direction that is too unreliable to stroke.
 const TINY: f32 = 1.0 / 512.0;
 
 /// Sixteen segments as cubics in `u = 1 - t`, so that `u = 0` is exactly the end: `end + u (a + u (b + u c))`.
@@ -49,7 +49,7 @@ impl<S: Simd> Cubics<S> {
         }
     }
 
-    /// From the end to the start.
+    /// The vector from the end to the start.
     #[inline(always)]
     fn chord(&self) -> Pairs<S> {
         self.a + self.b + self.c
@@ -151,7 +151,7 @@ pub fn flatten_fills<S: Simd>(
     Ok(())
 }
 
-/// What a stroke needs to know of the ends of 16 curves.
+/// The data that the stroker needs about the ends of 16 curves.
 struct Ends<S: Simd> {
     steps: Floats<S>,
     /// The tangents at the start and at the end, packed; 0 for a line.
@@ -207,10 +207,10 @@ fn unit<S: Simd>(vector: Pairs<S>) -> Pairs<S> {
     vector.scale(vector.length_squared().max(1e-30).sqrt().recip())
 }
 
-/// Which of 16 segments a stroke passes over, given in `history` which of the three before them were tiny.
+/// Finds which of 16 segments the stroker skips. `history` records which of the three segments before them were tiny.
 ///
-/// A tiny segment is dropped, since rounding has chosen its direction. But a long run of them is a line in its own
-/// right, so there one is kept each time that the run crosses a line of a fine grid.
+/// A tiny segment is dropped, since its direction is mostly rounding error. But a long run of them forms a real line,
+/// so one is kept each time that the run crosses a line of a fine grid.
 #[inline(always)]
 fn negligible<S: Simd>(cubics: &Cubics<S>, history: &mut u64) -> Flags<S> {
     const GRID: f32 = 8.0;
@@ -234,7 +234,7 @@ pub fn flatten_strokes<S: Simd>(
     s: S,
     queue: &mut Queue,
     tolerance: f32,
-    out: &mut Centre,
+    out: &mut CentreLine,
     meter: &mut Meter<'_>,
 ) -> Result<(), Error> {
     let len = std::mem::take(&mut queue.len);

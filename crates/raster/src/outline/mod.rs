@@ -1,8 +1,8 @@
-//! Shapes to chains of straight lines in pixel space: transform, cull, dash, flatten and stroke.
+//! Converts shapes to chains of straight lines in pixel space: it transforms, culls, dashes, flattens and strokes them.
 //!
 //! Transforms are composed and applied in `f64`. Points become `f32` only once they are relative to the window being
-//! drawn, so neither a large canvas nor a far origin costs accuracy. What a shape gives does not depend on what is
-//! queued beside it.
+//! drawn, so neither a large canvas nor a distant origin costs accuracy. A shape's lines do not depend on which other
+//! shapes are in the same batch.
 
 mod batch;
 pub mod cull;
@@ -25,16 +25,17 @@ use drypoint_scene::encoding::{Encoding, Shape};
 use drypoint_scene::{Cap, Stroke};
 use fearless_simd::Level;
 use kurbo::{Affine, ParamCurve, PathSeg, Point, Rect, Shape as _, Vec2};
-use stroke::Terminals;
+use stroke::StrokeEnds;
 
-/// Farther than this many pixels, sums of coordinates could overflow.
+/// Beyond this many pixels from the origin, sums of coordinates could overflow.
 const FARTHEST: f64 = 1e150;
-/// A pen's half width is held to this many pixels, so that its square fits `f32` with room to spare.
+/// Half a stroke's width is clamped to this many pixels, so that its square fits easily in `f32`.
 const WIDEST_PEN: f64 = 1e9;
-/// A dash shorter than this many pixels is drawn as its caps alone, which face the way of the path.
+/// A dash shorter than this many pixels is drawn as its caps alone, oriented along the path.
 const SHORTEST_DASH: f64 = 1.0 / 32.0;
 
-/// Turns shapes into [`Chain`]s. They appear in `batch` some time later, in order, and at the latest on its `flush`.
+/// Turns shapes into [`Chain`]s. The work is batched: chains appear in `batch` in order, at the latest when it is
+/// flushed.
 pub struct Outliner {
     pub batch: Batch,
     dasher: Dasher,
@@ -45,7 +46,8 @@ impl Outliner {
         Self { batch: Batch::new(level), dasher: Dasher::default() }
     }
 
-    /// Queues the outline of `shape`, which is right within `visible`. `transform` leads from its path to pixels.
+    /// Queues the outline of `shape`. The outline is accurate only within `visible`. `transform` maps the path to
+    /// pixels.
     #[inline]
     pub fn push(
         &mut self,
@@ -90,7 +92,7 @@ impl Outliner {
             match (space.pen, dashes) {
                 (Some(pen), Some(_)) => {
                     self.dasher.dash(segments, contour.closed, &space.window, meter.budget, &mut |dash| {
-                        let terminals = Terminals { closed: dash.closed, facing: dash.facing, ..pen.terminals };
+                        let terminals = StrokeEnds { closed: dash.closed, facing: dash.facing, ..pen.terminals };
                         let is_dot = dash.length < SHORTEST_DASH && terminals.cap != Cap::Butt;
                         let segments = if is_dot { &[][..] } else { &dash.segments };
                         batch.push_contour(dash.start, Some(Pen { terminals, ..pen }), tag, meter, |write| {
@@ -100,7 +102,7 @@ impl Outliner {
                 }
                 (pen, _) => {
                     let closed = contour.closed;
-                    let pen = pen.map(|pen| Pen { terminals: Terminals { closed, ..pen.terminals }, ..pen });
+                    let pen = pen.map(|pen| Pen { terminals: StrokeEnds { closed, ..pen.terminals }, ..pen });
                     push_culled(batch, segments, &space.window, pen, tag, meter)?;
                 }
             }
@@ -142,9 +144,9 @@ pub fn check_range(bounds: Rect) -> Result<(), Error> {
     is_in_range.then_some(()).ok_or(Error::Overflow)
 }
 
-/// The space in which a shape is flattened: pixel space, unless that would squash its pen.
+/// The space in which a shape is flattened. It is pixel space, unless the pen would not be round there.
 struct Space {
-    /// From the path to this space.
+    /// The transform from the path to this space.
     transform: Affine,
     /// The most that `transform` stretches a length.
     scale: f64,
@@ -167,7 +169,7 @@ impl Space {
 
         let (mut transform, mut facing, mut remainder) = (to_pixels, Vec2::new(a, b), None);
         if is_squashed && widest > narrowest {
-            // The space has the middle of the window at its origin. `rest` leads from it to pixels.
+            // This space has the middle of the window at its origin. `rest` maps it to pixels.
             let rest;
             if stroke.width * smallest_scale >= narrowest {
                 // Keep the path's own shape, scaled.
@@ -187,7 +189,7 @@ impl Space {
         let pen = Pen {
             radius: radius as f32,
             join: stroke::join_rule(stroke),
-            terminals: Terminals { closed: false, cap: stroke.cap, facing },
+            terminals: StrokeEnds { closed: false, cap: stroke.cap, facing },
             to_pixels: remainder,
         };
         Self { transform, scale, window: Window::new(visible, 2.0 * radius * stroke.reach_per_width()), pen: Some(pen) }

@@ -9,7 +9,7 @@ use kurbo::{Affine, PathSeg, Point};
 
 #[derive(Default)]
 pub struct Queue {
-    /// Each segment's start and three more points; those past its degree are junk.
+    /// Each segment's start and three more points. Those beyond its degree have unspecified values.
     pub points: Vec<[f32; 8]>,
     pub degrees: Vec<i32>,
     /// For a stroke: each segment's half width, and the [`rule`] at its end.
@@ -85,7 +85,7 @@ impl Queue {
         at_least(&mut self.degrees, self.len + LANES)[at] = verb as i32;
     }
 
-    /// Gives a pen to the segments that have none yet.
+    /// Sets the half width and the join of the segments queued since the last call.
     #[inline(always)]
     pub fn set_pen(&mut self, radius: f32, join: f32) {
         let first = self.pens.len;

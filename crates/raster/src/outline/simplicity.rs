@@ -1,4 +1,4 @@
-//! Proving that a small flattened outline does not overlap itself, by trying every line against every other.
+//! Proves that a small flattened outline does not overlap itself, by testing every line against every other.
 
 use super::Chain;
 use crate::simd::*;

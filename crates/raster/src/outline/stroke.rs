@@ -1,4 +1,4 @@
-//! Centre lines to outlines, 16 vertices at a time.
+//! The stroker: expands centre lines into outlines, 16 vertices at a time.
 //!
 //! A stroke is the union of a rectangle for each edge and a wedge for each join, all wound the same way, so it has no
 //! holes however wide the pen. Each contour gives two chains of points: its left side, with the caps, and its right
@@ -14,10 +14,10 @@ use std::ops::Range;
 
 /// For each vertex: x, y, the half width, the [`rule`], and the tangents (see [`pack_direction`]) at the start and at
 /// the end of the edge that leads to it.
-pub type Centre = Arrays<6>;
+pub type CentreLine = Arrays<6>;
 
-/// What happens at a vertex. A miter is `2 / limit²`, the least `1 + cos(turn)` within its limit; a clipped miter is
-/// the negative of that.
+/// The join or cap at a vertex, encoded as a float. A miter is `2 / limit²`, which is the least `1 + cos(turn)` within
+/// its limit. A clipped miter is the negative of that.
 pub mod rule {
     /// Inside a curve, where the pen turns gradually.
     pub const SMOOTH: f32 = 3.0;
@@ -25,7 +25,7 @@ pub mod rule {
     pub const BEVEL: f32 = 5.0;
     /// Starts a closed contour: holds a place for the point at which each chain ends.
     pub const LOOP_START: f32 = 6.0;
-    /// Gives no points.
+    /// The vertex produces no points.
     pub const SKIP: f32 = 7.0;
     pub const BUTT_CAP: f32 = 8.0;
     pub const ROUND_CAP: f32 = 9.0;
@@ -67,14 +67,14 @@ fn unpack_direction<S: Simd>(packed: Floats<S>, edge: Pairs<S>) -> Pairs<S> {
 
 /// How a contour's stroke begins and ends.
 #[derive(Clone, Copy)]
-pub struct Terminals {
+pub struct StrokeEnds {
     pub closed: bool,
     pub cap: Cap,
-    /// Which way a contour of no length faces.
+    /// The direction of the caps if the contour has no length.
     pub facing: Vec2,
 }
 
-impl Terminals {
+impl StrokeEnds {
     /// Writes the rules at the ends of the contour that has these vertices, of which the last is a spare.
     /// Returns whether its chains are loops.
     #[inline]
@@ -114,7 +114,7 @@ pub struct Side<'a> {
     pub offsets: &'a mut Vec<i32>,
 }
 
-/// Sixteen vertices, with what both sides need to know of them.
+/// Sixteen vertices, with the values that both sides of the stroke need.
 struct Corners<S: Simd> {
     point: Pairs<S>,
     radius: Floats<S>,
@@ -133,7 +133,7 @@ struct Corners<S: Simd> {
     shorter: Floats<S>,
     /// From the vertex to where the left sides of the two edges meet.
     miter: Pairs<S>,
-    /// That point serves on the inside of the turn, and on the outside.
+    /// Whether that point can be used on the inside of the turn, and on the outside.
     inner_meets: Flags<S>,
     outer_meets: Flags<S>,
 }
@@ -335,7 +335,7 @@ impl<S: Simd> Joins<S> {
 #[inline(never)]
 pub fn offset<S: Simd>(
     s: S,
-    centre: &Centre,
+    centre: &CentreLine,
     tolerance: f32,
     [mut left, mut right]: [Side<'_>; 2],
     meter: &mut Meter<'_>,

@@ -3,18 +3,18 @@
 use drypoint_scene::Sampling;
 use drypoint_scene::encoding::Source;
 
-/// Finding out whether a command shows.
+/// Testing whether a command is visible.
 pub const COMMAND: u64 = 8;
-/// Setting up a step that does.
+/// Setting up a visible step.
 pub const STEP: u64 = 40;
 /// Transforming and culling a verb.
 pub const VERB: u64 = 6;
 
 // The work of one pixel.
 pub const SOLID: f32 = 0.04;
-/// Faint paint is blended in 15 bits or in floats.
+/// Nearly transparent paint costs more, because it is blended in 15 bits or in floats.
 pub const FAINT_SOLID: f32 = 0.12;
-/// Each of opening a layer and painting it over its parent.
+/// Opening a layer, and the same again for painting it over its parent.
 pub const LAYER: f32 = 0.1;
 /// Closing a layer by a blend mode or as a mask.
 pub const BLEND: f32 = 1.5;

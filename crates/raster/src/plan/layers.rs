@@ -1,4 +1,4 @@
-//! Where each layer can show under a view, and which layers make no difference.
+//! Where each layer is visible under a view, and which layers can be skipped without changing the result.
 
 use super::pixels::touched;
 use crate::outline::transformed_bounds;
@@ -8,11 +8,12 @@ use kurbo::{Affine, Rect};
 
 #[derive(Clone, Copy, Default)]
 pub struct LayerExtent {
-    /// Whole pixels outside which neither the layer nor anything in it shows; `None` if there are none.
+    /// The pixel bounds of the layer and everything in it, or `None` if nothing of it is visible.
     pub pixels: Option<Rect>,
-    /// Its content can be drawn straight onto its parent, with the same result.
+    /// True if the layer's content can be drawn directly onto its parent with the same result.
     pub is_redundant: bool,
-    /// It and all the layers round it are redundant, so its content is drawn straight onto the surface.
+    /// True if this layer and all that enclose it are redundant, so that its content is drawn directly onto the
+    /// surface.
     pub is_on_surface: bool,
 }
 
@@ -26,7 +27,8 @@ pub struct Layers {
 }
 
 impl Layers {
-    /// Works out the extents of `candidates`, in which parents come first. All other layers show nothing.
+    /// Computes the extents of `candidates`, in which parents come before their children. All other layers are
+    /// invisible.
     pub fn update(&mut self, scene: &Encoding, view: Affine, window: Rect, candidates: impl Iterator<Item = u32>) {
         self.window = window;
         for index in self.shown.drain(..) {
@@ -59,7 +61,7 @@ impl Layers {
             pixels = touched(bounds, pixels)?;
             let [_, skew_y, skew_x, ..] = transform.as_coeffs();
             let is_upright = scene.paths.records[clip.path as usize].is_rectangle && (skew_x, skew_y) == (0.0, 0.0);
-            // A clip's edge inside a pixel thins all of that pixel, so the clip must hold whole pixels.
+            // A clip's edge inside a pixel lowers the alpha of the whole pixel, so the clip must contain whole pixels.
             clip_cuts = !(is_upright && bounds.inflate(1e-4, 1e-4).contains_rect(touched(content, self.window)?));
         }
         let isolates = layer.isolates && !layer.shares_backdrop;
@@ -68,13 +70,13 @@ impl Layers {
         Some(LayerExtent { pixels: Some(pixels), is_redundant, is_on_surface })
     }
 
-    /// Where the layer with this index needs pixels of its own.
+    /// The bounds of the buffer that the layer with this index needs, or `None` if it needs none.
     pub fn own_pixels(&self, index: u32) -> Option<Rect> {
         let extent = &self.extents[index as usize];
         extent.pixels.filter(|_| !extent.is_redundant)
     }
 
-    /// The pixels in which what is drawn in `layer` can show.
+    /// The pixels in which the content of `layer` can be visible.
     #[inline]
     pub fn inside(&self, layer: Option<u32>) -> Option<Rect> {
         layer.map_or(Some(self.window), |index| self.extents[index as usize].pixels)

@@ -1,8 +1,9 @@
-//! The frame plan: what a scene means under one view, decided once for both engines.
+//! The frame plan: the decisions about a scene under one view that both engines share.
 //!
-//! A [`Plan`] settles what concerns the whole window: which commands are near it, where the `layers` show, and what is
-//! hidden (`occlusion`). Any range of its commands then becomes [`Step`]s on any thread, so an engine can plan and
-//! outline a part of the scene in one pass. A step has its pixels, its paint, its precision and its cost.
+//! A [`Plan`] holds what concerns the whole window (the rectangle of pixels being drawn): which commands are near it,
+//! where the `layers` are visible, and what is hidden (`occlusion`). Any thread can then turn a range of its commands
+//! into [`Step`]s, so an engine can plan and outline a part of the scene in one pass. A step records its pixels, its
+//! paint, the precision that it needs and its cost.
 
 mod cost;
 mod layers;
@@ -21,31 +22,31 @@ use occlusion::Occlusion;
 use std::ops::Range;
 use step::Planner;
 
-/// How both engines treat a pixel whose samples are all outside a shape, though it has area there.
+/// Constants for a pixel in which a shape has some area but covers none of the 16 samples.
 pub mod unseen {
-    /// The most area that one pass can have between the samples.
+    /// The most area that a single pass of an outline can have between the samples.
     pub const MOST_AREA: f32 = 0.25;
-    /// The coverage that is assumed for several passes there. The truth is between 0 and [`MOST_AREA`].
+    /// The coverage that is assumed where several passes coincide there. The true value is between 0 and [`MOST_AREA`].
     pub const PILE_COVERAGE: f32 = 0.15;
 }
 
-/// The plan of one window. It keeps its memory from one to the next.
+/// The plan of one window. Its memory is reused for the next window.
 #[derive(Default)]
 pub struct Plan {
-    /// From the scene to the pixels of the window.
+    /// The transform from the scene to the pixels of the window.
     pub view: Affine,
-    /// How many commands may show. They are the `nearby` ones if the index was used, and else all of the scene's.
+    /// How many commands may be visible: those in `nearby` if the spatial index was used, otherwise all of the scene's.
     command_count: usize,
     is_indexed: bool,
     nearby: Vec<u32>,
-    /// For each of `nearby`, the verbs that it and all before it draw.
+    /// The running total of path verbs (moves, lines and curves) drawn by the commands in `nearby`.
     nearby_verbs: Vec<u64>,
     layers: Layers,
     occlusion: Occlusion,
 }
 
 impl Plan {
-    /// Plans `window`, which has whole coordinates. `view` leads from the scene to its space.
+    /// Plans `window`, which has integer coordinates. `view` maps the scene to the window's space.
     pub fn update(&mut self, scene: &Encoding, view: Affine, window: Rect) {
         let margin = 1.0 + scene.pixel_reach;
         let area = transformed_bounds(view.inverse(), window.inflate(margin, margin));
@@ -71,13 +72,13 @@ impl Plan {
         self.occlusion.update(scene, view, &self.layers);
     }
 
-    /// Keeps the shapes that others hide. Under another view they may show at the edges of those.
+    /// Turns off occlusion culling. A shape that is hidden now may be visible under another view of the same encoding.
     #[cfg(feature = "gpu")]
     pub fn keep_hidden(&mut self) {
         self.occlusion.clear();
     }
 
-    /// The verbs that the commands draw: a measure by which to share them out.
+    /// The number of path verbs that the commands draw, which is the measure used to divide them among threads.
     pub fn verbs(&self, scene: &Encoding) -> u64 {
         self.running_verbs(scene).last().copied().unwrap_or(0)
     }
@@ -118,7 +119,7 @@ impl Plan {
         Ok(())
     }
 
-    /// The textures that can show, each with the pixels in which it can.
+    /// The textures that may be visible, each with the pixels in which it may be.
     pub fn textures<'a>(&'a self, scene: &'a Encoding) -> impl Iterator<Item = (u32, Rect)> {
         let (nearby, all) = if self.is_indexed { (&self.nearby[..], 0) } else { (&[][..], scene.textures.len()) };
         let nearby = nearby.iter().filter_map(|&index| match scene.commands[index as usize] {

@@ -1,4 +1,4 @@
-//! Dropping what large opaque shapes hide.
+//! Occlusion culling: skips the commands that large opaque shapes hide.
 
 use super::layers::Layers;
 use super::pixels::{SLACK, overlap};
@@ -12,7 +12,7 @@ const MOST_VERBS: u64 = 256;
 /// The pixels that the scene's [`Occluder`](drypoint_scene::encoding::Occluder)s cover completely.
 #[derive(Default)]
 pub struct Occlusion {
-    /// From the last command to the first.
+    /// Sorted from the last command to the first.
     covers: Vec<Cover>,
 }
 
@@ -46,7 +46,7 @@ impl Occlusion {
     }
 }
 
-/// An upright rectangle inside a star-shaped fill, in pixels.
+/// Finds an axis-aligned rectangle inside a star-shaped fill, in pixels.
 ///
 /// A point that is on the inner side of every edge of a contour's control polygon, and of every chord, is inside it. So
 /// the bounds are shrunk about their centre until all four corners are such points.

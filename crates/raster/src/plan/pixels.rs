@@ -5,14 +5,14 @@ use kurbo::Rect;
 /// How far flattening and rounding can take an outline beyond its bounds, in pixels.
 pub const SLACK: f64 = 0.25;
 
-/// The whole pixels of `outer` that something within `bounds` can touch. A bound that is NaN rules nothing out.
+/// The whole pixels of `outer` that something within `bounds` can touch. A NaN bound is treated as unbounded.
 #[inline]
 pub fn touched(bounds: Rect, outer: Rect) -> Option<Rect> {
     let Rect { x0, y0, x1, y1 } = overlap(bounds.inflate(SLACK, SLACK), outer)?;
     Some(Rect::new(floor(x0), floor(y0), -floor(-x1), -floor(-y1)))
 }
 
-/// The part of `inner` that is in `outer`, unless it is empty. A side of `inner` that is NaN rules nothing out.
+/// The intersection of two rectangles, unless it is empty. A NaN side of `inner` is treated as unbounded.
 #[inline]
 pub fn overlap(inner: Rect, outer: Rect) -> Option<Rect> {
     let (x0, y0) = (larger(inner.x0, outer.x0), larger(inner.y0, outer.y0));
@@ -38,6 +38,6 @@ pub fn floor(value: f64) -> f64 {
     /// Adding this leaves no bits for a fraction.
     const ROUNDER: f64 = (3_u64 << 51) as f64;
     let nearest = (value + ROUNDER) - ROUNDER;
-    // Without a branch or a conversion: the bits of 1 where it was rounded up, and else those of 0.
+    // Subtracts 1 if it was rounded up and 0 otherwise. Masking the bits avoids a branch and a conversion.
     nearest - f64::from_bits(1.0_f64.to_bits() & u64::from(nearest > value).wrapping_neg())
 }

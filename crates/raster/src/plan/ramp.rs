@@ -6,7 +6,7 @@ use kurbo::{Affine, Point, Vec2};
 /// A gradient's geometry under one view.
 #[derive(Clone, Copy)]
 pub struct Ramp {
-    /// From pixels to a space in which the gradient starts at the origin and has a size of about 1.
+    /// The transform from pixels to a space in which the gradient starts at the origin and has a size of about 1.
     from_pixels: Affine,
     pub kind: RampKind,
 }
@@ -37,7 +37,7 @@ pub enum RampKind {
 }
 
 impl Ramp {
-    /// `view` leads from the scene to pixels. A gradient that is squashed to nothing has no ramp, and is not drawn.
+    /// `view` maps the scene to pixels. Returns `None` for a degenerate gradient, which is not drawn.
     pub fn new(gradient: &Gradient, view: Affine) -> Option<Self> {
         let (start, end) = gradient.circles();
         let (d, dr) = (end.center - start.center, end.radius - start.radius);

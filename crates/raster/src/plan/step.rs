@@ -1,4 +1,4 @@
-//! One command under a view: where it shows, what it paints, and what that needs and costs.
+//! Turns one command into a step: its pixel bounds, its paint, the precision that it needs and its cost.
 
 use super::pixels::{larger, overlap, smaller, touched};
 use super::ramp::Ramp;
@@ -8,13 +8,13 @@ use drypoint_scene::encoding::{Brush, Command, Composite, Draw, Encoding, Paths,
 use drypoint_scene::{Blend, Cap, Color, Fill, Mask, PorterDuff, Stroke};
 use kurbo::{Affine, Rect};
 
-/// A pen at least this many pixels wide cannot pass between the samples of a pixel.
+/// A stroke at least this many pixels wide cannot pass between the samples of a pixel.
 const WIDE_PEN: f64 = 0.3;
 
-/// Something for an engine to do.
+/// One drawing or layer operation for an engine to carry out.
 pub struct Step<'a> {
     pub action: Action,
-    /// The whole pixels outside which it need not act.
+    /// The pixel bounds of the step's effect.
     pub pixels: Rect,
     /// The shape that is painted, or a layer's clip. With none, the step covers all its pixels.
     pub outline: Option<Outline<'a>>,
@@ -36,9 +36,9 @@ pub enum Action {
     Filtered(u32),
     /// Opens a layer.
     Push {
-        /// It starts as a copy of its parent, and not transparent.
+        /// True if the layer starts as a copy of its parent, and false if it starts transparent.
         shares_backdrop: bool,
-        /// It makes no difference to a pixel that is wholly inside its clip.
+        /// True if the layer has no effect on a pixel that is wholly inside its clip.
         #[cfg_attr(not(feature = "gpu"), expect(dead_code))]
         only_clips: bool,
     },
@@ -57,27 +57,29 @@ pub enum Operator {
 
 pub struct Outline<'a> {
     pub shape: &'a Shape,
-    /// From its path to the pixels of the window.
+    /// The transform from the shape's path to the pixels of the window.
     pub transform: Affine,
     pub overlap: Overlap,
     /// See [`Draw::repeat`].
     pub repeat: Option<u32>,
 }
 
-/// Whether an outline may overlap itself, where its signed area is not its coverage. The engines sample those that may.
+/// Whether an outline may overlap itself. Where it does, its signed area is not its coverage, so the engines also
+/// sample it.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Overlap {
     Never,
     /// The fill of the path with this index.
     Fill(u32),
-    /// Its stroke, with a pen that can pass between samples.
+    /// The stroke of the path with this index, which is thin enough to pass between samples.
     ThinStroke(u32),
     WideStroke,
 }
 
 impl Overlap {
-    /// Whether much area that falls between all the samples of a pixel means several passes over one place. If not, it
-    /// means many fine details side by side, and the area is right.
+    /// Decides what it means if a pixel has a large area but no covered sample. If true, the outline passes several
+    /// times over the same place, and the area must be corrected. If false, there are many fine details side by side,
+    /// and the area is right.
     pub fn piles_up_unseen(self, paths: &Paths) -> bool {
         match self {
             Self::Never => false,
@@ -98,13 +100,14 @@ impl Step<'_> {
 
 /// How much precision it takes to blend many layers of a step's paint.
 ///
-/// Each blend rounds by up to half a unit, so paint with this alpha stalls `0.5 / alpha` units short of its own colour.
-/// The error also grows by at most half a unit with each layer, so a few layers are safe however faint they are.
+/// Each blend rounds by up to half a unit, so repeated painting with a given alpha stops changing the pixel when it is
+/// `0.5 / alpha` units short of the paint's colour. The error also grows by at most half a unit with each layer, so a
+/// few layers are safe however faint they are.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Faintness {
-    /// In 8 bits it stalls no more than 2 levels short.
+    /// In 8 bits, repeated blending ends no more than 2 levels short.
     Strong,
-    /// In 15 bits it stalls less than half a level short.
+    /// In 15 bits, repeated blending ends less than half a level short.
     Faint,
     VeryFaint,
 }
@@ -132,8 +135,8 @@ impl Faintness {
     }
 }
 
-/// Turns commands into steps. Each method passes its step to `visit`, unless nothing of it can show. A step
-/// is large, so it is lent from where it is made and not returned.
+/// Turns commands into steps. Each method passes its step to `visit`, unless it is invisible. A step is large, so it is
+/// passed by reference and not returned.
 pub(super) struct Planner<'a> {
     plan: &'a Plan,
     scene: &'a Encoding,
@@ -234,7 +237,7 @@ impl<'a> Planner<'a> {
         if self.plan.occlusion.hides(self.scene.textures[texture as usize].command, pixels) {
             return None;
         }
-        // Its pixels are charged for with its texels, which can be far fewer.
+        // The work of its pixels is counted with its texels, which can be far fewer.
         let action = Action::Filtered(texture);
         Some(visit(&Step {
             action,

@@ -1,5 +1,5 @@
 //! The operations that `fearless_simd` lacks: a 32-bit permute, part of a transpose, a rounding fixed-point product, a
-//! prefetch and a store that passes the cache. Each has a portable form with the same result.
+//! prefetch and a non-temporal store. Each has a portable fallback with the same result.
 
 #![allow(unsafe_code)]
 

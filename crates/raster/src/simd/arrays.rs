@@ -1,4 +1,4 @@
-//! Growing arrays with room for whole vectors past their end.
+//! Growable arrays that are padded so that whole vectors can be loaded and stored past their end.
 
 use super::{Floats, LANES};
 use crate::Error;
@@ -11,7 +11,7 @@ const SPARE_BYTES: usize = 1024;
 /// `N` parallel arrays. They never shrink, so a steady loop does not allocate.
 pub struct Arrays<const N: usize> {
     arrays: [Vec<f32>; N],
-    /// Entries in use; what lies beyond is junk.
+    /// The number of entries in use. The values beyond are unspecified.
     pub len: usize,
 }
 

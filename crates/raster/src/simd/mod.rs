@@ -1,4 +1,4 @@
-//! Vectors of 16 lanes, whatever the processor's own width, and the idioms that the stages share.
+//! SIMD vectors of 16 lanes, whatever the processor's own width, and the helpers that the stages share.
 
 mod arch;
 mod arrays;
@@ -17,7 +17,7 @@ pub type Words<S> = fearless_simd::u32x16<S>;
 pub type Halves<S> = fearless_simd::i16x32<S>;
 pub type Flags<S> = fearless_simd::mask32x16<S>;
 
-/// A vector at rest: one cache line.
+/// A vector stored in memory, aligned to fill one cache line.
 #[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(64))]
 pub struct Block(pub [u32; LANES]);
@@ -49,7 +49,7 @@ pub fn splat<S: Simd>(s: S, value: f32) -> Floats<S> {
     Floats::splat(s, value)
 }
 
-/// Each lane's own number.
+/// The index of each lane.
 #[inline(always)]
 pub fn lane_numbers<S: Simd>(s: S) -> Ints<S> {
     Ints::load_array(s, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15])

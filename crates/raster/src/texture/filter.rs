@@ -3,7 +3,7 @@
 use super::graph::Footprint;
 use super::request::Request;
 use super::shadow::{self, Shadow};
-use super::{Nested, axis_scales, texel_bytes};
+use super::{NestedRenderer, axis_scales, texel_bytes};
 use crate::Error;
 use crate::budget::Budget;
 use crate::outline::transformed_bounds;
@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 /// A strip has about this many texels, so that its intermediate images stay in the cache.
 const TEXELS_PER_STRIP: f64 = (1 << 17) as f64;
-/// A strip takes no more work than this if it can be helped, since it cannot be cancelled once it has started.
+/// The most work in one strip, where the filter's reach allows. A strip cannot be cancelled once it has started.
 const MOST_STRIP_WORK: f64 = 60e6;
 /// The work of copying a texel of the result and of painting it.
 const RESULT_WORK: f64 = 1.0;
@@ -27,7 +27,7 @@ const KEPT_BYTES: usize = 4 << 20;
 /// The part of a filtered layer that a window needs.
 pub(super) struct FilteredLayer<'a> {
     filtered: &'a Filtered,
-    /// From the filters' space to texels. It only scales and moves.
+    /// The transform from the filters' space to texels. It only scales and translates.
     to_texels: Affine,
     /// The filters' region, and the part of it that is needed, in whole texels.
     region: Rect,
@@ -49,12 +49,13 @@ impl Default for Scratch {
 }
 
 impl<'a> FilteredLayer<'a> {
-    /// What the layer needs in order to show in the `visible` pixels, if anything of it can.
+    /// The texels that the layer needs for the `visible` pixels, or `None` if none of it is visible.
     pub fn request(filtered: &'a Filtered, view: Affine, visible: Rect) -> Option<Request<Self>> {
         let placed = view * filtered.transform;
         let [scale_x, scale_y] = axis_scales(placed);
-        // Filters work along the axes of their own space, so any rotation is left for the painting of the result.
-        // An upright layer shares the grid of the pixels; a turned one has its own, which no window moves.
+        // Filters work along the axes of their own space, so any rotation is applied when the result is painted. An
+        // axis-aligned layer shares the pixel grid. A rotated one has a grid of its own, which is the same for every
+        // window.
         let [_, skew_y, skew_x, _, x, y] = placed.as_coeffs();
         let is_upright = skew_x.abs() + skew_y.abs() < 1e-7 * (scale_x + scale_y);
         let scaled = Affine::scale_non_uniform(scale_x, scale_y);
@@ -130,7 +131,7 @@ impl<'a> FilteredLayer<'a> {
     /// Writes `rows`, which are whole rows of the result from row `top`.
     pub fn draw_strip(
         &self,
-        nested: &mut Nested<'_>,
+        nested: &mut NestedRenderer<'_>,
         scratch: &mut Scratch,
         top: usize,
         rows: &mut [Rgba8],
@@ -166,7 +167,7 @@ impl<'a> FilteredLayer<'a> {
     /// Draws the texels of `source`, and filters them in place.
     fn draw_source(
         &self,
-        nested: &mut Nested<'_>,
+        nested: &mut NestedRenderer<'_>,
         scratch: &mut Scratch,
         source: Rect,
         texels: &mut [Rgba8],
@@ -193,11 +194,11 @@ impl<'a> FilteredLayer<'a> {
     }
 }
 
-/// Filters `texels` in place. `transform`, which only scales and moves, leads from the filter's space to them.
+/// Filters `texels` in place. `transform` maps the filter's space to them, and only scales and translates.
 fn apply(
     filter: &Filter<Arc<Scene>>,
     transform: Affine,
-    nested: &mut Nested<'_>,
+    nested: &mut NestedRenderer<'_>,
     pool: &mut BufferPool,
     [width, height]: [u32; 2],
     texels: &mut [Rgba8],

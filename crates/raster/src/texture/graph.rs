@@ -1,4 +1,4 @@
-//! What follows from a filter graph without running it: how far it reads, where its result can show, and what it costs.
+//! Analyses a filter graph without running it: how far it reads, where its result can be visible, and what it costs.
 
 use drypoint_scene::Scene;
 use drypoint_scene::encoding::EVERYWHERE;
@@ -14,7 +14,7 @@ const UNBOUNDED: Vec2 = Vec2::new(f64::INFINITY, f64::INFINITY);
 
 type Graph = Filter<Arc<Scene>>;
 
-/// Facts about a chain of filters at one scale. Lengths are in texels.
+/// The extent and the cost of a chain of filters at one scale. Lengths are in texels.
 #[derive(Clone, Copy)]
 pub struct Footprint {
     /// How far along x and y a texel of the result can be from the texels that it depends on.
@@ -22,7 +22,7 @@ pub struct Footprint {
     /// A wide blur works on a coarser grid, whose cells have at most this size along x and y. The result is the same in
     /// every window only if the source starts at a corner of that grid.
     pub grid: Vec2,
-    /// Holds all of the result that is not transparent.
+    /// The bounds of the part of the result that is not transparent.
     pub ink: Option<Rect>,
     /// The work of one texel.
     pub texel_work: f64,
@@ -64,7 +64,8 @@ struct Output {
 
 struct Scaler {
     scale: Vec2,
-    /// A difference of one level must not be lost at the edge of a window, because a later primitive would amplify it.
+    /// True if a later primitive would amplify a difference of one level, so that none may be lost at the edge of a
+    /// window.
     is_exact: bool,
 }
 

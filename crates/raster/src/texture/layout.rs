@@ -18,8 +18,9 @@ const REDUCTION_WORK: [f64; 2] = [1.0, 6.0];
 /// An image is reduced in strips that read about this many of its pixels.
 const REDUCED_PIXELS_PER_STRIP: u64 = 1 << 18;
 
+/// The textures that are visible in one window, and the texels that must be produced for them.
 pub struct Layout<'a> {
-    /// How many textures the scene has, whether they show or not.
+    /// The number of textures in the scene, visible or not.
     pub(super) texture_count: usize,
     pub(super) antialias: Antialias,
     pub(super) placements: Vec<Placement>,
@@ -28,7 +29,7 @@ pub struct Layout<'a> {
     shared: HashMap<Key, usize>,
 }
 
-/// Where a texture that shows lies on the window. See [`Baked`](super::Baked).
+/// Where a visible texture lies in the window. See [`PreparedTexture`](super::Baked).
 pub(super) struct Placement {
     pub texture: u32,
     /// An index into [`Layout::targets`].
@@ -43,13 +44,13 @@ pub(super) struct Target<'a> {
     /// The width and the height, neither of which is 0.
     pub size: [u32; 2],
     pub recipe: Recipe<'a>,
-    /// Names texels that other textures, and later windows, can use too.
+    /// Set if other textures, and later windows, can reuse the texels.
     pub key: Option<Key>,
 }
 
 /// How texels are made.
 pub(super) enum Recipe<'a> {
-    /// They are an image's own.
+    /// The image's pixels are used as they are.
     Image(&'a Arc<Surface<Rgba8>>),
     Reduced(&'a Arc<Surface<Rgba8>>),
     Tile(Tile<'a>),
@@ -106,31 +107,31 @@ impl<'a> Layout<'a> {
         self.shared.contains_key(key)
     }
 
-    /// The memory of all texels but the images' own.
+    /// The bytes of all the texels that must be produced. Images that are used as they are do not count.
     pub(super) fn bytes(&self) -> u64 {
         let made = self.targets.iter().filter(|target| !matches!(target.recipe, Recipe::Image(_)));
         made.map(Target::bytes).fold(0, u64::saturating_add)
     }
 
-    /// The work of all filters, which no cache saves.
+    /// The work of all filters. Their results are never cached.
     pub fn filter_work(&self) -> u64 {
         self.filtered().map(|(_, layer)| layer.work()).sum::<f64>() as u64
     }
 
-    /// The share of the window's `rows` that is best drawn at once, so that the memory of filters follows the width of
-    /// the picture and not its area.
-    pub fn comfortable_rows(&self, rows: usize) -> usize {
-        /// This much stays in the cache until it is painted, and its pages serve again for the next rows.
-        const COMFORTABLE_BYTES: f64 = (6 << 20) as f64;
+    /// How many of the window's `rows` are best drawn at once, so that the memory of filters is proportional to the
+    /// picture's width and not its area.
+    pub fn preferred_rows(&self, rows: usize) -> usize {
+        /// This many bytes stay in the cache until they are painted, and their pages are reused for the next rows.
+        const PREFERRED_BYTES: f64 = (6 << 20) as f64;
         /// With fewer rows, planning each part would cost more than its filters.
         const FEWEST_ROWS: f64 = 64.0;
         let bytes: f64 = self.filtered().map(|(target, _)| target.bytes() as f64).sum();
         let efficient = self.filtered().map(|(_, layer)| layer.efficient_rows()).fold(FEWEST_ROWS, f64::max);
-        // Waiting for half as much again keeps a later part that is a little fuller from being cut up too.
-        if bytes <= 1.5 * COMFORTABLE_BYTES {
+        // The margin of 50% keeps a later part that needs slightly more memory from being split again.
+        if bytes <= 1.5 * PREFERRED_BYTES {
             return rows;
         }
-        rows.min((rows as f64 * COMFORTABLE_BYTES / bytes).max(efficient) as usize)
+        rows.min((rows as f64 * PREFERRED_BYTES / bytes).max(efficient) as usize)
     }
 
     fn filtered(&self) -> impl Iterator<Item = (&Target<'a>, &FilteredLayer<'a>)> {
@@ -171,7 +172,7 @@ impl Target<'_> {
         rows.clamp(1, height)
     }
 
-    /// What the key's address points to.
+    /// The image or scene that the key's address points to.
     pub fn source(&self) -> Option<Arc<dyn Any + Send + Sync>> {
         match &self.recipe {
             Recipe::Reduced(image) => Some(Arc::<Surface<Rgba8>>::clone(image)),

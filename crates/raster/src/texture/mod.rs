@@ -1,9 +1,9 @@
-//! Images, patterns and filtered layers as pixels at the resolution of a view.
+//! Turns images, patterns and filtered layers into textures at the resolution of a view.
 //!
-//! A `layout` first decides which texels each texture needs, without making any, so that their memory and work can be
-//! charged in advance. They are then made on all threads, a strip of rows at a time: by reducing an image (`reduce`), by
-//! drawing the tile of a `pattern`, or by drawing a scene and applying a `filter` (or a plain `shadow`) to it. Scenes inside paints are always
-//! drawn on the CPU, whichever engine draws the picture.
+//! A `layout` first decides which texels each texture needs, without producing any, so that their memory and work can
+//! be checked against the limits in advance. The texels are then produced on all threads, a strip of rows at a time: by
+//! downscaling an image (`reduce`), by drawing the tile of a `pattern`, or by drawing a scene and applying a `filter`
+//! (or a plain `shadow`) to it. These nested scenes are always drawn on the CPU, whichever engine draws the picture.
 
 mod filter;
 mod graph;
@@ -25,9 +25,9 @@ use std::any::Any;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-/// An engine, as far as textures need one.
+/// An engine that can draw the scenes nested in patterns and filters.
 pub trait DrawScene: Send {
-    /// Draws a scene that is part of another's paint, on up to `threads` threads, and charges it to `account`.
+    /// Draws a nested scene on up to `threads` threads, and counts its work and memory in `account`.
     fn draw_scene(
         &mut self,
         scene: &Scene,
@@ -40,16 +40,16 @@ pub trait DrawScene: Send {
 
 /// A texture, ready to be sampled.
 #[derive(Clone)]
-pub struct Baked {
+pub struct PreparedTexture {
     pub texels: Arc<Surface<Rgba8>>,
-    /// From the window's pixels to the texels, each of which is a unit square.
+    /// The transform from the window's pixels to the texels, each of which is a unit square.
     pub from_pixels: Affine,
     pub sampling: Sampling,
-    /// Whether the texels repeat along x and along y. If not, those at the edge go on for ever.
+    /// Whether the texels repeat along x and along y. If not, sampling clamps to the edge.
     pub repeats: [bool; 2],
 }
 
-impl Baked {
+impl PreparedTexture {
     /// The texels' rectangle.
     pub fn bounds(&self) -> Rect {
         Rect::new(0.0, 0.0, self.texels.width().into(), self.texels.height().into())
@@ -59,34 +59,34 @@ impl Baked {
 /// The textures of one window.
 pub struct Textures<E> {
     /// One for each texture of the scene, or more. Those that are not listed in `shown` are `None`.
-    baked: Vec<Option<Baked>>,
+    prepared: Vec<Option<PreparedTexture>>,
     shown: Vec<u32>,
-    /// Reduced images and pattern tiles, kept for as long as each window goes on using them.
+    /// Downscaled images and pattern tiles. An entry is dropped as soon as a window does not use it.
     cache: HashMap<Key, Cached>,
     workers: Vec<Worker<E>>,
 }
 
 struct Cached {
-    /// Keeps the key's address from being used again.
+    /// Keeps the source alive, so that the address in the key cannot be reused.
     _source: Arc<dyn Any + Send + Sync>,
     texels: Arc<Surface<Rgba8>>,
 }
 
-/// What one thread makes texels with.
+/// One thread's state for producing texels.
 struct Worker<E> {
     engine: E,
     scratch: filter::Scratch,
 }
 
-/// Draws the scenes inside paints for one thread.
-struct Nested<'a> {
+/// Draws nested scenes for one thread.
+struct NestedRenderer<'a> {
     engine: &'a mut dyn DrawScene,
     account: &'a Account,
     antialias: Antialias,
     threads: usize,
 }
 
-impl Nested<'_> {
+impl NestedRenderer<'_> {
     fn draw(&mut self, scene: &Scene, transform: Affine, target: SurfaceMut<'_>) -> Result<(), Error> {
         /// The work of starting to draw a scene, however small.
         const SET_UP_WORK: u64 = 3000;
@@ -98,20 +98,20 @@ impl Nested<'_> {
 
 impl<E> Default for Textures<E> {
     fn default() -> Self {
-        Self { baked: Vec::new(), shown: Vec::new(), cache: HashMap::new(), workers: Vec::new() }
+        Self { prepared: Vec::new(), shown: Vec::new(), cache: HashMap::new(), workers: Vec::new() }
     }
 }
 
 impl<E: DrawScene> Textures<E> {
-    /// For each of the scene's textures, its texels if it can show.
-    pub fn baked(&self) -> &[Option<Baked>] {
-        &self.baked
+    /// One entry for each of the scene's textures. It is `None` if the texture is not visible.
+    pub fn prepared(&self) -> &[Option<PreparedTexture>] {
+        &self.prepared
     }
 
-    /// Lets go of all texels but those in the cache.
+    /// Frees all texels except those in the cache.
     pub fn release(&mut self) {
         for index in self.shown.drain(..) {
-            self.baked[index as usize] = None;
+            self.prepared[index as usize] = None;
         }
     }
 
@@ -124,7 +124,7 @@ impl<E: DrawScene> Textures<E> {
         new_engine: impl Fn() -> E,
     ) -> Result<(), Error> {
         self.release();
-        self.baked.resize(layout.texture_count.max(self.baked.len()), None);
+        self.prepared.resize(layout.texture_count.max(self.prepared.len()), None);
         self.cache.retain(|key, _| layout.has_key(key));
         if layout.placements.is_empty() {
             return Ok(());
@@ -138,7 +138,7 @@ impl<E: DrawScene> Textures<E> {
         let missing: Vec<usize> = (0..texels.len()).filter(|&index| texels[index].is_none()).collect();
         // Drawing fewer rows at a time saves memory but no work, so too much work is reported first.
         let work = missing.iter().map(|&index| layout.targets[index].work()).sum::<f64>() as u64;
-        budget.account.foresee_work(work)?;
+        budget.account.check_work_fits(work)?;
         budget.spend_textures(layout.bytes())?;
         budget.account.spend_work(work)?;
 
@@ -167,7 +167,8 @@ impl<E: DrawScene> Textures<E> {
             |worker, (target, (rows, top))| {
                 let account = budget.account;
                 account.check()?;
-                let nested = &mut Nested { engine: &mut worker.engine, account, antialias: layout.antialias, threads };
+                let nested =
+                    &mut NestedRenderer { engine: &mut worker.engine, account, antialias: layout.antialias, threads };
                 match &target.recipe {
                     Recipe::Image(_) => Ok(()),
                     Recipe::Reduced(image) => {
@@ -189,12 +190,13 @@ impl<E: DrawScene> Textures<E> {
         }
         for placement in &layout.placements {
             self.shown.push(placement.texture);
-            self.baked[placement.texture as usize] = texels[placement.target].clone().map(|texels| Baked {
-                texels,
-                from_pixels: placement.from_pixels,
-                sampling: placement.sampling,
-                repeats: placement.repeats,
-            });
+            self.prepared[placement.texture as usize] =
+                texels[placement.target].clone().map(|texels| PreparedTexture {
+                    texels,
+                    from_pixels: placement.from_pixels,
+                    sampling: placement.sampling,
+                    repeats: placement.repeats,
+                });
         }
         Ok(())
     }

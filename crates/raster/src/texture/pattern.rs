@@ -1,7 +1,7 @@
 //! Pattern tiles. A tile is given a whole number of texels, so that it repeats without a seam.
 
 use super::request::{Key, Request};
-use super::{Nested, axis_scales};
+use super::{NestedRenderer, axis_scales};
 use crate::Error;
 use crate::outline::transformed_bounds;
 use drypoint_scene::{Antialias, Pattern, Rgba8, Sampling, SurfaceMut};
@@ -45,14 +45,14 @@ impl Span {
 /// The part of a pattern's tile that a window needs.
 pub(super) struct Tile<'a> {
     pub pattern: &'a Pattern,
-    /// From the pattern's space to the texels of a whole tile.
+    /// The transform from the pattern's space to the texels of a whole tile.
     to_texels: Affine,
     x: Span,
     y: Span,
 }
 
 impl<'a> Tile<'a> {
-    /// What the pattern needs in order to show in the `visible` pixels, if it can.
+    /// The texels that the pattern needs for the `visible` pixels, or `None` if its transform is degenerate.
     pub fn request(pattern: &'a Pattern, view: Affine, visible: Rect, antialias: Antialias) -> Option<Request<Self>> {
         let placed = view * pattern.transform;
         let [scale_x, scale_y] = axis_scales(placed);
@@ -79,7 +79,7 @@ impl<'a> Tile<'a> {
     }
 
     /// Draws all of its texels.
-    pub fn draw(&self, nested: &mut Nested<'_>, texels: &mut [Rgba8]) -> Result<(), Error> {
+    pub fn draw(&self, nested: &mut NestedRenderer<'_>, texels: &mut [Rgba8]) -> Result<(), Error> {
         let stride = self.x.count.max(1.0) as usize;
         for (top, height, tile_y) in self.y.parts() {
             for (left, width, tile_x) in self.x.parts() {

@@ -1,4 +1,4 @@
-//! Scaling an image down by area: each new pixel is the mean of all that it covers.
+//! Downscales an image with a box filter: each new pixel is the mean of the area that it covers.
 
 use drypoint_scene::{Rgba8, Surface};
 

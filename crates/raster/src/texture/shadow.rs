@@ -1,4 +1,4 @@
-//! A filter that is only a small drop shadow, which is the commonest filter by far.
+//! A fast path for a filter that is only a small drop shadow, which is by far the most common filter.
 //!
 //! A general filter graph blurs all four channels, and converts every pixel to linear light and back. Here only alpha is
 //! blurred, and only the pixels that mix the source with its shadow are converted.
@@ -13,7 +13,7 @@ use std::sync::{Arc, LazyLock};
 const LONGEST_RADIUS: usize = 24;
 /// Alpha is blurred in 16-bit lanes with this many bits below a byte's, which leaves room for the sum of two.
 const FRACTION_BITS: u32 = 6;
-/// Lanes in a vector of those.
+/// The number of 16-bit lanes in a vector.
 const HALVES: usize = 2 * LANES;
 
 pub struct Shadow {
@@ -40,7 +40,7 @@ pub struct Scratch {
 }
 
 impl Shadow {
-    /// The shadow that `filters` are, if they are nothing else. `scale` is the size of a unit in texels.
+    /// Returns the shadow if `filters` are a single small drop shadow. `scale` is the size of a unit in texels.
     pub fn new(filters: &[Filter<Arc<Scene>>], scale: [f32; 2]) -> Option<Self> {
         let [filter] = filters else { return None };
         let [node] = filter.nodes() else { return None };
