@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use drypoint::codecs::npy::Array;
+use drypoint_codecs::npy::Array;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(array) = Array::decode(bytes) else { return };

@@ -2,9 +2,9 @@
 
 #![no_main]
 
-use drypoint::codecs::alpha;
-use drypoint::codecs::picture::{Encoder, ImageFormat};
-use drypoint::codecs::png::Pixels;
+use drypoint_codecs::alpha;
+use drypoint_codecs::encode::{Encoder, ImageFormat};
+use drypoint_codecs::png::Pixels;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let [wide, narrow, runs @ ..] = bytes else { return };

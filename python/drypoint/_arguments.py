@@ -61,8 +61,8 @@ def paths(given: FilePath | Sequence[FilePath]) -> tuple[str, ...]:
 
 
 def thread_count(threads: int | None) -> int:
-    """The native module takes 0 for all."""
-    return 0 if threads is None else count("threads", threads)
+    """The most threads to use. Both `None` and 0 mean all, and the native module takes 0."""
+    return 0 if threads is None or threads == 0 else count("threads", threads)
 
 
 def window_of(window: Window) -> Window:

@@ -19,7 +19,7 @@ from ._svg import ReadOptions, Svg
 
 
 class DrawOptions(Look, ReadOptions, total=False):
-    """The keywords of `draw` that do not settle the type of its result."""
+    """The keywords of `draw` that do not set the type of its result."""
 
     dtype: DTypeLike | None
     premultiplied: bool
@@ -64,17 +64,17 @@ def draw(
         zoom: Pixels to a unit of the scene. With none of the three, it is 1.
         fit: With `width` and `height`: `"contain"` keeps the proportions, and fits in that size. The others give
             exactly that size: `"pad"` adds margins, `"cover"` crops, and `"stretch"` distorts.
-        background: What lies beneath. By default, nothing.
-        antialias: `"area"`, `"seamless"` (shapes that abut show no seam) or `"none"`.
+        background: The background colour. By default, transparent.
+        antialias: `"area"`, `"seamless"` (adjacent shapes show no seam) or `"none"`.
         dtype: `uint8` (the default) or `float32`, from 0 to 1.
         premultiplied: Leave the colours multiplied by alpha, as they are drawn.
-        window: The (x, y, width, height) of the only part of the picture to draw.
+        window: The (x, y, width, height) of the only part of the image to draw.
         out: An array or a tensor (NumPy, PyTorch, CuPy, `Tensor`) to fill and return.
-        over: A picture to draw over in place, and return: an RGB or RGBA array of `uint8` or `float32` with any
+        over: An image to draw over in place, and return: an RGB or RGBA array of `uint8` or `float32` with any
             strides, a tensor, or a Pillow image. It must have the size that is drawn. Other pixels are not changed.
         as_tensor: Return a `Tensor` on the device, not a `Picture`.
-        device: Where to draw. By default, where the result lies; for a NumPy array, `DRYPOINT_DEVICE` or the CPU.
-        threads: The most CPU threads to use. By default, all.
+        device: Where to draw. By default, where the result is stored; for a NumPy array, `DRYPOINT_DEVICE` or the CPU.
+        threads: The most CPU threads to use. By default, or with 0, all.
         timeout: Seconds after which to raise `TimeLimitError`.
         options: The keywords of `Scene.from_svg`, and the limits `max_pixels` (of a new array or tensor), `max_work`,
             `max_dashes`, `max_geometry_bytes`, `max_texture_bytes` and `max_layer_depth`.
@@ -101,7 +101,7 @@ def draw(
 
 
 def pixel_type(dtype: DTypeLike | None) -> np.dtype[Any]:
-    """The type of a picture."""
+    """The type of an image."""
     chosen = np.dtype(np.uint8 if dtype is None else dtype)
     if chosen not in (np.uint8, np.float32):
         raise ArgumentError(f"the dtype of a picture must be uint8 or float32, not {chosen}")

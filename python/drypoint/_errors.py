@@ -32,7 +32,7 @@ class SvgError(Error, ValueError):
 
 
 class DrawError(Error, ValueError):
-    """A scene or its picture is at fault, or is past a limit."""
+    """A scene or its image is at fault, or is past a limit."""
 
 
 class TimeLimitError(Error, TimeoutError):
@@ -40,7 +40,7 @@ class TimeLimitError(Error, TimeoutError):
 
 
 class OutOfMemoryError(Error, MemoryError):
-    """There is not enough memory for a picture, or for a filter in it."""
+    """There is not enough memory for an image, or for a filter in it."""
 
 
 class ShaderError(Error, ValueError):

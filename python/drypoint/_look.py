@@ -1,4 +1,4 @@
-"""The keywords that settle a picture's pixels, and what it may cost."""
+"""The keywords that set an image's pixels, and what it may cost."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, TypeAlias, TypedDict, Unpack
@@ -35,7 +35,7 @@ class Appearance(DrawLimits, total=False):
 
 
 class Look(Appearance, total=False):
-    """The keywords of `draw` that settle the pixels, and what they may cost."""
+    """The keywords of `draw` that set the pixels, and what they may cost."""
 
     width: int | None
     height: int | None
@@ -68,7 +68,7 @@ def native_look(
 
 
 def one_size(look: dict[str, Any]) -> dict[str, Any]:
-    """Check that a native look makes a single picture."""
+    """Check that a native look makes a single image."""
     if max(len(look["widths"]), len(look["heights"]), len(look["zooms"])) > 1:
         raise ArgumentError("only Scene.save takes several sizes")
     return look

@@ -23,7 +23,7 @@ _FRESH_BYTES = 32 << 20
 
 
 class MaskOptions(GridOptions, total=False):
-    """The keywords of `masks` that do not settle the type of its result."""
+    """The keywords of `masks` that do not set the type of its result."""
 
     mode: Mode
     dtype: DTypeLike | None
@@ -89,8 +89,8 @@ def masks(
 
     Args:
         polygons: Anything that `Polygons` takes.
-        width: Pixels in a row. By default, those of `like`, of `into` or of the annotations' image.
-        height: Rows.
+        width: The width in pixels. By default, those of `like`, of `into` or of the annotations' image.
+        height: The height in pixels.
         mode: `"stack"` gives a mask for each item, (N, H, W). `"union"` gives one of them all, (H, W). `"labels"`
             gives each pixel the value of the last item that has it, (H, W).
         dtype: `float32` (the default; full coverage is 1), `uint8` (255) or `bool`. Labels may have any numeric type:
@@ -113,8 +113,8 @@ def masks(
         fill_rule: What is inside a ring that crosses itself.
         out: An array or a tensor (NumPy, PyTorch, CuPy, `Tensor`) to fill and return.
         as_tensor: Return a `Tensor` on the device, not a NumPy array.
-        device: Where to draw. By default, where the result lies; for a NumPy array, `DRYPOINT_DEVICE` or the CPU.
-        threads: The most CPU threads to use. By default, all.
+        device: Where to draw. By default, where the result is stored; for a NumPy array, `DRYPOINT_DEVICE` or the CPU.
+        threads: The most CPU threads to use. By default, or with 0, all.
 
     Raises:
         GeometryError: An item is at fault. Its `index` says which.
@@ -166,8 +166,8 @@ def run_lengths(
 
     Args:
         polygons: Anything that `Polygons` takes.
-        width: Pixels in a row. By default, each annotation of a COCO or LabelMe file has its own image's.
-        height: Rows.
+        width: The width in pixels. By default, each annotation of a COCO or LabelMe file has its own image's.
+        height: The height in pixels.
         as_text: Give the counts as `str`, which JSON can hold.
         options: The keywords of `masks` that place the polygons, and `binary`, `fill_rule` and `threads`.
     """
@@ -186,6 +186,7 @@ class Labelling:
 
     values: list[Any] | None
     dtype: str | None
+    value_dtype: str | None
     background: float | None
     keeps_image: bool
     adds: bool
@@ -239,12 +240,9 @@ class Request:
         if coverage is None:
             values = source.values if values is None or isinstance(values, str) else values
             listed, own_type = (None, None) if values is None else _listed(values, len(source.native))
-            if dtype is None:
-                dtype = np.int32 if len(classes) else own_type
-                if not float(background or 0).is_integer() and (dtype is None or np.dtype(dtype).kind != "f"):
-                    dtype = np.float64
             name = None if dtype is None else np.dtype(dtype).name
-            labelling = Labelling(listed, name, background, keeps_image, adds, list(map(str, classes)))
+            own_name = None if own_type is None or name or len(classes) else own_type.name
+            labelling = Labelling(listed, name, own_name, background, keeps_image, adds, list(map(str, classes)))
             return Request(source.native, layout, mode, labelling, None)
         if coverage not in _COVERAGE_TYPES:
             raise ArgumentError(f"the dtype of coverage must be float32, uint8 or bool, not {coverage}")

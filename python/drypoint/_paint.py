@@ -113,7 +113,7 @@ class Pattern:
     __slots__ = ("_native",)
 
     def __init__(self, tile: "Scene", *, transform: Transform = None) -> None:
-        self._native = _native.Paint.pattern(tile._native, svg_coefficients(transform))
+        self._native = tile._native.as_pattern(svg_coefficients(transform))
 
 
 Gradient: TypeAlias = LinearGradient | RadialGradient | ConicGradient

@@ -1,4 +1,4 @@
-"""Scenes, and their picture files."""
+"""Scenes, and their image files."""
 
 import os
 import warnings
@@ -68,7 +68,7 @@ class Scene:
     """Shapes to draw, from back to front, with y growing downwards. It can be pickled, and shows in a notebook.
 
     Args:
-        width: The width of the area that a picture of it shows, in its own units.
+        width: The width of the area that an image of it shows, in its own units.
         height: The height of that area.
     """
 
@@ -109,7 +109,7 @@ class Scene:
 
     @property
     def size(self) -> tuple[float, float]:
-        """The width and height of the area that a picture of it shows."""
+        """The width and height of the area that an image of it shows."""
         return self._native.size
 
     def fill(
@@ -351,14 +351,14 @@ class Scene:
     ) -> list[Path]:
         """Draw to a file of any size, which appears whole or not at all. Returns the paths that were written.
 
-        It takes the keywords of `draw` that settle the pixels, its limits, and `max_output_bytes`. An option that the
+        It takes the keywords of `draw` that set the pixels, its limits, and `max_output_bytes`. An option that the
         format cannot honour is an error.
 
         Args:
             path: It may hold `{width}`, `{height}` or `{zoom}`, and must if there are several sizes. An open binary
                 file is written at its position, as PNG unless `format` or its name says otherwise.
             format: `png`, `jpg`, `webp`, `tga` or `npy`. By default, the extension of `path`.
-            width: As for `draw`, or a list with an entry for each picture.
+            width: As for `draw`, or a list with an entry for each image.
             height: The same.
             zoom: The same.
 

@@ -26,7 +26,7 @@ _WEIGHTS = {"normal": 400, "bold": 700}
 
 
 class FontOptions(TypedDict, total=False):
-    """The keywords of `Scene.text` that settle its size."""
+    """The keywords of `Scene.text` that set its size."""
 
     size: float
     font: Font

@@ -171,7 +171,7 @@ def sparse_masks(
     Args:
         polygons: Anything that `Polygons` takes.
         width: Cells in a row. By default, those of `like`.
-        height: Rows.
+        height: The height in pixels.
         options: The keywords of `masks` that place the polygons, and `binary`, `fill_rule` and `threads`.
             `like` also gives the nodata of rasters that state none.
     """

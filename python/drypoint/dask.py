@@ -1,7 +1,7 @@
-"""Pictures and masks of any size, as chunked Dask arrays. It needs `drypoint[dask]`.
+"""Images and masks of any size, as chunked Dask arrays. It needs `drypoint[dask]`.
 
-Each chunk is drawn apart by the worker that computes it, on one thread unless `threads` says otherwise. The scene or
-the polygons are copied when the array is made, and are sent to each worker once.
+Each chunk is drawn separately by the worker that computes it, on one thread unless `threads` says otherwise. The
+scene or the polygons are copied when the array is made, and are sent to each worker once.
 """
 
 import copy
@@ -58,8 +58,8 @@ def masks(
 
     Args:
         polygons: Anything that `Polygons` takes.
-        width: Pixels in a row.
-        height: Rows.
+        width: The width in pixels.
+        height: The height in pixels.
         chunks: The shape of a chunk, in any form that Dask takes. A stack has three axes.
         options: The keywords of `drypoint.masks`, but for `window`: slice the array instead.
     """

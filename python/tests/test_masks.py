@@ -145,7 +145,7 @@ def test_offsets_are_checked():
         {"values": [1]},
         {"out": np.zeros((1, 2, 3), np.float32)},
         {"device": "metal"},
-        {"threads": 0},
+        {"threads": -1},
     ],
 )
 def test_bad_options(options):
@@ -254,3 +254,8 @@ def test_run_lengths_are_what_pycocotools_makes_of_the_dense_masks():
     stack = drypoint.masks(rings, 200, 150, dtype=np.uint8, binary="centre")
     assert drypoint.run_lengths(rings, 200, 150) == coco.encode(np.asfortranarray(stack.transpose(1, 2, 0)))
     assert drypoint.run_lengths([None], 2, 3, as_text=True) == [{"size": [3, 2], "counts": "6"}]
+
+
+def test_zero_threads_means_all():
+    triangle = [[(0, 0), (2, 0), (0, 2)]]
+    assert (drypoint.masks(triangle, 2, 2, threads=0) == drypoint.masks(triangle, 2, 2)).all()

@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::fs::{self, File};
 
 use anyhow::{Context, Result};
-use drypoint::codecs::picture::ImageFormat;
+use drypoint::codecs::encode::ImageFormat;
 use drypoint::convert::{Converter, Fit, Settings};
 use drypoint::svg::{Loader, Options};
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use brotli::enc::BrotliEncoderParams;
-use drypoint::device::built_in;
+use drypoint_device::built_in;
 
 use crate::cargo;
 
@@ -17,8 +17,9 @@ const QUALITY: i32 = 9;
 fn stale() -> Result<Vec<(PathBuf, Vec<u8>)>> {
     let archives = [
         ("crates/device/src/kernels.br", built_in::recipes()),
+        ("crates/drypoint/src/overlay/kernels.br", drypoint::overlay::recipes()),
         ("crates/mask/src/gpu/kernels.br", drypoint_mask::recipes()),
-        ("crates/raster/src/gpu/kernels.br", drypoint::gpu::recipes()),
+        ("crates/raster/src/gpu/kernels.br", drypoint_raster::gpu::recipes()),
     ];
     let mut stale = Vec::new();
     for (path, recipes) in archives {

@@ -5,9 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Result, ensure};
-use drypoint::codecs::batch;
-use drypoint::codecs::png::Pixels;
-use drypoint::svg;
+use drypoint_codecs::batch;
+use drypoint_codecs::png::Pixels;
 
 use crate::cargo;
 
@@ -76,7 +75,7 @@ impl Commands {
 /// The SVG files under `folder`.
 pub fn svg_files(folder: &Path) -> Result<Vec<PathBuf>> {
     ensure!(folder.exists(), "{} does not exist", folder.display());
-    Ok(batch::find(folder, svg::has_extension)?)
+    Ok(batch::find(folder, drypoint_svg::has_extension)?)
 }
 
 /// How far apart two PNG files are, from 0 to 255: the greatest difference in a premultiplied channel of each

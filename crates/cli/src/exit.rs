@@ -4,8 +4,8 @@ use std::fmt::{self, Display};
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
-use drypoint::codecs::batch::FilePair;
-use drypoint::codecs::file;
+use drypoint_codecs::batch::FilePair;
+use drypoint_codecs::file;
 
 use crate::table::printable;
 

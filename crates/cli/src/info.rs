@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use drypoint::codecs::{batch, file};
 use drypoint::convert;
 use drypoint::kurbo::Rect;
 use drypoint::svg::{self, Document, Loader};
+use drypoint_codecs::{batch, file};
 use serde::Serialize;
 
 use crate::draw::reading::Reading;
@@ -53,7 +53,7 @@ pub fn run(Args { inputs, json, bounds, reading }: Args) -> Result<()> {
         files.extend(if file::is_standard_stream(input) {
             vec![input.clone()]
         } else {
-            batch::find(input, svg::has_extension)?
+            batch::find(input, drypoint_svg::has_extension)?
         });
     }
     let mut failed = 0;

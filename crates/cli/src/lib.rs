@@ -54,7 +54,7 @@ enum Command {
     Bench(Box<bench::Args>),
     /// List the devices with their facts and limits, and say why any API is missing
     Devices(devices::Args),
-    /// Run a compute or fragment kernel on arrays and pictures
+    /// Run a compute or fragment kernel on arrays and images
     #[cfg(feature = "shaders")]
     Run(Box<run::Args>),
     /// Compile, assemble, validate and inspect shaders
@@ -86,12 +86,19 @@ impl Command {
 #[derive(Args)]
 #[command(next_help_heading = "General")]
 struct Globals {
-    /// Use at most N CPU threads [default: all]
+    /// Use at most N CPU threads; 0 means all [default: all]
     #[arg(long, global = true, value_name = "N")]
-    pub threads: Option<NonZeroUsize>,
+    threads: Option<usize>,
     /// Say what was chosen and done
     #[arg(short, long, global = true)]
     pub verbose: bool,
+}
+
+impl Globals {
+    /// The most threads to use, or `None` for all.
+    fn threads(&self) -> Option<NonZeroUsize> {
+        self.threads.and_then(NonZeroUsize::new)
+    }
 }
 
 /// Runs the command line `arguments`, whose first is the program's name, and returns the exit status.

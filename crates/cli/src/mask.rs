@@ -5,15 +5,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Context, Result, anyhow, bail};
 use clap::ValueEnum;
-use drypoint::codecs::npy::Dtype;
-use drypoint::codecs::{batch, file};
 use drypoint::engine::Choice;
 use drypoint::kurbo::{Rect, Vec2};
 use drypoint::mask::{
     self, Background, CellValue, Content, Dataset, Features, FillRule, LabelOptions, Labels, MaskJob, Masker, Merge,
     PixelGrid, Rule, Warning,
 };
-use drypoint::raster::threads;
+use drypoint_codecs::npy::Dtype;
+use drypoint_codecs::{batch, file};
+use drypoint_raster::threads;
 
 use crate::Globals;
 use crate::exit::{self, UsageError};
@@ -113,7 +113,7 @@ pub fn run(args: Args, globals: &Globals) -> Result<()> {
         if globals.verbose {
             exit::message(format_args!("{} features, on {}", features.polygons.len(), args.device_name()));
         }
-        make(&args, &features, globals.threads.map_or(threads::available(), usize::from))
+        make(&args, &features, globals.threads().map_or(threads::available(), usize::from))
     };
     made().with_context(|| file::input_name(&args.input))
 }
@@ -171,7 +171,7 @@ fn write_folder(args: &Args, dataset: &Dataset, threads: usize) -> Result<()> {
     if has_failed.into_inner() { Err(exit::AlreadyReported.into()) } else { Ok(()) }
 }
 
-/// Adds the option that mends a fault in the labels.
+/// Adds the option that fixes an error in the labels.
 fn with_remedy(error: mask::Error) -> anyhow::Error {
     let remedy = match error {
         mask::Error::Label { .. } | mask::Error::Background { .. } => "choose another --dtype",
@@ -236,14 +236,14 @@ impl Args {
     fn labels(&self, features: &Features) -> Result<Labels> {
         let options = LabelOptions {
             element: Some(self.element()),
+            value_dtype: None,
             background: self.background.map_or(Background::Unstated, Background::Number),
             merge: if self.merge == Some(MergeName::Add) { Merge::Add } else { Merge::Replace },
             classes: &self.classes,
         };
-        let labels = match (&self.values, &features.images) {
-            (Some(key), _) => Labels::new(features.values(key)?, &options),
-            (None, Some(_)) => Labels::numbered(features.by_image()?.iter().map(Vec::len).max().unwrap_or(0), &options),
-            (None, None) => Labels::numbered(features.polygons.len(), &options),
+        let labels = match &self.values {
+            Some(key) => Labels::new(features.values(key)?, &options),
+            None => Labels::numbered(features.most_in_one_image()?, &options),
         };
         labels.map_err(with_remedy)
     }

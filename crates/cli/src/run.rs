@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use drypoint::codecs::file;
 use drypoint::device::{
     self, Api, Argument, Arguments, Grid, Job, Number, Options, Outcome, Printer, Sampling, Selector, Suppression,
 };
 use drypoint::kernel_files;
 use drypoint::scene::Cancel;
+use drypoint_codecs::file;
 
 use crate::Globals;
 use crate::draw::values::seconds;
@@ -173,7 +173,7 @@ pub fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
         job = job.output(name, shape.clone());
     }
     let options = Options {
-        threads: globals.threads,
+        threads: globals.threads(),
         validate: args.validate,
         check: args.check,
         suppress: args.suppress.clone(),

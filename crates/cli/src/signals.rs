@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code, reason = "the standard library can neither read nor set the action of a signal")]
 
-use drypoint::codecs::file;
+use drypoint_codecs::file;
 use libc::{SIG_IGN, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ, c_int};
 
 /// Sees to it that no signal that can be caught leaves an unfinished file behind.

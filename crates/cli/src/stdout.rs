@@ -1,6 +1,6 @@
 //! Results. A failure says that it was standard output which could not be written.
 
-use drypoint::codecs::file;
+use drypoint_codecs::file;
 use serde::Serialize;
 
 pub fn print_json(value: &impl Serialize) -> anyhow::Result<()> {

@@ -13,7 +13,7 @@ pub fn straighten(pixels: &mut [[u8; 4]]) {
     }
 }
 
-/// As [`straighten`], for channels from 0 to 1.
+/// Like [`straighten`], for channels from 0 to 1.
 pub fn straighten_floats(pixels: &mut [[f32; 4]]) {
     for [colour @ .., alpha] in pixels.iter_mut().filter(|pixel| pixel[3] > 0.0 && pixel[3] < 1.0) {
         *colour = colour.map(|channel| (channel / *alpha).min(1.0));

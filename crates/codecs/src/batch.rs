@@ -1,4 +1,4 @@
-//! Planning a batch: files and folders in, a mirrored tree out.
+//! Planning a batch: listing the input files, and mirroring their tree under an output folder.
 
 use std::collections::{HashMap, HashSet};
 use std::fs;
@@ -21,7 +21,7 @@ pub enum Error {
     Empty(PathBuf),
 }
 
-/// One file of a batch.
+/// An input file, and the output file that is made from it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FilePair {
     /// The file to read.
@@ -43,7 +43,7 @@ impl FilePair {
         file::write(&self.output, bytes)
     }
 
-    /// Whether the output is the input, by any name.
+    /// Returns true if the output and the input are the same file, even by different paths.
     pub fn overwrites_input(&self) -> bool {
         let real = |path: &Path| fs::canonicalize(path).ok().filter(|_| !file::is_standard_stream(path));
         real(&self.output).is_some_and(|output| Some(output) == real(&self.input))

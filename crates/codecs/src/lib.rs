@@ -1,4 +1,4 @@
-//! The picture and array files that Drypoint reads and writes.
+//! The image and array files that Drypoint reads and writes.
 //!
 //! No input causes a panic, and a failed write never leaves half a file.
 //!
@@ -15,9 +15,9 @@
 pub mod alpha;
 pub mod batch;
 pub mod decode;
+pub mod encode;
 pub mod file;
 pub mod npy;
 mod palette;
-pub mod picture;
 pub mod png;
 pub mod samples;

@@ -1,4 +1,4 @@
-//! Pictures as other libraries hold them: grey, RGB or RGBA with straight alpha, and with any strides.
+//! Images as other libraries hold them: grey, RGB or RGBA with straight alpha, and with any strides.
 
 use std::ops::{Deref, DerefMut, Range};
 
@@ -98,25 +98,26 @@ impl Sample for f32 {
     }
 }
 
-/// Where each sample of a picture lies in a slice, as NumPy describes an array of shape (height, width, channels).
+/// Where each sample of an image is in a slice. This is how NumPy describes an array of shape (height, width,
+/// channels).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SampleLayout {
-    /// Pixels in a row.
+    /// The width in pixels.
     pub width: u32,
-    /// Rows.
+    /// The height in pixels.
     pub height: u32,
     /// 1 for grey, 2 for grey and alpha, 3 for RGB or 4 for RGBA.
     pub channels: usize,
     /// The index of the first sample of the top left pixel.
     pub start: usize,
-    /// The samples from one row, one pixel and one channel to the next. Any may be negative.
+    /// The distance in samples from one row, one pixel and one channel to the next. Any may be negative.
     pub strides: [isize; 3],
-    /// The colours have been multiplied by alpha already.
+    /// True if the colours are already multiplied by alpha.
     pub is_premultiplied: bool,
 }
 
 impl SampleLayout {
-    /// Rows from the top with no padding, and straight alpha.
+    /// A layout with rows from the top, no padding and straight alpha.
     pub fn dense(width: u32, height: u32, channels: usize) -> Self {
         let strides = [width as isize * channels as isize, channels as isize, 1];
         Self { width, height, channels, start: 0, strides, is_premultiplied: false }
@@ -144,7 +145,7 @@ impl SampleLayout {
     }
 }
 
-/// Why a slice is not a picture.
+/// Why a layout does not describe an image in a slice.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
     /// The layout has no channel, or more than four.
@@ -163,7 +164,7 @@ pub struct Samples<S> {
 }
 
 impl<T: Sample, S: Deref<Target = [T]>> Samples<S> {
-    /// A picture, if `layout` lies within `samples`.
+    /// Wraps `samples` as an image. It is an error if `layout` reaches outside them.
     pub fn new(samples: S, layout: SampleLayout) -> Result<Self, Error> {
         if !(1..=4).contains(&layout.channels) {
             return Err(Error::Channels(layout.channels));
@@ -176,7 +177,7 @@ impl<T: Sample, S: Deref<Target = [T]>> Samples<S> {
         &self.layout
     }
 
-    /// A premultiplied copy, as an [`Image`](drypoint_scene::Image) takes.
+    /// Returns a premultiplied copy, which can be made into an [`Image`](drypoint_scene::Image).
     pub fn to_surface(&self) -> Result<Surface<T::Pixel>, drypoint_scene::Error> {
         let mut surface = Surface::new(self.layout.width, self.layout.height)?;
         for (y, row) in surface.pixels_mut().chunks_mut(self.layout.width.max(1) as usize).enumerate() {
@@ -185,7 +186,7 @@ impl<T: Sample, S: Deref<Target = [T]>> Samples<S> {
         Ok(surface)
     }
 
-    /// Fills `pixels` from row `y`, starting at column `left`, and premultiplies them. They must lie in the picture.
+    /// Fills `pixels` from row `y`, starting at column `left`, and premultiplies them. They must lie in the image.
     pub fn read(&self, left: usize, y: usize, pixels: &mut [T::Pixel]) {
         let (layout, samples) = (&self.layout, &*self.samples);
         match (layout.run(left, y, pixels.len()), layout.channels) {
@@ -213,8 +214,8 @@ impl<T: Sample, S: Deref<Target = [T]>> Samples<S> {
 }
 
 impl<T: Sample, S: DerefMut<Target = [T]>> Samples<S> {
-    /// Stores premultiplied `pixels` in row `y` of an RGB or RGBA picture, starting at column `left`. They must lie in
-    /// the picture. RGB takes the colours as they are, which is how they look over black.
+    /// Stores premultiplied `pixels` in row `y` of an RGB or RGBA image, starting at column `left`. They must lie in
+    /// the image. RGB takes the colours as they are, which is how they look over black.
     pub fn write(&mut self, left: usize, y: usize, pixels: &[T::Pixel]) {
         let (layout, samples) = (&self.layout, &mut *self.samples);
         if let (Some(run), 3) = (layout.run(left, y, pixels.len()), layout.channels) {

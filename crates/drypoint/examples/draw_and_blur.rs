@@ -5,7 +5,7 @@
 use std::error::Error;
 use std::fs::File;
 
-use drypoint::codecs::picture::ImageFormat::Png;
+use drypoint::codecs::encode::ImageFormat::Png;
 use drypoint::convert::{Converter, Settings};
 use drypoint::device::{Arguments, Device, Grid, Program};
 use drypoint::gpu::{DeviceSurface, Format, Renderer};

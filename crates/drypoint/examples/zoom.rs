@@ -7,7 +7,7 @@ use std::error::Error;
 use std::fs::{self, File};
 use std::path::PathBuf;
 
-use drypoint::codecs::picture::ImageFormat::Png;
+use drypoint::codecs::encode::ImageFormat::Png;
 use drypoint::convert::{Converter, Fit, Settings};
 use drypoint::device::Device;
 use drypoint::gpu::{DeviceSurface, Format, Renderer};

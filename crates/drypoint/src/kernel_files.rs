@@ -1,4 +1,4 @@
-//! Kernels and their arrays in files: GLSL, WGSL or SPIR-V; NPY, PNG and raw bytes.
+//! Reading kernels from GLSL, WGSL or SPIR-V files, and reading and writing their arrays as NPY, PNG or raw bytes.
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -99,8 +99,10 @@ pub fn compile_with_driver(device: &Device, path: &Path, options: &Options) -> R
     Ok(device.driver_shader(stage, &(lines.join("\n") + "\n"))?)
 }
 
-/// Reads an NPY, PNG or [raw](is_raw) file as an array for a parameter. Booleans become `uint32`, as they are in a block. A picture
-/// has the shape (height, width, channels), and is widened to RGBA if the parameter takes colours.
+/// Reads an NPY, PNG or [raw](is_raw) file as an array for a parameter. Booleans become `uint32`,
+/// as they are in a block.
+///
+/// An image has the shape (height, width, channels), and is widened to RGBA if the parameter takes colours.
 pub fn read_array(path: &Path, parameter: &Parameter) -> Result<Array<'static>, Error> {
     let bytes = file::read(path)?;
     if is_raw(path) {

@@ -28,18 +28,18 @@ pub enum Error {
     ReplacesSource { path: PathBuf },
 }
 
-/// What one job of [`compile_all`] did.
+/// The result of compiling one file in [`compile_all`].
 #[derive(Clone, Debug)]
 pub struct Built {
     /// The compiler's warnings.
     pub warnings: Vec<Diagnostic>,
-    /// The job's line of a dependency file for Make or Ninja.
+    /// The file's rule in a dependency file for Make or Ninja.
     pub depfile_rule: Vec<u8>,
     /// Whether the module came from the cache.
     pub from_cache: bool,
 }
 
-/// The contents of a file or of standard input, and the name that messages give it.
+/// Reads a file or standard input. Returns the name to use for it in messages, and its contents.
 pub fn read(path: &Path) -> Result<(&Path, Vec<u8>), Error> {
     let bytes = file::read_at_most(path, MAX_FILE_BYTES + 1)?;
     if bytes.len() as u64 > MAX_FILE_BYTES {
@@ -58,7 +58,7 @@ fn has_extension(path: &Path, wanted: &str) -> bool {
     path.extension().is_some_and(|found| found.eq_ignore_ascii_case(wanted))
 }
 
-/// The files that are named, and the modules, assembly texts and shaders in the folders that are.
+/// Lists the shader files among `inputs`. A folder is searched for modules, assembly text and source files.
 pub fn find(inputs: &[PathBuf]) -> Result<Vec<PathBuf>, batch::Error> {
     let accepts = |path: &Path| {
         stage_of_path(path).is_some() || ["spv", "spvasm", "wgsl"].iter().any(|it| has_extension(path, it))
@@ -66,10 +66,11 @@ pub fn find(inputs: &[PathBuf]) -> Result<Vec<PathBuf>, batch::Error> {
     Ok(inputs.iter().map(|root| batch::find(root, accepts)).collect::<Result<Vec<_>, _>>()?.concat())
 }
 
-/// The jobs that compile one file to another, or any files and folders into a folder.
+/// Pairs each input with its output, for [`compile_all`]. `output` may be a file if there is one input file, and
+/// otherwise is a folder.
 ///
-/// In a folder, `a.frag` and `a.frag.glsl` become `a.frag.spv`, and `a.wgsl` becomes `a.spv`.
-/// A folder's plain `.glsl` files are taken for headers, unless the options name a stage.
+/// In a folder, `a.frag` and `a.frag.glsl` become `a.frag.spv`, and `a.wgsl` becomes `a.spv`. Plain `.glsl` files in an
+/// input folder are assumed to be headers and are skipped, unless the options name a stage.
 pub fn plan(inputs: &[PathBuf], output: &Path, options: &Options) -> Result<Vec<FilePair>, batch::Error> {
     let accepts = |path: &Path| {
         stage_of_path(path).is_some()
@@ -90,6 +91,7 @@ pub fn plan(inputs: &[PathBuf], output: &Path, options: &Options) -> Result<Vec<
 
 /// Does `work` on each item, on at most `limit` threads (by default, all), and returns the results in order. `path`
 /// gives the shader file that an item's work loads.
+#[doc(hidden)]
 pub fn in_parallel<T: Sync, R: Send>(
     items: &[T],
     path: impl Fn(&T) -> &Path + Sync,
@@ -133,7 +135,8 @@ fn touch_if_same(path: &Path, bytes: &[u8]) -> bool {
     !file::is_descriptor(path) && is_same() && touch().is_ok()
 }
 
-/// Compiles each job's input to its output. A job that fails leaves its output as it was, and the others go on.
+/// Compiles each input to its output, in parallel. If a file fails, its output is left unchanged and the others
+/// continue.
 pub fn compile_all(jobs: &[FilePair], options: &Options, threads: Option<NonZeroUsize>) -> Vec<Result<Built, Error>> {
     in_parallel(
         jobs,

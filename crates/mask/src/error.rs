@@ -4,7 +4,7 @@ use crate::precision::{MAX_CLASSES, MAX_CROSSINGS, MAX_SIDE, TILE_SIDE};
 use drypoint_codecs::npy::Dtype;
 use kurbo::{Rect, Vec2};
 
-/// A grid, an option or a polygon from which no mask can be made.
+/// Why masks could not be made: an invalid grid, option or polygon.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[allow(missing_docs)]
 #[non_exhaustive]
@@ -86,7 +86,7 @@ pub enum Error {
 }
 
 impl Error {
-    /// Renames the item at fault: for a batch that was selected from a larger one.
+    /// Changes the index of the item that the error names. Use it when a batch was selected from a larger one.
     pub fn renumber(mut self, number: impl FnOnce(usize) -> usize) -> Self {
         if let Self::Box { item, .. }
         | Self::TooFar { item }

@@ -71,7 +71,7 @@ enum Frames {
     Each(Vec<Frame>),
 }
 
-/// The pixels of a mask, and the place of each item on them.
+/// The size of a mask, and the mapping from the polygons' coordinates to its pixels.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PixelGrid {
     window: Window,
@@ -99,8 +99,9 @@ impl PixelGrid {
         })
     }
 
-    /// A grid of cells of this width and height, with north up, and the area that it covers. That starts at the
-    /// north-west corner of `bounds`, and reaches further east and south if whole cells need it to.
+    /// Creates a north-up grid whose cells have the width and height `cell`, and returns it with the area that it
+    /// covers. The grid starts at the north-west corner of `bounds`, and extends east and south to a whole number of
+    /// cells.
     pub fn with_resolution(bounds: Rect, cell: Vec2) -> Result<(Self, Rect), Error> {
         /// An extent that passes a whole number of cells by less than this does so by rounding alone.
         const SLACK: f64 = 1e-6;
@@ -114,8 +115,8 @@ impl PixelGrid {
         Ok((Self::new(width as u32, height as u32)?.with_bounds(covered)?, covered))
     }
 
-    /// As [`Self::with_resolution`], for the smallest grid that holds all of `polygons` and whose lines are at multiples
-    /// of the cell's size.
+    /// Like [`Self::with_resolution`], but makes the smallest grid that contains all of `polygons` and whose lines are
+    /// at multiples of the cell size.
     pub fn around(polygons: &Polygons, cell: Vec2) -> Result<(Self, Rect), Error> {
         let reach = |item| {
             let bounds = polygons.bounds(item)?;
@@ -128,12 +129,12 @@ impl PixelGrid {
         Self::with_resolution(Rect { x0, y1, ..bounds }, cell)
     }
 
-    /// Takes x to be a longitude in degrees, so that polygons also appear a whole turn to the east and to the west.
+    /// Treats x as a longitude in degrees, so that polygons also appear 360 degrees to the east and to the west.
     pub fn geographic(self) -> Self {
         Self { is_geographic: true, ..self }
     }
 
-    /// Covers `bounds` with north up: row 0 is at `y1`.
+    /// Makes the grid cover `bounds` with north up, so that row 0 is at `y1`.
     pub fn with_bounds(self, bounds: Rect) -> Result<Self, Error> {
         let flipped = Rect::new(bounds.x0, bounds.y1, bounds.x1, bounds.y0);
         let frame = Frame::from_box(flipped, self.width(), self.height());
@@ -146,7 +147,7 @@ impl PixelGrid {
         Ok(Self { frames: Frames::Shared(Frame::from_pixels(transform).ok_or(Error::Transform)?), ..self })
     }
 
-    /// As [`Self::with_transform`], from six bare numbers in rasterio's order: x = a column + b row + c, and
+    /// Like [`Self::with_transform`], from six bare numbers in rasterio's order: x = a column + b row + c, and
     /// y = d column + e row + f. Numbers that look like GDAL's order, (c, a, b, f, d, e), are refused. So are
     /// those that would make a valid matrix in SVG's order too, which those of a grid with north up never do.
     pub fn with_coefficients(self, [a, b, c, d, e, f]: [f64; 6]) -> Result<Self, Error> {
@@ -159,14 +160,23 @@ impl PixelGrid {
         self.with_transform(Affine::new([a, d, b, e, c, f]))
     }
 
-    /// Stretches a box of its own over the grid for each item. Row 0 is at `y0` and column 0 at `x0`, so a box whose
-    /// corners are swapped mirrors its item.
+    /// Gives each item its own box, which is stretched over the grid. Row 0 is at `y0` and column 0 is at `x0`, so a
+    /// box whose corners are swapped mirrors its item.
     pub fn with_boxes(self, boxes: impl IntoIterator<Item = Rect>) -> Result<Self, Error> {
         let frame = |(item, area)| Frame::from_box(area, self.width(), self.height()).ok_or(Error::Box { item, area });
         Ok(Self { frames: Frames::Each(boxes.into_iter().enumerate().map(frame).collect::<Result<_, _>>()?), ..self })
     }
 
-    /// A part of this grid, whose first pixel is (`left`, `top`) of this one.
+    /// Like [`Self::with_boxes`], but an item of `polygons` that covers nothing may have an invalid box. This lets a
+    /// caller pass the items' own bounds as their boxes.
+    pub fn with_boxes_for(self, polygons: &Polygons, boxes: impl IntoIterator<Item = Rect>) -> Result<Self, Error> {
+        const ANY_BOX: Rect = Rect::new(0.0, 0.0, 1.0, 1.0);
+        let is_empty = |item| item < polygons.len() && polygons.bounds(item).is_none_or(|it| it.is_zero_area());
+        let usable = |(item, area): (usize, Rect)| if area.area() > 0.0 || !is_empty(item) { area } else { ANY_BOX };
+        self.with_boxes(boxes.into_iter().enumerate().map(usable))
+    }
+
+    /// Returns the window of this grid whose top left pixel is (`left`, `top`).
     pub fn part(&self, left: u32, top: u32, width: u32, height: u32) -> Result<Self, Error> {
         let fits = |start: u32, len: u32, side: u32| len > 0 && start < side && len <= side - start;
         if !fits(left, width, self.width()) || !fits(top, height, self.height()) {
@@ -176,7 +186,8 @@ impl PixelGrid {
         Ok(Self { window, ..self.clone() })
     }
 
-    /// The grid for the same [`select`](drypoint_scene::Polygons::select)ion of items. Panics if one has no box.
+    /// Returns the grid for a [`select`](drypoint_scene::Polygons::select)ion of items. Panics if the grid has boxes
+    /// and one of the items has none.
     pub fn select(&self, items: impl IntoIterator<Item = usize>) -> Self {
         let frames = match &self.frames {
             Frames::Shared(frame) => Frames::Shared(*frame),
@@ -185,17 +196,17 @@ impl PixelGrid {
         Self { frames, ..*self }
     }
 
-    /// Pixels in a row.
+    /// The width in pixels.
     pub fn width(&self) -> u32 {
         self.window.width
     }
 
-    /// Rows.
+    /// The height in pixels.
     pub fn height(&self) -> u32 {
         self.window.height
     }
 
-    /// Pixels in one mask.
+    /// The number of pixels in one mask.
     pub fn pixel_count(&self) -> usize {
         self.width() as usize * self.height() as usize
     }
@@ -295,7 +306,7 @@ impl Window {
         })
     }
 
-    /// As [`Self::meet`], but `bounds` includes its border, so it may be a point.
+    /// Like [`Self::meet`], but `bounds` includes its border, so it may be a point.
     pub fn meet_closed(self, bounds: Rect) -> Option<Self> {
         self.meet(Rect { x1: bounds.x1.floor() + 1.0, y1: bounds.y1.floor() + 1.0, ..bounds })
     }

@@ -1,4 +1,4 @@
-//! What masks to make.
+//! A description of the masks to make.
 
 use crate::grid::{Window, is_near};
 use crate::precision::NOISE;
@@ -11,13 +11,13 @@ use std::str::FromStr;
 /// The rows of a union or of an image of labels that one thread takes at once.
 pub(crate) const STRIP_ROWS: u32 = 256;
 
-/// What a mask says of a pixel.
+/// How the value of a pixel in a mask is decided.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Rule {
-    /// How much of its area is covered.
+    /// The fraction of the pixel's area that is covered.
     #[default]
     Coverage,
-    /// 1 if at least this much of its area is covered.
+    /// 1 if at least this fraction of the pixel's area is covered, and otherwise 0.
     Threshold(f32),
     /// 1 if its centre is covered. A centre on an edge belongs to the shape on its right, or below it.
     /// A line has the pixels that Bresenham's method picks, and a point has the pixel that it lies in.
@@ -41,7 +41,8 @@ impl FromStr for Rule {
 }
 
 impl Rule {
-    /// The rule for output in which a pixel belongs to an item or does not: [`Self::Coverage`] becomes `Centre`.
+    /// Returns the rule to use where a pixel must be either in or out. [`Self::Coverage`] becomes `Centre`, and the
+    /// other rules are unchanged.
     pub fn binary(self) -> Self {
         if self == Self::Coverage { Self::Centre } else { self }
     }
@@ -54,16 +55,16 @@ impl Rule {
     }
 }
 
-/// Polygons, and how they become pixels.
+/// The masks to make: some polygons, a grid, and the rules that turn the polygons into pixels.
 #[derive(Clone, Copy, Debug)]
 pub struct MaskJob<'a> {
-    /// The items.
+    /// The polygons. Each item makes one mask.
     pub polygons: &'a Polygons,
-    /// The pixels.
+    /// The size of a mask, and where the polygons fall on it.
     pub grid: &'a PixelGrid,
-    /// What a mask says of a pixel.
+    /// How the value of a pixel is decided.
     pub rule: Rule,
-    /// What is inside a ring that crosses itself. Other rings mean the same under both rules.
+    /// The fill rule for rings that cross themselves. It makes no difference to other rings.
     pub fill_rule: FillRule,
 }
 
@@ -74,25 +75,27 @@ pub(crate) struct Strip {
 }
 
 impl<'a> MaskJob<'a> {
-    /// Coverage, with the even-odd rule for rings that cross themselves, as in GEOS, GDAL and COCO.
+    /// Creates a job that measures coverage. It uses the even-odd rule for rings that cross themselves, as GEOS, GDAL
+    /// and COCO do.
     pub fn new(polygons: &'a Polygons, grid: &'a PixelGrid) -> Self {
         Self { polygons, grid, rule: Rule::Coverage, fill_rule: FillRule::EvenOdd }
     }
 
-    /// Sets what a mask says of a pixel.
+    /// Sets how the value of a pixel is decided.
     pub fn with_rule(self, rule: Rule) -> Self {
         Self { rule, ..self }
     }
 
-    /// The bounds of all the polygons, in their own coordinates, if none reaches the grid: a sign of wrong bounds.
+    /// If no polygon reaches the grid, returns the bounds of them all, in their own coordinates. That usually means
+    /// that the grid's bounds are wrong.
     pub fn bounds_if_all_outside(&self) -> Option<Rect> {
         let items = 0..self.polygons.len();
         let is_any_inside = items.clone().any(|item| self.reach(item, self.grid.window()) != Ok(None));
         items.filter(|_| !is_any_inside).filter_map(|item| self.polygons.bounds(item)).reduce(|a, b| a.union(b))
     }
 
-    /// The left, top, right and bottom of the pixels that an item may have, if it reaches the grid. The last two are
-    /// past the end. It tells which chunks of a raster need to be read.
+    /// Returns the left, top, right and bottom of the pixels that an item may cover, or `None` if it misses the grid.
+    /// Right and bottom are exclusive. Use it to find which chunks of a raster must be read.
     pub fn extent(&self, item: usize) -> Result<Option<[u32; 4]>, Error> {
         let whole = self.grid.window();
         let sides =
@@ -106,7 +109,7 @@ impl<'a> MaskJob<'a> {
         self.grid.check(self.polygons.len())
     }
 
-    /// Zeros for `planes` masks. The system provides their pages only when they are written.
+    /// Allocates zeros for `planes` masks. The operating system commits each page only when it is written.
     pub fn zeros<T: Zeroable>(&self, planes: usize) -> Result<Vec<T>, Error> {
         let count = self.element_count(planes);
         let zeros = usize::try_from(count).ok().and_then(|count| bytemuck::try_zeroed_vec(count).ok());
@@ -135,7 +138,7 @@ impl<'a> MaskJob<'a> {
         planes as u128 * self.grid.pixel_count() as u128
     }
 
-    /// As [`Self::check`], for an output of `found` elements that is to hold `planes` masks.
+    /// Like [`Self::check`], for an output of `found` elements that is to hold `planes` masks.
     pub(crate) fn check_output(&self, planes: usize, found: usize) -> Result<(), Error> {
         let needed = self.element_count(planes);
         if found as u128 == needed { self.check() } else { Err(Error::Output { found, needed }) }

@@ -1,4 +1,4 @@
-//! What stands for each item in an image of labels, checked against the image's type.
+//! The value that each item gets in a label image, checked against the image's type.
 
 use crate::number::{CellValue, Scalar, with_scalar};
 use crate::{Error, Items, MaskJob, Masker, Warning};
@@ -20,39 +20,44 @@ pub enum Value {
 /// How the labels of items that share a pixel are combined.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Merge {
-    /// The last item's is kept.
+    /// The label of the last item is kept.
     #[default]
     Replace,
     /// They are added. This is done on the CPU, whatever the masker's device.
     Add,
 }
 
-/// What pixels hold before labels are burnt into them.
+/// What the pixels of a label image hold before any item is drawn.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Background {
-    /// Zero, which no item may have as its label, since it would vanish.
+    /// Zero. It is then an error for an item to have the label 0, because it could not be seen.
     #[default]
     Unstated,
     /// This number. An item may have it too.
     Number(CellValue),
-    /// Whatever the image holds already.
+    /// The values that are already in the image.
     Existing,
 }
 
 /// How values become labels.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct LabelOptions<'a> {
-    /// The image's type. By default, `i64` if all the values are integers, and else `f64`.
+    /// The type of the label image. By default it is `i32` if there are `classes`, and otherwise `value_dtype`.
+    /// With neither, it is `i64` if all the values are integers, and otherwise `f64`. If the background is NaN or a
+    /// fraction, `f64` replaces a default that is not a floating-point type.
     pub element: Option<Dtype>,
-    /// What pixels that no item has will hold.
+    /// The type of the array or column that the values come from, if it is known.
+    pub value_dtype: Option<Dtype>,
+    /// The value of pixels that no item covers.
     pub background: Background,
-    /// What pixels that several items have will hold.
+    /// How labels are combined where items overlap.
     pub merge: Merge,
-    /// If there are any, a value is one of these names, and its label is its position among them, counted from 1.
+    /// Class names. If this is not empty, each value must be one of them, and its label is its position in the list,
+    /// counted from 1.
     pub classes: &'a [String],
 }
 
-/// A label for each item, each of which the image's type holds.
+/// A label for each item. Every label is known to fit the type of the label image.
 #[derive(Clone, Debug)]
 pub struct Labels {
     element: Dtype,
@@ -65,16 +70,23 @@ pub struct Labels {
 }
 
 impl Labels {
-    /// Labels from a value for each item. A type may round a fraction, and change nothing else.
+    /// Makes labels from a value for each item. A floating-point type may round a fraction. Any other value that does
+    /// not fit the type is an error.
     pub fn new(values: impl IntoIterator<Item = Value>, options: &LabelOptions) -> Result<Self, Error> {
-        let LabelOptions { element, background, merge, classes } = *options;
+        let LabelOptions { element, value_dtype, background, merge, classes } = *options;
         let classes: HashMap<&str, i128> = classes.iter().map(String::as_str).zip(1..).collect();
         let numbers = values.into_iter().enumerate().map(|(item, value)| to_number(item, value, &classes));
         let numbers: Vec<Option<CellValue>> = numbers.collect::<Result<_, _>>()?;
         let stated = if let Background::Number(number) = background { Some(number) } else { None };
         let element = element.unwrap_or_else(|| {
             let is_whole = numbers.iter().chain([&stated]).all(|number| !matches!(number, Some(CellValue::Float(_))));
-            if is_whole { Dtype::I64 } else { Dtype::F64 }
+            let needs_float = matches!(stated, Some(CellValue::Float(float)) if float.fract() != 0.0);
+            match if classes.is_empty() { value_dtype } else { Some(Dtype::I32) } {
+                Some(dtype @ (Dtype::F16 | Dtype::F32)) => dtype,
+                Some(dtype) if !needs_float => dtype,
+                None if is_whole => Dtype::I64,
+                _ => Dtype::F64,
+            }
         });
 
         let fits = |number: CellValue| with_scalar!(element, T => T::for_label(number).is_some());
@@ -91,11 +103,11 @@ impl Labels {
         Ok(Self { element, background, merge, numbers, is_numbered: false })
     }
 
-    /// The labels of items that have no values: each one's index plus one, or 1 if they are added, which counts them.
-    /// They are `i32` by default.
+    /// Makes labels for items that have no values. Each gets its index plus one. With [`Merge::Add`] each gets 1, so
+    /// that the image counts the items. The type is `i32` by default.
     pub fn numbered(count: usize, options: &LabelOptions) -> Result<Self, Error> {
         let label = |number: usize| if options.merge == Merge::Add { 1 } else { number as i128 };
-        let options = LabelOptions { element: options.element.or(Some(Dtype::I32)), classes: &[], ..*options };
+        let options = LabelOptions { value_dtype: Some(Dtype::I32), classes: &[], ..*options };
         let values = (1..=count).map(|number| Value::Number(CellValue::Integer(label(number))));
         Ok(Self { is_numbered: true, ..Self::new(values, &options)? })
     }
@@ -105,20 +117,20 @@ impl Labels {
         self.element
     }
 
-    /// The labels of some items, as an image of their own. Numbered labels start from 1 again, so there need only be
-    /// as many as the largest selection has. Panics if there are too few.
+    /// Returns the labels of some items, for a separate image. Numbered labels start again from 1, so `self` needs only
+    /// as many as the largest selection. Panics if it has too few.
     pub fn select(&self, items: &[usize]) -> Self {
         let number = |(position, &item): (usize, &usize)| self.numbers[if self.is_numbered { position } else { item }];
         Self { numbers: items.iter().enumerate().map(number).collect(), ..*self }
     }
 
-    /// Names the items that are left out, if there are any.
+    /// Returns a warning that names the items with no label, if there are any.
     pub fn warning(&self) -> Option<Warning> {
         Items::of((0..self.numbers.len()).filter(|&item| self.numbers[item].is_none())).map(Warning::NoLabel)
     }
 
-    /// Burns the labels into `image`, which is the bytes of an array of their [`element`](Self::element). Unless the
-    /// background is [`Background::Existing`], it must hold zeros.
+    /// Draws the labels into `image`, which is the bytes of an array of their [`element`](Self::element) type. It must
+    /// be filled with zeros, unless the background is [`Background::Existing`].
     pub fn burn(&self, masker: &mut Masker, job: &MaskJob, image: &mut [u8]) -> Result<(), Error> {
         let mut job = job.for_labels(self.numbers.len())?;
         let present;

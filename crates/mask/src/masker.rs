@@ -34,7 +34,7 @@ impl Default for Masker {
 }
 
 impl Masker {
-    /// Uses at most this many threads, the caller's included; 0 means all.
+    /// Creates a masker that uses at most this many threads, including the caller's; 0 means all.
     pub fn new(threads: usize) -> Self {
         let mut masker = Self {
             workers: Vec::new(),
@@ -53,7 +53,7 @@ impl Masker {
         self.set_cancel(self.workers[0].scanner.tiler.cancel.clone());
     }
 
-    /// From now on, a call ends with [`Error::Cancelled`] soon after the token asks it to.
+    /// Sets a token that stops later calls with [`Error::Cancelled`].
     pub fn set_cancel(&mut self, cancel: Cancel) {
         self.workers.iter_mut().for_each(|worker| worker.scanner.tiler.cancel = cancel.clone());
     }
@@ -64,23 +64,26 @@ impl Masker {
     }
 
     /// Uses these vector instructions.
+    #[doc(hidden)]
     pub fn with_level(mut self, level: Level) -> Self {
         self.workers.iter_mut().for_each(|worker| worker.scanner.level = level);
         self
     }
 
-    /// A mask for each item, one after another.
+    /// Returns a mask for each item, one after another: an array of shape (N, H, W).
     pub fn stack<T: CoverageSample>(&mut self, job: &MaskJob) -> Result<Vec<T>, Error> {
         let mut masks = job.zeros(job.polygons.len())?;
         self.stack_onto_zeros(job, &mut masks).map(|()| masks)
     }
 
-    /// As [`Self::stack`], into memory that holds zeros. Most of what stays zero is not written.
+    /// Like [`Self::stack`], but writes to `masks`, which must be filled with zeros. Most uncovered pixels are not
+    /// written.
     pub fn stack_onto_zeros<T: CoverageSample>(&mut self, job: &MaskJob, masks: &mut [T]) -> Result<(), Error> {
         self.fill_stack(job, masks, false)
     }
 
-    /// As [`Self::stack`], into memory that holds anything. Each mask is cleared just before it is drawn, in the cache.
+    /// Like [`Self::stack`], but overwrites `masks`, whatever it holds. Each mask is cleared just before it is drawn,
+    /// while it is in the cache.
     pub fn stack_into<T: CoverageSample>(&mut self, job: &MaskJob, masks: &mut [T]) -> Result<(), Error> {
         self.fill_stack(job, masks, true)
     }
@@ -118,13 +121,14 @@ impl Masker {
         )
     }
 
-    /// One mask of all that any item covers.
+    /// Returns one mask of the area that any item covers.
     pub fn union<T: CoverageSample>(&mut self, job: &MaskJob) -> Result<Vec<T>, Error> {
         let mut mask = job.zeros(1)?;
         self.union_onto_zeros(job, &mut mask).map(|()| mask)
     }
 
-    /// As [`Self::union`], into memory that holds zeros. Most of what stays zero is not written.
+    /// Like [`Self::union`], but writes to `mask`, which must be filled with zeros. Most uncovered pixels are not
+    /// written.
     pub fn union_onto_zeros<T: CoverageSample>(&mut self, job: &MaskJob, mask: &mut [T]) -> Result<(), Error> {
         job.check_output(1, mask.len())?;
         #[cfg(feature = "gpu")]
@@ -134,9 +138,10 @@ impl Masker {
         self.for_each_strip(job, mask, |worker, items, window, rows| worker.draw(job, items, window, rows))
     }
 
-    /// Gives the pixels of each item its value, later items over earlier ones, and leaves the rest as they are.
+    /// Sets the pixels of each item to its entry in `values`, and leaves the other pixels unchanged. Later items
+    /// replace earlier ones.
     ///
-    /// A pixel belongs to an item or does not, so [`Rule::Coverage`] counts as `Rule::Centre`.
+    /// A pixel is either in an item or not, so [`Rule::Coverage`] is treated as `Rule::Centre`.
     pub fn label<V: Copy + Send + Sync>(&mut self, job: &MaskJob, values: &[V], image: &mut [V]) -> Result<(), Error> {
         let job = &job.for_labels(values.len())?;
         job.check_output(1, image.len())?;
@@ -180,12 +185,12 @@ impl Masker {
         Ok(Self { device: Some(DeviceMasker::new(device)?), ..self })
     }
 
-    /// As [`stack`](Self::stack), as a tensor of shape (N, H, W) that stays on the device.
+    /// Like [`stack`](Self::stack), as a tensor of shape (N, H, W) that stays on the device.
     pub fn stack_tensor<T: CoverageSample>(&mut self, job: &MaskJob) -> Result<Tensor, Error> {
         self.device.as_mut().ok_or(Error::NoDevice)?.tensor::<T>(job, Kind::Stack, &mut scanners(&mut self.workers))
     }
 
-    /// As [`union`](Self::union), as a tensor of shape (H, W) that stays on the device.
+    /// Like [`union`](Self::union), as a tensor of shape (H, W) that stays on the device.
     pub fn union_tensor<T: CoverageSample>(&mut self, job: &MaskJob) -> Result<Tensor, Error> {
         self.device.as_mut().ok_or(Error::NoDevice)?.tensor::<T>(job, Kind::Union, &mut scanners(&mut self.workers))
     }

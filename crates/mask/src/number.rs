@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use half::f16;
 use std::fmt;
 
-/// A number as it was given, so that no integer passes through `f64`.
+/// The value of a label or of a raster's cell. Integers are kept as integers, so `f64` never rounds them.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[allow(missing_docs)]
 pub enum CellValue {

@@ -1,4 +1,4 @@
-//! What is worth telling a user, though the masks were made.
+//! Warnings about masks that were made, but may not be what the caller meant.
 
 use kurbo::Rect;
 use std::fmt;

@@ -6,16 +6,18 @@ use crate::error::{Result, argument, json};
 use crate::tensor::Tensor;
 use drypoint::device::{self, Options, Selector};
 use drypoint::engine::{self, ResultPlace};
+use drypoint::gpu::Renderer;
 use drypoint::mask::Masker;
-use drypoint::raster::gpu::Renderer;
+use drypoint::overlay::TensorOverlay;
 use pyo3::prelude::*;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 #[pyclass(frozen, module = "drypoint._native")]
 pub struct Device {
     pub device: Detached<device::Device>,
     renderer: Detached<Mutex<Option<Renderer>>>,
     masker: Detached<Mutex<Option<Masker>>>,
+    overlay: Detached<Mutex<TensorOverlay>>,
 }
 
 impl Device {
@@ -26,7 +28,12 @@ impl Device {
         work(kept.insert(renderer.with_threads(threads)))
     }
 
-    /// As [`Self::with_renderer`], for masks.
+    /// What draws over this device's tensors. The GIL must not be held.
+    pub fn overlay(&self) -> MutexGuard<'_, TensorOverlay> {
+        self.overlay.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Like [`Self::with_renderer`], for masks.
     pub fn with_masker<T>(&self, work: impl FnOnce(&mut Masker) -> Result<T>) -> Result<T> {
         let mut kept = self.masker.lock().unwrap_or_else(PoisonError::into_inner);
         let masker = kept.take().map_or_else(|| Masker::default().on_device(&self.device), Ok)?;
@@ -48,9 +55,14 @@ impl Device {
             .iter()
             .map(|text| text.parse().map_err(|error| argument(format!("{error}"))))
             .collect::<Result<_>>()?;
-        let options = Options { check, suppress, subgroup_size, ..crate::kernel::printing() };
+        let options = Options { check, suppress, subgroup_size, ..crate::printer::options() };
         let device = py.detach(|| device::Device::open_with(name.parse::<Selector>()?, &options))?.into();
-        Ok(Self { device, renderer: Mutex::default().into(), masker: Mutex::default().into() })
+        Ok(Self {
+            device,
+            renderer: Mutex::default().into(),
+            masker: Mutex::default().into(),
+            overlay: Mutex::default().into(),
+        })
     }
 
     fn info(&self) -> String {

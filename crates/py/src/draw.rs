@@ -8,30 +8,31 @@ use crate::look::Look;
 use crate::scene::Scene;
 use crate::strided::Strided;
 use crate::tensor::Tensor;
-use drypoint::codecs::alpha;
 use drypoint::codecs::samples::{Sample, Samples};
 use drypoint::convert::{Canvas, Destination, Settings};
+use drypoint::gpu;
 use drypoint::overlay::Overlay;
-use drypoint::raster::{Limits, gpu, threads};
+use drypoint::raster::Limits;
 use drypoint::scene::{Cancel, Pixel};
 use drypoint::{Renderer, SurfaceMut, View};
+use drypoint_codecs::alpha;
+use drypoint_raster::threads;
 use pyo3::prelude::*;
 use std::cell::RefCell;
-use std::num::NonZeroUsize;
 
 thread_local! {
     /// It is kept from one call to the next, with its working memory.
     static RENDERER: RefCell<Option<Renderer>> = const { RefCell::new(None) };
 }
 
-/// A picture of a scene, or a window of one, that has been laid out and is within its limit on pixels.
+/// An image of a scene, or a window of one, that has been laid out and is within its limit on pixels.
 #[pyclass(frozen, module = "drypoint._native")]
 pub struct Frame {
     #[pyo3(get)]
     width: u32,
     #[pyo3(get)]
     height: u32,
-    /// The whole picture.
+    /// The whole image.
     canvas: Canvas,
     view: View,
     limits: Limits,
@@ -50,7 +51,7 @@ impl Frame {
         if has_memory {
             settings.max_pixels = Some(u64::MAX);
         }
-        let limits = settings.allowance(&Canvas { width, height, ..canvas }, Destination::Memory)?.limits;
+        let limits = settings.budget(&Canvas { width, height, ..canvas }, Destination::Memory)?.limits;
         let view = view.window(left.into(), top.into());
         Ok(Self { width, height, canvas, view, limits, settings })
     }
@@ -98,15 +99,20 @@ impl Frame {
         Ok(())
     }
 
-    /// Draws over an (H, W, 4) tensor of premultiplied pixels.
-    fn draw_over_on_device(&self, py: Python<'_>, scene: &Scene, pixels: &Tensor, device: &Device) -> Result<()> {
+    /// Draws over an (H, W, 3) or (H, W, 4) tensor.
+    fn draw_over_on_device(
+        &self,
+        py: Python<'_>,
+        scene: &Scene,
+        is_premultiplied: bool,
+        image: &Tensor,
+        device: &Device,
+    ) -> Result<()> {
         interrupt::run(py, scene.is_brief(self.pixels()), |cancel| {
-            let mut surface = gpu::DeviceSurface::from_tensor(pixels.dense.clone())?;
-            let (scene, view) = (self.canvas.clip(&scene.document.scene)?, self.view.over_existing());
+            let scene = self.canvas.clip(&scene.document.scene)?;
             self.with_gpu(device, self.start(cancel), |renderer| {
-                Ok(renderer.draw_once(&scene, &view, &mut surface)?)
-            })?;
-            Ok(surface.tensor().map(drop)?)
+                Ok(device.overlay().draw(renderer, &scene, &self.view, &image.dense, is_premultiplied)?)
+            })
         })
     }
 
@@ -142,7 +148,7 @@ impl Frame {
     }
 
     fn threads(&self) -> usize {
-        self.settings.threads.map_or_else(threads::available, NonZeroUsize::get)
+        self.settings.thread_count()
     }
 
     /// Adds the time limit, from now, to the token of Ctrl-C.

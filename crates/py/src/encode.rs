@@ -1,13 +1,13 @@
-//! Picture files, on disk or as bytes.
+//! Image files, on disk or as bytes.
 
 use crate::buffer::Dense;
 use crate::error::{Result, argument};
 use crate::interrupt;
 use crate::look::Look;
 use crate::scene::Scene;
-use drypoint::codecs::picture::{self, ImageFormat};
-use drypoint::codecs::png::{Depth, Pixels};
+use drypoint::codecs::encode::{ImageFormat, Options};
 use drypoint::convert::{Converter, NamePattern, Series, Settings};
+use drypoint_codecs::png::{Depth, Pixels};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 use std::io::{self, Write};
@@ -33,7 +33,7 @@ fn with_converter<T: Send>(
     Encoding { quality, colors, optimize, dpi, keep_alpha, device }: Encoding,
     work: impl FnOnce(&mut Converter) -> Result<T> + Send,
 ) -> Result<T> {
-    let encoding = picture::Options { quality, colors, optimize, dpi, keep_alpha };
+    let encoding = Options { quality, colors, optimize, dpi, keep_alpha };
     let settings = Settings { encoding, device: device.parse().map_err(argument)?, ..look.settings(scene)? };
     let is_brief =
         |fit: &drypoint::convert::Fit| fit.canvas(scene.document.area).is_ok_and(|it| scene.is_brief(it.pixels()));
@@ -41,7 +41,7 @@ fn with_converter<T: Send>(
     interrupt::run(py, is_brief, |cancel| work(&mut Converter::new(Settings { cancel: cancel.clone(), ..settings })))
 }
 
-/// Writes a picture of each size, and returns their paths.
+/// Writes an image of each size, and returns their paths.
 #[pyfunction]
 pub fn save(
     py: Python<'_>,
@@ -66,7 +66,7 @@ pub fn save(
     })
 }
 
-/// The bytes of a picture file.
+/// The bytes of an image file.
 #[pyfunction]
 pub fn encode<'py>(
     py: Python<'py>,

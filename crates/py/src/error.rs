@@ -1,8 +1,8 @@
 //! Which Python exception each error becomes.
 
-use drypoint::codecs::{file, picture};
 use drypoint::mask::features;
 use drypoint::{convert, device, mask, raster, scene, shader, svg};
+use drypoint_codecs::{encode, file};
 use pyo3::exceptions::PyOSError;
 use pyo3::import_exception;
 use pyo3::prelude::*;
@@ -82,7 +82,7 @@ exceptions! {
     error: shader::spirv::Error => ShaderError::new_err(text(&error));
     error: scene::PolygonError => GeometryError::new_err(text(&error));
     error: features::Error => GeometryError::new_err(text(&error));
-    error: picture::Error => ArgumentError::new_err(text(&error));
+    error: encode::Error => ArgumentError::new_err(text(&error));
     error: scene::Error => match error {
         scene::Error::OutOfMemory { .. } => OutOfMemoryError::new_err(text(&error)),
         _ => DrawError::new_err(text(&error)),
@@ -111,7 +111,7 @@ exceptions! {
         convert::Error::Svg(svg::Error::Scene(error @ scene::Error::OutOfMemory { .. })) => Self::from(error).0,
         convert::Error::Svg(_) => SvgError::new_err(with_keyword(&error)),
         convert::Error::Write(error) => Self::from(error).0,
-        convert::Error::Format(picture::Error::Range { .. } | picture::Error::Unsupported { .. })
+        convert::Error::Format(encode::Error::Range { .. } | encode::Error::Unsupported { .. })
         | convert::Error::Fit(_)
         | convert::Error::SameName(_) => ArgumentError::new_err(text(&error)),
         _ => DrawError::new_err(with_keyword(&error)),

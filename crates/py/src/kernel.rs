@@ -4,32 +4,18 @@ use crate::buffer::{self, Dense, Memory};
 use crate::detached::Detached;
 use crate::device::Device;
 use crate::error::Result;
-use crate::interrupt;
 use crate::shader::Input;
 use crate::tensor::Tensor;
-use drypoint::device::{
-    self, Argument, Arguments, Array, Grid, Job, Number, Options, Printer, Program, Record, Sampling,
-};
+use crate::{interrupt, printer};
+use drypoint::device::{self, Argument, Arguments, Array, Grid, Job, Number, Program, Record, Sampling};
 use drypoint::device::{Api, Selector, Workload};
 use drypoint::scene::Cancel;
 use pyo3::prelude::*;
-use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// How many builds a kernel keeps, for different devices and specialisation constants.
 const KEPT_BUILDS: usize = 32;
-
-thread_local! {
-    /// What kernels that ran on this thread have printed. It is written out once the GIL is held again.
-    static PRINTED: RefCell<String> = RefCell::default();
-}
-
-/// The default options, with `debugPrintfEXT` going to `sys.stderr`.
-pub fn printing() -> Options {
-    let printer = Printer::new(|line| PRINTED.with_borrow_mut(|text| text.extend([line, "\n"])));
-    Options { printer: Some(printer), ..Options::default() }
-}
 
 #[pyclass(frozen, module = "drypoint._native")]
 pub struct Kernel {
@@ -130,13 +116,15 @@ impl Kernel {
                 (None, Some(named)) => named.device.kernel(&job.specialized()?)?,
                 (None, None) => {
                     let program = job.specialized()?;
-                    device::Device::choose(Selector::Auto, &printing(), job.workload(), |it| it.kernel(&program))?
+                    device::Device::choose(Selector::Auto, &printer::options(), job.workload(), |it| {
+                        it.kernel(&program)
+                    })?
                 }
             };
             let outputs = job.run_on(&kernel)?.outputs;
             Ok((Detached::from(kernel), outputs))
         };
-        let (outcome, printed) = interrupt::run(py, is_brief, |cancel| Ok((work(cancel), PRINTED.take())))?;
+        let (outcome, printed) = interrupt::run(py, is_brief, |cancel| Ok((work(cancel), printer::take())))?;
         if !printed.is_empty() {
             py.import("sys")?.getattr("stderr")?.call_method1("write", (printed,))?;
         }

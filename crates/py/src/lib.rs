@@ -7,7 +7,9 @@
 //!   borrowed tensor under its own lock, and the tensor's owner may then want the GIL.
 //! - No lock that outlives a call is held without the GIL, outside the devices, so a fork never copies one that is taken.
 
+mod arguments;
 mod buffer;
+mod coded_path;
 mod detached;
 mod device;
 mod dlpack;
@@ -20,6 +22,7 @@ mod look;
 mod masks;
 mod pickle;
 mod plot;
+mod printer;
 mod scene;
 mod shader;
 mod strided;

@@ -1,4 +1,4 @@
-//! The keywords that settle a picture's pixels, and what it may cost.
+//! The keywords that set an image's pixels, and what it may cost.
 
 use crate::error::{Result, argument};
 use crate::scene::Scene;
@@ -50,7 +50,7 @@ impl Look {
             match name.as_str() {
                 "max_pixels" => settings.max_pixels = Some(limit),
                 "max_output_bytes" => settings.max_output_bytes = Some(limit),
-                "max_work" => (settings.limits.work, settings.limits.work_per_pixel) = (limit, 0),
+                "max_work" => settings.set_max_work(limit),
                 "max_dashes" => settings.limits.dashes = limit,
                 "max_geometry_bytes" => settings.limits.geometry_bytes = limit,
                 "max_texture_bytes" => settings.limits.texture_bytes = limit,

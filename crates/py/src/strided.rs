@@ -1,4 +1,4 @@
-//! Pictures in Python's memory, with any strides.
+//! Images in Python's memory, with any strides.
 
 #![allow(unsafe_code, reason = "it reads Python's buffers")]
 

@@ -35,13 +35,6 @@ impl Tensor {
         self.dense.element().to_string()
     }
 
-    /// The same memory, as one row of `uint32`.
-    fn words(&self) -> Result<Self> {
-        let buffer = self.dense.buffer();
-        let words = device::Tensor::new(buffer.clone(), device::Element::U32, &[buffer.size() / size_of::<u32>()])?;
-        Ok(Self { is_read_only: self.is_read_only, ..words.into() })
-    }
-
     fn read(&self, py: Python<'_>, mut out: Dense) -> Result<()> {
         let bytes = out.elements_mut::<u8>()?;
         py.detach(|| Ok(self.dense.buffer().read(0, bytes)?))

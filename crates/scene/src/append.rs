@@ -1,14 +1,17 @@
 //! Adding one scene to another, and emptying a scene.
 
-use crate::encoding::{Brush, Command, Composite, Encoding, Shape, Source};
+use crate::Style;
+use crate::command::{Brush, Command, Composite, Shape};
 use crate::error::{self, Error};
-use crate::{PathId, Scene, Style};
+use crate::path_id::PathIds;
+use crate::scene::{Encoding, Scene, Source};
 use kurbo::Affine;
 
 impl Scene {
     /// Draws all of `other` under the current transform, as if the calls that built it had been made on this scene.
     ///
-    /// Its blend modes therefore act on what this scene already holds. Append it inside a layer to prevent that.
+    /// Its blend modes therefore act on what this scene already holds. To prevent that, append it inside a layer. The
+    /// [`PathId`](crate::PathId)s of `other` do not become valid in this scene.
     pub fn append(&mut self, other: &Self) -> Result<(), Error> {
         let source = other.encoding()?;
         let base = self.transform;
@@ -28,9 +31,11 @@ impl Scene {
         result
     }
 
-    /// Empties the scene and resets its transform, but keeps its memory. Earlier [`PathId`]s must not be used again.
+    /// Empties the scene and resets its transform, but keeps its memory. Its earlier [`PathId`](crate::PathId)s
+    /// become invalid.
     pub fn clear(&mut self) {
         self.encoding.clear();
+        self.path_ids = PathIds::default();
         self.open.clear();
         self.transform = Affine::IDENTITY;
         self.content = None;
@@ -88,7 +93,7 @@ impl Replay<'_> {
             Some(index) => Style::Stroke(self.source.strokes[index as usize].clone()),
             None => Style::Fill(shape.fill),
         };
-        self.target.shape(PathId(self.first_path + shape.path), style)
+        self.target.shape_at(self.first_path + shape.path, style)
     }
 
     fn texture_source(&self, index: u32) -> Source {

@@ -1,13 +1,13 @@
-//! Many shapes in one call: markers, lines, polygons and rectangles.
+//! Drawing many markers, lines, polygons or rectangles in one call.
 //!
-//! Each call checks all its input before it adds anything, so one that fails leaves the picture as it was.
+//! Each call checks all its input before it adds anything, so one that fails leaves the image as it was.
 
-use crate::encoding::Brush;
+use crate::command::Brush;
 use crate::error::{self, Error};
-use crate::{Cap, Color, Fill, Outline, PathId, Polygons, Scene, Stroke, Style};
-use kurbo::{Affine, PathEl, Point, Rect};
+use crate::{Color, Fill, Outline, PathId, Polygons, Scene, Stroke, Style};
+use kurbo::{Affine, Cap, PathEl, Point, Rect};
 
-/// One value for all the items of a call, or a value for each. A value or a slice converts into it.
+/// Either one value for all the items of a call, or one value for each. A value or a slice converts into it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum PerItem<'a, T> {
     /// The value of every item.
@@ -29,7 +29,7 @@ impl<'a, T> From<&'a [T]> for PerItem<'a, T> {
 }
 
 impl<T: Copy> PerItem<'_, T> {
-    /// The value of an item. Panics if there is a value for each, and no such item.
+    /// Returns the value for `item`. Panics if this is a slice and the index is out of range.
     #[inline]
     pub fn get(&self, item: usize) -> T {
         match self {
@@ -39,6 +39,7 @@ impl<T: Copy> PerItem<'_, T> {
     }
 
     /// The values, if they suit this many items. `what` names them in the error.
+    #[doc(hidden)]
     pub fn checked(&self, what: &'static str, items: usize) -> Result<&[T], Error> {
         match self {
             Self::All(value) => Ok(std::slice::from_ref(value)),
@@ -51,13 +52,13 @@ impl<T: Copy> PerItem<'_, T> {
 /// How the items of a call are painted. Each is filled and then stroked, before the next is drawn.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ItemStyle<'a> {
-    /// The colours inside, if the items are filled.
+    /// The fill colours, or `None` for no fill.
     pub fill: Option<PerItem<'a, Color>>,
-    /// The colours along the outlines, if the items are stroked.
+    /// The stroke colours, or `None` for no stroke.
     pub stroke: Option<PerItem<'a, Color>>,
     /// The widths of the strokes, in the units of the items' positions.
     pub widths: PerItem<'a, f64>,
-    /// The caps, joins and dashes of the strokes. Its own width is not used.
+    /// The caps, joins and dashes of the strokes. Its width is ignored: `widths` is used instead.
     pub pen: Stroke,
 }
 
@@ -72,7 +73,7 @@ impl<'a> ItemStyle<'a> {
         Self { fill: None, stroke: Some(colors.into()), widths: widths.into(), pen: Stroke::new(1.0) }
     }
 
-    /// Strokes the items too.
+    /// Adds a stroke to the style.
     pub fn with_stroke(self, colors: impl Into<PerItem<'a, Color>>, widths: impl Into<PerItem<'a, f64>>) -> Self {
         Self { stroke: Some(colors.into()), widths: widths.into(), ..self }
     }
@@ -104,10 +105,10 @@ impl<'a> ItemStyle<'a> {
 }
 
 impl Scene {
-    /// Draws `outline` at each point, magnified by that point's size. The outline is stored once.
+    /// Draws `outline` at each point, scaled by that point's size. The outline is stored only once.
     ///
-    /// A [`Marker`](crate::Marker) is 1 across, so its size is its diameter. A marker whose position or size is not
-    /// finite is skipped.
+    /// A [`Marker`](crate::Marker) is 1 unit across, so its size is its diameter. A marker whose position or size is
+    /// not finite is skipped.
     ///
     /// ```
     /// use drypoint_scene::{Color, ItemStyle, Marker, Scene, kurbo::Rect};
@@ -153,7 +154,7 @@ impl Scene {
         outcome
     }
 
-    /// Draws segments or polylines, each of which is one item. A point that is not finite breaks its line.
+    /// Draws line segments or polylines. Each is one item. A point that is not finite leaves a gap in its line.
     pub fn lines<'a>(
         &mut self,
         lines: impl ExactSizeIterator<Item = &'a [[f64; 2]]>,
@@ -193,7 +194,7 @@ impl Scene {
         })
     }
 
-    /// Draws upright rectangles. One with a coordinate that is not finite is skipped.
+    /// Draws axis-aligned rectangles. A rectangle with a coordinate that is not finite is skipped.
     pub fn rectangles(
         &mut self,
         rectangles: impl ExactSizeIterator<Item = Rect>,
@@ -233,7 +234,7 @@ impl Scene {
     }
 }
 
-/// The path through `points`, which starts again after each point that is not finite.
+/// Returns the path through `points`. A point that is not finite leaves a gap, and starts a new subpath.
 pub fn polyline(points: &[[f64; 2]]) -> impl Iterator<Item = PathEl> {
     let mut is_joined = false;
     points.iter().filter_map(move |&[x, y]| {

@@ -17,7 +17,7 @@ pub struct Color {
 }
 
 impl Color {
-    /// No colour at all.
+    /// Transparent black.
     pub const TRANSPARENT: Self = Self::rgba(0.0, 0.0, 0.0, 0.0);
     /// Opaque black.
     pub const BLACK: Self = Self::rgba(0.0, 0.0, 0.0, 1.0);
@@ -40,19 +40,19 @@ impl Color {
         Self::rgba8(r, g, b, 255)
     }
 
-    /// The same colour with another opacity.
+    /// Returns the same colour with a different opacity.
     #[inline]
     pub const fn with_alpha(self, a: f32) -> Self {
         Self { a, ..self }
     }
 
-    /// Red, green, blue and alpha.
+    /// Returns red, green, blue and alpha.
     #[inline]
     pub const fn to_array(self) -> [f32; 4] {
         [self.r, self.g, self.b, self.a]
     }
 
-    /// Red, green and blue times alpha, then alpha.
+    /// Returns red, green and blue multiplied by alpha, followed by alpha.
     pub const fn premultiplied(self) -> [f32; 4] {
         [self.r * self.a, self.g * self.a, self.b * self.a, self.a]
     }

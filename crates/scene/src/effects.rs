@@ -1,14 +1,14 @@
-//! Placing images, and the two most used filters.
+//! Drawing images, blurs and drop shadows.
 
 use crate::error::{self, Error};
-use crate::filter::{self, Filter, FilterFunction};
 use crate::{Color, Image, Scene};
+use filtra_types::{self as filter, Filter, FilterFunction};
 use kurbo::{Affine, Rect, Vec2};
 
-/// A blurred copy of a drawing's silhouette, which lies beneath it.
+/// A drop shadow: a blurred copy of a drawing's silhouette, drawn beneath it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Shadow {
-    /// How far it is moved.
+    /// How far the shadow is moved from the drawing.
     pub offset: Vec2,
     /// The standard deviation of its blur.
     pub blur: f64,
@@ -21,7 +21,7 @@ pub struct Shadow {
 pub struct Effects {
     /// The standard deviation of a Gaussian blur.
     pub blur: f64,
-    /// A shadow of the blurred drawing.
+    /// A drop shadow. It is made from the drawing after the blur.
     pub shadow: Option<Shadow>,
 }
 
@@ -50,7 +50,7 @@ impl Scene {
         self.fill(&frame, image.with_frame(frame))
     }
 
-    /// Draws `content` apart, and blurs it or gives it a shadow, as the CSS filter functions do.
+    /// Draws `content` as a separate group with a blur or a drop shadow, as the CSS filter functions do.
     pub fn draw_with_effects(&mut self, content: Self, effects: &Effects) -> Result<(), Error> {
         effects.validate()?;
         let reach = content.encoding()?.pixel_reach;

@@ -1,6 +1,9 @@
 //! Why a scene or a surface could not be built.
 
-/// A fault in the input to a [`Scene`](crate::Scene) or a surface.
+/// The value of `Scene::MAX_NESTING`, which an error message names.
+pub(crate) const MAX_NESTING: usize = 100;
+
+/// Invalid input to a [`Scene`](crate::Scene) or a surface.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -24,7 +27,7 @@ pub enum Error {
         /// What was given.
         value: f64,
     },
-    /// A call that draws many items has too many or too few values for them.
+    /// A call that draws many items was given a list of values whose length is not the number of items.
     #[error("there are {given} {what} for {items} items: give one, or one for each")]
     Count {
         /// What the values are.
@@ -34,17 +37,17 @@ pub enum Error {
         /// How many items there are.
         items: usize,
     },
-    /// A [`PathId`](crate::PathId) names no path of this scene.
+    /// A [`PathId`](crate::PathId) comes from another scene, or from before this scene was cleared.
     #[error("the path was not added to this scene")]
     UnknownPath,
-    /// A call needs an open layer.
+    /// The named method was called with no layer open.
     #[error("{0} needs an open layer: call push_layer first")]
     NoOpenLayer(&'static str),
     /// A scene was used with layers still open.
     #[error("the scene has {0} open layer(s): call pop_layer for each")]
     OpenLayers(usize),
-    /// See [`Scene::MAX_NESTING`](crate::Scene::MAX_NESTING).
-    #[error("patterns and filters are nested past the limit of {} deep", crate::Scene::MAX_NESTING)]
+    /// Patterns and filters are nested deeper than [`Scene::MAX_NESTING`](crate::Scene::MAX_NESTING).
+    #[error("patterns and filters are nested past the limit of {MAX_NESTING} deep")]
     Nesting,
     /// A scene's arrays outgrew their 32-bit indices.
     #[error("a scene holds at most {} points and as many commands", u32::MAX)]
@@ -52,9 +55,9 @@ pub enum Error {
     /// The pixels of a surface could not be allocated.
     #[error("not enough memory for a surface of {width}x{height} pixels")]
     OutOfMemory {
-        /// Pixels in a row.
+        /// The width in pixels.
         width: u32,
-        /// Rows.
+        /// The height in pixels.
         height: u32,
     },
     /// A slice of pixels does not match its stated size.
@@ -62,9 +65,9 @@ pub enum Error {
     Layout {
         /// Pixels given.
         length: usize,
-        /// Pixels in a row.
+        /// The width in pixels.
         width: u32,
-        /// Rows.
+        /// The height in pixels.
         height: u32,
         /// Pixels from the start of one row to the start of the next.
         stride: usize,

@@ -4,24 +4,25 @@ use crate::Color;
 use crate::error::{self, Error};
 use kurbo::{Affine, Circle, Point};
 
-/// What lies beyond the ends of a gradient.
+/// How a gradient continues beyond its ends.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Spread {
-    /// The colour of the nearer end.
+    /// The colour of the nearer end continues.
     #[default]
     Pad,
-    /// The gradient again.
+    /// The gradient repeats.
     Repeat,
-    /// The gradient again, backwards and forwards in turn.
+    /// The gradient repeats, and every other repeat is mirrored.
     Reflect,
 }
 
-/// A colour at a place along a gradient. `(offset, color)` converts into it.
+/// A colour at a position along a gradient. An `(offset, color)` pair converts into it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Stop {
-    /// The place, from 0 to 1. One below an earlier stop's is raised to it, which makes a sharp step.
+    /// The position, from 0 to 1. If it is less than an earlier stop's, it is raised to match, which makes a sharp
+    /// edge.
     pub offset: f32,
     /// The colour there.
     pub color: Color,
@@ -33,26 +34,27 @@ impl From<(f32, Color)> for Stop {
     }
 }
 
-/// Where a gradient's offsets 0 and 1 lie.
+/// The geometry of a gradient: where its offsets 0 and 1 are.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum GradientShape {
-    /// On the lines through two points, square to the line between them.
+    /// The colour changes along the line between two points.
     Linear {
         /// A point of offset 0.
         start: Point,
         /// A point of offset 1.
         end: Point,
     },
-    /// On two circles. If neither holds the other, the gradient is a cone and all outside it is transparent.
+    /// The colour changes from one circle to another. If neither contains the other, the gradient fills a cone, and
+    /// everything outside the cone is transparent.
     Radial {
         /// The circle of offset 0, SVG's focus.
         start: Circle,
         /// The circle of offset 1.
         end: Circle,
     },
-    /// On one ray from a point. Offsets grow over one whole turn from the x axis towards the y axis, which is clockwise
-    /// on the screen.
+    /// The colour changes with the angle around a point. Offsets run over one full turn from the x axis towards the y
+    /// axis, which is clockwise on the screen.
     Conic {
         /// The point that the colours turn about.
         center: Point,
@@ -61,19 +63,19 @@ pub enum GradientShape {
     },
 }
 
-/// A paint that moves between colours. They are interpolated with straight alpha, as in SVG.
+/// A linear, radial or conic gradient. Colours are interpolated with straight alpha, as in SVG.
 ///
-/// A gradient with no stops is transparent. One whose start equals its end has the colour of its last stop.
+/// A gradient with no stops is transparent. If its start equals its end, it has the colour of its last stop.
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Gradient {
-    /// Where the offsets lie.
+    /// The gradient's geometry.
     pub shape: GradientShape,
     /// Any number of colours, in order.
     pub stops: Vec<Stop>,
-    /// What lies beyond the ends.
+    /// How the gradient continues beyond its ends.
     pub spread: Spread,
-    /// From the gradient's space to the path's.
+    /// The transform from the gradient's coordinates to the path's.
     pub transform: Affine,
 }
 
@@ -105,7 +107,7 @@ impl Gradient {
         Self { shape, stops, spread: Spread::Pad, transform: Affine::IDENTITY }
     }
 
-    /// Sets what lies beyond the ends.
+    /// Sets how the gradient continues beyond its ends.
     pub fn with_spread(self, spread: Spread) -> Self {
         Self { spread, ..self }
     }
@@ -150,6 +152,7 @@ impl Gradient {
     }
 
     /// The start and the end; those of a linear gradient have no radius, and a conic one ends on a unit circle.
+    #[doc(hidden)]
     pub fn circles(&self) -> (Circle, Circle) {
         match self.shape {
             GradientShape::Linear { start, end } => (Circle::new(start, 0.0), Circle::new(end, 0.0)),

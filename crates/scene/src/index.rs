@@ -3,7 +3,6 @@
 //! It is a bounding volume hierarchy that splits at the median, which stays balanced however unevenly the shapes are
 //! spread. Node `i` has the children `2 i + 1` and `2 i + 2`, and each takes half of its parent's entries.
 
-use crate::encoding::{Command, Composite, Encoding};
 use kurbo::Rect;
 use std::sync::OnceLock;
 
@@ -30,43 +29,30 @@ impl LazyIndex {
             self.tree.take();
         }
     }
-}
 
-impl Encoding {
-    /// Sets `found` to the indices, in order, of the commands that can affect anything in `area` of the scene's space.
+    /// Sets `found` to the indices, in order, of the `bounds` that touch `area`. All of them lie within `extent`.
     ///
-    /// Returns false if the caller should read all commands instead, because that is as fast.
-    pub fn commands_near(&self, area: Rect, found: &mut Vec<u32>) -> bool {
-        let Some(extent) = self.extent.filter(|_| self.commands.len() >= FEWEST_COMMANDS) else { return false };
+    /// Returns false if it did not search, because reading every command is as fast.
+    pub(crate) fn search(
+        &self,
+        bounds: impl ExactSizeIterator<Item = Rect>,
+        extent: Rect,
+        area: Rect,
+        found: &mut Vec<u32>,
+    ) -> bool {
+        let count = bounds.len();
         let seen = extent.intersect(area);
         let is_mostly_seen = seen.width() >= 0.7 * extent.width() && seen.height() >= 0.7 * extent.height();
-        if !area.is_finite() || is_mostly_seen || self.index.was_wanted.set(()).is_ok() {
+        if count < FEWEST_COMMANDS || !area.is_finite() || is_mostly_seen || self.was_wanted.set(()).is_ok() {
             return false;
         }
-        let tree = self.index.tree.get_or_init(|| Tree::new(self));
+        let tree = self.tree.get_or_init(|| Tree::new(bounds));
         found.clear();
-        let most = self.commands.len() / WORTHWHILE_SHARE;
-        let is_complete = tree.search(0, &tree.entries, &Bounds::around(area), most, found);
+        let is_complete = tree.search(0, &tree.entries, &Bounds::around(area), count / WORTHWHILE_SHARE, found);
         if is_complete {
             found.sort_unstable();
         }
         is_complete
-    }
-
-    /// Holds all that `command` can affect. The start and the end of a layer have the same bounds.
-    fn command_bounds(&self, command: &Command) -> Rect {
-        match *command {
-            Command::Draw(ref draw) => self.bounds(&draw.shape),
-            Command::Filtered(texture) => self.textures[texture as usize].bounds,
-            Command::Push(layer) | Command::Pop(layer) => {
-                // A mask acts on all of the layer that holds it.
-                let mut layer = &self.layers[layer as usize];
-                while let (Composite::Mask(_), Some(parent)) = (layer.composite, layer.parent) {
-                    layer = &self.layers[parent as usize];
-                }
-                layer.bounds
-            }
-        }
     }
 }
 
@@ -110,8 +96,8 @@ struct Tree {
 }
 
 impl Tree {
-    fn new(scene: &Encoding) -> Self {
-        let bounds = scene.commands.iter().map(|command| Bounds::around(scene.command_bounds(command)));
+    fn new(bounds: impl Iterator<Item = Rect>) -> Self {
+        let bounds = bounds.map(Bounds::around);
         let mut entries: Vec<Entry> = bounds.zip(0..).map(|(bounds, command)| Entry { bounds, command }).collect();
         let mut nodes = vec![Bounds::default(); 2 * entries.len().div_ceil(LEAF_ENTRIES).next_power_of_two()];
         build(&mut nodes, 0, &mut entries);

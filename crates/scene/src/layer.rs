@@ -1,4 +1,4 @@
-//! Groups that are drawn apart and then composited: opacity, blend modes, clips and masks.
+//! Groups that are drawn separately and then composited: opacity, blend modes, clips and masks.
 
 use crate::{Fill, PathId};
 
@@ -45,27 +45,27 @@ pub enum Blend {
     Luminosity,
     /// The sum of the premultiplied channels, alpha too, up to 1.
     PlusLighter,
-    /// Neither.
+    /// Erases both the layer and the backdrop.
     Clear,
-    /// The layer alone.
+    /// Keeps only the layer.
     Source,
-    /// The backdrop alone.
+    /// Keeps only the backdrop.
     Destination,
     /// The backdrop over the layer.
     DestinationOver,
-    /// The layer, where the backdrop is.
+    /// Keeps the part of the layer that overlaps the backdrop.
     SourceIn,
-    /// The backdrop, where the layer is.
+    /// Keeps the part of the backdrop that overlaps the layer.
     DestinationIn,
-    /// The layer, where the backdrop is not.
+    /// Keeps the part of the layer that is outside the backdrop.
     SourceOut,
-    /// The backdrop, where the layer is not.
+    /// Keeps the part of the backdrop that is outside the layer.
     DestinationOut,
-    /// The layer over the backdrop, where the backdrop is.
+    /// Draws the layer over the backdrop, and keeps only the backdrop's area.
     SourceAtop,
-    /// The backdrop over the layer, where the layer is.
+    /// Draws the backdrop over the layer, and keeps only the layer's area.
     DestinationAtop,
-    /// Each where the other is not.
+    /// Keeps the parts of each that do not overlap the other.
     Xor,
 }
 
@@ -84,6 +84,7 @@ pub struct PorterDuff {
 
 impl Blend {
     /// The operator that this mode stands for, if it is [`Blend::Clear`] or a later one.
+    #[doc(hidden)]
     pub fn porter_duff(self) -> Option<PorterDuff> {
         let [source_alone, source_in_both, destination_alone, destination_in_both] = match self {
             Self::Clear => [false, false, false, false],
@@ -103,18 +104,19 @@ impl Blend {
     }
 
     /// Whether it erases the backdrop where the layer is transparent.
+    #[doc(hidden)]
     pub fn is_unbounded(self) -> bool {
         self.porter_duff().is_some_and(|operator| !operator.destination_alone)
     }
 }
 
-/// Which part of a mask's pixels says how much shows through.
+/// Which value of a mask's pixels sets the opacity of the masked content.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Mask {
     /// Alpha.
     Alpha,
-    /// Alpha times the luminance of the sRGB channels as they are.
+    /// Alpha times the luminance, computed directly from the sRGB channels.
     Luminance,
     /// Alpha times the luminance in linear light.
     LinearLuminance,
@@ -123,11 +125,11 @@ pub enum Mask {
 /// A group that starts transparent and is composited as a whole.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Layer {
-    /// From 0 to 1.
+    /// The opacity of the whole group, from 0 to 1.
     pub opacity: f32,
-    /// How it combines with what is beneath.
+    /// How the group combines with what is beneath it.
     pub blend: Blend,
-    /// It shows only inside this path, under the transform that is current when the layer is pushed.
+    /// A clip path. It is placed by the transform that is current when the layer is pushed.
     pub clip: Option<(PathId, Fill)>,
 }
 

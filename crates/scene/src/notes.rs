@@ -1,35 +1,14 @@
 //! What a scene notes of each draw as it is added, so that the engines need not search for it on every frame: which
 //! outlines are repeated, and which opaque shapes are the largest.
 
-use crate::encoding::{Brush, Draw, Encoding, Shape};
+use crate::command::{Brush, Draw, Occluder, Repeat, Shape};
+use crate::scene::Encoding;
 use kurbo::Rect;
 
 /// How many of a path's most recent [`Repeat`]s a new draw is compared with.
 const RECENT_REPEATS: usize = 6;
 /// How many [`Occluder`]s a scene keeps.
 const MOST_OCCLUDERS: usize = 8;
-
-/// Draws of one path with one style, whose transforms differ only in their translation.
-#[derive(Clone, Copy, Debug)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct Repeat {
-    /// The first of them.
-    pub shape: Shape,
-    /// How many there are.
-    pub count: u32,
-    /// The path's previous repeat, which has another style or scale.
-    previous: Option<u32>,
-}
-
-/// A large, opaque, star-shaped fill, which may hide what is drawn before it.
-#[derive(Clone, Copy, Debug)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct Occluder {
-    /// The index of its [`Command::Draw`](crate::encoding::Command::Draw).
-    pub command: u32,
-    /// The area of its bounds.
-    area: f64,
-}
 
 impl Encoding {
     /// Counts a draw of `shape`, and returns the index of its [`Repeat`]. The first draw of a path belongs to none.

@@ -2,17 +2,12 @@
 
 use crate::Error;
 use crate::bounds::enclosing;
-use crate::overlap::{Retracing, is_star_shaped};
 use kurbo::{CubicBez, Line, PathEl, PathSeg, Point, QuadBez, Rect};
 use std::ops::Range;
 use std::sync::OnceLock;
 
 /// Spare points after the last path's; see [`Paths::points`].
 const TRAILING: usize = 2;
-
-/// A path that [`Scene::add_path`](crate::Scene::add_path) has stored, to be drawn any number of times in that scene.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct PathId(pub(crate) u32);
 
 /// The outlines of a scene.
 #[derive(Clone, Debug)]
@@ -49,6 +44,15 @@ pub struct PathRecord {
     pub(crate) is_drawn: bool,
     /// An index into [`Encoding::repeats`](crate::encoding::Encoding::repeats).
     pub(crate) latest_repeat: Option<u32>,
+}
+
+/// Whether a path draws some stretch more than once.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Retracing {
+    /// Twice in the same direction. Passes in opposite directions cancel in a fill.
+    pub fill: bool,
+    /// Twice in either direction.
+    pub stroke: bool,
 }
 
 /// A [`Verb::Move`], at least one segment, and a last line back to the start that the stroke of an open contour skips.
@@ -163,7 +167,7 @@ impl Paths {
 
     /// Stores a finite rectangle, as [`Self::add`] would store its path.
     #[inline]
-    pub(crate) fn add_rectangle(&mut self, Rect { x0, y0, x1, y1 }: Rect) -> Result<PathId, Error> {
+    pub(crate) fn add_rectangle(&mut self, Rect { x0, y0, x1, y1 }: Rect) -> Result<u32, Error> {
         const VERBS: [Verb; 5] = [Verb::Move, Verb::Line, Verb::Line, Verb::Line, Verb::Line];
         let (first_contour, first_verb) = (self.contours.len() as u32, self.verbs.len() as u32);
         let first_point = self.points.len() - TRAILING;
@@ -183,11 +187,11 @@ impl Paths {
             is_drawn: false,
             latest_repeat: None,
         });
-        Ok(PathId(self.records.len() as u32 - 1))
+        Ok(self.records.len() as u32 - 1)
     }
 
-    /// Stores a path, or on an error stores nothing.
-    pub(crate) fn add(&mut self, elements: impl IntoIterator<Item = PathEl>) -> Result<PathId, Error> {
+    /// Stores a path and returns its index. On an error it stores nothing.
+    pub(crate) fn add(&mut self, elements: impl IntoIterator<Item = PathEl>) -> Result<u32, Error> {
         let (contours, verbs, points) = (self.contours.len(), self.verbs.len(), self.points.len() - TRAILING);
         self.points.truncate(points);
         let result = PathWriter::new(self).write(elements);
@@ -222,7 +226,7 @@ impl<'a> PathWriter<'a> {
         Self { paths, start: origin, current: origin, open: None, moved: false, bounds, longest_curve_squared: 0.0 }
     }
 
-    fn write(mut self, elements: impl IntoIterator<Item = PathEl>) -> Result<PathId, Error> {
+    fn write(mut self, elements: impl IntoIterator<Item = PathEl>) -> Result<u32, Error> {
         let (first_contour, first_point) = (self.paths.contours.len(), self.paths.points.len());
         for (element, item) in elements.into_iter().enumerate() {
             let checked = |p: Point| p.is_finite().then_some(p).ok_or(Error::Coordinate { element, x: p.x, y: p.y });
@@ -261,7 +265,7 @@ impl<'a> PathWriter<'a> {
             is_drawn: false,
             latest_repeat: None,
         });
-        Ok(PathId(records.len() as u32 - 1))
+        Ok(records.len() as u32 - 1)
     }
 
     #[inline(always)]
@@ -302,4 +306,23 @@ fn is_rectangle(points: &[[f64; 2]]) -> bool {
     let [a, b, c, d, rest @ ..] = points else { return false };
     let (across, down) = ([c[0], a[1]], [a[0], c[1]]);
     rest.iter().all(|point| point == a) && ((*b, *d) == (across, down) || (*b, *d) == (down, across))
+}
+
+/// Whether a closed polygon goes exactly once round the centre of `bounds` and never turns back on the way.
+///
+/// Such a polygon does not cross itself. Neither does a contour that has it as its control polygon, since a ray meets a
+/// Bézier curve no more often than it meets the curve's control polygon.
+fn is_star_shaped(polygon: &[[f64; 2]], bounds: Rect) -> bool {
+    let centre = bounds.center();
+    let (mut turns_left, mut turns_right, mut crossings) = (false, false, 0);
+    for [from, to] in polygon.array_windows() {
+        let (from, to) = (Point::new(from[0], from[1]) - centre, Point::new(to[0], to[1]) - centre);
+        let turn = from.cross(to);
+        // An edge through the centre has no direction round it, and neither has one that overflows.
+        let is_undecided = turn.is_nan() | (turn == 0.0) & (from.dot(to) <= 0.0);
+        turns_left |= (turn < 0.0) | is_undecided;
+        turns_right |= (turn > 0.0) | is_undecided;
+        crossings += u32::from((from.y < 0.0) != (to.y < 0.0));
+    }
+    turns_left != turns_right && crossings == 2
 }

@@ -3,7 +3,7 @@
 use kurbo::{Point, Rect};
 use std::ops::Range;
 
-/// Why coordinates do not make a batch of polygons.
+/// Why some coordinates could not be made into polygons.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[allow(missing_docs)]
 pub enum PolygonError {
@@ -15,11 +15,11 @@ pub enum PolygonError {
     Offsets { item: usize, level: usize, start: i64, end: i64, limit: usize },
 }
 
-/// A list of items, each of which makes one mask.
+/// A list of geometries, called items. Each item makes one mask.
 ///
-/// An item is the union of its parts. A part is what lies inside its first ring and inside none of the others, which
-/// are its holes. Rings may wind either way, cross themselves and each other, and repeat their first point or not.
-/// An item may also have lines and points, which have no area. Every coordinate is finite.
+/// An item is the union of its parts. A part has an outer ring, called its shell, and any number of holes. Rings may
+/// wind either way, may cross themselves and each other, and need not repeat their first point. An item may also have
+/// lines and points, which have no area. Every coordinate is finite.
 ///
 /// ```
 /// let mut polygons = drypoint_scene::Polygons::new();
@@ -75,9 +75,9 @@ struct ItemRecord {
 pub struct Ring<'a> {
     /// The corners, in order.
     pub points: &'a [Point],
-    /// The box round the corners. With none, it is inside out and overlaps nothing.
+    /// The bounding box of the points. If there are none, its minimum exceeds its maximum, so it overlaps nothing.
     pub bounds: Rect,
-    /// Whether it is cut out of the last ring before it that is not a hole.
+    /// True if this is a hole in the most recent shell.
     pub is_hole: bool,
 }
 
@@ -95,7 +95,7 @@ impl Polygons {
         Self::read_ragged(points, offsets, [Role::Shell, Role::Hole])
     }
 
-    /// As [`Self::from_ragged`], but `offsets[0]` divides `points` into lines. A line of one point is a point.
+    /// Like [`Self::from_ragged`], but `offsets[0]` divides `points` into lines. A line of one point is a point.
     pub fn from_ragged_lines(points: &[[f64; 2]], offsets: &[&[i64]]) -> Result<Self, PolygonError> {
         Self::read_ragged(points, offsets, [Role::Line; 2])
     }
@@ -129,7 +129,7 @@ impl Polygons {
         Ok(polygons)
     }
 
-    /// Starts an item. It joins the batch at [`ItemBuilder::finish`].
+    /// Starts a new item. It is added when [`ItemBuilder::finish`] is called.
     pub fn item(&mut self) -> ItemBuilder<'_> {
         ItemBuilder { polygons: self }
     }
@@ -151,7 +151,7 @@ impl Polygons {
         item.finish_as(Kind::Mosaic)
     }
 
-    /// Makes room for this many more points.
+    /// Reserves memory for `count` more points.
     pub fn reserve_points(&mut self, count: usize) {
         self.points.reserve(count);
     }
@@ -191,7 +191,8 @@ impl Polygons {
         self.points.len()
     }
 
-    /// The box round an item's shells and lines, if it has any points. Panics if there is no such item.
+    /// Returns the bounding box of an item's shells and lines, or `None` if it has no points. Panics if there is no
+    /// such item.
     pub fn bounds(&self, item: usize) -> Option<Rect> {
         let outer = self.records(item).filter(|record| record.role != Role::Hole && !record.points.is_empty());
         outer.map(|record| record.bounds).reduce(|a, b| a.union(b))
@@ -202,7 +203,7 @@ impl Polygons {
         self.select_or_empty(items.into_iter().map(Some))
     }
 
-    /// As [`Self::select`], with an empty item for each `None`.
+    /// Like [`Self::select`], with an empty item for each `None`.
     pub fn select_or_empty(&self, items: impl IntoIterator<Item = Option<usize>>) -> Self {
         let mut copy = Self::new();
         for item in items {
@@ -231,13 +232,13 @@ impl Polygons {
     }
 }
 
-/// An item under construction. Dropped unfinished, it leaves the batch as it was.
+/// Builds one item. If it is dropped before it is finished, nothing is added.
 pub struct ItemBuilder<'a> {
     polygons: &'a mut Polygons,
 }
 
 impl ItemBuilder<'_> {
-    /// Starts a part.
+    /// Starts a new part with this outer ring.
     pub fn shell(&mut self, points: impl IntoIterator<Item: Into<Point>>) {
         self.ring(points, false);
     }

@@ -1,21 +1,26 @@
-//! Building a scene.
+//! What a scene stores. The methods that add to it are in `draw`, `arrays`, `effects` and `append`.
+//!
+//! Patterns and filters contain other scenes, so all the types in that cycle are defined here together.
 
-use crate::bounds::enclosing;
-use crate::encoding::{
-    Brush, Command, Composite, Draw, EVERYWHERE, Encoding, Filtered, LayerRecord, Shape, Source, Texture,
-};
-use crate::error::{self, Error};
-use crate::filter::{Filter, Primitive};
-use crate::{Blend, Fill, Gradient, Layer, Mask, Paint, PathId, Stroke, Style};
-use kurbo::{Affine, Circle, PathEl, Point, Rect};
+use crate::bounds::transformed_bounds;
+use crate::command::{Command, Composite, EVERYWHERE, LayerRecord, Occluder, Repeat, Shape};
+use crate::index::LazyIndex;
+use crate::path::Paths;
+use crate::path_id::PathIds;
+use crate::{Gradient, Image, Stroke};
+use filtra_types::Filter;
+use kurbo::{Affine, Rect, Size};
 use std::sync::Arc;
 
-/// A list of things to draw, from the back to the front.
+/// A list of shapes to draw, in order from back to front. Build it once, then draw it under any [`View`](crate::View).
 #[derive(Clone, Debug, Default)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Scene {
     pub(crate) encoding: Encoding,
     pub(crate) transform: Affine,
+    /// A scene that is read back is a new scene, so it accepts no earlier [`PathId`](crate::PathId).
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub(crate) path_ids: PathIds,
     /// Holds what has been drawn in the innermost open layer, or in the scene if none is open.
     pub(crate) content: Option<Rect>,
     pub(crate) open: Vec<OpenLayer>,
@@ -28,407 +33,178 @@ pub struct Scene {
 #[derive(Clone, Debug)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct OpenLayer {
-    index: u32,
+    pub index: u32,
     /// The place of its `Push` among the commands.
-    command: usize,
+    pub command: usize,
     /// The parent's [`Scene::content`].
-    outer_content: Option<Rect>,
+    pub outer_content: Option<Rect>,
 }
 
-impl Scene {
-    /// How deep scenes may lie inside one another's patterns and filters. Drawing recurses once for each level.
-    pub const MAX_NESTING: usize = 100;
+/// A paint that repeats a scene as tiles. The tile is drawn at the resolution of each view, so it stays sharp.
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Pattern {
+    /// The content of a tile. It is clipped to the rectangle from the origin to `size`.
+    pub tile: Arc<Scene>,
+    /// The size of a tile, which is also the distance between tiles.
+    pub size: Size,
+    /// From the pattern's space to the path's.
+    pub transform: Affine,
+}
 
-    /// An empty scene.
-    pub fn new() -> Self {
-        Self::default()
+impl Pattern {
+    /// A pattern with a tile at the origin.
+    pub fn new(tile: impl Into<Arc<Scene>>, size: impl Into<Size>) -> Self {
+        Self { tile: tile.into(), size: size.into(), transform: Affine::IDENTITY }
     }
 
-    /// The transform from the space of what is drawn next to the scene's.
+    /// Sets the transform from the pattern's space to the path's.
+    pub fn with_transform(self, transform: Affine) -> Self {
+        Self { transform, ..self }
+    }
+}
+
+/// All of a scene. [`Scene::encoding`] gives it once every layer is closed.
+#[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Encoding {
+    /// What to do, in order.
+    pub commands: Vec<Command>,
+    /// For each command, the verbs that it and all before it draw: a measure by which to share out work.
+    pub work: Vec<u64>,
+    /// The outlines.
+    pub paths: Paths,
+    /// From a path's space to the scene's.
+    pub transforms: Vec<Affine>,
+    /// Pens, each with no dashes or with an even count of them.
+    pub strokes: Vec<Stroke>,
+    /// Gradients whose transform leads to the scene's space, with stops from exactly 0 to exactly 1.
+    pub gradients: Vec<Gradient>,
+    /// Paints that become pixels once the view is known.
+    pub textures: Vec<Texture>,
+    /// Layers in the order in which they are pushed, so each comes after its parent.
+    pub layers: Vec<LayerRecord>,
+    /// No more layers than this are open at once.
+    pub depth: usize,
+    /// Outlines that are drawn more than once.
+    pub repeats: Vec<Repeat>,
+    /// The few largest opaque shapes.
+    pub occluders: Vec<Occluder>,
+    /// How many pixels a pen that is widened to [`Stroke::narrowest_pixels`] can reach beyond any bounds in the scene.
+    pub pixel_reach: f64,
+    /// Holds every draw, before any clip or mask cuts it.
+    pub(crate) extent: Option<Rect>,
+    #[cfg_attr(feature = "serde", serde(skip))]
+    pub(crate) index: LazyIndex,
+}
+
+/// One use of a paint that is read from pixels.
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Texture {
+    /// Where the pixels come from. Its transform leads to the scene's space.
+    pub source: Source,
+    /// Holds all that is painted with it, in the scene's space.
+    pub bounds: Rect,
+    /// The innermost open layer.
+    pub layer: Option<u32>,
+    /// The index of the command that paints with it.
+    pub command: u32,
+}
+
+/// What a [`Texture`] shows.
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub enum Source {
+    /// An image that is not empty.
+    Image(Image),
+    /// A pattern whose tile is not empty.
+    Pattern(Pattern),
+    /// A scene seen through filters.
+    Filtered(Filtered),
+}
+
+impl Source {
+    /// From the texture's own space to the scene's.
     pub fn transform(&self) -> Affine {
-        self.transform
-    }
-
-    /// Replaces the transform for all that follows: paths, pens, paints and clips. Layers do not restore it.
-    pub fn set_transform(&mut self, transform: Affine) -> Result<(), Error> {
-        error::finite("a transform", transform.as_coeffs())?;
-        self.transform = transform;
-        Ok(())
-    }
-
-    /// Stores a path, to be used any number of times. One that starts without a move starts at the origin.
-    pub fn add_path(&mut self, elements: impl IntoIterator<Item = PathEl>) -> Result<PathId, Error> {
-        self.encoding.paths.add(elements)
-    }
-
-    /// Fills `outline` by the non-zero rule.
-    pub fn fill(&mut self, outline: impl Outline, paint: impl Into<Paint>) -> Result<(), Error> {
-        self.draw(outline, Fill::NON_ZERO, paint)
-    }
-
-    /// Strokes `outline`.
-    pub fn stroke(&mut self, outline: impl Outline, stroke: Stroke, paint: impl Into<Paint>) -> Result<(), Error> {
-        self.draw(outline, stroke, paint)
-    }
-
-    /// Draws `outline` with any [`Fill`] or [`Stroke`].
-    #[inline]
-    pub fn draw(
-        &mut self,
-        outline: impl Outline,
-        style: impl Into<Style>,
-        paint: impl Into<Paint>,
-    ) -> Result<(), Error> {
-        let shape = match (outline.as_circle(), style.into()) {
-            (Some(circle), Style::Fill(fill)) => self.disc(circle, fill)?,
-            (_, style) => {
-                let path = outline.add_to(self)?;
-                self.shape(path, style)?
-            }
-        };
-        self.paint(shape, paint.into())
-    }
-
-    /// A filled circle, as a transform of the unit circle. That takes little memory, and equal circles become repeats.
-    fn disc(&mut self, circle: Circle, fill: Fill) -> Result<Shape, Error> {
-        let Circle { center, radius } = circle;
-        let transform = self.transform * Affine::new([radius, 0.0, 0.0, radius, center.x, center.y]);
-        if !transform.is_finite() {
-            let path = circle.add_to(self)?;
-            return self.shape(path, fill.into());
-        }
-        let path = match self.unit_circle {
-            Some(path) => path,
-            None => Circle::new(Point::ORIGIN, 1.0).add_to(self)?.0,
-        };
-        self.unit_circle = Some(path);
-        Ok(Shape { path, transform: push_unless_last(&mut self.encoding.transforms, transform), stroke: None, fill })
-    }
-
-    /// Draws `content` apart, at the resolution of the view, passes it through `filters` in turn, and paints the
-    /// result. The scenes of `feImage` primitives have their origin at the corner of their subregion.
-    pub fn draw_filtered(
-        &mut self,
-        content: impl Into<Arc<Scene>>,
-        filters: Vec<Filter<Arc<Scene>>>,
-    ) -> Result<(), Error> {
-        let content = content.into();
-        self.adopt(&content)?;
-        let mut region: Option<Rect> = None;
-        for filter in &filters {
-            let [x, y, width, height] =
-                [filter.region.x, filter.region.y, filter.region.width, filter.region.height].map(f64::from);
-            error::finite("the corner of a filter's region", [x, y])?;
-            error::length("the size of a filter's region", [width, height])?;
-            region = union(region, Some(Rect::new(x, y, x + width, y + height)));
-            for node in filter.nodes() {
-                if let Primitive::Image(scene) = &node.primitive {
-                    self.adopt(scene)?;
-                }
-            }
-        }
-        let Some(region) = region.or(content.bounds()) else { return Ok(()) };
-        let bounds = self.transform.transform_rect_bbox(region);
-        self.add_filtered(Source::Filtered(Filtered { content, filters, region, transform: self.transform }), bounds)
-    }
-
-    /// Opens a layer: what follows is drawn apart, and composited as a whole by [`Scene::pop_layer`].
-    pub fn push_layer(&mut self, layer: Layer) -> Result<(), Error> {
-        error::fraction("a layer's opacity", [layer.opacity])?;
-        let clip = layer.clip.map(|(path, fill)| self.shape(path, fill.into())).transpose()?;
-        self.push(Composite::Over { opacity: layer.opacity, blend: layer.blend, clip }, false)
-    }
-
-    /// Opens a layer that shows only inside `outline`.
-    pub fn push_clip(&mut self, outline: impl Outline, fill: Fill) -> Result<(), Error> {
-        let path = outline.add_to(self)?;
-        self.push_layer(Layer::new().with_clip(path, fill))
-    }
-
-    /// Opens a clip that does not isolate what it holds: blend modes inside it act on what was drawn before it, as they
-    /// do on an HTML canvas and in PDF. Close it with [`Scene::pop_layer`].
-    pub fn push_non_isolating_clip(&mut self, outline: impl Outline, fill: Fill) -> Result<(), Error> {
-        let path = outline.add_to(self)?;
-        let clip = Some(self.shape(path, fill.into())?);
-        self.push(Composite::Over { opacity: 1.0, blend: Blend::Normal, clip }, true)
-    }
-
-    /// Opens a mask inside a layer. At [`Scene::pop_layer`], it multiplies all that the layer holds so far.
-    pub fn push_mask(&mut self, mask: Mask) -> Result<(), Error> {
-        let parent = self.layer().ok_or(Error::NoOpenLayer("push_mask"))?;
-        // A mask must not fade what was drawn before its layer, so that layer is always isolated.
-        self.encoding.layers[parent as usize].shares_backdrop = false;
-        self.push(Composite::Mask(mask), false)
-    }
-
-    /// Closes the innermost layer, clip or mask.
-    pub fn pop_layer(&mut self) -> Result<(), Error> {
-        let open = self.open.pop().ok_or(Error::NoOpenLayer("pop_layer"))?;
-        let (content, mut verbs) = (self.content, 0);
-        let bounds = match self.encoding.layers[open.index as usize].composite {
-            Composite::Mask(_) => {
-                self.content = intersection(open.outer_content, content);
-                EVERYWHERE
-            }
-            Composite::Over { clip: Some(clip), .. } => {
-                self.content = union(open.outer_content, intersection(content, Some(self.encoding.bounds(&clip))));
-                verbs = self.encoding.paths.verb_count(clip.path);
-                content.unwrap_or_default()
-            }
-            Composite::Over { opacity, blend, clip: None } => {
-                self.content = union(open.outer_content, content);
-                if blend == Blend::Normal && self.fold_layer(&open, opacity) {
-                    return Ok(());
-                }
-                content.unwrap_or_default()
-            }
-        };
-        let layer = &mut self.encoding.layers[open.index as usize];
-        // Without a blend mode inside, a clip gives the same picture whether it isolates or not.
-        layer.shares_backdrop &= layer.isolates;
-        let is_unbounded = matches!(layer.composite, Composite::Over { blend, .. } if blend.is_unbounded());
-        layer.bounds = if is_unbounded || layer.shares_backdrop { EVERYWHERE } else { bounds };
-        if let Some(parent) = layer.parent.filter(|_| layer.shares_backdrop) {
-            self.encoding.layers[parent as usize].isolates = true;
-        }
-        self.command(Command::Pop(open.index), verbs)
-    }
-
-    /// A rectangle that holds all that the scene draws, though not the smallest; `None` if it draws nothing.
-    pub fn bounds(&self) -> Option<Rect> {
-        self.open.iter().fold(self.content, |bounds, open| union(bounds, open.outer_content))
-    }
-
-    /// How deep scenes lie inside this one's patterns and filters. It is 0 if there are none.
-    pub fn nesting(&self) -> usize {
-        self.nesting
-    }
-
-    /// How many points its paths have together, which measures the memory that they take.
-    pub fn point_count(&self) -> usize {
-        self.encoding.paths.points.len()
-    }
-
-    /// The scene as the engines read it. It is an error if a layer is still open.
-    pub fn encoding(&self) -> Result<&Encoding, Error> {
-        match self.open.len() {
-            0 => Ok(&self.encoding),
-            open => Err(Error::OpenLayers(open)),
+        match self {
+            Self::Image(image) => image.transform,
+            Self::Pattern(pattern) => pattern.transform,
+            Self::Filtered(filtered) => filtered.transform,
         }
     }
+}
 
-    /// Checks a scene that is to be part of this one's paint.
-    fn adopt(&mut self, inner: &Self) -> Result<(), Error> {
-        inner.encoding()?;
-        if inner.nesting == Self::MAX_NESTING {
-            return Err(Error::Nesting);
-        }
-        self.nesting = self.nesting.max(inner.nesting + 1);
-        Ok(())
+/// A scene that is drawn apart at the resolution of the view, then filtered.
+#[derive(Clone, Debug)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Filtered {
+    /// The source graphic.
+    pub content: Arc<Scene>,
+    /// Applied in turn.
+    pub filters: Vec<Filter<Arc<Scene>>>,
+    /// The union of the filters' regions.
+    pub region: Rect,
+    /// From the space of the content, the filters and the region to the scene's.
+    pub transform: Affine,
+}
+
+impl Encoding {
+    /// Empties every array, and keeps its memory.
+    pub(crate) fn clear(&mut self) {
+        self.commands.clear();
+        self.work.clear();
+        self.paths.clear();
+        self.transforms.clear();
+        self.strokes.clear();
+        self.gradients.clear();
+        self.textures.clear();
+        self.layers.clear();
+        self.repeats.clear();
+        self.occluders.clear();
+        self.depth = 0;
+        self.pixel_reach = 0.0;
+        self.extent = None;
+        self.index.invalidate();
     }
 
-    #[inline]
-    fn layer(&self) -> Option<u32> {
-        self.open.last().map(|open| open.index)
-    }
-
+    /// Holds all that `shape` covers, in its path's space, unless its fill is inverted.
     #[inline(always)]
-    pub(crate) fn shape(&mut self, PathId(path): PathId, style: Style) -> Result<Shape, Error> {
-        if path as usize >= self.encoding.paths.records.len() {
-            return Err(Error::UnknownPath);
-        }
-        let (fill, stroke) = match style {
-            Style::Fill(fill) => (fill, None),
-            Style::Stroke(stroke) => {
-                let fill = Fill::NON_ZERO.with_antialias(stroke.antialias);
-                let stroke = stroke.normalized()?;
-                let pixel_reach = stroke.narrowest_pixels() * stroke.reach_per_width();
-                self.encoding.pixel_reach = self.encoding.pixel_reach.max(pixel_reach);
-                (fill, Some(push_unless_last(&mut self.encoding.strokes, stroke)))
-            }
-        };
-        Ok(Shape { path, transform: push_unless_last(&mut self.encoding.transforms, self.transform), stroke, fill })
+    pub fn local_bounds(&self, shape: &Shape) -> Rect {
+        let reach = shape.stroke.map_or(0.0, |stroke| self.strokes[stroke as usize].reach());
+        self.paths.records[shape.path as usize].bounds.inflate(reach, reach)
     }
 
+    /// Holds all that `shape` covers, in the scene's space.
     #[inline(always)]
-    fn paint(&mut self, shape: Shape, paint: Paint) -> Result<(), Error> {
-        let bounds = self.encoding.bounds(&shape);
-        match paint {
-            Paint::Solid(color) if color.validate().is_ok() => self.add_draw(shape, Brush::Solid(color), 1.0, bounds),
-            paint => self.paint_any(shape, paint, bounds),
+    pub fn bounds(&self, shape: &Shape) -> Rect {
+        if shape.fill.inverted {
+            return EVERYWHERE;
         }
+        transformed_bounds(self.transforms[shape.transform as usize], self.local_bounds(shape))
     }
 
-    fn paint_any(&mut self, shape: Shape, paint: Paint, bounds: Rect) -> Result<(), Error> {
-        let brush = match paint {
-            Paint::Solid(color) => color.validate().map(|()| Brush::Solid(color))?,
-            Paint::Gradient(gradient) => {
-                let gradient = gradient.normalized()?;
-                gradient.solid_color().map(Brush::Solid).unwrap_or_else(|| {
-                    let transform = self.transform * gradient.transform;
-                    self.gradient(gradient.with_transform(transform))
-                })
-            }
-            Paint::Image(image) => {
-                error::finite("an image's transform", image.transform.as_coeffs())?;
-                if image.pixels.pixels().is_empty() {
-                    return Ok(());
+    /// Sets `found` to the indices, in order, of the commands that can affect anything in `area` of the scene's space.
+    ///
+    /// Returns false if the caller should read all commands instead, because that is as fast.
+    pub fn commands_near(&self, area: Rect, found: &mut Vec<u32>) -> bool {
+        let bounds = self.commands.iter().map(|command| self.command_bounds(command));
+        self.extent.is_some_and(|extent| self.index.search(bounds, extent, area, found))
+    }
+
+    /// Holds all that `command` can affect. The start and the end of a layer have the same bounds.
+    fn command_bounds(&self, command: &Command) -> Rect {
+        match *command {
+            Command::Draw(ref draw) => self.bounds(&draw.shape),
+            Command::Filtered(texture) => self.textures[texture as usize].bounds,
+            Command::Push(layer) | Command::Pop(layer) => {
+                // A mask acts on all of the layer that holds it.
+                let mut layer = &self.layers[layer as usize];
+                while let (Composite::Mask(_), Some(parent)) = (layer.composite, layer.parent) {
+                    layer = &self.layers[parent as usize];
                 }
-                let transform = self.transform * image.transform;
-                Brush::Texture(self.texture(Source::Image(image.with_transform(transform)), bounds))
+                layer.bounds
             }
-            Paint::Pattern(pattern) => {
-                error::finite("a pattern's transform", pattern.transform.as_coeffs())?;
-                error::length("the size of a pattern's tile", [pattern.size.width, pattern.size.height])?;
-                self.adopt(&pattern.tile)?;
-                if pattern.tile.bounds().is_none() || pattern.size.is_zero_area() {
-                    return Ok(());
-                }
-                let transform = self.transform * pattern.transform;
-                Brush::Texture(self.texture(Source::Pattern(pattern.with_transform(transform)), bounds))
-            }
-        };
-        self.add_draw(shape, brush, 1.0, bounds)
-    }
-
-    /// `bounds` are those of `shape`.
-    #[inline(always)]
-    pub(crate) fn add_draw(&mut self, shape: Shape, brush: Brush, opacity: f32, bounds: Rect) -> Result<(), Error> {
-        let verbs = self.encoding.paths.verb_count(shape.path);
-        if verbs > 0 || shape.fill.inverted {
-            let draw = Draw { shape, brush, opacity, layer: self.layer(), repeat: self.encoding.note_repeat(&shape) };
-            self.encoding.note_occluder(&draw, bounds);
-            self.command(Command::Draw(draw), verbs)?;
-            self.cover(bounds);
         }
-        Ok(())
     }
-
-    pub(crate) fn add_filtered(&mut self, source: Source, bounds: Rect) -> Result<(), Error> {
-        let texture = self.texture(source, bounds);
-        self.command(Command::Filtered(texture), 0)?;
-        self.cover(bounds);
-        Ok(())
-    }
-
-    /// Records that something has been drawn within `bounds`.
-    #[inline]
-    fn cover(&mut self, bounds: Rect) {
-        self.content = union(self.content, Some(bounds));
-        self.encoding.extent = union(self.encoding.extent, Some(bounds));
-    }
-
-    /// Stores a normalized gradient whose transform leads to the scene's space.
-    pub(crate) fn gradient(&mut self, gradient: Gradient) -> Brush {
-        Brush::Gradient(push_unless_last(&mut self.encoding.gradients, gradient))
-    }
-
-    /// Stores a texture for the next command.
-    pub(crate) fn texture(&mut self, source: Source, bounds: Rect) -> u32 {
-        let command = self.encoding.commands.len() as u32;
-        self.encoding.textures.push(Texture { source, bounds, layer: self.layer(), command });
-        self.encoding.textures.len() as u32 - 1
-    }
-
-    #[inline]
-    fn command(&mut self, command: Command, verbs: u64) -> Result<(), Error> {
-        let Encoding { commands, work, index, .. } = &mut self.encoding;
-        index.invalidate();
-        if commands.len() >= u32::MAX as usize {
-            return Err(Error::TooLarge);
-        }
-        commands.push(command);
-        work.push(work.last().unwrap_or(&0) + verbs);
-        Ok(())
-    }
-
-    pub(crate) fn push(&mut self, composite: Composite, shares_backdrop: bool) -> Result<(), Error> {
-        let (index, command, parent) = (self.encoding.layers.len() as u32, self.encoding.commands.len(), self.layer());
-        self.command(Command::Push(index), 0)?;
-        if let Some(parent) = parent {
-            let is_plain = matches!(composite, Composite::Over { blend: Blend::Normal, .. });
-            self.encoding.layers[parent as usize].isolates |= !is_plain;
-        }
-        self.encoding.layers.push(LayerRecord {
-            parent,
-            composite,
-            bounds: Rect::ZERO,
-            isolates: false,
-            shares_backdrop,
-        });
-        self.open.push(OpenLayer { index, command, outer_content: self.content.take() });
-        self.encoding.depth = self.encoding.depth.max(self.open.len());
-        Ok(())
-    }
-
-    /// If the layer being closed holds a single draw, replaces it by that draw with the layer's opacity.
-    fn fold_layer(&mut self, open: &OpenLayer, opacity: f32) -> bool {
-        let layer = self.layer();
-        let Encoding { commands, work, layers, textures, occluders, .. } = &mut self.encoding;
-        let [Command::Push(_), Command::Draw(draw)] = &mut commands[open.command..] else { return false };
-        (draw.opacity, draw.layer) = (draw.opacity * opacity, layer);
-        for texture in textures.iter_mut().rev().take_while(|texture| texture.layer == Some(open.index)) {
-            (texture.layer, texture.command) = (layer, open.command as u32);
-        }
-        occluders.retain(|occluder| (occluder.command as usize) < open.command);
-        commands.remove(open.command);
-        work.remove(open.command);
-        layers.pop();
-        true
-    }
-}
-
-/// Something to fill, stroke or clip by: a reference to any [`kurbo::Shape`], or a [`PathId`].
-pub trait Outline {
-    /// Stores the outline in `scene`, if it is not there yet.
-    fn add_to(self, scene: &mut Scene) -> Result<PathId, Error>;
-
-    /// The circle that it is, if it is one.
-    fn as_circle(&self) -> Option<Circle> {
-        None
-    }
-}
-
-impl Outline for PathId {
-    fn add_to(self, _: &mut Scene) -> Result<PathId, Error> {
-        Ok(self)
-    }
-}
-
-impl<S: kurbo::Shape> Outline for &S {
-    fn as_circle(&self) -> Option<Circle> {
-        S::as_circle(self)
-    }
-
-    fn add_to(self, scene: &mut Scene) -> Result<PathId, Error> {
-        /// The error, over the shape's size, with which arcs become cubics: 0.1 px in a million.
-        const ARC_ERROR: f64 = 1e-7;
-
-        if let Some(elements) = self.as_path_slice() {
-            return scene.add_path(elements.iter().copied());
-        }
-        if let Some(rectangle) = self.as_rect().filter(Rect::is_finite) {
-            return scene.encoding.paths.add_rectangle(rectangle);
-        }
-        let bounds = self.bounding_box();
-        error::finite("a shape's coordinate", [bounds.x0, bounds.y0, bounds.x1, bounds.y1])?;
-        scene.add_path(self.path_elements((bounds.size().max_side() * ARC_ERROR).max(f64::MIN_POSITIVE)))
-    }
-}
-
-/// The index of `item` at the end of `items`. Runs of draws share a transform, a pen or a gradient this way.
-fn push_unless_last<T: PartialEq>(items: &mut Vec<T>, item: T) -> u32 {
-    if items.last() != Some(&item) {
-        items.push(item);
-    }
-    items.len() as u32 - 1
-}
-
-#[inline]
-fn union(a: Option<Rect>, b: Option<Rect>) -> Option<Rect> {
-    a.zip(b).map(|(a, b)| enclosing(a, b)).or(a).or(b)
-}
-
-fn intersection(a: Option<Rect>, b: Option<Rect>) -> Option<Rect> {
-    a.zip(b).filter(|(a, b)| a.overlaps(*b)).map(|(a, b)| a.intersect(b))
 }

@@ -7,10 +7,10 @@ use kurbo::Cap;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum FillRule {
-    /// All but zero.
+    /// A point is inside if its winding number is not zero.
     #[default]
     NonZero,
-    /// The odd ones.
+    /// A point is inside if its winding number is odd.
     EvenOdd,
 }
 
@@ -18,9 +18,9 @@ pub enum FillRule {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Fill {
-    /// What is inside the path.
+    /// The rule that decides which points are inside the path.
     pub rule: FillRule,
-    /// Cover all that is outside the path instead.
+    /// If true, everything outside the path is filled instead.
     pub inverted: bool,
     /// If false, a pixel is covered wholly if its centre is, and else not at all.
     pub antialias: bool,
@@ -32,7 +32,7 @@ impl Fill {
     /// The even-odd rule, anti-aliased.
     pub const EVEN_ODD: Self = Self { rule: FillRule::EvenOdd, ..Self::NON_ZERO };
 
-    /// Covers all that is outside the path instead.
+    /// Fills everything outside the path instead.
     pub const fn inverted(self) -> Self {
         Self { inverted: true, ..self }
     }
@@ -53,34 +53,35 @@ impl Default for Fill {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub enum Join {
-    /// A point; a bevel where that would pass the miter limit.
+    /// A sharp corner. It becomes a bevel if it would exceed the miter limit.
     #[default]
     Miter,
-    /// A point, cut off at the miter limit.
+    /// A sharp corner that is cut off at the miter limit.
     MiterClip,
-    /// An arc.
+    /// A rounded corner.
     Round,
     /// A straight line across the corner.
     Bevel,
 }
 
-/// How to stroke a path, as SVG defines it. Lengths are in the path's own units, so the pen is transformed with it.
+/// How to stroke a path, as SVG defines it. Lengths are in the path's own units, so they are transformed with the path.
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Stroke {
-    /// The full width of the pen. Zero draws nothing, unless there is a `min_pixel_width`.
+    /// The width of the stroke. A width of zero draws nothing, unless there is a `min_pixel_width`.
     pub width: f64,
-    /// The pen is at least this many pixels wide under any transform and view.
+    /// The stroke is drawn at least this many pixels wide, under any transform and view.
     pub min_pixel_width: f64,
     /// The shape of the ends of open contours and of dashes.
     pub cap: Cap,
     /// The shape of corners.
     pub join: Join,
-    /// The longest miter, in widths.
+    /// The greatest length of a miter, as a multiple of the width.
     pub miter_limit: f64,
-    /// Lengths that are drawn and skipped in turn. An odd count is repeated; none, or all zeros, is a solid line.
+    /// The lengths of dashes and gaps, alternately. A list of odd length is repeated to make it even. The line is solid
+    /// if the list is empty or all zeros.
     pub dashes: Vec<f64>,
-    /// How far into the dashes each contour starts.
+    /// How far into the dash pattern each subpath starts.
     pub dash_offset: f64,
     /// If false, a pixel is covered wholly if its centre is, and else not at all. A pen narrower than a pixel would then
     /// miss most centres, so it is drawn one pixel wide and that much fainter, as in browsers.
@@ -107,7 +108,7 @@ impl Stroke {
         Self::new(0.0).with_min_pixel_width(1.0)
     }
 
-    /// Sets the least width of the pen, in pixels.
+    /// Sets the minimum width of the stroke, in pixels.
     pub fn with_min_pixel_width(self, min_pixel_width: f64) -> Self {
         Self { min_pixel_width, ..self }
     }
@@ -122,12 +123,12 @@ impl Stroke {
         Self { join, ..self }
     }
 
-    /// Sets the longest miter, in widths.
+    /// Sets the greatest length of a miter, as a multiple of the width.
     pub fn with_miter_limit(self, miter_limit: f64) -> Self {
         Self { miter_limit, ..self }
     }
 
-    /// Sets the lengths that are drawn and skipped in turn, and how far into them each contour starts.
+    /// Sets how far into the dash pattern each subpath starts, and the alternating lengths of dashes and gaps.
     pub fn with_dashes(self, offset: f64, dashes: impl Into<Vec<f64>>) -> Self {
         Self { dashes: dashes.into(), dash_offset: offset, ..self }
     }
@@ -139,18 +140,21 @@ impl Stroke {
 
     /// The farthest that the stroke can be from its path, unless its pen is widened to [`Stroke::narrowest_pixels`].
     #[inline]
+    #[doc(hidden)]
     pub fn reach(&self) -> f64 {
         self.width * self.reach_per_width()
     }
 
     /// The width in pixels below which the pen is widened.
     #[inline]
+    #[doc(hidden)]
     pub fn narrowest_pixels(&self) -> f64 {
         if self.antialias || self.width == 0.0 { self.min_pixel_width } else { self.min_pixel_width.max(1.0) }
     }
 
     /// The farthest that the stroke can be from its path, in widths of the pen.
     #[inline]
+    #[doc(hidden)]
     pub fn reach_per_width(&self) -> f64 {
         let corner = match self.join {
             Join::Miter => self.miter_limit,

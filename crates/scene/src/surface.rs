@@ -46,7 +46,7 @@ impl Pixel for RgbaF32 {
     }
 }
 
-/// A picture that owns its pixels: rows from the top, with no padding. It may be empty.
+/// An image that owns its premultiplied pixels. Rows run from the top, with no padding. It may be empty.
 #[derive(Clone, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Surface<P = Rgba8> {
@@ -70,12 +70,12 @@ impl<P: Pixel> Surface<P> {
         Ok(Self { pixels, width, height })
     }
 
-    /// Pixels in a row.
+    /// The width in pixels.
     pub fn width(&self) -> u32 {
         self.width
     }
 
-    /// Rows.
+    /// The height in pixels.
     pub fn height(&self) -> u32 {
         self.height
     }
@@ -95,7 +95,7 @@ impl<P: Pixel> Surface<P> {
         &mut self.pixels
     }
 
-    /// Gives up the pixels.
+    /// Consumes the surface and returns its pixels.
     pub fn into_pixels(self) -> Vec<P> {
         self.pixels
     }
@@ -129,17 +129,17 @@ impl<'a, P: Pixel> SurfaceMut<'a, P> {
         }
     }
 
-    /// Pixels in a row.
+    /// The width in pixels.
     pub fn width(&self) -> u32 {
         self.width
     }
 
-    /// Rows.
+    /// The height in pixels.
     pub fn height(&self) -> u32 {
         self.height
     }
 
-    /// Pixels from the start of one row to the start of the next.
+    /// The distance in pixels from the start of one row to the start of the next.
     pub fn stride(&self) -> usize {
         self.stride
     }

@@ -7,8 +7,8 @@ use kurbo::Affine;
 /// How edges are smoothed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Antialias {
-    /// Each path covers a pixel by its exact area there, or by an estimate from samples where it overlaps itself. Shapes
-    /// that abut let a little of the background through.
+    /// A path's coverage of a pixel is its exact area there. Where the path overlaps itself, samples correct that area.
+    /// Adjacent shapes may show a faint seam.
     #[default]
     Area,
     /// Each pixel is the mean of 16 samples that are composited separately, so shapes that abut show no seam.
@@ -16,14 +16,14 @@ pub enum Antialias {
     /// Sample (i, j), for i and j below 4, is at `x = (4 i + [1, 3, 0, 2][j] + 0.5) / 16`, `y = (j + 0.5) / 4`.
     /// Paints are read once a pixel, at its centre.
     Seamless,
-    /// Each pixel is what covers its centre.
+    /// No anti-aliasing: each pixel takes the colour at its centre.
     None,
 }
 
-/// The place of a scene on a surface, and what lies beneath it.
+/// How a scene is placed on a surface: its transform, its background and its anti-aliasing.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct View {
-    /// From the scene's space to pixels.
+    /// The transform from the scene's coordinates to pixels.
     pub transform: Affine,
     /// The colour that the surface is cleared to, or `None` to draw over its pixels.
     pub background: Option<Color>,
@@ -52,12 +52,13 @@ impl View {
         Self { antialias, ..self }
     }
 
-    /// The window of this view whose first pixel is (`x`, `y`). Windows join without a visible edge.
+    /// Returns a view of the part of this one whose top left pixel is (`x`, `y`). Adjacent windows join without a seam.
     pub fn window(self, x: i64, y: i64) -> Self {
         Self { transform: self.transform.then_translate((-x as f64, -y as f64).into()), ..self }
     }
 
     /// Checks that the transform is finite and the background a colour. The engines call this.
+    #[doc(hidden)]
     pub fn validate(&self) -> Result<(), Error> {
         error::finite("a view's transform", self.transform.as_coeffs())?;
         self.background.map_or(Ok(()), Color::validate)

@@ -1,7 +1,9 @@
 //! A scene refuses bad numbers by name, and is still whole afterwards.
 
 use drypoint_scene::encoding::Command;
-use drypoint_scene::{Color, Error, Fill, Gradient, Layer, Mask, Rgba8, Scene, Stroke, Surface, SurfaceMut};
+use drypoint_scene::{
+    Color, Error, Fill, Gradient, ItemStyle, Layer, Mask, PathId, Rgba8, Scene, Stroke, Surface, SurfaceMut,
+};
 use kurbo::{Affine, BezPath, Circle, Line, PathEl, Point, Rect};
 
 const SQUARE: Rect = Rect::new(0.0, 0.0, 10.0, 10.0);
@@ -92,4 +94,81 @@ fn surfaces_check_their_size() {
             Error::Layout { length: 10, width, height, stride }
         );
     }
+}
+
+fn add_square(scene: &mut Scene, side: f64) -> PathId {
+    scene.add_path(kurbo::Shape::path_elements(&Rect::new(0.0, 0.0, side, side), 0.0)).unwrap()
+}
+
+/// The side of the square that `path` draws in a clone of `scene`, or `None` if the id is refused.
+fn side_in(scene: &Scene, path: PathId) -> Option<f64> {
+    let mut scene = scene.clone();
+    match scene.fill(path, Color::BLACK) {
+        Ok(()) => scene.bounds().map(|bounds| bounds.width()),
+        Err(error) => {
+            assert_eq!(error, Error::UnknownPath);
+            None
+        }
+    }
+}
+
+#[test]
+fn every_call_refuses_a_path_of_another_scene() {
+    let mut scene = Scene::new();
+    add_square(&mut scene, 1.0);
+    let foreign = add_square(&mut Scene::new(), 2.0);
+    let results = [
+        scene.fill(foreign, Color::BLACK),
+        scene.stroke(foreign, Stroke::new(1.0), Color::BLACK),
+        scene.push_clip(foreign, Fill::NON_ZERO),
+        scene.push_non_isolating_clip(foreign, Fill::NON_ZERO),
+        scene.push_layer(Layer::new().with_clip(foreign, Fill::NON_ZERO)),
+        scene.markers(foreign, &[[0.0, 0.0]], 1.0, &ItemStyle::filled(Color::BLACK)),
+    ];
+    assert_eq!(results, [const { Err(Error::UnknownPath) }; 6]);
+    assert!(scene.encoding().unwrap().commands.is_empty());
+}
+
+#[test]
+fn a_clone_shares_only_the_paths_from_before_it_was_made() {
+    let mut parent = Scene::new();
+    let shared = add_square(&mut parent, 1.0);
+    let mut child = parent.clone();
+    let of_parent = add_square(&mut parent, 2.0);
+    let of_child = add_square(&mut child, 3.0);
+    let mut grandchild = child.clone().clone();
+    let of_grandchild = add_square(&mut grandchild, 4.0);
+    let later_of_child = add_square(&mut child, 5.0);
+
+    let sides = |scene| [shared, of_parent, of_child, of_grandchild, later_of_child].map(|path| side_in(scene, path));
+    assert_eq!(sides(&parent), [Some(1.0), Some(2.0), None, None, None]);
+    assert_eq!(sides(&child), [Some(1.0), None, Some(3.0), None, Some(5.0)]);
+    assert_eq!(sides(&grandchild), [Some(1.0), None, Some(3.0), Some(4.0), None]);
+}
+
+#[test]
+fn clearing_ends_a_scenes_ids_and_appending_brings_none() {
+    let mut scene = Scene::new();
+    let old = add_square(&mut scene, 1.0);
+    let mut other = scene.clone();
+    scene.clear();
+    let new = add_square(&mut scene, 2.0);
+    assert_eq!(scene.fill(old, Color::BLACK), Err(Error::UnknownPath));
+    assert_eq!([side_in(&other, old), side_in(&other, new)], [Some(1.0), None]);
+
+    let appended = add_square(&mut other, 3.0);
+    scene.append(&other).unwrap();
+    let last = add_square(&mut scene, 4.0);
+    assert_eq!([old, new, appended, last].map(|path| side_in(&scene, path)), [None, Some(2.0), None, Some(4.0)]);
+}
+
+#[cfg(feature = "serde")]
+#[test]
+fn a_deserialized_scene_accepts_only_its_own_ids() {
+    let mut scene = Scene::new();
+    let old = add_square(&mut scene, 1.0);
+    let mut copy: Scene = serde_json::from_str(&serde_json::to_string(&scene).unwrap()).unwrap();
+    let new = add_square(&mut copy, 2.0);
+    add_square(&mut scene, 3.0);
+    assert_eq!([side_in(&copy, old), side_in(&copy, new), side_in(&scene, new)], [None, Some(2.0), None]);
 }

@@ -172,26 +172,26 @@ class Renderer(RendererBase):
             self._plot.path({**state, "width": 0}, Path.unit_rectangle(), placed, state["color"])
 
     def clear(self) -> None:
-        """Make the picture transparent."""
+        """Make the image transparent."""
         self._plot.clear()
 
     def buffer_rgba(self) -> memoryview:
-        """The picture, of shape (H, W, 4) with straight alpha. Each call brings the same memory up to date."""
+        """The image, of shape (H, W, 4) with straight alpha. Each call brings the same memory up to date."""
         if self._straight is None:
             self._straight = np.empty(self._plot.shape, np.uint8)
         self._plot.read(self._straight)
         return self._straight.data
 
     def tostring_argb(self) -> bytes:
-        """The picture, with alpha first in each pixel."""
+        """The image, with alpha first in each pixel."""
         return np.roll(np.asarray(self.buffer_rgba()), 1, axis=2).tobytes()
 
     def png(self) -> bytes:
-        """The picture as a PNG file."""
+        """The image as a PNG file."""
         return self._plot.png()
 
     def copy_from_bbox(self, bbox: Any) -> Region:
-        """Save part of the picture, for `restore_region`."""
+        """Save part of the image, for `restore_region`."""
         x0, y0, x1, y1 = (int(value) for value in np.ravel(bbox))
         left, top = max(x0, 0), max(int(self.height) - y1, 0)
         return Region(self._pixels()[top : max(int(self.height) - y0, 0), left : max(x1, 0)].copy(), left, top)
@@ -212,7 +212,7 @@ class Renderer(RendererBase):
         pixels[tuple(targets)] = region.pixels[tuple(sources)]
 
     def start_filter(self) -> None:
-        """Draw on a new, transparent picture until `stop_filter`."""
+        """Draw on a new, transparent image until `stop_filter`."""
         self._outer_plots.append(self._plot)
         self._plot = _native.Plot(int(self.width), int(self.height), self.dpi)
 
@@ -228,7 +228,7 @@ class Renderer(RendererBase):
             self.draw_image(self.new_gc(), columns[0] + x, int(self.height) - rows[-1] - 1 + y, image[::-1])
 
     def _pixels(self) -> NDArray[np.uint8]:
-        """The picture itself, which is premultiplied."""
+        """The image itself, which is premultiplied."""
         self._plot.flush()
         return view(self._plot)
 

@@ -4,9 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use drypoint::codecs::batch::{self, FilePair};
-use drypoint::raster::threads;
-use drypoint::svg;
+use drypoint_codecs::batch::{self, FilePair};
+use drypoint_raster::threads;
 use xtask_report::{Goal, Table, time};
 
 use crate::resvg::{self, Programs};
@@ -38,7 +37,9 @@ pub fn run(args: Args) -> Result<()> {
     let scratch = tempfile::tempdir()?;
     let [ours, theirs] = ["drypoint", "resvg"].map(|name| args.keep.as_deref().unwrap_or(scratch.path()).join(name));
     let plan = |output| {
-        batch::plan(std::slice::from_ref(&args.folder), output, svg::has_extension, |path| path.with_extension("png"))
+        batch::plan(std::slice::from_ref(&args.folder), output, drypoint_svg::has_extension, |path| {
+            path.with_extension("png")
+        })
     };
     let (our_jobs, their_jobs) = (plan(&ours)?, plan(&theirs)?);
     for job in &their_jobs {

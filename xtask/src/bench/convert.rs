@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use drypoint::codecs::png::Pixels;
+use drypoint_codecs::png::Pixels;
 use xtask_report::{Goal, Table, geomean, milliseconds, race};
 
 use crate::resvg::{self, Commands, Programs, SAME_PICTURE};

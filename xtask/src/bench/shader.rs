@@ -11,9 +11,9 @@ use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use drypoint::codecs::batch;
 use drypoint::shader::{self, Module, Options, Source, stage_of_path};
 use drypoint::shader_files;
+use drypoint_codecs::batch;
 use xtask_report::{Goal, Table, median_time, milliseconds, race};
 
 use crate::cargo;

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
-use drypoint::codecs::batch;
 use drypoint::device::{Device, Program};
+use drypoint_codecs::batch;
 use xtask_report::Table;
 
 use super::piglit;

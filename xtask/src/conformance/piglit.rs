@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use drypoint::device::{
     Argument, Arguments, Buffer, Channel, Grid, Kernel, Number, ParameterKind, Texture, TextureFormat,
 };
-use drypoint::shader::spirv::spv::Decoration;
+use drypoint_spirv::spv::Decoration;
 
 /// piglit's own, for an 8-bit image.
 const TOLERANCE: f32 = 0.01;

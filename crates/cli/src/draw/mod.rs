@@ -1,4 +1,4 @@
-//! `drypoint draw`: SVG files to pictures.
+//! `drypoint draw`: SVG files to images.
 
 pub mod options;
 mod query;
@@ -7,17 +7,15 @@ pub mod report;
 pub mod values;
 
 use std::io::{self, IsTerminal};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use drypoint::codecs::batch::{self, FilePair};
-use drypoint::codecs::file;
-use drypoint::codecs::picture::ImageFormat;
-use drypoint::convert::{NamePattern, Series};
-use drypoint::svg;
+use drypoint::codecs::encode::ImageFormat;
+use drypoint::convert::{Plan, PlanError};
+use drypoint_codecs::file;
 
 use self::options::Tools;
-use self::report::{Reporter, Voice};
+use self::report::{Reporter, Verbosity};
 use crate::Globals;
 use crate::exit::{self, UsageError};
 
@@ -40,7 +38,7 @@ pub struct Args {
     /// Draw nothing, and print the families of the fonts that text can use
     #[arg(long, conflicts_with_all = ["json", "query_all"])]
     list_fonts: bool,
-    /// Print a line of JSON for each picture, with its warnings and its error
+    /// Print a line of JSON for each image, with its warnings and its error
     #[arg(long)]
     json: bool,
     /// Print no warnings and no progress
@@ -48,14 +46,6 @@ pub struct Args {
     quiet: bool,
     #[command(flatten)]
     options: options::Options,
-}
-
-/// What is read, and where its pictures go.
-enum Plan {
-    One(FilePair),
-    Tree(Vec<FilePair>),
-    /// Each job's output is what `{name}` stands for.
-    Pattern(Vec<FilePair>, NamePattern),
 }
 
 pub fn run(
@@ -73,29 +63,16 @@ pub fn run(
         !(json && file::is_standard_stream(&output)),
         UsageError("--json takes standard output, so the picture needs a file: pass -o".into())
     );
-    let sizes = options.sizes()?;
-    let (plan, format) = plan(&inputs, output, sizes.len(), options.picture.format)?;
-    let Tools { loader, mut converter } = options.build(format, globals)?;
+    let plan = Plan::new(&inputs, &output, options.sizes()?, options.picture.format).map_err(with_remedy)?;
+    plan.single_file().map(exit::check_output).transpose()?;
+    let Tools { loader, mut converter } = options.build(plan.format(), globals)?;
 
-    let jobs = match &plan {
-        Plan::One(job) => std::slice::from_ref(job),
-        Plan::Tree(jobs) | Plan::Pattern(jobs, _) => jobs,
-    };
-    let reporter = Reporter::new(Voice { quiet, verbose: globals.verbose, json }, jobs.len())?;
-    match &plan {
-        Plan::One(job) => reporter.report(&job.input, vec![converter.convert(&loader, job, format)]),
-        Plan::Tree(_) => {
-            converter.convert_all(&loader, jobs, format, |job, picture| reporter.report(&job.input, vec![picture]));
-        }
-        Plan::Pattern(_, names) => {
-            let series = Series { sizes: &sizes, names, format };
-            converter.convert_series(&loader, jobs, series, |job, pictures| reporter.report(&job.input, pictures));
-        }
-    }
+    let reporter = Reporter::new(Verbosity { quiet, verbose: globals.verbose, json }, plan.input_count())?;
+    converter.run(&loader, &plan, |input, images| reporter.report(input, images));
     reporter.finish()
 }
 
-/// The inputs and the output, with their defaults. As for resvg, a picture's name after one input is the output.
+/// The inputs and the output, with their defaults. As for resvg, an image's name after one input is the output.
 fn paths(mut inputs: Vec<PathBuf>, output: Option<PathBuf>) -> Result<(Vec<PathBuf>, PathBuf), UsageError> {
     let is_resvg_form = |last: &mut PathBuf| ImageFormat::of_path(last).is_ok();
     let is_pair = inputs.len() == 2;
@@ -109,64 +86,21 @@ fn paths(mut inputs: Vec<PathBuf>, output: Option<PathBuf>) -> Result<(Vec<PathB
     Ok((inputs, output.unwrap_or_else(|| "-".into())))
 }
 
-fn plan(inputs: &[PathBuf], output: PathBuf, sizes: usize, format: Option<ImageFormat>) -> Result<(Plan, ImageFormat)> {
-    let only_file = match inputs {
-        [input] if !input.is_dir() => Some(input),
-        _ => None,
-    };
-    let pattern = NamePattern::parse(&output);
-    let has = |test: fn(&NamePattern) -> bool| pattern.as_ref().is_some_and(test);
-    let names_a_file = file::is_standard_stream(&output) || ImageFormat::of_path(&output).is_ok();
-    let is_folder = batch::is_folder(&output) || (only_file.is_none() && !names_a_file && !has(NamePattern::has_name));
-    ensure!(
-        only_file.is_some() || is_folder || has(NamePattern::has_name),
-        UsageError("a folder or several inputs need a folder for output, such as -o out/, or {name} in it".into())
-    );
-    ensure!(
-        sizes == 1 || is_folder || has(NamePattern::has_size),
-        UsageError("several sizes need a folder for output, or a pattern such as -o 'icon-{width}.png'".into())
-    );
-
-    let format = match format {
-        Some(format) => format,
-        None if is_folder => ImageFormat::default(),
-        None => format_of_file(&output)?,
-    };
-    let extension = format.extension();
-    let pattern = match (is_folder, pattern.is_some() || sizes > 1) {
-        (true, true) if sizes > 1 && !has(NamePattern::has_size) => {
-            NamePattern::parse(&output.join(format!("{{name}}-{{width}}x{{height}}.{extension}")))
+/// Words an error in terms of the command's options.
+fn with_remedy(error: PlanError) -> anyhow::Error {
+    let text = match error {
+        PlanError::Batch(error) => return error.into(),
+        PlanError::SeveralInputs => {
+            "a folder or several inputs need a folder for output, such as -o out/, or {name} in it".into()
         }
-        (true, true) => NamePattern::parse(&output.join(format!("{{name}}.{extension}"))),
-        _ => pattern,
+        PlanError::SeveralSizes => {
+            "several sizes need a folder for output, or a pattern such as -o 'icon-{width}.png'".into()
+        }
+        PlanError::UnknownFormat(output) => {
+            let name = output.display();
+            format!("end {name} with .png, .tga, .npy, .jpg or .webp, or with / for a folder, or pass --format")
+        }
+        other => other.to_string(),
     };
-    let plan = match (pattern, only_file) {
-        (Some(pattern), Some(input)) if !pattern.has_name() => {
-            Plan::Pattern(vec![FilePair { input: input.clone(), output: PathBuf::new() }], pattern)
-        }
-        (Some(pattern), _) => Plan::Pattern(
-            batch::plan(inputs, Path::new(""), svg::has_extension, |path| path.with_extension(""))?,
-            pattern,
-        ),
-        (None, _) if sizes > 1 => return Err(UsageError("several sizes need an output in Unicode".into()).into()),
-        (None, Some(input)) if !is_folder => {
-            let job = FilePair { input: input.clone(), output };
-            exit::check_output(&job)?;
-            Plan::One(job)
-        }
-        (None, _) => {
-            Plan::Tree(batch::plan(inputs, &output, svg::has_extension, |path| path.with_extension(extension))?)
-        }
-    };
-    Ok((plan, format))
-}
-
-/// Standard output, devices and pipes take PNG unless their names say otherwise.
-fn format_of_file(output: &Path) -> Result<ImageFormat, UsageError> {
-    let is_stream =
-        || file::is_standard_stream(output) || output.is_symlink() || (output.exists() && !output.is_file());
-    ImageFormat::of_path(output).ok().or_else(|| is_stream().then_some(ImageFormat::Png)).ok_or_else(|| {
-        let name = output.display();
-        UsageError(format!("end {name} with .png, .tga, .npy, .jpg or .webp, or with / for a folder, or pass --format"))
-    })
+    UsageError(text).into()
 }

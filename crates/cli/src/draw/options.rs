@@ -1,8 +1,8 @@
-//! The options for making pictures, which `draw` and `bench` share.
+//! The options for making images, which `draw` and `bench` share.
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{ArgAction, Args, ValueEnum, value_parser};
-use drypoint::codecs::picture::{self, ImageFormat};
+use drypoint::codecs::encode::{self, ImageFormat};
 use drypoint::convert::{Converter, Fit, FitMode, Settings};
 use drypoint::engine::Choice;
 use drypoint::svg::Loader;
@@ -31,7 +31,7 @@ pub struct Options {
 #[derive(Args)]
 #[command(next_help_heading = "Size")]
 struct Size {
-    /// Width, in pixels or such as 2in; with -h or -z, the greatest. A list makes a picture for each entry
+    /// Width, in pixels or such as 2in; with -h or -z, the greatest. A list makes an image for each entry
     #[arg(short, long, value_name = "LENGTHS", value_delimiter = ',', value_parser = positive_length)]
     width: Vec<Length>,
     /// Height, in the same way
@@ -47,7 +47,7 @@ struct Size {
     /// Scale across by this factor
     #[arg(short, long, value_name = "FACTOR", value_parser = positive, conflicts_with = "zoom")]
     x_zoom: Option<f32>,
-    /// Scale down the picture by this factor
+    /// Scale down the image by this factor
     #[arg(short, long, value_name = "FACTOR", value_parser = positive, conflicts_with = "zoom")]
     y_zoom: Option<f32>,
     /// Put the drawing on a page of this width
@@ -112,22 +112,22 @@ enum AntialiasMode {
 #[derive(Args)]
 #[command(next_help_heading = "Limits")]
 struct Limits {
-    /// Pixels in a picture [default: 2^30 at the file's own size, and up to 2^34 with -w, -h or -z]
+    /// Pixels in an image [default: 2^30 at the file's own size, and up to 2^34 with -w, -h or -z]
     #[arg(long, value_name = "N")]
     max_pixels: Option<u64>,
-    /// Size of a picture's file [default: 256 MiB, and more with -w, -h or -z]
+    /// Size of an image's file [default: 256 MiB, and more with -w, -h or -z]
     #[arg(long, value_name = "N")]
     max_output_bytes: Option<u64>,
     /// Work of drawing, counted from the scene in units of about 1 ns [default: a few seconds, and more with -w, -h or -z]
     #[arg(long, value_name = "N")]
     max_work: Option<u64>,
-    /// Dashes that can be seen in a picture
+    /// Dashes that can be seen in an image
     #[arg(long, value_name = "N", default_value_t = raster::Limits::default().dashes)]
     max_dashes: u64,
-    /// Memory for the flattened outlines of a picture
+    /// Memory for the flattened outlines of an image
     #[arg(long, value_name = "N", default_value_t = raster::Limits::default().geometry_bytes)]
     max_geometry_bytes: u64,
-    /// Memory for the filters, patterns and scaled images of a picture
+    /// Memory for the filters, patterns and scaled images of an image
     #[arg(long, value_name = "N", default_value_t = raster::Limits::default().texture_bytes)]
     max_texture_bytes: u64,
     /// Layers, clips and masks open at once [default: 10000, or three times --max-depth if that is more]
@@ -167,7 +167,7 @@ impl Options {
         let sizes = self.sizes()?;
         let Self { picture, reading, limits, .. } = self;
         let Picture { quality, colors, optimize, keep_alpha, .. } = picture;
-        let encoding = picture::Options { quality, colors, optimize, keep_alpha, dpi: reading.given_dpi() };
+        let encoding = encode::Options { quality, colors, optimize, keep_alpha, dpi: reading.given_dpi() };
         encoding.check(format).map_err(|error| UsageError(format!("--{}", error.to_string().replace('_', "-"))))?;
         let settings = Settings {
             fit: sizes[0],
@@ -179,7 +179,7 @@ impl Options {
             },
             encoding,
             device: picture.device,
-            threads: globals.threads,
+            threads: globals.threads(),
             ..limits.settings(&reading.limits)
         };
 
@@ -194,24 +194,26 @@ impl Options {
 impl Limits {
     /// Default settings, with these limits.
     fn settings(&self, reading: &ReadingLimits) -> Settings {
-        /// An element takes up to a layer for its group, one for a clip and one for a mask.
-        const LAYERS_PER_ELEMENT: usize = 3;
         let or_unlimited = |limit: Option<u64>| limit.or(reading.unlimited.then_some(u64::MAX));
-        let (defaults, work) = (raster::Limits::default(), or_unlimited(self.max_work));
-        let layer_depth = defaults.layer_depth.max(LAYERS_PER_ELEMENT * reading.max_depth as usize);
-        Settings {
+        let mut settings = Settings {
             max_pixels: or_unlimited(self.max_pixels),
             max_output_bytes: or_unlimited(self.max_output_bytes),
             limits: raster::Limits {
-                work: work.unwrap_or(defaults.work),
-                work_per_pixel: if work.is_some() { 0 } else { defaults.work_per_pixel },
                 dashes: self.max_dashes,
                 geometry_bytes: self.max_geometry_bytes,
                 texture_bytes: self.max_texture_bytes,
-                layer_depth: self.max_layer_depth.unwrap_or(layer_depth),
+                ..raster::Limits::default()
             },
             timeout: reading.timeout,
             ..Settings::default()
+        };
+        if let Some(units) = or_unlimited(self.max_work) {
+            settings.set_max_work(units);
         }
+        match self.max_layer_depth {
+            Some(depth) => settings.limits.layer_depth = depth,
+            None => settings.allow_element_depth(reading.max_depth),
+        }
+        settings
     }
 }

@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use clap::{Args, value_parser};
-use drypoint::codecs::file;
 use drypoint::scene::Cancel;
 use drypoint::svg::{self, Area, ColorScheme, FontOptions, Strictness};
+use drypoint_codecs::file;
 
 use super::values::{language, positive, seconds};
 use crate::exit::UsageError;
@@ -25,7 +25,7 @@ pub struct Reading {
 #[derive(Args)]
 #[command(next_help_heading = "Content")]
 struct Content {
-    /// Pixels in an inch, for lengths in mm, pt and their kin. A picture records it, if it is given [default: 96]
+    /// Pixels in an inch, for lengths in mm, pt and similar units. An image records it, if it is given [default: 96]
     #[arg(short, long, alias = "dpi-x", value_name = "N", value_parser = positive)]
     dpi: Option<f32>,
     #[arg(short = 'p', long, hide = true, value_parser = positive)]

@@ -1,14 +1,14 @@
-//! What `draw` says of each picture: warnings, errors, progress and lines of JSON.
+//! What `draw` says of each image: warnings, errors, progress and lines of JSON.
 
 use std::path::Path;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Result, bail};
-use drypoint::codecs::file;
 use drypoint::convert::{self, Converted};
 use drypoint::scene::Cancelled;
 use drypoint::svg;
+use drypoint_codecs::file;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
@@ -18,7 +18,7 @@ use crate::table::printable;
 
 /// How much is said.
 #[derive(Clone, Copy)]
-pub struct Voice {
+pub struct Verbosity {
     pub quiet: bool,
     pub verbose: bool,
     pub json: bool,
@@ -26,11 +26,11 @@ pub struct Voice {
 
 /// Hears of the files of one command, on any thread.
 pub struct Reporter {
-    voice: Voice,
+    verbosity: Verbosity,
     files: usize,
     progress: Option<ProgressBar>,
     failed_files: AtomicUsize,
-    /// Why standard output could not be written, if it could not. The other pictures are still made.
+    /// Why standard output could not be written, if it could not. The other images are still made.
     output_error: OnceLock<anyhow::Error>,
 }
 
@@ -46,24 +46,24 @@ struct Line<'a> {
 }
 
 impl Reporter {
-    pub fn new(voice: Voice, files: usize) -> Result<Self> {
+    pub fn new(verbosity: Verbosity, files: usize) -> Result<Self> {
         let mut progress = None;
-        if files > 1 && !voice.quiet {
+        if files > 1 && !verbosity.quiet {
             let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} files, {eta} left")?;
             progress = Some(ProgressBar::new(files as u64).with_style(style));
         }
-        Ok(Self { voice, files, progress, failed_files: AtomicUsize::new(0), output_error: OnceLock::new() })
+        Ok(Self { verbosity, files, progress, failed_files: AtomicUsize::new(0), output_error: OnceLock::new() })
     }
 
-    /// Tells of the pictures of one input.
+    /// Tells of the images of one input.
     pub fn report(&self, input: &Path, pictures: Vec<Result<Converted, convert::Error>>) {
         self.failed_files.fetch_add(pictures.iter().any(Result::is_err).into(), Ordering::Relaxed);
-        // Each picture of a file has the same warnings.
-        let warnings = pictures.iter().flatten().next().filter(|_| !self.voice.quiet && !self.voice.json);
+        // Each image of a file has the same warnings.
+        let warnings = pictures.iter().flatten().next().filter(|_| !self.verbosity.quiet && !self.verbosity.json);
         warnings.iter().flat_map(|first| &first.warnings).for_each(|text| self.say(&warning(input, text)));
         for picture in pictures {
             let picture = picture.map_err(|error| (explain(&error), name_input(error, input)));
-            if self.voice.json {
+            if self.verbosity.json {
                 let made = picture.as_ref().ok();
                 self.print(&Line {
                     input: input.display().to_string(),
@@ -75,7 +75,7 @@ impl Reporter {
                 });
             }
             match picture {
-                Ok(Converted { output, canvas, device, .. }) if self.voice.verbose => self.say(&format!(
+                Ok(Converted { output, canvas, device, .. }) if self.verbosity.verbose => self.say(&format!(
                     "{}: {} x {} pixels, on {device}",
                     printable(output.display()),
                     canvas.width,

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::bail;
-use drypoint::codecs::{batch, file};
 use drypoint::shader_files;
+use drypoint_codecs::{batch, file};
 
 use super::input::{self, CompileFlags, Input};
 use crate::Globals;
@@ -45,7 +45,7 @@ pub fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
         bail!(UsageError(format!("several inputs need a folder as their output, not {}", args.output.display())));
     }
     let (mut rules, mut failed, mut cached) = (Vec::new(), 0, 0);
-    for (job, outcome) in jobs.iter().zip(shader_files::compile_all(&jobs, &options, globals.threads)) {
+    for (job, outcome) in jobs.iter().zip(shader_files::compile_all(&jobs, &options, globals.threads())) {
         match outcome {
             Ok(built) => {
                 input::print_diagnostics(&built.warnings);

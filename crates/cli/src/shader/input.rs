@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use std::{convert::Infallible, env};
 
 use anyhow::Context;
-use drypoint::codecs::file;
 use drypoint::device::{self, Number, Program};
 use drypoint::shader::{self, Cache, Client, Compiled, Diagnostic, Module, Options, Stage, TargetEnv, parse_stage};
 use drypoint::{kernel_files, shader_files};
+use drypoint_codecs::file;
 
 use crate::exit::{self, AlreadyReported, UsageError};
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
-use drypoint::codecs::{batch::FilePair, file};
+use drypoint_codecs::{batch::FilePair, file};
 
 use super::input::{self, Constants, Input};
 

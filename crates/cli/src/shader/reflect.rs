@@ -3,9 +3,9 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
-use drypoint::codecs::file;
 use drypoint::shader::Module;
 use drypoint::shader::spirv::{Binding, Interface, Layout, Reflection, Shape};
+use drypoint_codecs::file;
 
 use super::input::Input;
 use crate::table::{Table, printable};

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
-use drypoint::codecs::file;
 use drypoint::shader::Module;
 use drypoint::shader::spirv::{Counts, Stats};
 use drypoint::{kernel_files, shader_files};
+use drypoint_codecs::file;
 use serde::Serialize;
 
 use super::input::{self, CompileFlags, Constants};
@@ -70,7 +70,7 @@ pub fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
         };
         Ok(Row { file: file::input_name(path), stats })
     };
-    let outcomes = shader_files::in_parallel(&paths, |path| path, globals.threads, count);
+    let outcomes = shader_files::in_parallel(&paths, |path| path, globals.threads(), count);
     let rows: Vec<Row> =
         outcomes.into_iter().filter_map(|outcome| outcome.map_err(|error| input::report(&error)).ok()).collect();
 

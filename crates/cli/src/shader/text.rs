@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
-use drypoint::codecs::batch::FilePair;
 use drypoint::shader::spirv::{words_from_bytes, words_to_bytes};
 use drypoint::shader::{self, Ids, InputKind, Language, Recovered, Source, TargetEnv};
 use drypoint::shader_files;
+use drypoint_codecs::batch::FilePair;
 
 use super::input::{self, Input};
 use crate::exit;

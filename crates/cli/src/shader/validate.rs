@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
-use drypoint::codecs::file;
 use drypoint::device::{Api, Device, Selector};
 use drypoint::{kernel_files, shader, shader_files};
+use drypoint_codecs::file;
 
 use super::input::{self, CompileFlags};
 use crate::Globals;
@@ -47,7 +47,7 @@ pub fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
         Some(device) => check_with_driver(device, path, &options),
         None => input::with_module(path, &options, |module| shader::validate(module, options.target_env)),
     };
-    let outcomes = shader_files::in_parallel(&paths, |path| path, globals.threads, check);
+    let outcomes = shader_files::in_parallel(&paths, |path| path, globals.threads(), check);
     // The failures come first, so that a closed pipe cannot hide one.
     let failures = outcomes.iter().filter_map(|outcome| outcome.as_ref().err()).map(input::report).count();
     let valid = paths.iter().zip(&outcomes).filter(|(_, outcome)| outcome.is_ok());

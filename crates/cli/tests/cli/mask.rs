@@ -1,7 +1,7 @@
 //! `drypoint mask`.
 
-use drypoint::codecs::npy::{Array, Dtype};
-use drypoint::codecs::png::Pixels;
+use drypoint_codecs::npy::{Array, Dtype};
+use drypoint_codecs::png::Pixels;
 
 use crate::Sandbox;
 

@@ -4,8 +4,8 @@ use std::fs;
 use std::io::Write;
 use std::path::Path;
 
-use drypoint::codecs::npy::{Array, Dtype};
-use drypoint::codecs::png::{Depth, Pixels};
+use drypoint_codecs::npy::{Array, Dtype};
+use drypoint_codecs::png::{Depth, Pixels};
 
 use crate::Sandbox;
 

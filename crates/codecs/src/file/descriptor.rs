@@ -27,7 +27,7 @@ impl Descriptor {
     /// The descriptor at `path`, if that is a number in a folder of descriptors.
     fn at(path: PathBuf) -> Option<Self> {
         let number: u32 = path.file_name()?.to_str()?.parse().ok()?;
-        let folder = super::folder_of(&path).canonicalize().ok()?;
+        let folder = super::folder::folder_of(&path).canonicalize().ok()?;
         let is_own = match folder.to_str()?.split('/').collect::<Vec<_>>()[..] {
             ["", "dev", "fd"] => true,
             // In a container, `/proc` may know this process by another number than `process::id` gives.

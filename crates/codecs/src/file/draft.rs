@@ -8,7 +8,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::folder_of;
+use super::folder::folder_of;
 
 /// A temporary file, which is removed on drop unless it has been published.
 pub(super) struct Draft {

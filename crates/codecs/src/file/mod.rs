@@ -5,6 +5,7 @@
 
 mod descriptor;
 mod draft;
+mod folder;
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
@@ -134,9 +135,4 @@ fn open(path: &Path) -> io::Result<(Box<dyn Write + Send>, Option<Draft>)> {
         Err(error) => return Err(error),
     };
     Ok((Box::new(draft.file()), Some(draft)))
-}
-
-/// The folder that holds `path`, which is `.` for a bare name.
-fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }

@@ -1,4 +1,4 @@
-//! How often each colour of a picture occurs, in bounded memory.
+//! How often each colour of an image occurs, in bounded memory.
 
 use drypoint_scene::Rgba8;
 use rustc_hash::FxHashMap;
@@ -23,7 +23,7 @@ pub(super) struct Bin {
     lead: u64,
 }
 
-/// The bins of a picture, in the order in which they were first seen.
+/// The bins of an image, in the order in which they were first seen.
 #[derive(Default)]
 pub(super) struct Histogram {
     bins: Vec<Bin>,

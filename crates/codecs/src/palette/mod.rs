@@ -18,7 +18,7 @@ const MAX_COLORS: usize = 256;
 /// How many pixels are counted or looked up between two checks of the token.
 const PIXELS_PER_CHECK: usize = 1 << 18;
 
-/// A picture as indices into a palette.
+/// An image as indices into a palette.
 pub(crate) struct Indexed {
     /// Premultiplied colours. The commonest is first, so that its runs go on through the zero that starts each row of
     /// a PNG file. The rest are in order of alpha.
@@ -27,7 +27,7 @@ pub(crate) struct Indexed {
     pub indices: Vec<u8>,
 }
 
-/// The picture in at most `colors` colours. It is exact if it has no more than that.
+/// The image in at most `colors` colours. It is exact if it has no more than that.
 pub(crate) fn quantize(pixels: &[Rgba8], colors: usize, cancel: &Cancel) -> io::Result<Indexed> {
     let mut histogram = Histogram::default();
     for part in pixels.chunks(PIXELS_PER_CHECK) {
@@ -38,7 +38,7 @@ pub(crate) fn quantize(pixels: &[Rgba8], colors: usize, cancel: &Cancel) -> io::
     index(pixels, &histogram, &palette, &choices, cancel)
 }
 
-/// The picture with its own colours as its palette, if they are few enough.
+/// The image with its own colours as its palette, if they are few enough.
 pub(crate) fn exact(pixels: &[Rgba8], cancel: &Cancel) -> io::Result<Option<Indexed>> {
     let mut histogram = Histogram::default();
     for part in pixels.chunks(PIXELS_PER_CHECK) {

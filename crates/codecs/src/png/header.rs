@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-/// The size and resolution of a picture.
+/// The size and resolution of an image.
 #[derive(Clone, Copy)]
 pub(crate) struct Header {
     pub width: u32,

@@ -18,7 +18,7 @@ const PROBE: usize = 32;
 /// A repeat from afar ends at deflate's longest, so that a run, whose distance takes fewer bits, can take over.
 const LONGEST_FAR_REPEAT: usize = 258;
 
-/// Predicted rows are mostly noise. For every so many lookups that fail in a row, one more pixel is passed over after
+/// Predicted rows are mostly noise. For every so many lookups that fail in a row, one more pixel is skipped after
 /// each, up to the second number.
 const MISSES_A_SKIP: usize = 16;
 const LONGEST_SKIP: usize = 16;

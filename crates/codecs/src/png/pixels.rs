@@ -5,7 +5,7 @@ use std::io::{self, Cursor, Write};
 
 use png::{BitDepth, ColorType, Transformations};
 
-/// Why bytes cannot be read as a PNG picture.
+/// Why bytes cannot be read as a PNG image.
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs)]
 pub enum Error {
@@ -32,12 +32,12 @@ pub enum Depth {
     Sixteen,
 }
 
-/// A picture's samples as its file gives them. Alpha is straight, not premultiplied.
+/// An image's samples as its file gives them. Alpha is straight, not premultiplied.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Pixels {
-    /// Pixels in a row.
+    /// The width in pixels.
     pub width: u32,
-    /// Rows.
+    /// The height in pixels.
     pub height: u32,
     /// Samples in a pixel: 1 is grey, 2 grey and alpha, 3 RGB, 4 RGBA.
     pub channels: usize,

@@ -1,4 +1,4 @@
-//! A PNG file whose strips of rows are compressed apart, on any thread, and then joined into one zlib stream.
+//! A PNG file whose strips of rows are compressed separately, on any thread, and then joined into one zlib stream.
 
 use std::cell::RefCell;
 use std::io::{self, Write};

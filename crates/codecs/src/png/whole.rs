@@ -1,4 +1,4 @@
-//! Small PNG files, made from a whole picture at once: with a palette, or by trying several encodings.
+//! Small PNG files, made from a whole image at once: with a palette, or by trying several encodings.
 //!
 //! Pixels come in premultiplied. Both ways search much harder for repeats than `strips` does, and are far slower.
 
@@ -20,10 +20,10 @@ const LEVEL: u8 = 9;
 const CHUNK_BYTES: usize = 1 << 18;
 /// Each this many bytes of indices get Huffman codes of their own.
 const BLOCK_BYTES: usize = 1 << 17;
-/// The compressor counts in 32 bits, so a huge picture goes to it in parts of about this size.
+/// The compressor counts in 32 bits, so a huge image goes to it in parts of about this size.
 const PART_PIXELS: usize = 1 << 26;
 
-/// One picture to encode.
+/// One image to encode.
 pub(crate) struct Picture<'a> {
     pub header: Header,
     pub pixels: &'a [Rgba8],

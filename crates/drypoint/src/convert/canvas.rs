@@ -1,4 +1,4 @@
-//! The size of a document's picture, and the document's place on it.
+//! The size of a document's image, and the document's place on it.
 
 use std::borrow::Cow;
 use std::str::FromStr;
@@ -6,22 +6,19 @@ use std::str::FromStr;
 use drypoint_scene::kurbo::{Affine, Rect, Vec2};
 use drypoint_scene::{Fill, Scene};
 
-use super::Error;
+use super::error::{Error, MAX_SIDE};
 
-/// The longest side of a picture, in pixels. It bounds the memory of a strip.
-pub const MAX_SIDE: u32 = 1 << 20;
-
-/// What is done when the width and height that are asked for are not in the document's proportions.
+/// What to do when the requested width and height do not have the document's aspect ratio.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum FitMode {
-    /// The picture has the document's proportions, and is as large as fits in that size.
+    /// The image keeps the document's aspect ratio, and is as large as fits in the requested size.
     #[default]
     Contain,
-    /// The picture has exactly that size. The whole document is in its middle, with the background on two sides.
+    /// The image has exactly the requested size. The whole document is centred in it, with margins on two sides.
     Pad,
-    /// The picture has exactly that size. The document fills it, and two of its sides are cropped.
+    /// The image has exactly the requested size. The document fills it, and is cropped on two sides.
     Cover,
-    /// The picture has exactly that size. The whole document fills it, and loses its proportions.
+    /// The image has exactly the requested size. The whole document is stretched to fill it.
     Stretch,
 }
 
@@ -42,48 +39,48 @@ impl FromStr for FitMode {
 /// How large to draw a document. With nothing set, a CSS pixel is one pixel.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Fit {
-    /// The width in pixels; with a height or a zoom, the greatest width that the document is drawn at.
+    /// The width in pixels. If a height or a zoom is also set, it is a maximum.
     pub width: Option<u32>,
-    /// The height in pixels; with a width or a zoom, the greatest height that the document is drawn at.
+    /// The height in pixels. If a width or a zoom is also set, it is a maximum.
     pub height: Option<u32>,
-    /// Pixels to a CSS pixel; with a width or a height, the most.
+    /// The number of pixels for each CSS pixel. If a width or a height is also set, it is a maximum.
     pub zoom: Option<f32>,
-    /// The zoom down the picture, if it is not the same as across.
+    /// The vertical zoom, if it differs from the horizontal one.
     pub vertical_zoom: Option<f32>,
-    /// Any mode but the default needs both a width and a height.
+    /// How to fit the document to the size. Every mode but the default needs both a width and a height.
     pub mode: FitMode,
-    /// The width and height of a page. If there is one, it is the picture, and what the other fields make lies on it.
+    /// The width and height of a page. If it is set, the image has this size, and the drawing is placed on it.
     pub page: Option<[u32; 2]>,
     /// How far right and down the document is moved, in pixels.
     pub offset: [f32; 2],
 }
 
-/// A picture's size, and the place of a document on it.
+/// An image's size, and the place of a document on it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Canvas {
-    /// Pixels in a row.
+    /// The width in pixels.
     pub width: u32,
-    /// Rows.
+    /// The height in pixels.
     pub height: u32,
-    /// From the document's space to pixels.
+    /// The transform from the document's coordinates to pixels.
     pub transform: Affine,
-    /// The whole pixels that show the document. The rest are margins.
+    /// The pixels that show the document. The rest of the image is margins.
     pub content: Rect,
 }
 
 impl Fit {
-    /// This many pixels wide.
+    /// Fits the document to this width in pixels.
     pub fn width(width: u32) -> Self {
         Self { width: Some(width), ..Self::default() }
     }
 
-    /// Exactly this size, unless the mode is [`FitMode::Contain`].
+    /// Fits the document to this size. The image has exactly this size unless `mode` is [`FitMode::Contain`].
     pub fn size(width: u32, height: u32, mode: FitMode) -> Self {
         Self { width: Some(width), height: Some(height), mode, ..Self::default() }
     }
 
-    /// Several sizes, which have the first, the second and each further entry of the lists, and are otherwise like
-    /// this one. A list of one entry serves every size, and an empty one leaves its field as it is.
+    /// Returns a copy of this fit for each entry of the lists, with that entry's width, height and zoom. A list with
+    /// one entry applies to every copy, and an empty list leaves its field unchanged.
     pub fn series(self, widths: &[u32], heights: &[u32], zooms: &[f32]) -> Result<Vec<Self>, Error> {
         fn entry<T: Copy>(list: &[T], index: usize) -> Option<T> {
             list.get(index).or(list.first()).copied()
@@ -120,7 +117,7 @@ impl Fit {
         }
     }
 
-    /// The canvas that shows `area`.
+    /// Works out the size of the image that shows `area`, and the transform to it.
     pub fn canvas(self, area: Rect) -> Result<Canvas, Error> {
         self.check()?;
         let drawn = self.drawn_size(area.size().to_vec2());
@@ -166,21 +163,21 @@ impl Fit {
     }
 }
 
-/// Rounds a length in pixels up, unless that would add a row or a column that is all but empty. Files round their own
-/// sizes, so that 460.8 pt by 345.6 pt, or 16.933 cm by 12.7 cm, is not quite 4:3.
+/// Rounds a length in pixels up, unless the last row or column would be almost empty. This allows for files that round
+/// their own sizes: 460.8 pt by 345.6 pt, or 16.933 cm by 12.7 cm, is not exactly 4:3.
 pub fn whole_pixels(length: f64) -> f64 {
     const SLIVER: f64 = 0.02;
     (length * (1.0 - 2.0 * f64::from(f32::EPSILON)) - SLIVER).ceil().max(1.0)
 }
 
 impl Canvas {
-    /// Its width times its height.
+    /// Returns the width times the height.
     pub fn pixels(&self) -> u64 {
         u64::from(self.width) * u64::from(self.height)
     }
 
-    /// The scene to draw. A scene may go on beyond its document's area, so if the canvas has margins, this is a copy
-    /// that is clipped to [`content`](Self::content).
+    /// Returns the scene to draw on this canvas. A scene may extend beyond its document's area, so if the canvas has
+    /// margins, the result is a copy that is clipped to [`content`](Self::content).
     pub fn clip<'a>(&self, scene: &'a Scene) -> Result<Cow<'a, Scene>, drypoint_raster::Error> {
         if self.content.area() == self.pixels() as f64 {
             return Ok(Cow::Borrowed(scene));

@@ -1,16 +1,17 @@
-//! Why a picture could not be made.
+//! Why an image could not be made.
 
 use std::io;
 use std::path::PathBuf;
 
-use drypoint_codecs::{file, picture};
+use drypoint_codecs::{encode, file};
 use drypoint_raster as raster;
 use drypoint_scene::Cancelled;
 use drypoint_svg as svg;
 
-use super::canvas::MAX_SIDE;
+/// The longest side of an image, in pixels. It bounds the memory of a strip.
+pub const MAX_SIDE: u32 = 1 << 20;
 
-/// Why a picture could not be made.
+/// Why an image could not be made.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs)]
@@ -20,7 +21,7 @@ pub enum Error {
     #[error(transparent)]
     Draw(raster::Error),
     #[error(transparent)]
-    Format(#[from] picture::Error),
+    Format(#[from] encode::Error),
     #[error(transparent)]
     File(#[from] file::Error),
     #[error(transparent)]
@@ -46,7 +47,7 @@ pub enum Error {
 }
 
 impl Error {
-    /// The name of the limit that was passed, if it is one that can be raised: `pixels`, `output_bytes`, or a field of
+    /// If an adjustable limit was exceeded, returns its name: `pixels`, `output_bytes`, or a field of
     /// [`raster::Limits`] or [`svg::Limits`]. The command and Python name their options after it.
     pub fn limit(&self) -> Option<&'static str> {
         match self {

@@ -4,15 +4,15 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use drypoint_codecs::batch::FilePair;
+use drypoint_codecs::encode::ImageFormat;
 use drypoint_codecs::file;
-use drypoint_codecs::picture::ImageFormat;
 use drypoint_raster::threads;
 use drypoint_scene::Cancel;
 use drypoint_svg::{Document, Loader};
 
 use super::{Canvas, Converter, Error, Fit, NamePattern, Settings};
 
-/// A picture file that has been written.
+/// An image file that has been written.
 #[derive(Clone, Debug)]
 pub struct Converted {
     /// Its path.
@@ -21,23 +21,23 @@ pub struct Converted {
     pub canvas: Canvas,
     /// The name of the device that drew it.
     pub device: String,
-    /// What was left out of the document or substituted, one line each.
+    /// A line for each feature of the document that was unsupported or substituted.
     pub warnings: Vec<String>,
 }
 
-/// The pictures to make of each document, at several sizes. Their folders are created as needed.
+/// Several sizes at which to draw each document, and where the images go. Folders are created as needed.
 #[derive(Clone, Copy, Debug)]
 pub struct Series<'a> {
-    /// Each takes the place of [`Settings::fit`] for one picture.
+    /// One image is made for each of these, which replaces [`Settings::fit`].
     pub sizes: &'a [Fit],
-    /// Where the pictures go.
+    /// Where the images go.
     pub names: &'a NamePattern,
     /// Their format.
     pub format: ImageFormat,
 }
 
 impl Converter {
-    /// Draws `document` to the file at `path`, which appears whole or not at all.
+    /// Draws `document` and saves it at `path`. The file is replaced atomically, so a failure never leaves part of one.
     pub fn save(&mut self, document: &Document, path: &Path, format: ImageFormat) -> Result<Converted, Error> {
         self.save_within(&self.settings.start_clock(), document, path, format)
     }
@@ -48,8 +48,8 @@ impl Converter {
         self.save_within(&cancel, &open(loader, &job.input, &cancel)?, &job.output, format)
     }
 
-    /// Converts a batch on all the threads, and creates the folders of its outputs. `done` hears of each job, on the
-    /// thread that did it.
+    /// Converts a batch of files in parallel, and creates the folders of the outputs. `done` is called with the result
+    /// of each file, on the thread that converted it.
     pub fn convert_all(
         &mut self,
         loader: &Loader,
@@ -66,7 +66,8 @@ impl Converter {
         self.for_each(jobs, |converter, job| done(job, convert(converter, job)));
     }
 
-    /// Draws `document` at each size of a series, and gives the outcome of each. `name` is what `{name}` stands for.
+    /// Draws `document` at each size of a series, and returns the result for each. `name` replaces `{name}` in the
+    /// pattern.
     pub fn save_series(
         &mut self,
         document: &Document,
@@ -77,8 +78,11 @@ impl Converter {
         self.save_series_within(&self.settings.start_clock(), document, &job, series)
     }
 
-    /// Reads each file of a batch once, and draws it at each size of a series. A job's `output` is what `{name}` stands
-    /// for. `done` hears of each job, on the thread that did it: the outcome for each size, or why it cannot be read.
+    /// Reads each file of a batch once, and draws it at each size of a series. Each file's `output` replaces `{name}`
+    /// in the pattern.
+    ///
+    /// `done` is called for each file, on the thread that converted it. It gets a result for each size, or a single
+    /// error if the file could not be read.
     pub fn convert_series(
         &mut self,
         loader: &Loader,
@@ -151,8 +155,8 @@ impl Converter {
     }
 }
 
-/// Reads the SVG file at `path` until `cancel` stops it. A path such as `/dev/stdin` is in no folder that the file may
-/// read images from, any more than `-` is.
+/// Reads the SVG file at `path`, and stops early if `cancel` is cancelled. As with `-`, a file that is read from a path
+/// such as `/dev/stdin` has no folder of its own to read images from.
 pub fn open(loader: &Loader, path: &Path, cancel: &Cancel) -> Result<Document, Error> {
     cancel.check()?;
     Ok(loader.parse_with(&loader.read(path)?, Some(path).filter(|path| !file::is_descriptor(path)), cancel)?)

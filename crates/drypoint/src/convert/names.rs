@@ -1,4 +1,4 @@
-//! Names for the pictures of several sizes or several files.
+//! Names for the images of several sizes or several files.
 
 use std::collections::HashSet;
 use std::ffi::OsString;
@@ -18,10 +18,12 @@ const PLACEHOLDERS: [(&str, Part); 7] = [
     ("{z}", Part::Zoom),
 ];
 
-/// A path with placeholders, such as `icons/{name}-{width}.png`. It gives no path twice.
+/// An output path with placeholders, such as `icons/{name}-{width}.png`. It is an error if two images get the same
+/// path.
 ///
-/// `{width}`, `{height}` and `{zoom}`, or `{w}`, `{h}` and `{z}`, are the values that were asked for. One that was not
-/// is the picture's own width or height, or a zoom of 1. `{name}` is the input's name without its extension.
+/// `{width}`, `{height}` and `{zoom}`, or `{w}`, `{h}` and `{z}`, are replaced by the requested values. If one was not
+/// requested, the image's own width or height is used, or a zoom of 1. `{name}` is the input's name without its
+/// extension.
 #[derive(Debug)]
 pub struct NamePattern {
     parts: Vec<Part>,
@@ -38,7 +40,8 @@ enum Part {
 }
 
 impl NamePattern {
-    /// The pattern that `path` is, if it is Unicode and has a placeholder. Any other braces stand for themselves.
+    /// Reads `path` as a pattern. Returns `None` if it has no placeholder or is not Unicode. Other braces are kept as
+    /// they are.
     pub fn parse(path: &Path) -> Option<Self> {
         let (mut rest, mut parts) = (path.to_str()?, Vec::new());
         while let Some(first) = rest.chars().next() {
@@ -52,17 +55,17 @@ impl NamePattern {
         has_placeholder.then(|| Self { parts, given: Mutex::default() })
     }
 
-    /// Whether it has `{name}`, which several inputs need.
+    /// Returns true if it has `{name}`, which is needed for several inputs.
     pub fn has_name(&self) -> bool {
         self.parts.contains(&Part::Name)
     }
 
-    /// Whether it has a width, a height or a zoom, which several sizes need.
+    /// Returns true if it has a width, a height or a zoom, which is needed for several sizes.
     pub fn has_size(&self) -> bool {
         self.parts.iter().any(|part| matches!(part, Part::Width | Part::Height | Part::Zoom))
     }
 
-    /// The path of one picture. It is an error if an earlier picture got the same.
+    /// The path of one image. It is an error if an earlier image got the same.
     pub(super) fn claim(&self, name: &Path, fit: Fit, canvas: &Canvas) -> Result<PathBuf, Error> {
         let mut path = OsString::new();
         for part in &self.parts {

@@ -1,51 +1,52 @@
-//! Timing each stage from an SVG file to a picture file.
+//! Timing each stage from an SVG file to an image file.
 
 use std::io;
 use std::num::NonZeroU32;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use drypoint_codecs::picture::ImageFormat;
+use drypoint_codecs::encode::ImageFormat;
 use drypoint_svg::Loader;
 
 use super::{Canvas, Converter, Error};
 
-/// The times of one stage's runs.
+/// The times of the repeated runs of one stage.
 #[derive(Clone, Copy, Debug)]
 pub struct StageTiming {
-    /// The middle one.
+    /// The median time.
     pub median: Duration,
-    /// The shortest.
+    /// The shortest time.
     pub min: Duration,
-    /// The longest.
+    /// The longest time.
     pub max: Duration,
-    /// How many there were, after the warm-up.
+    /// The number of runs, not counting the warm-up.
     pub runs: usize,
 }
 
 /// How long each stage takes for one file.
 #[derive(Clone, Debug)]
 pub struct Benchmark {
-    /// The size of the picture.
+    /// The size of the image.
     pub canvas: Canvas,
     /// The name of the device that drew it.
     pub device: String,
-    /// The size of the picture's file in bytes.
+    /// The size of the image's file in bytes.
     pub bytes: usize,
-    /// What was passed over or substituted, one line each.
+    /// A line for each feature of the document that was unsupported or substituted.
     pub warnings: Vec<String>,
-    /// From the file's bytes to a scene, with the fonts already loaded.
+    /// Parsing the file's bytes into a scene, with the fonts already loaded.
     pub parse: StageTiming,
-    /// From the scene to pixels in a surface that exists.
+    /// Drawing the scene on an existing surface.
     pub draw: StageTiming,
-    /// From those pixels to the bytes of a picture file.
+    /// Encoding that surface as an image file.
     pub encode: StageTiming,
-    /// From the scene to those bytes, strip by strip, as [`Converter::write`] does it.
+    /// Drawing and encoding together, strip by strip, as [`Converter::write`] does.
     pub stream: StageTiming,
 }
 
 impl Converter {
-    /// Times each stage `repeats` times, or else for about half a second, after one run to warm up.
+    /// Times each stage `repeats` times, after one run to warm up. With `None`, each stage runs for about half a
+    /// second.
     pub fn time(
         &mut self,
         loader: &Loader,

@@ -1,4 +1,4 @@
-//! Whether a GPU would end a picture sooner than the CPU, judged from the scene alone so that the answer never varies.
+//! Whether a GPU would end an image sooner than the CPU, judged from the scene alone so that the answer never varies.
 //!
 //! Reading the scene, stroking, filtering and encoding the file cost the same on both, so they are left out. What a GPU
 //! saves is the painting; what it adds is opening it, and bringing the pixels back.

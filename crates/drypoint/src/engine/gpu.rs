@@ -1,4 +1,4 @@
-//! Opening a device for an [`Engine`], once it is wanted.
+//! Opening a device for an [`Engine`](super::Engine), once it is wanted.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -6,18 +6,17 @@ use std::sync::{Arc, OnceLock};
 use drypoint_device::{Device, DeviceId, Options, Selector, Workload};
 use drypoint_raster::Error;
 use drypoint_raster::gpu::Renderer;
-use drypoint_scene::{Scene, View};
 
-use super::{Choice, Engine, cost};
+use super::choice::Choice;
 
 #[derive(Default)]
 pub struct Slot {
     device: Arc<OnceLock<Result<Device, Error>>>,
-    /// Whether `auto` has given up on the device. Each new try would cost a picture's time, or a watchdog's.
+    /// Whether `auto` has given up on the device. Each new try would cost an image's time, or a watchdog's.
     is_ruled_out: Arc<AtomicBool>,
     renderer: Option<Renderer>,
     /// How many other engines share the device. A GPU must beat their threads too.
-    siblings: usize,
+    pub siblings: usize,
     pub last_used: Option<DeviceId>,
 }
 
@@ -50,7 +49,7 @@ impl Slot {
     }
 
     /// The device's renderer. For `auto`, a device that fails is no error.
-    fn renderer(&mut self, choice: Choice, threads: usize) -> Result<Option<&mut Renderer>, Error> {
+    pub fn renderer(&mut self, choice: Choice, threads: usize) -> Result<Option<&mut Renderer>, Error> {
         if self.is_ruled_out.load(Ordering::Relaxed) {
             self.renderer = None;
         } else if self.renderer.is_none() {
@@ -65,40 +64,15 @@ impl Slot {
         Ok(self.renderer.as_mut())
     }
 
-    /// Notes that the device that `auto` chose did not draw a picture.
+    /// Notes that the device that `auto` chose did not draw an image.
     pub fn note_failure(&mut self, was_at_fault: bool) {
         self.last_used = None;
         self.is_ruled_out.fetch_or(was_at_fault, Ordering::Relaxed);
     }
 }
 
-impl Engine {
-    /// The compute engine, if this picture is for it.
-    pub(super) fn gpu_for(
-        &mut self,
-        (scene, view, size): (&Scene, &View, [u32; 2]),
-    ) -> Result<Option<&mut Renderer>, Error> {
-        self.gpu.last_used = None;
-        let is_auto = self.choice == Choice::Auto;
-        if self.choice == Choice::Cpu
-            || is_auto
-                && !(may_have_gpu()
-                    && cost::gpu_pays(scene.encoding()?, view, size, self.threads() + self.gpu.siblings))
-        {
-            return Ok(None);
-        }
-        let threads = self.threads();
-        let mut renderer = self.gpu.renderer(self.choice, threads)?;
-        if let Some(renderer) = &mut renderer {
-            renderer.set_limits(self.limits);
-            renderer.set_cancel(self.cancel.clone());
-        }
-        Ok(renderer)
-    }
-}
-
 /// On Linux a GPU has a device file. Without one, `auto` need not load software drivers only to turn them down.
-fn may_have_gpu() -> bool {
+pub fn may_have_gpu() -> bool {
     const FILES: [&str; 5] = ["/dev/nvidiactl", "/dev/dri", "/dev/dxg", "/dev/mali0", "/dev/kgsl-3d0"];
     static ANSWER: OnceLock<bool> = OnceLock::new();
     *ANSWER.get_or_init(|| !cfg!(target_os = "linux") || FILES.iter().any(|file| std::path::Path::new(file).exists()))

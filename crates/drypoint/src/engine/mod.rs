@@ -1,4 +1,4 @@
-//! Drawing on whichever engine is named, or on the one that ends the job sooner.
+//! Drawing on a named device, or on whichever of the CPU and a GPU would finish first.
 //!
 //! ```
 //! use drypoint::kurbo::Rect;
@@ -14,55 +14,25 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod choice;
 mod cost;
-mod destination;
 mod gpu;
 mod place;
-
-use std::str::FromStr;
+mod target;
 
 use drypoint_raster::{Error, Limits, Render, Strip, Strips, cpu};
 use drypoint_scene::{Cancel, Pixel, Scene, Surface, SurfaceMut, View};
 
-use destination::{Destination, Stream};
+pub use choice::{Choice, UnknownDevice};
+#[doc(hidden)]
 pub use place::{ResultPlace, has_engine};
+use target::{DrawTarget, Stream};
 
-/// Where to draw. It is read from `auto`, `cpu`, or a device's name such as `cuda` or `vulkan:1`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Choice {
-    /// A GPU for a picture that takes so long on the CPU that opening one pays; else the CPU.
-    #[default]
-    Auto,
-    /// The engine for CPU vector units.
-    Cpu,
-    /// The compute engine on this device and no other.
-    Device(drypoint_device::DeviceId),
-}
-
-/// A name that is no [`Choice`].
-#[derive(Debug, thiserror::Error)]
-#[error("`{0}` is not a device: give auto, cpu, cuda, vulkan, gl or gles, with an optional :INDEX")]
-pub struct UnknownDevice(String);
-
-impl FromStr for Choice {
-    type Err = UnknownDevice;
-
-    fn from_str(name: &str) -> Result<Self, UnknownDevice> {
-        match name.to_ascii_lowercase().as_str() {
-            "auto" => Ok(Self::Auto),
-            "cpu" | "cpu:0" => Ok(Self::Cpu),
-            _ if let Ok(drypoint_device::Selector::Device(id)) = name.parse() => Ok(Self::Device(id)),
-            _ => Err(UnknownDevice(name.into())),
-        }
-    }
-}
-
-/// Draws pictures for host memory, each on the engine that its [`Choice`] picks. A device is opened on first use.
+/// Draws images into host memory, on the CPU or on a GPU as its [`Choice`] says. A device is opened on first use.
 pub struct Engine {
     choice: Choice,
-    /// All, if `None`.
-    threads: Option<usize>,
+    /// 0 means all.
+    threads: usize,
     limits: Limits,
     cancel: Cancel,
     cpu: cpu::Renderer,
@@ -72,37 +42,37 @@ pub struct Engine {
 impl Engine {
     /// An engine that uses all threads, and the default limits.
     pub fn new(choice: Choice) -> Self {
-        Self { threads: None, cpu: cpu::Renderer::new(), ..Self::with_settings(choice, 1, Limits::default()) }
+        Self::with_settings(choice, 0, Limits::default())
     }
 
-    /// An engine that uses at most `threads` of the host's.
+    /// Creates an engine that uses at most `threads` CPU threads; 0 means all.
     pub fn with_settings(choice: Choice, threads: usize, limits: Limits) -> Self {
         Self {
             choice,
-            threads: Some(threads.max(1)),
+            threads,
             limits,
             cancel: Cancel::new(),
-            cpu: cpu::Renderer::new().with_threads(threads.max(1)),
+            cpu: cpu::Renderer::new().with_threads(threads),
             gpu: gpu::Slot::default(),
         }
     }
 
     fn threads(&self) -> usize {
-        self.threads.unwrap_or_else(drypoint_raster::threads::available)
+        if self.threads == 0 { drypoint_raster::threads::available() } else { self.threads }
     }
 
-    /// Sets the bounds on what the pictures to come may cost.
+    /// Sets the limits on the work and memory of later images.
     pub fn set_limits(&mut self, limits: Limits) {
         self.limits = limits;
     }
 
-    /// Sets the token that stops the pictures to come with [`Error::Cancelled`].
+    /// Sets a token that stops later drawing with [`Error::Cancelled`].
     pub fn set_cancel(&mut self, cancel: Cancel) {
         self.cancel = cancel;
     }
 
     /// Engines like this one that share out its threads, one each. They share its device too.
-    pub fn workers(&self) -> impl Iterator<Item = Self> {
+    pub(crate) fn workers(&self) -> impl Iterator<Item = Self> {
         (0..self.threads()).map(|_| Self {
             gpu: self.gpu.sibling(self.threads()),
             cancel: self.cancel.clone(),
@@ -110,7 +80,7 @@ impl Engine {
         })
     }
 
-    /// Opens a device that was named, so that a fault in it is found before any work is done.
+    /// If a device was named, opens it now, so that a failure is reported before any work is done.
     pub fn open(&mut self) -> Result<(), Error> {
         if let Choice::Device(_) = self.choice {
             self.gpu.device(self.choice)?;
@@ -118,7 +88,7 @@ impl Engine {
         Ok(())
     }
 
-    /// The name of the device that drew the last picture: `cpu`, or one such as `vulkan:0`.
+    /// The name of the device that drew the last image: `cpu`, or one such as `vulkan:0`.
     pub fn last_device(&self) -> String {
         if let Some(id) = self.gpu.last_used {
             return id.to_string();
@@ -147,7 +117,7 @@ impl Engine {
         self.draw_to(target.into(), scene, view)
     }
 
-    /// Draws a picture of any size in strips, as [`cpu::Renderer::stream`] does.
+    /// Draws an image of any size in strips, as [`cpu::Renderer::stream`] does.
     pub fn stream<P: Pixel, W: Default + Send, T: Send, E: From<Error>>(
         &mut self,
         scene: &Scene,
@@ -159,19 +129,42 @@ impl Engine {
         self.draw_to(Stream::new(strips, encode, write), scene, view)
     }
 
-    /// If a GPU that nobody named fails while the picture can still be restarted, the CPU takes over. If the CPU then
-    /// succeeds, the fault was the GPU's, and it gets no more pictures.
-    fn draw_to<D: Destination>(&mut self, mut destination: D, scene: &Scene, view: &View) -> Result<(), D::Error> {
+    /// The compute engine, if this image is for it.
+    fn gpu_for(
+        &mut self,
+        (scene, view, size): (&Scene, &View, [u32; 2]),
+    ) -> Result<Option<&mut drypoint_raster::gpu::Renderer>, Error> {
+        self.gpu.last_used = None;
+        let is_auto = self.choice == Choice::Auto;
+        if self.choice == Choice::Cpu
+            || is_auto
+                && !(gpu::may_have_gpu()
+                    && cost::gpu_pays(scene.encoding()?, view, size, self.threads() + self.gpu.siblings))
+        {
+            return Ok(None);
+        }
+        let threads = self.threads();
+        let mut renderer = self.gpu.renderer(self.choice, threads)?;
+        if let Some(renderer) = &mut renderer {
+            renderer.set_limits(self.limits);
+            renderer.set_cancel(self.cancel.clone());
+        }
+        Ok(renderer)
+    }
+
+    /// If a GPU that nobody named fails while the image can still be restarted, the CPU takes over. If the CPU then
+    /// succeeds, the fault was the GPU's, and it gets no more images.
+    fn draw_to<D: DrawTarget>(&mut self, mut target: D, scene: &Scene, view: &View) -> Result<(), D::Error> {
         let mut has_gpu_failed = false;
-        if let Some(renderer) = self.gpu_for((scene, view, destination.size()))? {
-            match destination.draw(renderer, scene, view) {
-                Err(_) if self.choice == Choice::Auto && destination.can_restart(view) => has_gpu_failed = true,
+        if let Some(renderer) = self.gpu_for((scene, view, target.size()))? {
+            match target.draw(renderer, scene, view) {
+                Err(_) if self.choice == Choice::Auto && target.can_restart(view) => has_gpu_failed = true,
                 outcome => return outcome,
             }
         }
         self.cpu.set_limits(self.limits);
         self.cpu.set_cancel(self.cancel.clone());
-        let outcome = destination.draw(&mut self.cpu, scene, view);
+        let outcome = target.draw(&mut self.cpu, scene, view);
         if has_gpu_failed {
             self.gpu.note_failure(outcome.is_ok());
         }
@@ -201,5 +194,16 @@ impl Render for Engine {
         write: impl FnMut(T) -> Result<(), E>,
     ) -> Result<(), E> {
         self.stream(scene, view, strips, encode, write)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn zero_threads_means_all() {
+        let engine = Engine::with_settings(Choice::Cpu, 0, Limits::default());
+        assert_eq!(engine.workers().count(), drypoint_raster::threads::available());
     }
 }

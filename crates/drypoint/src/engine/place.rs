@@ -2,7 +2,7 @@
 
 use drypoint_device::{Api, DeviceId, Error, Selector};
 
-/// Where the result of a drawing, or of making masks, is to lie.
+/// Where the result of drawing, or of making masks, will be stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ResultPlace {
     /// In host memory.
@@ -14,10 +14,10 @@ pub enum ResultPlace {
 }
 
 impl ResultPlace {
-    /// The device to open, given the one that the caller `named`; `None` if the host needs none.
+    /// Returns the device to open, given the one that the caller `named`, or `None` if no device is needed.
     ///
-    /// A result is made where it is to lie, unless a device is named. So `auto` opens no driver for host memory, which
-    /// would make the process unsafe to fork.
+    /// Unless a device is named, a result is made where it will be stored. So `auto` opens no driver for a result in
+    /// host memory, which would make the process unsafe to fork.
     pub fn device(self, named: Selector) -> Result<Option<Selector>, Error> {
         match (self, named) {
             (Self::Host, Selector::Device(id)) if has_engine(id) => Ok(Some(named)),

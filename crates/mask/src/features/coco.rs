@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::path::{Component, Path, PathBuf};
 
-/// What names an image: a number in COCO itself, and often text in files modelled on it.
+/// The id of an image. It is a number in COCO itself, and often text in files that follow COCO's format.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[allow(missing_docs)]
 pub enum ImageId {
@@ -41,19 +41,19 @@ impl fmt::Display for ImageId {
 /// An image of a COCO or a LabelMe file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct AnnotatedImage {
-    /// What its annotations call it.
+    /// The id that its annotations refer to.
     pub id: ImageId,
-    /// Pixels in a row.
+    /// The width in pixels.
     pub width: u32,
-    /// Rows.
+    /// The height in pixels.
     pub height: u32,
     /// The name of its file, if given.
     pub file_name: Option<String>,
 }
 
 impl AnnotatedImage {
-    /// A path for its masks that cannot leave the folder it is joined to: its file name, or else its id, with
-    /// `extension` in place of its own.
+    /// Returns a relative path for its masks: its file name, or else its id, with the given `extension`. The path
+    /// cannot lead out of the folder that it is joined to.
     pub fn output_name(&self, extension: &str) -> PathBuf {
         let name = self.file_name.clone().unwrap_or_else(|| format!("{}.{extension}", self.id)).replace('\\', "/");
         let path: PathBuf = Path::new(&name).components().filter(|part| matches!(part, Component::Normal(_))).collect();

@@ -128,6 +128,14 @@ impl Features {
         Ok(groups)
     }
 
+    /// The largest number of annotations that one image has. If the file lists no images, it is the number of features.
+    pub fn most_in_one_image(&self) -> Result<usize, Error> {
+        if self.images.is_none() {
+            return Ok(self.polygons.len());
+        }
+        Ok(self.by_image()?.iter().map(Vec::len).max().unwrap_or(0))
+    }
+
     /// A copy of some items, without the list of images and the values. Panics if one does not exist.
     pub fn select(&self, items: &[usize]) -> Self {
         let annotated = if self.annotations.is_empty() { &[] } else { items };

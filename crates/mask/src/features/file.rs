@@ -33,8 +33,8 @@ impl Features {
         Self::decode_file(bytes, Path::new(""), None)
     }
 
-    /// As [`Self::decode`], and keeps each feature's property `key` for [`Self::values`]. The file's `name` only tells
-    /// whether an empty file is YOLO's way of saying that an image shows nothing.
+    /// Like [`Self::decode`], and keeps each feature's property `key` for [`Self::values`]. The file's `name` only
+    /// tells whether an empty file is YOLO's way of saying that an image shows nothing.
     pub fn decode_file(bytes: &[u8], name: &Path, key: Option<&str>) -> Result<Self, Error> {
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
         if let Some(&(_, format, remedy)) = OTHER_FORMATS.iter().find(|(start, ..)| bytes.starts_with(start)) {

@@ -8,7 +8,7 @@ use std::fmt;
 
 /// What was found in a member.
 pub enum Member {
-    /// A plain value. A nested one that was passed over is text that says so.
+    /// A plain value. A nested one that was skipped is text that says so.
     Plain(Value),
     List(Vec<Value>),
     /// An object, and its entry of the name that was asked for, if it has one.

@@ -7,7 +7,7 @@ use kurbo::Point;
 use std::collections::{BTreeMap, HashSet};
 
 impl Features {
-    /// Whether these are annotations that say which image they lie on, or how they fill it.
+    /// Returns true if these are annotations whose coordinates are relative to an image.
     pub fn is_in_images(&self) -> bool {
         self.images.is_some() || self.is_normalised
     }
@@ -20,10 +20,11 @@ impl Features {
         }
     }
 
-    /// The grid on which to draw these features, if they belong on `grid`. `is_merged` says that they share one mask.
+    /// Checks that these features can be drawn on `grid`, and returns the grid to draw them on. `is_merged` is true if
+    /// they all go into one mask.
     ///
     /// Unless the grid has bounds, a transform or boxes, the features' image is stretched over it. Annotations of
-    /// several images need boxes, and run lengths with no image must be of the grid's size.
+    /// several images need boxes, and run lengths with no image must have the grid's size.
     pub fn place(&self, grid: PixelGrid, is_merged: bool) -> Result<PixelGrid, Error> {
         let annotations = || (0..self.polygons.len()).map(|item| self.annotation(item));
         let image_size = self.image_size();
@@ -47,7 +48,7 @@ impl Features {
         }
     }
 
-    /// What a user should hear of when masks are made by `rule`, on one `grid` or else on each image's own.
+    /// Returns the warnings for making masks by `rule` on `grid`. With `None`, each image has its own grid.
     pub fn warnings(&self, rule: Rule, grid: Option<&PixelGrid>) -> Vec<Warning> {
         let polygons = &self.polygons;
         let find = |test: &dyn Fn(usize) -> bool| Items::of((0..polygons.len()).filter(|&item| test(item)));

@@ -11,7 +11,8 @@ use drypoint_scene::{ItemBuilder, Polygons};
 use serde::de::{DeserializeSeed, Deserializer, Error as _, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use std::fmt;
 
-/// A GeoJSON geometry or feature, a COCO annotation or run-length encoding, or a LabelMe shape. Its members tell which.
+/// A GeoJSON geometry or feature, a COCO annotation or run-length encoding, or a LabelMe shape. Which of these it is
+/// depends on the members that it has.
 #[derive(Debug, Default)]
 pub struct FeatureRecord {
     kind: Option<String>,

@@ -14,9 +14,9 @@ const MORE: u8 = 1 << DIGIT_BITS;
 /// A binary mask in COCO's run-length encoding.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct RunLengths {
-    /// Pixels in a row.
+    /// The width in pixels.
     pub width: u32,
-    /// Rows.
+    /// The height in pixels.
     pub height: u32,
     /// The lengths of runs of 0 and of 1 in turn, down the columns from the left. Only the first may be 0.
     pub counts: Vec<u64>,

@@ -13,16 +13,16 @@ use drypoint_scene::kurbo::Point;
 
 use super::write::{Content, FileError, write};
 
-/// Annotations, and what to make of those of each image.
+/// A set of annotated images, and the masks to write for each image.
 #[derive(Clone, Copy, Debug)]
 pub struct Dataset<'a> {
     /// The annotations and their images.
     pub features: &'a Features,
-    /// What every image is resized to, if anything.
+    /// The size that every image is resized to, or `None` to keep each image's own.
     pub size: Option<&'a PixelGrid>,
-    /// What a pixel holds.
+    /// How the value of a pixel is decided.
     pub rule: Rule,
-    /// What is inside a ring that crosses itself.
+    /// The fill rule for rings that cross themselves.
     pub fill_rule: FillRule,
     /// What a file holds. Any labels are those of all the annotations.
     pub content: Content<'a>,
@@ -54,10 +54,11 @@ impl Dataset<'_> {
         write(masker, &job, content, self.element, path).map_err(|error| error.renumber(|item| items[item]))
     }
 
-    /// Writes a file with this extension for each image, on as many threads as there are `maskers`. `failed` hears of
-    /// each image that fails, and the rest go on.
+    /// Writes a file with this extension for each image, using one thread for each of `maskers`. `failed` is called for
+    /// each image that fails, and the others continue.
     ///
-    /// Nothing is written if two images would share a file, or one that lies beside the `annotations` would be replaced.
+    /// Nothing is written if two images would share an output, or if an image beside the `annotations` file would be
+    /// replaced.
     pub fn write_folder(
         &self,
         maskers: &mut [Masker],

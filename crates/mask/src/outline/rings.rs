@@ -202,7 +202,7 @@ pub fn lesser(a: f64, b: f64) -> f64 {
     if a < b { a } else { b }
 }
 
-/// As [`lesser`], for the maximum.
+/// Like [`lesser`], for the maximum.
 #[inline(always)]
 pub fn greater(a: f64, b: f64) -> f64 {
     if a > b { a } else { b }

@@ -4,8 +4,8 @@
 //! and of its own cell the trapezoid between itself and the cell's right side. Errors are relative to the pieces, so a
 //! zone of a millionth of a cell is as accurate as a large one.
 
-use super::Run;
 use super::rows::{RowLists, affordable_strips};
+use super::run::Run;
 use crate::grid::Window;
 use crate::outline::rings::{greater, lesser};
 use crate::outline::tiles::Tile;

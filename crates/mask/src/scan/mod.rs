@@ -7,6 +7,7 @@ mod cells;
 mod centres;
 mod lines;
 mod rows;
+mod run;
 mod spans;
 
 use crate::grid::Window;
@@ -18,20 +19,11 @@ use centres::CentreScanner;
 use drypoint_scene::FillRule;
 use fearless_simd::Level;
 use kurbo::Vec2;
+pub use run::Run;
 use spans::Span;
 
 /// A vast item is scanned in strips of about this many pixels, which bounds the runs that are held at once.
 const STRIP_PIXELS: u32 = 1 << 28;
-
-/// Neighbouring pixels of one row that an item covers equally.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Run {
-    pub row: u32,
-    pub column: u32,
-    pub length: u32,
-    /// Above 0, and at most 1.
-    pub coverage: f64,
-}
 
 /// One thread's scratch for finding runs.
 pub struct Scanner {

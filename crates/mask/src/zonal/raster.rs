@@ -25,7 +25,7 @@ macro_rules! cells {
 
 cells!(u8: U8, u16: U16, u32: U32, u64: U64, i8: I8, i16: I16, i32: I32, i64: I64, f32: F32, f64: F64);
 
-/// Values on a job's grid: one band after another, each row after row. A cell that is NaN has no value.
+/// The values of a raster on a job's grid, stored band by band and row by row. A cell that is NaN has no value.
 #[derive(Clone, Copy, Debug)]
 pub struct Raster<'a> {
     element: Dtype,
@@ -42,17 +42,17 @@ impl<'a> Raster<'a> {
         Self::from_bytes(T::ELEMENT, bytemuck::cast_slice(cells))
     }
 
-    /// As [`Self::new`], from aligned bytes in the machine's order.
+    /// Like [`Self::new`], from aligned bytes in the machine's order.
     pub fn from_bytes(element: Dtype, bytes: &'a [u8]) -> Self {
         Self { element, bytes, bands: 1, nodata: &[], mask: None, weights: None }
     }
 
-    /// The cells are this many bands, or steps in time.
+    /// Sets the number of bands, or time steps, that the cells are divided into.
     pub fn with_bands(self, bands: usize) -> Self {
         Self { bands, ..self }
     }
 
-    /// A cell that holds one of these, rounded to the raster's type if that is a float, has no value.
+    /// Sets the values that mean "no data". If the raster holds floats, these are first rounded to its type.
     pub fn with_nodata(self, nodata: &'a [CellValue]) -> Self {
         Self { nodata, ..self }
     }

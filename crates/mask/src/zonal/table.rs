@@ -4,20 +4,21 @@ use super::Summary;
 use crate::Error;
 use crate::precision::MAX_CLASSES;
 
-/// Something to find for each zone. A cell's weight is its coverage, times the raster's weight if it has any.
+/// A statistic to compute for each zone. A cell's weight is its coverage, times its entry in the raster's weights if
+/// there are any.
 ///
-/// For a zone with no cell that has a value, the count and the sum are 0 and the rest are NaN.
+/// For a zone in which no cell has a value, the count and the sum are 0 and the other statistics are NaN.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Statistic {
     /// The total weight of the cells that have a value: with no weights, their covered area in cells.
     Count,
     /// The sum of each value times its weight.
     Sum,
-    /// The sum over the count.
+    /// The weighted mean: the sum divided by the count.
     Mean,
     /// The least value of any cell that has weight.
     Min,
-    /// The greatest.
+    /// The greatest value of any cell that has weight.
     Max,
     /// The weighted standard deviation of the population.
     Std,
@@ -105,7 +106,8 @@ impl Table {
         Ok(Self { statistics: statistics.to_vec(), zones, entries, values, fractions: Vec::new(), no_shares })
     }
 
-    /// Enters a zone's whole summaries for some bands, each with its band's index. Panics if the table has no place for one.
+    /// Records a zone's complete summaries for some bands, each with its band's index. Panics if the zone or a band is
+    /// out of range.
     pub fn record(&mut self, zone: usize, summaries: impl IntoIterator<Item = (usize, Summary)>) -> Result<(), Error> {
         for (band, mut summary) in summaries {
             summary.histogram.settle();

@@ -42,13 +42,9 @@ impl Layout {
             (_, Some(&[a, b, c, d, e, f]), _) => grid.with_coefficients([a, b, c, d, e, f])?,
             (_, Some(&[a, b, c, d, e, f, ..]), _) => grid.with_transform(Affine::new([a, d, b, e, c, f]))?,
             (.., Some(boxes)) => {
-                // An item that covers nothing has no box of its own, and needs none.
-                let is_void = |item| item < polygons.len() && polygons.bounds(item).is_none_or(|it| it.is_zero_area());
-                let place = |(item, &area)| Some(rect(area)).filter(|it| it.area() > 0.0 || !is_void(item));
                 // An array that has come from another process may not be aligned.
                 let boxes: Vec<[f64; 4]> = bytemuck::pod_collect_to_vec(boxes.elements::<u8>()?);
-                let boxes = boxes.iter().enumerate().map(place);
-                grid.with_boxes(boxes.map(|area| area.unwrap_or(Rect::new(0.0, 0.0, 1.0, 1.0))))?
+                grid.with_boxes_for(polygons, boxes.into_iter().map(rect))?
             }
             _ => grid,
         };

@@ -1,8 +1,8 @@
 //! Labels, and the numbers that they are made from.
 
 use crate::error::{Result, argument};
-use drypoint::codecs::npy::Dtype;
 use drypoint::mask::{self, Background, CellValue, LabelOptions, Merge, Value};
+use drypoint_codecs::npy::Dtype;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyFloat, PyString};
@@ -15,6 +15,7 @@ pub struct Labels(pub mask::Labels);
 struct Labelling<'py> {
     values: Option<Vec<Bound<'py, PyAny>>>,
     dtype: Option<String>,
+    value_dtype: Option<String>,
     background: Option<Bound<'py, PyAny>>,
     keeps_image: bool,
     adds: bool,
@@ -25,9 +26,10 @@ struct Labelling<'py> {
 impl Labels {
     #[new]
     fn new(count: usize, labelling: Labelling<'_>) -> Result<Self> {
-        let Labelling { values, dtype, background, keeps_image, adds, classes } = labelling;
+        let Labelling { values, dtype, value_dtype, background, keeps_image, adds, classes } = labelling;
         let options = LabelOptions {
             element: dtype.as_deref().map(element).transpose()?,
+            value_dtype: value_dtype.as_deref().map(element).transpose()?,
             background: match background {
                 _ if keeps_image => Background::Existing,
                 Some(background) => Background::Number(to_number(&background)?),

@@ -1,52 +1,12 @@
 //! Reading Matplotlib's objects: paths, transforms, colours and graphics contexts.
 
-use super::path::PathView;
-use crate::buffer::Dense;
+use crate::arguments::{named, rect};
+use crate::coded_path::{CodedPath, PathView, dense};
 use crate::error::{Result, argument};
-use crate::scene::{named, rect};
 use drypoint::kurbo::{Affine, Rect};
 use drypoint::{Cap, Color, Join};
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
-
-/// `array` as dense elements of `dtype`. `is_ready` tells whether it is that already, as it nearly always is.
-fn dense(array: &Bound<'_, PyAny>, dtype: &str, is_ready: impl Fn(&Dense) -> bool) -> PyResult<Dense> {
-    static DENSE: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
-    match array.extract::<Dense>() {
-        Ok(array) if is_ready(&array) => Ok(array),
-        _ => DENSE.import(array.py(), "drypoint._arguments", "dense")?.call1((array, dtype))?.extract(),
-    }
-}
-
-/// A `matplotlib.path.Path`.
-pub struct CodedPath {
-    vertices: Dense,
-    codes: Option<Dense>,
-}
-
-impl FromPyObject<'_, '_> for CodedPath {
-    type Error = PyErr;
-
-    fn extract(path: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
-        let vertices = path.getattr(intern!(path.py(), "vertices"))?;
-        let codes = Some(path.getattr(intern!(path.py(), "codes"))?).filter(|codes| !codes.is_none());
-        Ok(Self {
-            vertices: dense(&vertices, "float64", |array| array.points().is_some())?,
-            codes: codes.map(|codes| dense(&codes, "uint8", |array| array.element_size() == 1)).transpose()?,
-        })
-    }
-}
-
-impl CodedPath {
-    pub fn view(&self) -> Result<PathView<'_>> {
-        let (vertices, codes) = (self.vertices.elements()?, self.codes.as_ref().map(Dense::elements).transpose()?);
-        if codes.is_some_and(|codes| codes.len() != vertices.len()) {
-            return Err(argument("a path must have one code for each vertex"));
-        }
-        Ok(PathView { vertices, codes })
-    }
-}
 
 /// An affine `matplotlib.transforms.Transform`, or `None` for the identity.
 pub struct Matrix(pub Affine);

@@ -1,12 +1,11 @@
 //! The pixels of a figure, the scene that has yet to be drawn on them, and its clip.
 
 use super::arguments::State;
-use super::path::{should_snap, snap};
-use super::shapes::HatchTile;
+use crate::coded_path::{should_snap, snap};
 use crate::error::Result;
 use drypoint::kurbo::{Affine, PathEl, Rect};
 use drypoint::raster::Limits;
-use drypoint::{Antialias, Cancel, Fill, Image, Layer, Renderer, Sampling, Scene, Surface, View};
+use drypoint::{Antialias, Cancel, Color, Fill, Image, Layer, Pattern, Renderer, Sampling, Scene, Surface, View};
 
 /// The scene is drawn and emptied once it has this many segments, so that a figure of any size needs little memory.
 const MOST_PENDING_SEGMENTS: usize = 1 << 17;
@@ -61,7 +60,7 @@ impl Canvas {
         })
     }
 
-    /// Makes the picture transparent.
+    /// Makes the image transparent.
     pub fn clear(&mut self) {
         self.empty_scene();
         self.clip = Clip { area: self.area(), path: None };
@@ -173,4 +172,12 @@ impl Canvas {
         self.pending_segments = 0;
         self.open_layers = 0;
     }
+}
+
+/// The last hatch that was drawn, as a paint.
+pub struct HatchTile {
+    pub vertices: Vec<[f64; 2]>,
+    pub color: Color,
+    pub width: f64,
+    pub pattern: Pattern,
 }

@@ -2,8 +2,8 @@
 
 use super::arguments::{Dashes, Hatch, State, affine, color};
 use super::canvas::Canvas;
-use super::path::{PathView, should_snap};
 use super::shapes::Stamp;
+use crate::coded_path::{PathView, should_snap};
 use crate::error::Result;
 use drypoint::kurbo::{Affine, PathEl, Point, Vec2};
 use drypoint::{Antialias, Color};

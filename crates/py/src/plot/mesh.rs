@@ -6,7 +6,7 @@
 use super::arguments::{State, color};
 use super::canvas::Canvas;
 use super::collection::{Collection, ItemPath, cycled};
-use super::path::is_usable;
+use crate::coded_path::is_usable;
 use crate::error::Result;
 use drypoint::kurbo::{Affine, Point};
 use drypoint::scene::Pixel;

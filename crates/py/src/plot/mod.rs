@@ -8,13 +8,11 @@ mod arguments;
 mod canvas;
 mod collection;
 mod mesh;
-mod path;
 mod polyline;
 mod shapes;
 
-pub use arguments::CodedPath;
-
 use crate::buffer::Dense;
+use crate::coded_path::CodedPath;
 use crate::error::{Result, argument};
 use crate::interrupt;
 use crate::scene::Path;
@@ -22,10 +20,10 @@ use crate::strided::Strided;
 use arguments::{Dashes, GraphicsContext, Matrix, Rgba};
 use canvas::Canvas;
 use collection::Collection;
-use drypoint::codecs::alpha;
-use drypoint::codecs::picture::{ImageFormat, Options};
+use drypoint::codecs::encode::{ImageFormat, Options};
 use drypoint::convert::{Converter, Settings};
 use drypoint::kurbo::Affine;
+use drypoint_codecs::alpha;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
@@ -133,7 +131,7 @@ impl Plot {
         self.run(py, usize::MAX, Canvas::flush)
     }
 
-    /// Fills an (H, W, 4) array with the picture, with straight alpha.
+    /// Fills an (H, W, 4) array with the image, with straight alpha.
     fn read(&mut self, py: Python<'_>, mut out: Dense) -> Result<()> {
         let out = out.elements_mut::<[u8; 4]>()?;
         if out.len() != self.0.surface.pixels().len() {
@@ -147,7 +145,7 @@ impl Plot {
         })
     }
 
-    /// The picture as an RGBA PNG file.
+    /// The image as an RGBA PNG file.
     fn png<'py>(&mut self, py: Python<'py>) -> Result<Bound<'py, PyBytes>> {
         let mut file = Vec::new();
         self.run(py, usize::MAX, |canvas| {

@@ -1,9 +1,9 @@
 //! Paths, markers, glyphs and images, by the conventions of Matplotlib's Agg renderer.
 
 use super::arguments::{Dashes, Hatch, State};
-use super::canvas::Canvas;
-use super::path::{PathView, is_usable, should_snap, snap};
+use super::canvas::{Canvas, HatchTile};
 use super::polyline::{Simplifier, clip};
+use crate::coded_path::{PathView, is_usable, should_snap, snap};
 use crate::error::Result;
 use drypoint::kurbo::{Affine, BezPath, PathEl, Point, Rect, Shape, Vec2};
 use drypoint::scene::PathId;
@@ -15,14 +15,6 @@ const PIECE_ELEMENTS: usize = 1 << 11;
 
 /// With no antialiasing Agg paints every pixel that a shape touches, as a pen of this width along its edge does.
 const TOUCH: f64 = 0.99;
-
-/// The last hatch that was drawn, as a paint.
-pub struct HatchTile {
-    vertices: Vec<[f64; 2]>,
-    color: Color,
-    width: f64,
-    pattern: Pattern,
-}
 
 /// An outline that is stored in the scene once, and drawn at many places.
 pub struct Stamp {

@@ -1,7 +1,9 @@
 //! Adding arrays of shapes to a scene.
 
+use super::class::Scene;
 use super::outline::Outline;
-use super::{Pen, Scene, rect};
+use super::pen::Pen;
+use crate::arguments::rect;
 use crate::buffer::Dense;
 use crate::error::{Result, argument};
 use crate::masks::Polygons;

@@ -1,9 +1,9 @@
 //! Outlines, from every form that they come in. The common forms are read here, and `_outline.py` converts the others.
 
 use crate::buffer::Dense;
+use crate::coded_path::CodedPath;
 use crate::error::{Result, argument};
 use crate::masks::Polygons;
-use crate::plot::CodedPath;
 use drypoint::kurbo::{Affine, BezPath, Circle, PathEl, Point, Rect, Shape};
 use drypoint::scene::PathId;
 use drypoint::svg;

@@ -1,10 +1,10 @@
 //! Colours and other paints. The common forms are read here, and `_paint.py` converts the others.
 
-use super::{Scene, rect};
+use crate::arguments::rect;
 use crate::error::{Result, argument};
 use crate::strided::Strided;
 use drypoint::kurbo::Affine;
-use drypoint::{Color, Gradient, Image, Pattern, svg};
+use drypoint::{Color, Gradient, Image, svg};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyFloat, PyInt, PyString, PyTuple};
@@ -35,15 +35,6 @@ impl Paint {
         let image = Image::new(py.detach(|| samples.to_surface())?).with_sampling(depythonize(sampling)?);
         let image = image.with_frame(rect(frame));
         Ok(Self(Image { transform: Affine::new(transform) * image.transform, ..image }.into()))
-    }
-
-    /// Copies `tile`, and repeats the area that a picture of it shows.
-    #[staticmethod]
-    fn pattern(tile: &Scene, transform: [f64; 6]) -> Result<Self> {
-        let (area, mut copy) = (tile.document.area, drypoint::Scene::new());
-        copy.set_transform(Affine::translate(-area.origin().to_vec2()))?;
-        copy.append(&tile.document.scene)?;
-        Ok(Self(Pattern::new(copy, area.size()).with_transform(Affine::new(transform)).into()))
     }
 }
 

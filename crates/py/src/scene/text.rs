@@ -1,7 +1,8 @@
 //! Labels in a scene.
 
 use super::arrays::{Colors, Values};
-use super::{Scene, named};
+use super::class::Scene;
+use crate::arguments::named;
 use crate::buffer::Dense;
 use crate::error::{Result, argument};
 use drypoint::text::{
@@ -11,7 +12,7 @@ use drypoint::text::{
 use pyo3::prelude::*;
 use std::path::PathBuf;
 
-/// What `_text.py` makes of the keywords that settle a label's size.
+/// What `_text.py` makes of the keywords that set a label's size.
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
 struct Font {

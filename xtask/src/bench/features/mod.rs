@@ -7,11 +7,11 @@ use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use drypoint::codecs::batch::FilePair;
-use drypoint::codecs::picture::ImageFormat;
 use drypoint::convert::{Converter, Settings};
 use drypoint::svg::{FontOptions, Loader, Options};
 use drypoint::{Antialias, Renderer, RgbaF32};
+use drypoint_codecs::batch::FilePair;
+use drypoint_codecs::encode::ImageFormat;
 use scenes::{Feature, SIZES, Size};
 use xtask_report::{Goal, Table, median_time, milliseconds};
 

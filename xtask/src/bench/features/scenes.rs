@@ -6,7 +6,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use drypoint::codecs::picture::{Encoder, ImageFormat};
+use drypoint_codecs::encode::{Encoder, ImageFormat};
 use fastrand::Rng;
 
 /// The side of a picture in pixels, and the elements on it. Each size has as many elements to a pixel as the others.

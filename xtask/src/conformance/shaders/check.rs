@@ -4,8 +4,8 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Result, anyhow, ensure};
-use drypoint::shader::spirv::header;
 use drypoint::shader::{self, Client, Error, Ids, InputKind, Language, Module, Options, Recovered, Source, TargetEnv};
+use drypoint_spirv::header;
 
 use super::{Count, Doubt, Report, cross};
 

@@ -4,8 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use drypoint::codecs::batch;
 use drypoint::shader::stage_of_path;
+use drypoint_codecs::batch;
 
 use crate::cargo;
 

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use drypoint::shader::Module;
-use drypoint::shader::spirv::spv::Op;
-use drypoint::shader::spirv::{DescriptorKind, Id, Interface, Layout, Reflection, Shape};
+use drypoint_spirv::spv::Op;
+use drypoint_spirv::{DescriptorKind, Id, Interface, Layout, Reflection, Shape};
 use spirv_cross2::handle::{Handle, TypeId};
 use spirv_cross2::reflect::{ArrayDimension, ExecutionModeArguments, ResourceType, TypeInner};
 use spirv_cross2::spirv::{Decoration, ExecutionMode};

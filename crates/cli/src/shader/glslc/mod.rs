@@ -8,9 +8,9 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use drypoint::codecs::{batch::FilePair, file};
 use drypoint::shader::{self, Compiled, Diagnostic, Ids, Options, Severity, Source, TargetEnv};
 use drypoint::shader_files;
+use drypoint_codecs::{batch::FilePair, file};
 
 use self::flags::{Flags, Format, Input, Product};
 use crate::exit::{self, AlreadyReported};
@@ -33,7 +33,7 @@ pub fn run(arguments: &[OsString], globals: &crate::Globals) -> Result<()> {
         return crate::stdout::print(if flags.wants_help { include_str!("help.txt") } else { VERSION });
     }
     let built =
-        shader_files::in_parallel(&flags.inputs, |input| &input.path, globals.threads, |input| build(&flags, input));
+        shader_files::in_parallel(&flags.inputs, |input| &input.path, globals.threads(), |input| build(&flags, input));
     // Outputs are written in order, since several may go to standard output.
     let outcomes = flags
         .inputs

@@ -31,6 +31,7 @@ fn the_background_lies_beneath_the_drawing() {
 fn the_example_is_the_same_file_on_any_number_of_threads() {
     let one = run(EXAMPLE, "--strict --threads 1").succeeds().stdout;
     assert!(one == run(EXAMPLE, "--threads 5").succeeds().stdout);
+    assert!(one == run(EXAMPLE, "--threads 0").succeeds().stdout);
     assert_eq!(Picture::decode(&one).at(760, 262), [0xff, 0xf1, 0xc9, 255], "the middle of the sun");
 }
 

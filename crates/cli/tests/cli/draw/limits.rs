@@ -10,11 +10,11 @@ const NOISE: &str = r#"<filter id="f"><feTurbulence baseFrequency=".9" numOctave
 
 #[test]
 fn a_size_that_the_file_chooses_has_lower_limits_than_one_that_is_asked_for() {
-    let allowance = |fit: Fit, [width, height]: [f64; 2], destination| {
+    let budget = |fit: Fit, [width, height]: [f64; 2], destination| {
         let canvas = fit.canvas(Rect::new(0.0, 0.0, width, height))?;
-        Settings { fit, ..Settings::default() }.allowance(&canvas, destination)
+        Settings { fit, ..Settings::default() }.budget(&canvas, destination)
     };
-    let is_refused = |fit, own, destination| matches!(allowance(fit, own, destination), Err(Error::Pixels { .. }));
+    let is_refused = |fit, own, destination| matches!(budget(fit, own, destination), Err(Error::Pixels { .. }));
     let (own, zoom) = (Fit::default(), |zoom| Fit { zoom: Some(zoom), ..Fit::default() });
     assert!(is_refused(own, [100_000.0; 2], Destination::Stream));
     assert!(is_refused(zoom(1.0), [100_000.0; 2], Destination::Stream));
@@ -23,10 +23,10 @@ fn a_size_that_the_file_chooses_has_lower_limits_than_one_that_is_asked_for() {
     assert!(!is_refused(own, [20_990.0, 29_700.0], Destination::Stream));
     assert!(!is_refused(Fit::width(10_000), [1.0; 2], Destination::Memory));
 
-    let strangers = allowance(own, [30_000.0; 2], Destination::Stream).unwrap();
-    assert_eq!(strangers, allowance(own, [1.0; 2], Destination::Stream).unwrap());
+    let strangers = budget(own, [30_000.0; 2], Destination::Stream).unwrap();
+    assert_eq!(strangers, budget(own, [1.0; 2], Destination::Stream).unwrap());
     for fit in [Fit::width(100_000), zoom(100.0)] {
-        let asked = allowance(fit, [1000.0; 2], Destination::Stream).unwrap();
+        let asked = budget(fit, [1000.0; 2], Destination::Stream).unwrap();
         assert!(asked.output_bytes > 4 * 100_000 * 100_000 && asked.limits.work > 1000 * strangers.limits.work);
     }
 }

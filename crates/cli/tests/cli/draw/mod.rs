@@ -9,7 +9,7 @@ mod limits;
 mod reports;
 mod sizes;
 
-use drypoint::codecs::png::Pixels;
+use drypoint_codecs::png::Pixels;
 
 use crate::{Outcome, Sandbox};
 

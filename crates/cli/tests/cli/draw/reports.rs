@@ -1,6 +1,6 @@
 //! `draw --json`, `info`, and what a picture's file records.
 
-use drypoint::codecs::png::Pixels;
+use drypoint_codecs::png::Pixels;
 use serde_json::{Value, json};
 
 use super::{run, svg};

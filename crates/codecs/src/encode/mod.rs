@@ -1,10 +1,10 @@
-//! Drawn pixels to picture files, a strip of rows at a time.
+//! Drawn pixels to image files, a strip of rows at a time.
 //!
 //! [`Encoder::encode_strip`] does the costly part and may run on many threads at once. A [`Writer`] takes its results
 //! in order. The bytes of the file do not depend on which thread did what.
 //!
 //! ```
-//! use drypoint_codecs::picture::{Encoder, ImageFormat};
+//! use drypoint_codecs::encode::{Encoder, ImageFormat};
 //!
 //! let half_red = [128, 0, 0, 128].repeat(3 * 2);
 //! let mut file = Vec::new();
@@ -21,7 +21,7 @@ mod webp;
 use std::io::{self, Write};
 
 use drypoint_scene::Cancel;
-pub use format::ImageFormat;
+pub use format::{BAND_ROWS, Error, ImageFormat};
 pub use options::Options;
 
 use crate::alpha::{drop_alpha, unpremultiply};
@@ -30,25 +30,7 @@ use crate::png::header::Header;
 use crate::png::strips::{self, Checksum, Joiner};
 use crate::png::whole;
 
-/// The rows of every strip but the last are a multiple of this.
-pub const BAND_ROWS: u32 = 16;
-
-/// Why a picture cannot be written in some format.
-#[derive(Debug, thiserror::Error)]
-#[allow(missing_docs)]
-pub enum Error {
-    #[error("'{0}' is not a picture format: the formats are png, tga, npy, jpg and webp")]
-    UnknownFormat(String),
-    #[error("a {format} picture has 1 to {} pixels a side, not {width} x {height}", format.max_side())]
-    Size { format: ImageFormat, width: u32, height: u32 },
-    /// `option` is the name of a field of [`Options`], here and below.
-    #[error("{option} must be {range}")]
-    Range { option: &'static str, range: &'static str },
-    #[error("{option} does not apply to {format}: {reason}")]
-    Unsupported { format: ImageFormat, option: &'static str, reason: &'static str },
-}
-
-/// The format, size and options of one picture file.
+/// The format, size and options of one image file.
 #[derive(Clone, Copy, Debug)]
 pub struct Encoder {
     format: ImageFormat,
@@ -66,7 +48,7 @@ pub struct EncodedStrip {
 }
 
 impl Encoder {
-    /// An encoder for a picture of this size, if the format can hold one.
+    /// An encoder for an image of this size, if the format can hold one.
     pub fn new(format: ImageFormat, width: u32, height: u32) -> Result<Self, Error> {
         if [width, height].iter().all(|side| (1..=format.max_side()).contains(side)) {
             Ok(Self { format, width, height, options: Options::default(), has_alpha: true })
@@ -82,7 +64,7 @@ impl Encoder {
         Ok(Self { options, has_alpha: !is_opaque || options.keep_alpha || self.format == ImageFormat::Npy, ..self })
     }
 
-    /// Whether the whole picture is held in memory until its last strip, as WebP and small PNG files need.
+    /// Whether the whole image is held in memory until its last strip, as WebP and small PNG files need.
     pub fn holds_whole_picture(&self) -> bool {
         self.format == ImageFormat::Webp || self.options.colors.is_some() || self.options.optimize
     }
@@ -90,7 +72,7 @@ impl Encoder {
     /// The best number of rows for a strip.
     ///
     /// Each strip costs a PNG file a header and a row with no prediction from above, so strips are as tall as stays
-    /// in a core's cache, but short enough that a very wide picture needs little memory.
+    /// in a core's cache, but short enough that a very wide image needs little memory.
     pub fn strip_rows(&self) -> u32 {
         match self.width {
             ..=1024 => 128,
@@ -124,7 +106,7 @@ impl Encoder {
             ImageFormat::Png => strips::compress(pixels, self.width, self.has_alpha),
             ImageFormat::Tga => (channels(rgba_to_bgra(straight())), Checksum::default()),
             ImageFormat::Npy | ImageFormat::Webp => (channels(straight()), Checksum::default()),
-            ImageFormat::Jpeg => (jpeg::encode_strip(self, pixels)?, Checksum::default()),
+            ImageFormat::Jpeg => (jpeg::encode_strip(self.width, &self.options, pixels)?, Checksum::default()),
         };
         Ok(EncodedStrip { bytes, checksum, rows: (pixels.len() / self.row_bytes()) as u32 })
     }
@@ -155,7 +137,7 @@ impl Encoder {
         Ok(Writer { encoder: *self, sink, rows: 0 })
     }
 
-    /// Writes a whole picture of premultiplied RGBA8 rows with no padding, on this thread.
+    /// Writes a whole image of premultiplied RGBA8 rows with no padding, on this thread.
     pub fn write(&self, pixels: &[u8], writer: impl Write) -> io::Result<()> {
         if pixels.len() != self.row_bytes() * self.height as usize {
             return Err(io::Error::new(io::ErrorKind::InvalidInput, "the pixels do not fit the picture's size"));
@@ -167,7 +149,7 @@ impl Encoder {
         writer.finish(&Cancel::new())
     }
 
-    /// The file of a PNG picture that has been held whole.
+    /// The file of a PNG image that has been held whole.
     fn small_png(&self, pixels: &[u8], cancel: &Cancel) -> io::Result<Vec<u8>> {
         let Options { colors, keep_alpha, .. } = self.options;
         let picture = whole::Picture { header: self.png_header(), pixels: pixels.as_chunks().0, cancel };
@@ -181,7 +163,7 @@ impl Encoder {
     }
 }
 
-/// A picture file that is being written.
+/// An image file that is being written.
 pub struct Writer<W: Write> {
     encoder: Encoder,
     sink: Sink<W>,
@@ -212,7 +194,7 @@ impl<W: Write> Writer<W> {
         Ok(())
     }
 
-    /// Ends the file, after its last strip. A picture that was held whole is encoded now; if `cancel` stops that, the
+    /// Ends the file, after its last strip. An image that was held whole is encoded now; if `cancel` stops that, the
     /// error holds a [`Cancelled`](drypoint_scene::Cancelled).
     pub fn finish(self, cancel: &Cancel) -> io::Result<()> {
         if self.rows != self.encoder.height {
@@ -223,7 +205,9 @@ impl<W: Write> Writer<W> {
             Sink::Raw(_) => Ok(()),
             Sink::Jpeg(mut writer) => writer.write_all(&jpeg::END_OF_IMAGE),
             Sink::Whole { mut writer, pixels } if self.encoder.format == ImageFormat::Webp => {
-                writer.write_all(&webp::encode(self.encoder, pixels, cancel)?)
+                let Encoder { width, height, has_alpha, options, .. } = self.encoder;
+                let header = webp::Header { width, height, has_alpha, dpi: options.dpi };
+                writer.write_all(&webp::encode(header, pixels, cancel)?)
             }
             Sink::Whole { mut writer, pixels } => writer.write_all(&self.encoder.small_png(&pixels, cancel)?),
         }

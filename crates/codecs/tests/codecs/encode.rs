@@ -1,7 +1,7 @@
 use std::io::Cursor;
 
+use drypoint_codecs::encode::{Encoder, ImageFormat, Options};
 use drypoint_codecs::npy::Array;
-use drypoint_codecs::picture::{Encoder, ImageFormat, Options};
 use drypoint_codecs::png::Pixels;
 use drypoint_scene::{Cancel, Cancelled};
 

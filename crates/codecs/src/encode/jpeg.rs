@@ -1,11 +1,12 @@
-//! A JPEG file whose strips are encoded apart. Each is a small JPEG file with the same tables; they join as the
+//! A JPEG file whose strips are encoded separately. Each is a small JPEG file with the same tables; they join as the
 //! restart intervals of one scan (ITU-T T.81, B.2.1), since a restart resets all that one block tells the next.
 
 use std::io::{self, Write};
 
 use jpeg_encoder::{ColorType, PixelDensity, SamplingFactor};
 
-use super::{BAND_ROWS, Encoder, Options};
+use super::format::BAND_ROWS;
+use super::options::Options;
 
 const START_OF_FRAME: u8 = 0xc0;
 const FIRST_RESTART: u8 = 0xd0;
@@ -13,7 +14,7 @@ const START_OF_SCAN: u8 = 0xda;
 pub(super) const END_OF_IMAGE: [u8; 2] = [0xff, 0xd9];
 
 /// Encodes premultiplied pixels, over white, as a file of their own.
-pub(super) fn encode_strip(picture: &Encoder, pixels: &[u8]) -> io::Result<Vec<u8>> {
+pub(super) fn encode_strip(width: u32, options: &Options, pixels: &[u8]) -> io::Result<Vec<u8>> {
     const BLOCK: u32 = 8;
     let mut opaque = pixels.to_vec();
     for pixel in opaque.as_chunks_mut::<4>().0 {
@@ -21,20 +22,19 @@ pub(super) fn encode_strip(picture: &Encoder, pixels: &[u8]) -> io::Result<Vec<u
         *pixel = pixel.map(|channel| channel.saturating_add(uncovered));
     }
     let mut file = Vec::new();
-    let mut encoder =
-        jpeg_encoder::Encoder::new(&mut file, picture.options.quality.unwrap_or(Options::DEFAULT_QUALITY));
-    if let Some(dpi) = picture.options.dpi {
+    let mut encoder = jpeg_encoder::Encoder::new(&mut file, options.quality.unwrap_or(Options::DEFAULT_QUALITY));
+    if let Some(dpi) = options.dpi {
         encoder.set_density(PixelDensity::dpi((dpi.round() as u16).max(1)));
     }
     // Subsampled colour smears the sharp edges of a drawing.
     encoder.set_sampling_factor(SamplingFactor::R_4_4_4);
-    encoder.set_restart_interval((picture.width.div_ceil(BLOCK) * BAND_ROWS / BLOCK) as u16);
-    let rows = pixels.len() / picture.row_bytes();
-    encoder.encode(&opaque, picture.width as u16, rows as u16, ColorType::Rgba).map_err(io::Error::other)?;
+    encoder.set_restart_interval((width.div_ceil(BLOCK) * BAND_ROWS / BLOCK) as u16);
+    let rows = pixels.len() / (4 * width as usize);
+    encoder.encode(&opaque, width as u16, rows as u16, ColorType::Rgba).map_err(io::Error::other)?;
     Ok(file)
 }
 
-/// Appends the strip whose first row is `top` to a picture of `height` rows.
+/// Appends the strip whose first row is `top` to an image of `height` rows.
 pub(super) fn append(writer: &mut impl Write, mut file: Vec<u8>, top: u32, height: u32) -> io::Result<()> {
     // After the start marker, each segment is 0xff, a code, and a big-endian length that counts itself.
     let mut segment = 2;

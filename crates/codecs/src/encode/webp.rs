@@ -8,27 +8,34 @@ use std::time::Duration;
 use drypoint_scene::Cancel;
 use image_webp::{ColorType, WebPEncoder};
 
-use super::Encoder;
+/// What a WebP file says about its pixels.
+#[derive(Clone, Copy)]
+pub(super) struct Header {
+    pub width: u32,
+    pub height: u32,
+    pub has_alpha: bool,
+    pub dpi: Option<f32>,
+}
 
-/// The file of a whole picture, whose samples have straight alpha if it has any.
+/// The file of a whole image, whose samples have straight alpha if it has any.
 ///
-/// The library cannot be stopped, so a large picture is encoded on a thread of its own. If `cancel` ends the wait, that
+/// The library cannot be stopped, so a large image is encoded on a thread of its own. If `cancel` ends the wait, that
 /// thread goes on for a second or two, and its result is dropped.
-pub(super) fn encode(picture: Encoder, samples: Vec<u8>, cancel: &Cancel) -> io::Result<Vec<u8>> {
+pub(super) fn encode(header: Header, samples: Vec<u8>, cancel: &Cancel) -> io::Result<Vec<u8>> {
     /// The library takes some tens of milliseconds for this many bytes.
     const BRIEF_BYTES: usize = 8 << 20;
     const POLL: Duration = Duration::from_millis(20);
-    // The library copies the picture, and would end the process if it could not. This tries for that memory first.
+    // The library copies the image, and would end the process if it could not. This tries for that memory first.
     let mut copy = Vec::<u8>::new();
-    copy.try_reserve_exact(picture.row_bytes() * picture.height as usize)?;
+    copy.try_reserve_exact(4 * header.width as usize * header.height as usize)?;
     drop(std::hint::black_box(copy));
 
     let samples = Arc::new(samples);
     let (sender, outcome) = mpsc::channel();
     let shared = samples.clone();
-    let work = move || _ = sender.send(encode_here(&picture, &shared));
+    let work = move || _ = sender.send(encode_here(&header, &shared));
     if samples.len() <= BRIEF_BYTES || thread::Builder::new().spawn(work).is_err() {
-        return encode_here(&picture, &samples);
+        return encode_here(&header, &samples);
     }
     loop {
         match outcome.recv_timeout(POLL) {
@@ -38,14 +45,14 @@ pub(super) fn encode(picture: Encoder, samples: Vec<u8>, cancel: &Cancel) -> io:
     }
 }
 
-fn encode_here(picture: &Encoder, samples: &[u8]) -> io::Result<Vec<u8>> {
+fn encode_here(header: &Header, samples: &[u8]) -> io::Result<Vec<u8>> {
     let mut file = Vec::new();
     let mut encoder = WebPEncoder::new(&mut file);
-    if let Some(dpi) = picture.options.dpi {
+    if let Some(dpi) = header.dpi {
         encoder.set_exif_metadata(exif_with_resolution(dpi));
     }
-    let color = if picture.has_alpha { ColorType::Rgba8 } else { ColorType::Rgb8 };
-    encoder.encode(samples, picture.width, picture.height, color).map_err(io::Error::other)?;
+    let color = if header.has_alpha { ColorType::Rgba8 } else { ColorType::Rgb8 };
+    encoder.encode(samples, header.width, header.height, color).map_err(io::Error::other)?;
     Ok(file)
 }
 

@@ -1,12 +1,12 @@
-//! The two ways of drawing a picture, in a form that an [`Engine`](super::Engine) can try on either renderer.
+//! The two ways of drawing an image, in a form that an [`Engine`](super::Engine) can try on either renderer.
 
 use std::marker::PhantomData;
 
 use drypoint_raster::{Error, Render, Strip, Strips};
 use drypoint_scene::{Pixel, Scene, SurfaceMut, View};
 
-/// Where the pixels of a picture go.
-pub trait Destination {
+/// Where the pixels of an image go.
+pub trait DrawTarget {
     type Error: From<Error>;
 
     fn size(&self) -> [u32; 2];
@@ -17,7 +17,7 @@ pub trait Destination {
     fn can_restart(&self, view: &View) -> bool;
 }
 
-impl<P: Pixel> Destination for SurfaceMut<'_, P> {
+impl<P: Pixel> DrawTarget for SurfaceMut<'_, P> {
     type Error = Error;
 
     fn size(&self) -> [u32; 2] {
@@ -48,7 +48,7 @@ impl<Encode, Write, P, W> Stream<Encode, Write, P, W> {
     }
 }
 
-impl<Encode, Write, P: Pixel, W: Default + Send, T: Send, E: From<Error>> Destination for Stream<Encode, Write, P, W>
+impl<Encode, Write, P: Pixel, W: Default + Send, T: Send, E: From<Error>> DrawTarget for Stream<Encode, Write, P, W>
 where
     Encode: Fn(&mut W, Strip<'_, P>) -> T + Sync,
     Write: FnMut(T) -> Result<(), E>,

@@ -1,4 +1,4 @@
-//! What one picture may cost, by who chose its size.
+//! Limits on the cost of one image, which depend on who chose its size.
 //!
 //! A few hundred bytes of SVG can name any size and any proportions. So the pixels that a file chooses get low limits,
 //! and only those that the caller asks for raise them.
@@ -16,19 +16,19 @@ const USUAL_PROPORTION: f64 = 4.0;
 /// A zoom counts as asking for the pixels that it would add to a document of this many.
 const USUAL_PIXELS: f64 = 1e6;
 
-/// The size of a file whose picture nobody asked for. Photographic detail at 8,192 pixels square fits.
+/// The size of a file whose image nobody asked for. Photographic detail at 8,192 pixels square fits.
 const OWN_OUTPUT_BYTES: f64 = (256 << 20) as f64;
 /// More than any format takes, even for noise.
 const OUTPUT_BYTES_PER_PIXEL: f64 = 8.0;
 
-/// Where a picture's pixels go, which settles what each of them costs.
+/// Where an image's pixels go. The default limit on their number depends on this.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Destination {
     /// A PNG, TGA or NPY file, a strip at a time.
     Stream,
     /// A JPEG file, a strip at a time. Its encoder is slower, even on flat colour.
     Jpeg,
-    /// Memory that holds them all: a surface, or a file that is encoded as a whole.
+    /// Memory that holds the whole image: a surface, or a format that cannot be encoded in strips.
     Memory,
 }
 
@@ -44,21 +44,22 @@ impl Destination {
     }
 }
 
-/// What one picture may cost.
+/// The limits on drawing and writing one image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Allowance {
-    /// The limits to draw it under.
+pub struct Budget {
+    /// The limits on drawing it.
     pub limits: Limits,
     /// The most bytes that its file may have.
     pub output_bytes: u64,
 }
 
 impl Settings {
-    /// What the picture on `canvas` may cost, unless it has too many pixels.
+    /// Returns the limits for the image on `canvas`, or an error if it has too many pixels.
     ///
-    /// With no [`max_pixels`](Self::max_pixels), a file may choose up to 2³⁰ pixels for a stream, 2²⁸ for JPEG and 2²⁶
-    /// in memory. A width, a height or a zoom raises that, up to 2³⁴ for a file and 2³⁰ in memory.
-    pub fn allowance(&self, canvas: &Canvas, destination: Destination) -> Result<Allowance, Error> {
+    /// If [`max_pixels`](Self::max_pixels) is not set, an SVG file may choose up to 2³⁰ pixels for a stream, 2²⁸ for
+    /// JPEG and 2²⁶ in memory. Asking for a width, a height or a zoom raises that, up to 2³⁴ for a file and 2³⁰ in
+    /// memory.
+    pub fn budget(&self, canvas: &Canvas, destination: Destination) -> Result<Budget, Error> {
         let magnification = self.fit.zooms().map_or(1.0, |zoom| (zoom.x * zoom.y).max(1.0));
         let asked = self.asked_pixels(magnification);
         let (own_limit, ceiling) = destination.pixel_limits();
@@ -70,7 +71,7 @@ impl Settings {
         let asked = canvas.pixels().min(asked as u64);
         let work = self.limits.work.saturating_add(self.limits.work_per_pixel.saturating_mul(asked));
         let output_bytes = OWN_OUTPUT_BYTES * magnification + OUTPUT_BYTES_PER_PIXEL * asked as f64;
-        Ok(Allowance {
+        Ok(Budget {
             limits: Limits { work, work_per_pixel: 0, ..self.limits },
             output_bytes: self.max_output_bytes.unwrap_or(output_bytes as u64),
         })

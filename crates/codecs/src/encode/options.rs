@@ -1,8 +1,8 @@
-//! The choices that a picture's format leaves open.
+//! Options for encoding image files.
 
-use super::{Error, ImageFormat};
+use super::format::{Error, ImageFormat};
 
-/// How a picture is encoded. An option that the format cannot honour is an error.
+/// How an image is encoded. It is an error to set an option that the format does not support.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Options {
     /// The quality of a JPEG file, from 1 to 100; by default [`DEFAULT_QUALITY`](Self::DEFAULT_QUALITY).
@@ -13,7 +13,7 @@ pub struct Options {
     pub optimize: bool,
     /// The resolution to record, in pixels per inch. TGA and NPY files have no place for it.
     pub dpi: Option<f32>,
-    /// Writes an alpha channel even for a picture that is known to be opaque.
+    /// Writes an alpha channel even for an image that is known to be opaque.
     pub keep_alpha: bool,
 }
 

@@ -1,20 +1,4 @@
-//! Drawing over a picture that another library holds, such as a photograph.
-//!
-//! ```
-//! use drypoint::codecs::samples::{SampleLayout, Samples};
-//! use drypoint::kurbo::Rect;
-//! use drypoint::overlay::Overlay;
-//! use drypoint::{Color, Renderer, Scene, View};
-//!
-//! let mut scene = Scene::new();
-//! scene.fill(&Rect::new(1.0, 0.0, 2.0, 1.0), Color::WHITE)?;
-//!
-//! let mut rgb: Vec<u8> = vec![10, 20, 30, 40, 50, 60];
-//! let mut overlay = Overlay::new(Samples::new(&mut rgb[..], SampleLayout::dense(2, 1, 3))?)?;
-//! overlay.draw(&mut Renderer::new(), &scene, &View::default())?;
-//! assert_eq!(rgb, [10, 20, 30, 255, 255, 255]);
-//! # Ok::<(), Box<dyn std::error::Error>>(())
-//! ```
+//! Drawing over an image in host memory.
 
 use drypoint_codecs::samples::{Sample, SampleLayout, Samples};
 use drypoint_raster::Error;
@@ -23,12 +7,12 @@ use drypoint_scene::encoding::Encoding;
 use drypoint_scene::kurbo::Rect;
 use drypoint_scene::{Scene, Surface, SurfaceMut, View};
 
-/// A picture that is grey, and so cannot take colours.
+/// The image to draw over is greyscale, so it cannot take colours.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("a picture to draw over must have 3 or 4 channels, not {0}")]
 pub struct NotInColor(usize);
 
-/// An RGB or RGBA picture to draw over. Blend modes act on it, and a pixel that nothing is drawn on keeps its bytes.
+/// An RGB or RGBA image to draw over. Blend modes act on it, and a pixel that nothing is drawn on keeps its bytes.
 ///
 /// The engines draw on premultiplied RGBA, so the part that the scene covers is copied out a strip at a time, and the
 /// pixels that change are stored back.
@@ -36,7 +20,7 @@ pub struct NotInColor(usize);
 pub struct Overlay<'a, T>(Samples<&'a mut [T]>);
 
 impl<'a, T: Sample> Overlay<'a, T> {
-    /// Borrows `picture`, if it has three or four channels.
+    /// Borrows an image to draw over. It must have three or four channels.
     pub fn new(picture: Samples<&'a mut [T]>) -> Result<Self, NotInColor> {
         let channels = picture.layout().channels;
         if channels >= 3 { Ok(Self(picture)) } else { Err(NotInColor(channels)) }
@@ -47,7 +31,8 @@ impl<'a, T: Sample> Overlay<'a, T> {
         self.draw_with(scene, view, |view, strip| renderer.draw(scene, view, strip))
     }
 
-    /// As [`draw`](Self::draw), with any engine: `draw_strip` must draw `scene` on a surface under the view it is given.
+    /// Like [`draw`](Self::draw), with any renderer. `draw_strip` is called with a view and a surface, and must draw
+    /// `scene` on that surface under that view.
     pub fn draw_with<E: From<drypoint_scene::Error>>(
         &mut self,
         scene: &Scene,
@@ -96,7 +81,7 @@ impl<'a, T: Sample> Overlay<'a, T> {
     }
 }
 
-/// The whole pixels of a picture outside which `scene` changes nothing.
+/// The whole pixels of an image outside which `scene` changes nothing.
 fn covered(scene: &Scene, encoding: &Encoding, view: &View, layout: &SampleLayout) -> Option<Rect> {
     use drypoint_scene::encoding::Composite;
 

@@ -1,12 +1,28 @@
-//! The formats of picture files, and their names.
+//! The formats of image files, and their names.
 
 use std::fmt;
 use std::path::Path;
 use std::str::FromStr;
 
-use super::Error;
+/// The rows of every strip but the last are a multiple of this.
+pub const BAND_ROWS: u32 = 16;
 
-/// The format of a picture file. All have 8 bits a channel, and alpha is straight.
+/// Why an image cannot be written in some format.
+#[derive(Debug, thiserror::Error)]
+#[allow(missing_docs)]
+pub enum Error {
+    #[error("'{0}' is not a picture format: the formats are png, tga, npy, jpg and webp")]
+    UnknownFormat(String),
+    #[error("a {format} picture has 1 to {} pixels a side, not {width} x {height}", format.max_side())]
+    Size { format: ImageFormat, width: u32, height: u32 },
+    /// `option` is the name of a field of [`Options`](super::Options), here and below.
+    #[error("{option} must be {range}")]
+    Range { option: &'static str, range: &'static str },
+    #[error("{option} does not apply to {format}: {reason}")]
+    Unsupported { format: ImageFormat, option: &'static str, reason: &'static str },
+}
+
+/// The format of an image file. All have 8 bits a channel, and alpha is straight.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum ImageFormat {
     /// PNG.
@@ -16,9 +32,9 @@ pub enum ImageFormat {
     Tga,
     /// A NumPy array of `uint8` in the shape (height, width, 4).
     Npy,
-    /// Baseline JPEG. It has no alpha, so the picture is put over white.
+    /// Baseline JPEG. It has no alpha, so the image is put over white.
     Jpeg,
-    /// Lossless WebP. It needs the whole picture in memory.
+    /// Lossless WebP. It needs the whole image in memory.
     Webp,
 }
 

@@ -1,6 +1,11 @@
 //! Matplotlib's paths: vertices with codes, where NaN leaves a gap, and whose upright lines snap to pixels.
 
+use crate::buffer::Dense;
+use crate::error::{Result, argument};
 use drypoint::kurbo::{Affine, PathEl, Point};
+use pyo3::intern;
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
 
 const STOP: u8 = 0;
 const MOVE_TO: u8 = 1;
@@ -11,6 +16,44 @@ const CLOSE_POLY: u8 = 79;
 
 /// A coordinate beyond this is as good as infinite, and would overflow in the engines.
 const FARTHEST: f64 = 1e100;
+
+/// `array` as dense elements of `dtype`. `is_ready` tells whether it is that already, as it nearly always is.
+pub fn dense(array: &Bound<'_, PyAny>, dtype: &str, is_ready: impl Fn(&Dense) -> bool) -> PyResult<Dense> {
+    static DENSE: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    match array.extract::<Dense>() {
+        Ok(array) if is_ready(&array) => Ok(array),
+        _ => DENSE.import(array.py(), "drypoint._arguments", "dense")?.call1((array, dtype))?.extract(),
+    }
+}
+
+/// A `matplotlib.path.Path`.
+pub struct CodedPath {
+    vertices: Dense,
+    codes: Option<Dense>,
+}
+
+impl FromPyObject<'_, '_> for CodedPath {
+    type Error = PyErr;
+
+    fn extract(path: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        let vertices = path.getattr(intern!(path.py(), "vertices"))?;
+        let codes = Some(path.getattr(intern!(path.py(), "codes"))?).filter(|codes| !codes.is_none());
+        Ok(Self {
+            vertices: dense(&vertices, "float64", |array| array.points().is_some())?,
+            codes: codes.map(|codes| dense(&codes, "uint8", |array| array.element_size() == 1)).transpose()?,
+        })
+    }
+}
+
+impl CodedPath {
+    pub fn view(&self) -> Result<PathView<'_>> {
+        let (vertices, codes) = (self.vertices.elements()?, self.codes.as_ref().map(Dense::elements).transpose()?);
+        if codes.is_some_and(|codes| codes.len() != vertices.len()) {
+            return Err(argument("a path must have one code for each vertex"));
+        }
+        Ok(PathView { vertices, codes })
+    }
+}
 
 /// The arrays of a path. With no codes it is a polyline.
 #[derive(Clone, Copy, PartialEq)]

@@ -1,26 +1,6 @@
-//! What can be known, before any view, of whether a path overlaps itself.
+//! Finds out whether a path runs along the same line or curve more than once.
 
-use crate::path::{Paths, Verb};
-use kurbo::{Point, Rect};
-
-/// Whether a closed polygon goes exactly once round the centre of `bounds` and never turns back on the way.
-///
-/// Such a polygon does not cross itself. Neither does a contour that has it as its control polygon, since a ray meets a
-/// Bézier curve no more often than it meets the curve's control polygon.
-pub(crate) fn is_star_shaped(polygon: &[[f64; 2]], bounds: Rect) -> bool {
-    let centre = bounds.center();
-    let (mut turns_left, mut turns_right, mut crossings) = (false, false, 0);
-    for [from, to] in polygon.array_windows() {
-        let (from, to) = (Point::new(from[0], from[1]) - centre, Point::new(to[0], to[1]) - centre);
-        let turn = from.cross(to);
-        // An edge through the centre has no direction round it, and neither has one that overflows.
-        let is_undecided = turn.is_nan() | (turn == 0.0) & (from.dot(to) <= 0.0);
-        turns_left |= (turn < 0.0) | is_undecided;
-        turns_right |= (turn > 0.0) | is_undecided;
-        crossings += u32::from((from.y < 0.0) != (to.y < 0.0));
-    }
-    turns_left != turns_right && crossings == 2
-}
+use crate::path::{Paths, Retracing, Verb};
 
 /// A segment, as an interval on a track. Horizontal lines share a track if they have the same y, vertical lines if they
 /// have the same x, and other segments if they have the same points.
@@ -32,15 +12,6 @@ struct Stretch {
     is_forward: bool,
     /// It closes an open contour, so a stroke leaves it out.
     is_fill_only: bool,
-}
-
-/// Whether a path draws some stretch more than once.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Retracing {
-    /// Twice in the same direction. Passes in opposite directions cancel in a fill.
-    pub fill: bool,
-    /// Twice in either direction.
-    pub stroke: bool,
 }
 
 impl Paths {
