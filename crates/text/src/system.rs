@@ -3,11 +3,10 @@
 //! Scanning them takes longer than drawing a usual file, so the result is kept in the user's cache folder. A cache that
 //! cannot be read or written only costs that time.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::env;
 use std::path::PathBuf;
-use std::{env, fs};
 
-use drypoint_codecs::file;
+use drypoint_cache::{Cache, CacheKey};
 use fontconfig_parser::FontConfig;
 use serde::{Deserialize, Serialize};
 
@@ -25,12 +24,15 @@ pub(crate) struct SystemFonts {
 
 impl SystemFonts {
     pub fn load() -> Self {
-        let Some(cache) = cache_path() else { return Self::scan() };
-        let cached = fs::read(&cache).ok().and_then(|bytes| postcard::from_bytes::<Self>(&bytes).ok());
+        let Some(cache) = Cache::user() else { return Self::scan() };
+        // The key holds all that decides where fonts are looked for.
+        let key =
+            CacheKey::new(&("fonts", CACHE_VERSION, fontconfig_file(), env::home_dir(), variable("XDG_DATA_HOME")));
+        let cached = cache.get(key).and_then(|bytes| postcard::from_bytes::<Self>(&bytes).ok());
         cached.filter(|fonts| fonts.index.is_current()).unwrap_or_else(|| {
             let fonts = Self::scan();
-            if let (Some(folder), Ok(bytes)) = (cache.parent(), postcard::to_allocvec(&fonts)) {
-                let _ = fs::create_dir_all(folder).map(|()| file::write(&cache, &bytes));
+            if let Ok(bytes) = postcard::to_allocvec(&fonts) {
+                cache.put(key, &bytes);
             }
             fonts
         })
@@ -86,16 +88,4 @@ fn usual_folders() -> Vec<PathBuf> {
         &["/usr/share/fonts", "/usr/local/share/fonts", "~/.local/share/fonts", "~/.fonts"]
     };
     folders.iter().map(|folder| expand_home(folder.as_ref())).collect()
-}
-
-/// The file of the cache, whose name depends on all that decides where fonts are looked for.
-fn cache_path() -> Option<PathBuf> {
-    if env::var("DRYPOINT_CACHE_MB").is_ok_and(|size| size == "0") {
-        return None;
-    }
-    let shared = || variable("XDG_CACHE_HOME").or_else(|| Some(env::home_dir()?.join(".cache")));
-    let folder = variable("DRYPOINT_CACHE_DIR").or_else(|| Some(shared()?.join("drypoint")))?;
-    let mut hasher = DefaultHasher::new();
-    (CACHE_VERSION, fontconfig_file(), env::home_dir(), variable("XDG_DATA_HOME")).hash(&mut hasher);
-    Some(folder.join(format!("fonts-{:016x}.index", hasher.finish())))
 }

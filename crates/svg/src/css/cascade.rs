@@ -2,18 +2,22 @@
 
 use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
+use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 use drypoint_scene::kurbo::Size;
 use drypoint_text::Family;
+use foldhash::HashMap;
 
-use super::declaration::{Declaration, Name, Origin, push_declarations};
-use super::matching::Matches;
+use super::declaration::{Declaration, Name, Origin, UNSUPPORTED_IN_HTML, push_declarations};
+use super::matching::{Matches, matches_in_copy};
 use super::properties::{Decorator, Phase, Property, Style};
-use super::sheet::Sheet;
+use super::recent::RecentStyles;
+use super::selector::PseudoElement;
+use super::sheet::{Rule, Sheet};
 use super::variables::{self, Variables};
 use crate::ColorScheme;
-use crate::dom::{Dom, Element, Tag, XML_NAMESPACE};
+use crate::dom::{Dom, Element, ElementId, Tag, XML_NAMESPACE};
 use crate::error::Result;
 use crate::limits::cost;
 use crate::links::Sandbox;
@@ -25,19 +29,30 @@ use crate::values::{self, Axis, Context, Parse};
 /// Values that scripts write by mistake. Browsers drop them too, so nothing is lost and there is no warning.
 const SCRIPT_ACCIDENTS: [&str; 5] = ["", "undefined", "null", "NaN", "false"];
 
+/// An element in the copy that a `<use>` makes of `root`.
+#[derive(PartialEq, Eq, Hash)]
+struct CopiedElement {
+    root: ElementId,
+    element: ElementId,
+}
+
 pub(crate) struct Cascade<'a> {
     session: &'a Session<'a>,
     dom: &'a Dom<'a>,
     fonts: &'a Fonts<'a>,
     sheet: Sheet<'a>,
     matches: Matches,
+    pseudo_matches: Matches,
+    /// True if any selector has several parts, and so may look beyond the element that it selects.
+    has_complex_rules: bool,
+    copy_matches: RefCell<HashMap<CopiedElement, Rc<[u32]>>>,
     /// The initial value of every property.
     pub initial: Style,
-    /// The size of the picture in CSS pixels.
-    pub page: Cell<Size>,
+    page: Cell<Size>,
     root_font_size: Cell<f64>,
     /// Working memory for one element's declarations.
     declarations: RefCell<Vec<Declaration<'a>>>,
+    recent: RefCell<RecentStyles<'a>>,
 }
 
 impl<'a> Cascade<'a> {
@@ -55,11 +70,25 @@ impl<'a> Cascade<'a> {
             fonts,
             sheet: Sheet::default(),
             matches: Matches::default(),
+            pseudo_matches: Matches::default(),
+            has_complex_rules: false,
+            copy_matches: RefCell::default(),
             initial,
             page: Cell::new(Size::new(width, height)),
             root_font_size: Cell::new(default_size),
             declarations: RefCell::default(),
+            recent: RefCell::default(),
         }
+    }
+
+    /// The size of the picture in CSS pixels, which viewport units refer to.
+    pub fn page(&self) -> Size {
+        self.page.get()
+    }
+
+    pub fn set_page(&self, page: Size) {
+        self.page.set(page);
+        self.recent.take();
     }
 
     /// Reads the style sheets, for a picture of the size in [`Cascade::page`], and finds the elements that their rules match.
@@ -69,6 +98,10 @@ impl<'a> Cascade<'a> {
             Sheet::new(sheets, &Context { is_dark, ..*context }, self.session)
         })?;
         self.matches = Matches::new(self.dom, &self.sheet.rules, self.session)?;
+        self.has_complex_rules = self.sheet.rules.iter().any(|rule| rule.size > 1);
+        if !self.sheet.pseudo_rules.is_empty() && self.dom.elements().any(|element| element.tag() == Tag::Html) {
+            self.pseudo_matches = Matches::new(self.dom, &self.sheet.pseudo_rules, self.session)?;
+        }
         for face in &self.sheet.font_faces {
             self.fonts.shaper().add_web_font(face.load(self.session, sandbox)?);
         }
@@ -89,18 +122,57 @@ impl<'a> Cascade<'a> {
         let mut declarations = self.declarations.borrow_mut();
         declarations.clear();
         self.gather(element, &mut style, &mut declarations)?;
-        if !declarations.is_empty() {
-            self.apply_all(element, &declarations, parent, &mut style)?;
-        }
         if element.id == 0 {
-            self.root_font_size.set(style.font.pixels());
+            self.apply_all(element, &declarations, parent, &mut style)?;
+            if self.root_font_size.replace(style.font.pixels()) != style.font.pixels() {
+                self.recent.take();
+            }
+        } else if !declarations.is_empty() {
+            // An element that names its own language starts from another style than its siblings do.
+            let is_shareable = Rc::ptr_eq(&style.ambient, &parent.ambient);
+            let slot = RecentStyles::slot(&declarations);
+            if is_shareable && let Some(known) = self.recent.borrow().get(slot, parent, &declarations) {
+                return Ok(known.clone());
+            }
+            let are_valid = self.apply_all(element, &declarations, parent, &mut style)?;
+            if is_shareable && are_valid {
+                self.recent.borrow_mut().put(slot, parent, &declarations, &style);
+            }
         }
         Ok(style)
+    }
+
+    /// The style that the copy of `target` inherits from a `<use>` element, whose own is `style`.
+    pub fn style_around_copy<'s>(&self, target: Element, style: &'s Style) -> Cow<'s, Style> {
+        let mut style = Cow::Borrowed(style);
+        if self.has_complex_rules {
+            Rc::make_mut(&mut style.to_mut().ambient).copy_root = Some(target.id);
+        }
+        style
+    }
+
+    /// The style of a pseudo-element of `element`, whose own style is `parent`, if any rule selects it.
+    pub fn compute_pseudo(&self, element: Element<'a>, which: PseudoElement, parent: &Style) -> Result<Option<Style>> {
+        let rules = &self.sheet.pseudo_rules;
+        let selects = |&rule: &u32| rules[rule as usize].selector.pseudo_element() == Some(&which);
+        let matched: Vec<u32> = self.pseudo_matches.of(element.id).iter().copied().filter(selects).collect();
+        if matched.is_empty() {
+            return Ok(None);
+        }
+        let mut declarations = Vec::new();
+        self.push_author_declarations(rules, &matched, None, &mut declarations)?;
+        let mut style = parent.inherit(&self.initial);
+        Rc::make_mut(&mut style.ambient).is_pseudo_element = true;
+        self.apply_all(element, &declarations, parent, &mut style)?;
+        Ok(Some(style))
     }
 
     /// Lists the declarations of `element` from the weakest to the strongest.
     fn gather(&self, element: Element<'a>, style: &mut Style, declarations: &mut Vec<Declaration<'a>>) -> Result {
         let is_html = element.tag() == Tag::Html;
+        if element.id == 0 {
+            declarations.extend(&self.sheet.initial_variables);
+        }
         if is_html {
             crate::html::push_default_style(element, declarations);
         }
@@ -131,11 +203,31 @@ impl<'a> Cascade<'a> {
                 _ => {}
             }
         }
+        let inline = inline.map(|text| (text, if is_html { Origin::Css } else { Origin::Attribute }));
+        let rules = &self.sheet.rules;
+        let matched = self.matches.of(element.id);
+        let Some(root) = style.ambient.copy_root.filter(|_| !matched.is_empty()) else {
+            return self.push_author_declarations(rules, matched, inline, declarations);
+        };
+        let matched = match self.copy_matches.borrow_mut().entry(CopiedElement { root, element: element.id }) {
+            Entry::Occupied(known) => known.get().clone(),
+            Entry::Vacant(slot) => slot.insert(matches_in_copy(rules, matched, element, root, self.session)?).clone(),
+        };
+        self.push_author_declarations(rules, &matched, inline, declarations)
+    }
 
-        let rules = self.matches.of(element.id);
-        let of_rule = |&rule: &u32| &self.sheet.declarations[self.sheet.rules[rule as usize].declarations.clone()];
+    /// Appends the declarations of the `matched` ones of `rules`, and then those of a `style` attribute.
+    #[inline]
+    fn push_author_declarations(
+        &self,
+        rules: &[Rule],
+        matched: &[u32],
+        inline: Option<(&'a str, Origin)>,
+        declarations: &mut Vec<Declaration<'a>>,
+    ) -> Result {
+        let of_rule = |&rule: &u32| &self.sheet.declarations[rules[rule as usize].declarations.clone()];
         let first_of_rules = declarations.len();
-        for block in rules.iter().map(of_rule) {
+        for block in matched.iter().map(of_rule) {
             declarations.extend(block);
             // A rule with many declarations may match through each of many selectors.
             self.session.charge(if declarations.len() > 64 { size_of_val(block) as u64 } else { 0 })?;
@@ -144,15 +236,15 @@ impl<'a> Cascade<'a> {
         let parsed_bytes: usize =
             declarations[first_of_rules..].iter().map(|declaration| declaration.value.len() + 8).sum();
         self.session.charge(cost::PARSED_BYTE * (parsed_bytes as u64).saturating_sub(cost::FREE_STYLE_BYTES))?;
-        if let Some(inline) = inline {
-            push_declarations(inline, if is_html { Origin::Css } else { Origin::Attribute }, declarations);
+        if let Some((text, origin)) = inline {
+            push_declarations(text, origin, declarations);
         }
 
         // Important declarations come again at the end. Among them, earlier layers are stronger than later ones.
         let end = declarations.len();
         if declarations[first_of_rules..].iter().any(|declaration| declaration.is_important) {
-            let layer = |&rule: &u32| &self.sheet.rules[rule as usize].layer;
-            let by_layer = rules.chunk_by(|a, b| layer(a) == layer(b)).rev().flatten();
+            let layer = |&rule: &u32| &rules[rule as usize].layer;
+            let by_layer = matched.chunk_by(|a, b| layer(a) == layer(b)).rev().flatten();
             declarations.extend(by_layer.flat_map(of_rule).filter(|declaration| declaration.is_important));
             for index in first_inline..end {
                 declarations.extend(Some(declarations[index]).filter(|declaration| declaration.is_important));
@@ -161,7 +253,15 @@ impl<'a> Cascade<'a> {
         Ok(())
     }
 
-    fn apply_all(&self, element: Element, declarations: &[Declaration], parent: &Style, style: &mut Style) -> Result {
+    /// Returns false if any of the declarations is invalid. Those are reported at `element`.
+    fn apply_all(
+        &self,
+        element: Element,
+        declarations: &[Declaration],
+        parent: &Style,
+        style: &mut Style,
+    ) -> Result<bool> {
+        let mut are_valid = true;
         let phases = declarations.iter().fold(0, |phases, declaration| phases | declaration.name.phases());
         if phases & 1 << Phase::Variables as u8 != 0 {
             let declared = declarations.iter().filter_map(|declaration| match declaration.name {
@@ -185,11 +285,13 @@ impl<'a> Cascade<'a> {
                 invalid.retain(|earlier| earlier.name != declaration.name);
                 invalid.extend((!is_valid).then_some(declaration));
             }
+            are_valid &= invalid.is_empty();
             for Declaration { name, value, .. } in invalid {
                 // What lays out HTML has no effect on an element of SVG.
                 let has_effect =
                     !is_of_svg || name.longhands().first().is_none_or(|first| first.applies_to_svg(element.id == 0));
                 match name {
+                    Name::Unsupported(name) if is_of_svg && element.id != 0 && UNSUPPORTED_IN_HTML.contains(name) => {}
                     Name::Unsupported(name) => {
                         self.session.report.warn(element.place(), format_args!("the property '{name}' is not drawn"));
                     }
@@ -197,6 +299,10 @@ impl<'a> Cascade<'a> {
                     _ => {}
                 }
             }
+        }
+
+        if element.id == 0 && style.border_widths() != [0.0; 4] {
+            self.session.report.warn(element.place(), "the border of the root element is not drawn");
         }
 
         let lines = style.details.decoration_lines.0;
@@ -210,7 +316,7 @@ impl<'a> Cascade<'a> {
             let decorators = Rc::make_mut(&mut style.ambient).decorators.iter_mut().zip(lines);
             decorators.filter(|&(_, is_set)| is_set).for_each(|(slot, _)| *slot = Some(decorator.clone()));
         }
-        Ok(())
+        Ok(are_valid)
     }
 
     /// Sets those of the properties of `declaration` that belong to `phase`, and tells whether it is valid.
@@ -243,7 +349,8 @@ impl<'a> Cascade<'a> {
             }
             Name::Variable(_) => true,
             Name::Unsupported(_) => {
-                ["none", "auto", "normal", "initial", "border-box", "padding-box", "1"].contains(&value)
+                let unchanging = ["none", "auto", "normal", "initial", "border-box", "padding-box", "fill", "0", "0px"];
+                unchanging.contains(&value) || name.as_str() == "zoom" && value == "1"
             }
         };
         if set(value, style) {

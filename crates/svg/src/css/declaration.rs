@@ -10,21 +10,25 @@ use super::shorthands::Shorthand;
 use crate::values::{Input, InputExt};
 
 /// Properties that change a picture in a browser, and that are not drawn.
-const UNSUPPORTED: [&str; 14] = [
+const UNSUPPORTED: [&str; 7] = ["all", "backdrop-filter", "offset", "offset-path", "outline", "perspective", "zoom"];
+
+/// More such properties, which have no effect on SVG's own elements.
+pub(super) const UNSUPPORTED_IN_HTML: [&str; 15] = [
     "-webkit-background-clip",
     "-webkit-line-clamp",
+    "-webkit-text-fill-color",
     "-webkit-text-stroke",
-    "backdrop-filter",
+    "aspect-ratio",
     "background-blend-mode",
     "background-clip",
     "background-size",
     "border-image",
     "column-count",
     "columns",
-    "offset",
-    "offset-path",
+    "object-fit",
+    "order",
     "text-emphasis",
-    "zoom",
+    "text-underline-offset",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,7 +53,8 @@ impl<'a> Name<'a> {
     }
 
     fn known(name: &str) -> Option<Name<'static>> {
-        let unsupported = || UNSUPPORTED.into_iter().find(|&known| known == name).map(Name::Unsupported);
+        let unsupported =
+            || UNSUPPORTED.into_iter().chain(UNSUPPORTED_IN_HTML).find(|&known| known == name).map(Name::Unsupported);
         Shorthand::from_name(name)
             .map(Name::Shorthand)
             .or_else(|| Property::from_name(name).map(Name::Longhand))
@@ -104,7 +109,7 @@ pub(crate) enum Origin {
     Css,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Declaration<'a> {
     pub name: Name<'a>,
     pub value: &'a str,

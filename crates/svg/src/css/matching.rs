@@ -6,6 +6,7 @@
 
 use std::cell::Cell;
 use std::ops::Range;
+use std::rc::Rc;
 
 use foldhash::HashMap;
 use selectors::attr::{AttrSelectorOperator, ParsedCaseSensitivity};
@@ -90,15 +91,12 @@ pub(super) struct Matches {
 }
 
 impl Matches {
-    /// `rules` are in order from the weakest to the strongest.
+    /// `rules` are in order from the weakest to the strongest. A rule for a pseudo-element is listed for the element that
+    /// would have it.
     pub fn new<'a>(dom: &'a Dom<'a>, rules: &'a [Rule], session: &Session) -> Result<Self> {
-        /// Matching recurses for each part of a selector. One with more parts than this gets a stack that is sure to do.
-        const SMALL_SELECTOR: usize = 64;
-        const STACK_BYTES: usize = 16 << 20;
         match rules.iter().map(|rule| rule.size).max() {
             None => Ok(Self::default()),
-            Some(..=SMALL_SELECTOR) => Self::find(dom, rules, session),
-            Some(_) => stacker::grow(STACK_BYTES, || Self::find(dom, rules, session)),
+            Some(size) => with_stack_for(size, || Self::find(dom, rules, session)),
         }
     }
 
@@ -108,25 +106,10 @@ impl Matches {
         index.fill(dom, session)?;
 
         let mut caches = SelectorCaches::default();
-        let mut context = MatchingContext::new(
-            MatchingMode::Normal,
-            None,
-            &mut caches,
-            QuirksMode::NoQuirks,
-            NeedsSelectorFlags::No,
-            MatchingForInvalidation::No,
-        );
         let mut pairs: Vec<(ElementId, u32)> = Vec::new();
         for (rule_index, rule) in (0..).zip(rules) {
             for id in index.candidates(&rule.selector, dom) {
-                let allowed = session.remaining() / cost::STEP + 1;
-                let steps_left = Cell::new(allowed);
-                let subject = Subject { element: dom.get(id), steps_left: &steps_left };
-                let matches = matches_selector(&rule.selector, 0, None, subject, &mut context);
-                // A match is stored twice, in a pair and in the result.
-                let stored_bytes = if matches { 3 * size_of::<u32>() as u64 } else { 0 };
-                session.charge(stored_bytes + cost::STEP * (allowed - steps_left.get() + 1 + rule.size as u64 / 4))?;
-                pairs.extend(matches.then_some((id, rule_index)));
+                pairs.extend(is_match(rule, dom.get(id), 0, &mut caches, session)?.then_some((id, rule_index)));
             }
         }
 
@@ -150,6 +133,58 @@ impl Matches {
     }
 }
 
+/// Those of the `matched` rules of `element` that also match its copy under a `<use>` of `tree_root`. A selector sees
+/// nothing outside that copy, so `svg > defs > rect` does not match there.
+pub(super) fn matches_in_copy(
+    rules: &[Rule],
+    matched: &[u32],
+    element: Element,
+    tree_root: ElementId,
+    session: &Session,
+) -> Result<Rc<[u32]>> {
+    let mut caches = SelectorCaches::default();
+    let still_matches = |&index: &u32| {
+        let rule = &rules[index as usize];
+        let matches = with_stack_for(rule.size, || is_match(rule, element, tree_root, &mut caches, session));
+        matches.map(|matches| matches.then_some(index)).transpose()
+    };
+    matched.iter().filter_map(still_matches).collect()
+}
+
+/// Matching recurses for each part of a selector, so a large one gets a stack that is sure to do.
+fn with_stack_for<T>(selector_size: usize, work: impl FnOnce() -> T) -> T {
+    const SMALL_SELECTOR: usize = 64;
+    const STACK_BYTES: usize = 16 << 20;
+    if selector_size <= SMALL_SELECTOR { work() } else { stacker::grow(STACK_BYTES, work) }
+}
+
+#[inline]
+fn is_match(
+    rule: &Rule,
+    element: Element,
+    tree_root: ElementId,
+    caches: &mut SelectorCaches,
+    session: &Session,
+) -> Result<bool> {
+    let is_pseudo = rule.selector.has_pseudo_element();
+    let mut context = MatchingContext::new(
+        if is_pseudo { MatchingMode::ForStatelessPseudoElement } else { MatchingMode::Normal },
+        None,
+        caches,
+        QuirksMode::NoQuirks,
+        NeedsSelectorFlags::No,
+        MatchingForInvalidation::No,
+    );
+    let allowed = session.remaining() / cost::STEP + 1;
+    let steps_left = Cell::new(allowed);
+    let subject = Subject { element, tree_root, steps_left: &steps_left };
+    let matches = matches_selector(&rule.selector, 0, None, subject, &mut context);
+    // A match is stored twice, in a pair and in the result.
+    let stored_bytes = if matches { 3 * size_of::<u32>() as u64 } else { 0 };
+    session.charge(stored_bytes + cost::STEP * (allowed - steps_left.get() + 1 + rule.size as u64 / 4))?;
+    Ok(matches)
+}
+
 /// Visits keys of which each must be there for `selector` to match, with where its subject lies from each.
 fn visit_keys<'a>(selector: &'a Selector, mut relation: Relation, visit: &mut dyn FnMut(Key<'a>, Relation)) {
     use AttrSelectorOperator::{Equal, Includes, Prefix, Suffix};
@@ -157,6 +192,7 @@ fn visit_keys<'a>(selector: &'a Selector, mut relation: Relation, visit: &mut dy
         let key = match component {
             Component::Combinator(combinator) => {
                 relation = match (combinator, relation) {
+                    (Combinator::PseudoElement, _) => relation,
                     (Combinator::Child | Combinator::Descendant, _) => Relation::Inside,
                     (Combinator::NextSibling, Relation::Same) => Relation::NextSibling,
                     (Combinator::NextSibling | Combinator::LaterSibling, _) => Relation::Later,

@@ -8,6 +8,7 @@ use drypoint_text::{Direction, FontStyle};
 use taffy::{AlignContent, AlignItems, BoxSizing, FlexDirection, FlexWrap};
 
 use super::variables::Variables;
+use crate::dom::ElementId;
 use crate::values::*;
 
 /// Declares the properties in groups. An element shares a group with its parent, or with the initial style, until it
@@ -39,6 +40,11 @@ macro_rules! properties {
             #[inline]
             pub fn inherit(&self, initial: &Self) -> Self {
                 Self { $($group: if $inherited { self } else { initial }.$group.clone(),)+ ambient: self.ambient.clone() }
+            }
+
+            /// True if both point to the same groups of values, which is a quick proof that they are equal.
+            pub fn shares_all_with(&self, other: &Self) -> bool {
+                $(Rc::ptr_eq(&self.$group, &other.$group) &&)+ Rc::ptr_eq(&self.ambient, &other.ambient)
             }
         }
 
@@ -96,6 +102,10 @@ pub(crate) struct Ambient {
     pub language: Option<Arc<str>>,
     /// The nearest element that asks for a line under its text, over it and through it.
     pub decorators: [Option<Rc<Decorator>>; 3],
+    /// Inside a `<use>`, the element that it copies. This is set only if a rule could then match differently.
+    pub copy_root: Option<ElementId>,
+    /// True for `::before` and `::after`, whose text is their `content` property.
+    pub is_pseudo_element: bool,
 }
 
 /// An element that decorates all the text inside it, in its own paint.
@@ -239,6 +249,9 @@ properties! {
         css "box-sizing" BoxSizing box_sizing: BoxSizing = BoxSizing::ContentBox;
         css "position" Position position: taffy::Position = taffy::Position::Static;
         css "float" Float floats: IsSet = IsSet(false);
+        css "z-index" ZIndex z_index: OrAuto<f64> = OrAuto(None);
+        css "content" Content content: OrAuto<Option<GeneratedText>> = OrAuto(None);
+        css "text-overflow" TextOverflow text_overflow: TextOverflow = TextOverflow::Clip;
         css "top" Top top: OrAuto<Length> = AUTO;
         css "right" Right right: OrAuto<Length> = AUTO;
         css "bottom" Bottom bottom: OrAuto<Length> = AUTO;

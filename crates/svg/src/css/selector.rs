@@ -12,17 +12,17 @@ use selectors::matching::{ElementSelectorFlags, MatchingContext};
 use selectors::parser::{self, Component, ParseRelative, SelectorParseErrorKind};
 use selectors::{OpaqueElement, SelectorImpl};
 
-use crate::dom::{Element, SVG_NAMESPACE, Tag};
+use crate::dom::{Element, ElementId, SVG_NAMESPACE};
 use crate::limits::MAX_SELECTOR_SIZE;
 use crate::values::{Input, InputExt};
 
 pub(super) type Selector = parser::Selector<Syntax>;
 pub(super) type SelectorList = selectors::SelectorList<Syntax>;
 
-/// Pseudo-classes for states that a still picture is never in.
+/// Pseudo-classes for states that a still picture is never in. In an image, browsers do not treat `<a>` as a link.
 const STATES: &str = "active autofill checked default disabled enabled focus focus-visible focus-within fullscreen hover \
     in-range indeterminate invalid modal open optional out-of-range placeholder-shown popover-open read-write required \
-    target user-invalid user-valid valid visited";
+    target user-invalid user-valid valid visited link any-link";
 
 /// Reads the selectors of a rule, which may be nested in one whose selectors are `parent`.
 pub(super) fn parse_selectors(
@@ -109,7 +109,6 @@ impl ToCss for Atom {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum PseudoClass {
-    Link,
     Language(Atom),
     /// One of the [`STATES`].
     State,
@@ -128,16 +127,22 @@ impl parser::NonTSPseudoClass for PseudoClass {
 impl ToCss for PseudoClass {
     fn to_css<W: fmt::Write>(&self, output: &mut W) -> fmt::Result {
         match self {
-            Self::Link => output.write_str(":link"),
             Self::Language(language) => write!(output, ":lang({})", language.0),
             Self::State => output.write_str(":hover"),
         }
     }
 }
 
-/// Any pseudo-element. None is drawn, but a list of selectors that has one is still valid.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct PseudoElement;
+/// Pseudo-elements exist only in HTML.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum PseudoElement {
+    Before,
+    After,
+    /// One that styles a part of an element's text, such as `::first-letter`. These are not drawn.
+    Part,
+    /// One that a still picture never has, such as `::selection`.
+    Absent,
+}
 
 impl parser::PseudoElement for PseudoElement {
     fn accepts_state_pseudo_classes(&self) -> bool {
@@ -147,7 +152,12 @@ impl parser::PseudoElement for PseudoElement {
 
 impl ToCss for PseudoElement {
     fn to_css<W: fmt::Write>(&self, output: &mut W) -> fmt::Result {
-        output.write_str("::before")
+        output.write_str(match self {
+            Self::Before => "::before",
+            Self::After => "::after",
+            Self::Part => "::first-line",
+            Self::Absent => "::selection",
+        })
     }
 }
 
@@ -183,12 +193,8 @@ impl<'i> selectors::Parser<'i> for Parser<'_> {
     }
 
     fn parse_non_ts_pseudo_class(&self, name: &str) -> Parsed<PseudoClass> {
-        let is_in = |names: &str| names.split(' ').any(|known| known.eq_ignore_ascii_case(name));
-        match (is_in("link any-link"), is_in(STATES)) {
-            (true, _) => Ok(PseudoClass::Link),
-            (_, true) => Ok(PseudoClass::State),
-            _ => Err(ParseError::unexpected_token()),
-        }
+        let is_known = STATES.split(' ').any(|known| known.eq_ignore_ascii_case(name));
+        is_known.then_some(PseudoClass::State).ok_or(ParseError::unexpected_token())
     }
 
     fn parse_non_ts_functional_pseudo_class(&self, name: &str, input: &mut Input<'i>, _: bool) -> Parsed<PseudoClass> {
@@ -197,10 +203,13 @@ impl<'i> selectors::Parser<'i> for Parser<'_> {
     }
 
     fn parse_pseudo_element(&self, name: &str) -> Parsed<PseudoElement> {
-        const KNOWN: [&str; 8] =
-            ["before", "after", "first-line", "first-letter", "marker", "selection", "placeholder", "backdrop"];
-        let is_known = name.starts_with("-webkit-") || KNOWN.iter().any(|known| known.eq_ignore_ascii_case(name));
-        is_known.then_some(PseudoElement).ok_or(ParseError::unexpected_token())
+        Ok(cssparser::match_ignore_ascii_case! { name,
+            "before" => PseudoElement::Before,
+            "after" => PseudoElement::After,
+            "first-line" | "first-letter" | "marker" => PseudoElement::Part,
+            "selection" | "placeholder" | "backdrop" | "file-selector-button" => PseudoElement::Absent,
+            _ => name.starts_with("-webkit-").then_some(PseudoElement::Absent).ok_or(ParseError::unexpected_token())?,
+        })
     }
 
     fn default_namespace(&self) -> Option<Atom> {
@@ -216,6 +225,8 @@ impl<'i> selectors::Parser<'i> for Parser<'_> {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Subject<'a> {
     pub element: Element<'a>,
+    /// The root of the tree that selectors can see: the document's, or the element that a `<use>` copies.
+    pub tree_root: ElementId,
     pub steps_left: &'a Cell<u64>,
 }
 
@@ -228,6 +239,11 @@ impl<'a> Subject<'a> {
 
     fn move_to(&self, relative: fn(Element<'a>) -> Option<Element<'a>>) -> Option<Self> {
         Some(Self { element: relative(self.step(1)?)?, ..*self })
+    }
+
+    /// Moves to the parent or a sibling, which the root of the tree does not have.
+    fn move_outside(&self, relative: fn(Element<'a>) -> Option<Element<'a>>) -> Option<Self> {
+        self.move_to(relative).filter(|_| self.element.id != self.tree_root)
     }
 
     /// Whether some attribute has this name, a namespace that is `in_namespace`, and a value that `matches`.
@@ -252,15 +268,15 @@ impl selectors::Element for Subject<'_> {
     }
 
     fn parent_element(&self) -> Option<Self> {
-        self.move_to(Element::parent)
+        self.move_outside(Element::parent)
     }
 
     fn prev_sibling_element(&self) -> Option<Self> {
-        self.move_to(Element::previous_sibling)
+        self.move_outside(Element::previous_sibling)
     }
 
     fn next_sibling_element(&self) -> Option<Self> {
-        self.move_to(Element::next_sibling)
+        self.move_outside(Element::next_sibling)
     }
 
     fn first_element_child(&self) -> Option<Self> {
@@ -304,16 +320,15 @@ impl selectors::Element for Subject<'_> {
 
     fn match_non_ts_pseudo_class(&self, class: &PseudoClass, _: &mut MatchingContext<Syntax>) -> bool {
         match class {
-            PseudoClass::Link => self.is_link(),
             PseudoClass::State => false,
-            PseudoClass::Language(wanted) => std::iter::successors(Some(*self), Self::parent_element)
+            PseudoClass::Language(wanted) => std::iter::successors(Some(*self), |inner| inner.move_to(Element::parent))
                 .find_map(|subject| subject.element.language())
                 .is_some_and(|language| crate::dom::is_within_language(language, &wanted.0)),
         }
     }
 
     fn is_link(&self) -> bool {
-        self.element.tag() == Tag::A && self.element.href().is_some()
+        false
     }
 
     fn is_empty(&self) -> bool {

@@ -5,15 +5,15 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use cssparser::{
-    AtRuleParser, CowRcStr, DeclarationParser, ParseError, ParserState, QualifiedRuleParser, RuleBodyItemParser,
-    RuleBodyParser, StyleSheetParser, match_ignore_ascii_case,
+    AtRuleParser, CowRcStr, DeclarationParser, Delimiter, ParseError, ParserState, QualifiedRuleParser,
+    RuleBodyItemParser, RuleBodyParser, StyleSheetParser, match_ignore_ascii_case,
 };
 use foldhash::HashMap;
 
 use super::conditions::{media_matches, supports};
-use super::declaration::{Declaration, Origin};
+use super::declaration::{Declaration, Name, Origin};
 use super::font_face::FontFace;
-use super::selector::{self, Atom, Selector, SelectorList};
+use super::selector::{self, Atom, PseudoElement, Selector, SelectorList};
 use crate::dom::{Dom, Element, Tag};
 use crate::error::Result;
 use crate::limits::{MAX_SELECTOR_SIZE, cost};
@@ -39,7 +39,11 @@ pub(super) struct Rule {
 pub(super) struct Sheet<'a> {
     /// From the weakest to the strongest.
     pub rules: Vec<Rule>,
+    /// The rules for pseudo-elements, in the same order.
+    pub pseudo_rules: Vec<Rule>,
     pub declarations: Vec<Declaration<'a>>,
+    /// The initial values that `@property` rules give to custom properties.
+    pub initial_variables: Vec<Declaration<'a>>,
     pub font_faces: Vec<FontFace<'a>>,
 }
 
@@ -84,7 +88,9 @@ impl<'a> Sheet<'a> {
             StyleSheetParser::new(&mut Input::new(text.trim_start_matches('\u{feff}')), &mut reader).for_each(drop);
             reader.outcome?;
         }
-        sheet.rules.sort_by(|a, b| (&a.layer, a.selector.specificity()).cmp(&(&b.layer, b.selector.specificity())));
+        for rules in [&mut sheet.rules, &mut sheet.pseudo_rules] {
+            rules.sort_by(|a, b| (&a.layer, a.selector.specificity()).cmp(&(&b.layer, b.selector.specificity())));
+        }
         Ok(sheet)
     }
 }
@@ -105,11 +111,13 @@ struct Reader<'r, 'a> {
     outcome: Result,
 }
 
-enum AtRule {
+enum AtRule<'a> {
     /// A block that counts if its condition holds.
     Conditional(bool),
     Layers(Vec<LayerPath>),
     FontFace,
+    /// It registers the custom property with this name.
+    Property(&'a str),
 }
 
 type Parsed<T = ()> = std::result::Result<T, ParseError<()>>;
@@ -128,14 +136,15 @@ impl<'a> Reader<'_, 'a> {
         let declarations = end - std::mem::take(&mut self.unassigned)..end;
         let Some((list, sizes)) = self.selectors.clone().filter(|_| !declarations.is_empty()) else { return };
         for (selector, &size) in list.slice().iter().zip(&*sizes) {
-            if !selector.has_pseudo_element() && self.charge((size_of::<Rule>() + size) as u64).is_ok() {
-                let layer = self.layer.clone();
-                self.sheet.rules.push(Rule {
-                    selector: selector.clone(),
-                    size,
-                    declarations: declarations.clone(),
-                    layer,
-                });
+            if self.charge((size_of::<Rule>() + size) as u64).is_err() {
+                return;
+            }
+            let layer = self.layer.clone();
+            let rule = Rule { selector: selector.clone(), size, declarations: declarations.clone(), layer };
+            match selector.pseudo_element() {
+                None => self.sheet.rules.push(rule),
+                Some(PseudoElement::Absent) => {}
+                Some(_) => self.sheet.pseudo_rules.push(rule),
             }
         }
     }
@@ -165,11 +174,16 @@ impl<'a> Reader<'_, 'a> {
         Some(parent[..parent.len() - 1].iter().copied().chain([number, u32::MAX]).collect())
     }
 
-    fn at_rule(&mut self, name: &str, input: &mut Input<'a>) -> Option<AtRule> {
+    fn at_rule(&mut self, name: &str, input: &mut Input<'a>) -> Option<AtRule<'a>> {
         match_ignore_ascii_case! { name,
             "media" => Some(AtRule::Conditional(media_matches(input, self.context))),
             "supports" => supports(input, self.context).map(AtRule::Conditional),
             "font-face" => Some(AtRule::FontFace),
+            "property" => {
+                let start = input.position();
+                input.identifier()?;
+                Some(AtRule::Property(input.slice_from(start).trim_ascii()))
+            },
             // No name can be written with a space in it, so this one is like no other.
             "layer" if input.is_exhausted() => {
                 Some(AtRule::Layers(vec![self.sublayer(self.layer.clone(), format!(" {}", self.layers.len()))?]))
@@ -196,16 +210,31 @@ impl<'a> Reader<'_, 'a> {
     }
 }
 
+/// The `initial-value` in the block of an `@property` rule.
+fn initial_value<'a>(input: &mut Input<'a>) -> Option<&'a str> {
+    let mut found = None;
+    while !input.is_exhausted() {
+        let _: Parsed = input.parse_until_after(Delimiter::Semicolon, |input| {
+            let is_wanted = input.keyword("initial-value") && input.expect_colon().is_ok();
+            let start = input.position();
+            input.skip_rest();
+            found = is_wanted.then(|| input.slice_from(start).trim_ascii()).or(found);
+            Ok(())
+        });
+    }
+    found
+}
+
 impl<'a> AtRuleParser<'a> for Reader<'_, 'a> {
-    type Prelude = AtRule;
+    type Prelude = AtRule<'a>;
     type AtRule = ();
     type Error = ();
 
-    fn parse_prelude(&mut self, name: CowRcStr<'a>, input: &mut Input<'a>) -> Parsed<AtRule> {
+    fn parse_prelude(&mut self, name: CowRcStr<'a>, input: &mut Input<'a>) -> Parsed<AtRule<'a>> {
         self.at_rule(&name, input).ok_or(ParseError::unexpected_token())
     }
 
-    fn parse_block(&mut self, rule: AtRule, _: &ParserState, input: &mut Input<'a>) -> Parsed {
+    fn parse_block(&mut self, rule: AtRule<'a>, _: &ParserState, input: &mut Input<'a>) -> Parsed {
         self.assign_declarations();
         match rule {
             AtRule::Conditional(true) => self.read_block(input),
@@ -215,6 +244,11 @@ impl<'a> AtRuleParser<'a> for Reader<'_, 'a> {
                 std::mem::swap(&mut self.layer, &mut paths[0]);
             }
             AtRule::FontFace => self.sheet.font_faces.push(FontFace::parse(input, self.context)),
+            AtRule::Property(name) => {
+                let declare =
+                    |value| Declaration { name: Name::Variable(name), value, origin: Origin::Css, is_important: false };
+                self.sheet.initial_variables.extend(initial_value(input).map(declare));
+            }
             AtRule::Conditional(false) | AtRule::Layers(_) => return Err(ParseError::unexpected_token()),
         }
         Ok(())

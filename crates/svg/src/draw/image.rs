@@ -176,7 +176,7 @@ impl<'a> Reader<'a> {
                     .map_or_else(|error| omit(&error), |pixels| Ok(Some(Picture::Raster(pixels.into()))))
             }
             Err(decode::Error::UnknownFormat) => {
-                match read_image(self.session, bytes, self.image_depth, |inner| Ok(inner.cascade.page.get())) {
+                match read_image(self.session, bytes, self.image_depth, |inner| Ok(inner.cascade.page())) {
                     Ok(size) => Ok(Some(Picture::Svg(bytes.into(), size))),
                     Err(error) if error.stops_the_file() => Err(error),
                     Err(Error::Size) => Ok(None),

@@ -68,8 +68,8 @@ pub(super) fn with_reader<T>(
     let user_sheet = options.stylesheet.as_deref().filter(|_| image_depth == 0).map(|text| (dom.root(), text));
     if user_sheet.is_some() || !own_sheets.is_empty() {
         let [width, height] = reader.declared_size(&reader.cascade.initial);
-        let default = reader.cascade.page.get();
-        reader.cascade.page.set(Size::new(width.unwrap_or(default.width), height.unwrap_or(default.height)));
+        let default = reader.cascade.page();
+        reader.cascade.set_page(Size::new(width.unwrap_or(default.width), height.unwrap_or(default.height)));
         let sheets = user_sheet.into_iter().chain(own_sheets.iter().map(|(element, text)| (*element, &**text)));
         reader.cascade.read_sheets(sheets, sandbox)?;
     }
@@ -103,14 +103,14 @@ impl<'a> Reader<'a> {
         let [width, height] = self.declared_size(&style);
         let [default_width, default_height] = self.session.options.viewport.map(f64::from);
         let mut page = Size::new(width.unwrap_or(default_width), height.unwrap_or(default_height));
-        self.cascade.page.set(page);
+        self.cascade.set_page(page);
         if width.is_none() || height.is_none() {
             // A side with no size reaches as far as the content does.
             let content = self.measure(Bounds::Fill, &self.root_state(), &|reader, state| reader.root(state))?;
             if let Some(content) = content.filter(|content| content.x1 > 0.0 && content.y1 > 0.0) {
                 page = Size::new(width.unwrap_or(content.x1), height.unwrap_or(content.y1));
             }
-            self.cascade.page.set(page);
+            self.cascade.set_page(page);
         }
         if page.is_finite() && page.min_side() > 0.0 { Ok(()) } else { Err(Error::Size) }
     }
@@ -118,7 +118,7 @@ impl<'a> Reader<'a> {
     pub(super) fn root_state(&self) -> State<'static> {
         State {
             transform: Affine::IDENTITY,
-            viewport: self.cascade.page.get(),
+            viewport: self.cascade.page(),
             mode: Mode::Paint,
             scope: Scope::All,
             depth: 0,
@@ -136,7 +136,7 @@ impl<'a> Reader<'a> {
     /// Draws the root's background over the page, and the document over that.
     pub(super) fn page(&mut self, state: &State) -> Result {
         let style = self.tree_style(self.dom.root())?;
-        let page = self.cascade.page.get().to_rect();
+        let page = self.cascade.page().to_rect();
         self.background(&style, page, &page, state)?;
         self.root(state)
     }
@@ -153,7 +153,7 @@ impl<'a> Reader<'a> {
                 .filter(|&found| std::iter::successors(Some(found), |inner| inner.parent()).all(is_drawn));
             state.scope = Scope::Only(target.ok_or_else(|| Error::UnknownId(id.clone()))?.id);
         }
-        let mut document = Document::new(Scene::new(), self.cascade.page.get().to_rect());
+        let mut document = Document::new(Scene::new(), self.cascade.page().to_rect());
         if options.area == Area::Drawing || options.measure_ids {
             self.id_bounds = options.measure_ids.then(Vec::new);
             self.root(&State { mode: Mode::Measure(Bounds::Ink), ..state })?;

@@ -132,7 +132,7 @@ impl<'a> Reader<'a> {
     #[inline]
     pub fn coarse_radius(&self, state: &State) -> f64 {
         let [a, b, c, d, ..] = (self.canvas.to_page * state.transform).as_coeffs();
-        self.cascade.page.get().max_side() / (16.0 * (a.abs() + b.abs()).max(c.abs() + d.abs()))
+        self.cascade.page().max_side() / (16.0 * (a.abs() + b.abs()).max(c.abs() + d.abs()))
     }
 
     /// The outline of a shape element, unless SVG says that it is not drawn.

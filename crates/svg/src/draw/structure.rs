@@ -47,6 +47,10 @@ impl<'a> Reader<'a> {
             state.scope = Scope::All;
         }
         let content = |reader: &mut Self, state: &State| reader.content(element, &style, state);
+        if style.effects.display == Display::Contents && element.tag() == Tag::G {
+            // It has no box, so neither a transform nor effects apply to it.
+            return content(self, &state);
+        }
         if let Some(transform) = self.transform(element, "transform", &style, &state, &content)? {
             state.transform *= transform;
         }
@@ -130,7 +134,9 @@ impl<'a> Reader<'a> {
             ReferenceBox::View => state.viewport.to_rect(),
             reference => self.reference_box(reference, state, content)?.unwrap_or_default(),
         };
-        let origin = style.transforms.origin.0.map_or(reference.origin(), |origin: Position| origin.within(reference));
+        // The root is a box of CSS, which turns about its centre.
+        let origin = style.transforms.origin.0.or((element.id == 0).then_some(Position::CENTER));
+        let origin = origin.map_or(reference.origin(), |origin| origin.within(reference));
         Ok(Some(values::about(transform.resolve(reference.size()), origin)))
     }
 
@@ -211,7 +217,8 @@ impl<'a> Reader<'a> {
             tag if !tag.is_drawn() => return Ok(()),
             _ => {}
         }
-        let content = |reader: &mut Self, state: &State| reader.visit(target, style, state);
+        let around_copy = self.cascade.style_around_copy(target, style);
+        let content = |reader: &mut Self, state: &State| reader.visit(target, &around_copy, state);
         if target.tag().is_shape() && !self.has_context_paint {
             // A shape holds no `use`, and what its properties refer to is checked for cycles where it is followed.
             return content(self, &inner);

@@ -57,7 +57,7 @@ impl<'a> PathData<'a> {
             Some(*digit == b'1')
         };
         let flags = [flag()?, flag()?];
-        let end = Point::new(number_in_list(text)?, number_in_list(text)?) + origin;
+        let end = point(text, origin)?;
         self.arc = ArcCurves::between(self.current, end, radii, rotation, flags, self.coarse_radius);
         self.current = end;
         Some(self.arc.next().unwrap_or(PathEl::LineTo(end)))
@@ -68,6 +68,12 @@ impl<'a> PathData<'a> {
         let follows_its_kind = commands.contains(&self.command.to_ascii_uppercase());
         if follows_its_kind { self.current + (self.current - self.control) } else { self.current }
     }
+}
+
+/// Reads a pair of coordinates, which are measured from `origin`.
+#[inline(always)]
+fn point(text: &mut &[u8], origin: Vec2) -> Option<Point> {
+    Some(Point::new(number_in_list(text)?, number_in_list(text)?) + origin)
 }
 
 impl Iterator for PathData<'_> {
@@ -85,20 +91,20 @@ impl Iterator for PathData<'_> {
             _ => (self.command, self.rest),
         };
         let origin = if command.is_ascii_lowercase() { self.current.to_vec2() } else { Vec2::ZERO };
-        let mut point = || Some(Point::new(number_in_list(&mut text)?, number_in_list(&mut text)?) + origin);
+        let text = &mut text;
         let element = match command.to_ascii_uppercase() {
-            b'M' => PathEl::MoveTo(point()?),
+            b'M' => PathEl::MoveTo(point(text, origin)?),
             _ if self.command == 0 => return None,
-            b'L' => PathEl::LineTo(point()?),
-            b'H' => PathEl::LineTo(Point::new(number_in_list(&mut text)? + origin.x, self.current.y)),
-            b'V' => PathEl::LineTo(Point::new(self.current.x, number_in_list(&mut text)? + origin.y)),
-            b'C' => PathEl::CurveTo(point()?, point()?, point()?),
-            b'S' => PathEl::CurveTo(self.mirrored(*b"CS"), point()?, point()?),
-            b'Q' => PathEl::QuadTo(point()?, point()?),
-            b'T' => PathEl::QuadTo(self.mirrored(*b"QT"), point()?),
+            b'L' => PathEl::LineTo(point(text, origin)?),
+            b'H' => PathEl::LineTo(Point::new(number_in_list(text)? + origin.x, self.current.y)),
+            b'V' => PathEl::LineTo(Point::new(self.current.x, number_in_list(text)? + origin.y)),
+            b'C' => PathEl::CurveTo(point(text, origin)?, point(text, origin)?, point(text, origin)?),
+            b'S' => PathEl::CurveTo(self.mirrored(*b"CS"), point(text, origin)?, point(text, origin)?),
+            b'Q' => PathEl::QuadTo(point(text, origin)?, point(text, origin)?),
+            b'T' => PathEl::QuadTo(self.mirrored(*b"QT"), point(text, origin)?),
             b'A' => {
-                let first_curve = self.start_arc(&mut text, origin)?;
-                (self.command, self.rest) = (command, text);
+                let first_curve = self.start_arc(text, origin)?;
+                (self.command, self.rest) = (command, *text);
                 return Some(first_curve);
             }
             b'Z' => PathEl::ClosePath,
@@ -115,7 +121,7 @@ impl Iterator for PathData<'_> {
             }
             PathEl::ClosePath => self.current = self.start,
         }
-        (self.command, self.rest) = (command, text);
+        (self.command, self.rest) = (command, *text);
         Some(element)
     }
 }

@@ -6,7 +6,7 @@ use taffy::{Dimension, NodeId};
 use super::inline::{InlineBuilder, Marker};
 use super::table::{Cell, Grid};
 use super::tree::{Kind, Node, pixels};
-use crate::css::Style;
+use crate::css::{PseudoElement, Style};
 use crate::dom::{Child, Element, Tag};
 use crate::draw::{Reader, State};
 use crate::error::Result;
@@ -36,6 +36,12 @@ pub(super) fn is_unsupported(element: Element) -> bool {
 
 pub(super) fn unsupported_layout(style: &Style) -> Option<&'static str> {
     (style.effects.display == Display::Grid).then_some("a grid").or(style.layout.floats.0.then_some("a float"))
+}
+
+impl Style {
+    fn generated_text(&self) -> Option<&str> {
+        Some(&self.layout.content.0.as_ref()?.as_ref()?.0)
+    }
 }
 
 type Styled<'a> = (Element<'a>, Style);
@@ -112,6 +118,13 @@ impl<'a, 'b> Builder<'a, 'b> {
     }
 
     fn add_content(&mut self, element: Element<'a>, style: &Style, flow: &mut Flow<'a>) -> Result {
+        if style.ambient.is_pseudo_element {
+            return flow.inline.push_text(style.generated_text().unwrap_or_default(), self.reader.session);
+        }
+        if self.reader.cascade.compute_pseudo(element, PseudoElement::Part, style)?.is_some() {
+            self.reader.warn(element, "rules for ::first-letter, ::first-line and ::marker are not applied");
+        }
+        self.add_generated(element, PseudoElement::Before, style, flow)?;
         for child in element.content() {
             match child {
                 Child::Text(text) => {
@@ -127,7 +140,23 @@ impl<'a, 'b> Builder<'a, 'b> {
                 }
             }
         }
-        Ok(())
+        self.add_generated(element, PseudoElement::After, style, flow)
+    }
+
+    /// Adds the box of `::before` or `::after`, if the style sheets give it content.
+    fn add_generated(
+        &mut self,
+        element: Element<'a>,
+        which: PseudoElement,
+        parent: &Style,
+        flow: &mut Flow<'a>,
+    ) -> Result {
+        match self.reader.cascade.compute_pseudo(element, which, parent)? {
+            Some(style) if style.generated_text().is_some() && style.effects.display != Display::None => {
+                self.add_element(element, style, flow)
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Runs `build` one level further down.
@@ -188,7 +217,9 @@ impl<'a, 'b> Builder<'a, 'b> {
                 self.marker = marker;
                 flow.inline.push_atomic(node);
             }
-            Display::TableCell | Display::TableRow | Display::TableRowGroup if !is_blockified => {
+            Display::TableCell | Display::TableRow | Display::TableRowGroup
+                if !is_blockified && !style.ambient.is_pseudo_element =>
+            {
                 self.flush_lines(flow)?;
                 flow.table_parts.push((element, style));
             }
@@ -248,7 +279,8 @@ impl<'a, 'b> Builder<'a, 'b> {
         let turns = style.text.writing_mode != WritingMode::Horizontal && !self.is_turned;
         self.is_turned |= turns;
         let mut kind = if is_flex { Kind::Flex } else { Kind::Block };
-        let parts = if is_table { self.child_styles(element, style)? } else { Vec::new() };
+        let parts =
+            if is_table && !style.ambient.is_pseudo_element { self.child_styles(element, style)? } else { Vec::new() };
         let is_table_part = |(_, style): &Styled| {
             matches!(style.effects.display, Display::TableCell | Display::TableRow | Display::TableRowGroup)
         };

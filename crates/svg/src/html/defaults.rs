@@ -10,10 +10,6 @@ pub(crate) fn push_default_style<'a>(element: Element<'a>, declarations: &mut Ve
     let ancestors = || std::iter::successors(element.parent(), |inner| inner.parent());
     let mut hint = |property, value: &'a str| declarations.extend(Declaration::hint(property, value));
     match name {
-        "a" if element.attribute("href").is_some() => {
-            hint("color", "linktext");
-            hint("text-decoration", "underline");
-        }
         "ul" | "ol" => {
             let outer_lists = ancestors().filter(|outer| matches!(outer.name(), "ul" | "ol")).take(2).count();
             if outer_lists > 0 {
@@ -28,7 +24,7 @@ pub(crate) fn push_default_style<'a>(element: Element<'a>, declarations: &mut Ve
             let table = ancestors().take(3).find(|outer| outer.name() == "table");
             hint("padding", table.and_then(|table| table.attribute("cellpadding")).unwrap_or("1"));
             if table.and_then(|table| table.attribute("border")).is_some_and(|border| border != "0") {
-                hint("border", "1px inset gray");
+                hint("border", "1px inset");
             }
         }
         _ => {}
@@ -46,7 +42,11 @@ pub(crate) fn push_default_style<'a>(element: Element<'a>, declarations: &mut Ve
             ("table", "align") if value == "center" => hint("margin-inline", "auto"),
             ("table" | "img" | "hr", "align") => {}
             (_, "align") => hint("text-align", if value == "center" { "-webkit-center" } else { value }),
-            ("font" | "hr", "color") => hint("color", value),
+            ("font", "color") => hint("color", value),
+            ("hr", "color") => {
+                hint("color", value);
+                hint("border-style", "solid");
+            }
             ("font", "face") => hint("font-family", value),
             ("font", "size") => hint("font-size", font_size(value)),
             ("hr", "size") if value == "1" => hint("border-bottom-width", "0"),
@@ -97,7 +97,7 @@ fn default_style(name: &str) -> &'static str {
         "ul" => "display:block;margin-block:1em;padding-left:40px",
         "ol" => "display:block;margin-block:1em;padding-left:40px;list-style-type:decimal",
         "li" => "display:list-item",
-        "table" => "display:table;box-sizing:border-box;border-spacing:2px;border-collapse:separate;border-color:gray",
+        "table" => "display:table;box-sizing:border-box;border-spacing:2px;border-collapse:separate",
         "caption" => "display:table-caption;text-align:center",
         "colgroup" | "col" => "display:table-column",
         "thead" | "tbody" | "tfoot" => "display:table-row-group;vertical-align:middle",

@@ -7,7 +7,10 @@ use crate::css::Style;
 use crate::draw::{Reader, State};
 use crate::error::Result;
 use crate::geometry::Outline;
-use crate::values::{LineStyle, Shadow};
+use crate::values::{BorderCollapse, ColorValue, Display, LineStyle, Shadow};
+
+/// The colour of an inset or outset border that names none.
+const SHADED_BORDER: Color = Color::rgb8(238, 238, 238);
 
 impl Style {
     /// The widths of the top, right, bottom and left borders.
@@ -33,10 +36,16 @@ impl Style {
             (frame.bottom_width, frame.bottom_style, frame.bottom_color),
             (frame.left_width, frame.left_style, frame.left_color),
         ];
-        sides.map(|(width, line, color)| Border {
-            width: if line == LineStyle::None { 0.0 } else { width.0 },
-            line,
-            color: color.resolve(self.color()),
+        let is_of_table = matches!(self.effects.display, Display::Table | Display::InlineTable | Display::TableCell);
+        let collapses = is_of_table && self.text.border_collapse == BorderCollapse::Collapse;
+        sides.map(|(width, line, color)| {
+            let is_shaded = matches!(line, LineStyle::Inset | LineStyle::Outset);
+            let has_default_color = is_shaded && !is_of_table && color == ColorValue::Current;
+            Border {
+                width: if line == LineStyle::None { 0.0 } else { width.0 },
+                line: if is_shaded && collapses { LineStyle::Solid } else { line },
+                color: if has_default_color { SHADED_BORDER } else { color.resolve(self.color()) },
+            }
         })
     }
 }
@@ -189,21 +198,35 @@ impl<'a> Reader<'a> {
                 }
                 // Light falls from the top left, so the sides that face away from it are darker.
                 let is_top_or_left = side == 0 || side == 3;
-                let is_dark = line == if is_top_or_left { LineStyle::Inset } else { LineStyle::Outset };
-                let shade = if is_dark { 0.35 } else { 1.0 };
+                let color = match line {
+                    LineStyle::Inset | LineStyle::Outset => shaded(color, is_top_or_left == (line == LineStyle::Inset)),
+                    _ => color,
+                };
                 let [first, rest @ ..] = [outside[side], outside[next], inside[next], inside[side]];
                 let trapezoid: BezPath =
                     std::iter::once(PathEl::MoveTo(first)).chain(rest.map(PathEl::LineTo)).collect();
-                reader.paint_area(
-                    &trapezoid,
-                    Fill::NON_ZERO,
-                    Color::rgba(color.r * shade, color.g * shade, color.b * shade, color.a),
-                    state,
-                )?;
+                reader.paint_area(&trapezoid, Fill::NON_ZERO, color, state)?;
             }
             Ok(())
         })
     }
+}
+
+/// The colour of the dark or the light sides of an inset or outset border, as measured in Chromium.
+fn shaded(color: Color, is_dark: bool) -> Color {
+    const STEP: f32 = 0.33;
+    let value = color.r.max(color.g).max(color.b);
+    // A colour that is too dark to be darkened is made lighter on all sides, and a very light one is not lightened.
+    let steps = match (value < 0.15, is_dark) {
+        (true, true) => 1.0,
+        (true, false) => 2.0,
+        (false, true) => -1.0,
+        (false, false) => f32::from(value < 0.9),
+    };
+    let target = (value + steps * STEP).clamp(0.0, 1.0);
+    let [r, g, b] =
+        [color.r, color.g, color.b].map(|channel| if value > 0.0 { channel / value * target } else { target });
+    Color::rgba(r, g, b, color.a)
 }
 
 /// How far from its box a shadow may be seen.

@@ -19,7 +19,7 @@ use crate::values::{LineHeight, ListPosition, ListStyle, VerticalAlign, WhiteSpa
 /// Stands in the text for an inline block or an image.
 const OBJECT: char = '\u{fffc}';
 
-/// The bullet or the number of a list item.
+/// The bullet or the number of a list item, or the ellipsis that ends a line which is too long.
 #[derive(Clone)]
 pub(super) struct Marker {
     pub style: Style,
@@ -368,7 +368,7 @@ impl ShapedMarker {
     /// The room between a bullet and its text, in pixels.
     pub const BULLET_GAP: f64 = 7.0;
 
-    fn new(reader: &Reader, element: Element, Marker { style, text }: Marker) -> Result<Self> {
+    pub fn new(reader: &Reader, element: Element, Marker { style, text }: Marker) -> Result<Self> {
         let font = reader.fonts.select(&style, false)?;
         let mut paragraph = Paragraph::default();
         let mut width = (font.rounded_extent()[0] * 2.0 / 3.0).floor() + Self::BULLET_GAP;

@@ -8,7 +8,10 @@ use taffy::{AvailableSpace, LayoutInput, LayoutOutput, LayoutPartialTree, NodeId
 use super::inline::{Inline, ItemKind};
 use super::tree::{Kind, Tree, fit_content, pixels, request};
 use crate::limits::cost;
-use crate::values::{Length, TextAlign, WordBreak, WritingMode};
+use crate::values::{Length, TextAlign, VerticalAlign, WordBreak, WritingMode};
+
+/// Widths go through `f32`, so a line may seem this much too long for the box that was sized to it.
+pub(super) const SLACK: f64 = 0.01;
 
 pub(super) struct Line {
     /// Its items, without the spaces that hang at its end.
@@ -54,8 +57,6 @@ impl Inline<'_> {
         emergency: WordBreak,
         mut visit: impl FnMut(Range<usize>, usize, f64),
     ) {
-        /// Widths go through `f32`, so a line may seem this much too long for the box that was sized to it.
-        const SLACK: f64 = 0.01;
         let mut start = 0;
         while start < self.items.len() {
             let mut width = if start == 0 { self.indent(if room.is_finite() { room } else { 0.0 }) } else { 0.0 };
@@ -146,6 +147,16 @@ impl Tree<'_> {
             });
             let [above, below] =
                 extents.fold(inline.spans[0].extent, |all, one| [all[0].max(one[0]), all[1].max(one[1])]);
+            // Only now is it known where the top and the bottom of the line are.
+            for item in &inline.items[items.start..next] {
+                let ItemKind::Atomic(index) = item.kind else { continue };
+                let atomic = &mut result.atomics[index];
+                atomic.top += match self[inline.atomics[index]].style.details.vertical_align {
+                    VerticalAlign::Top => above - atomic.extent[0],
+                    VerticalAlign::Bottom => atomic.extent[1] - below,
+                    _ => 0.0,
+                };
+            }
             let is_right_to_left = text.direction == Direction::RightToLeft;
             let at_start = f64::from(is_right_to_left);
             let spare = width - used;

@@ -8,8 +8,8 @@ use drypoint_scene::{Color, Fill, Stroke};
 use taffy::NodeId;
 
 use super::frame::Rounded;
-use super::inline::{Inline, ItemKind, ShapedMarker, Span};
-use super::lines::{Line, Lines};
+use super::inline::{Inline, ItemKind, Marker, ShapedMarker, Span};
+use super::lines::{Line, Lines, SLACK};
 use super::tree::{Kind, Tree};
 use crate::css::Style;
 use crate::draw::{Bounds, Mode, Reader, State};
@@ -18,7 +18,7 @@ use crate::geometry;
 use crate::limits::cost;
 use crate::session::with_stack;
 use crate::text::PlacedGlyph;
-use crate::values::{self, AspectRatio, LineStyle, ListStyle, Position};
+use crate::values::{self, AspectRatio, LineStyle, ListStyle, Overflow, Position, TextOverflow};
 
 pub(super) fn paint<'a>(reader: &mut Reader<'a>, tree: Tree<'a>, root: NodeId, state: &State) -> Result {
     Painter { tree: tree.into() }.node(reader, root, Point::ORIGIN, state)
@@ -71,7 +71,7 @@ impl<'a> Painter<'a> {
         let place = |&child: &NodeId| {
             (child, inside + Vec2::new(tree[child].layout.location.x.into(), tree[child].layout.location.y.into()))
         };
-        let children: Vec<(NodeId, Point)> = in_flow.chain(&node.positioned).map(place).collect();
+        let mut children: Vec<(NodeId, Point)> = in_flow.chain(&node.positioned).map(place).collect();
         if !node.is_anonymous {
             reader.paint_frame(&style, rect, state)?;
         }
@@ -82,6 +82,7 @@ impl<'a> Painter<'a> {
                 grid.rows[cell.rows.start].iter().try_for_each(|row| reader.background(row, area, &area, state))?;
             }
         }
+        children.sort_by_key(|&(child, _)| tree[child].stacking_level());
         drop(tree);
 
         reader.clipped_to(clip.as_ref(), state, |reader| match &kind {
@@ -129,7 +130,8 @@ impl<'a> Painter<'a> {
                 let end = if marker.inside_width() > 0.0 { start.x } else { rect.x0 };
                 paint_marker(reader, marker, Point::new(end - marker.width, start.y), state)?;
             }
-            let places = place_items(inline, &lines, line, start.x);
+            let mut places = place_items(inline, &lines, line, start.x);
+            end_with_ellipsis(reader, inline, &mut places, Point::new(rect.x1, start.y), state)?;
             reader.session.charge(cost::STEP * (framed.len() * places.len()) as u64)?;
             for span in &framed {
                 paint_span_frame(reader, span, &places, start.y, state)?;
@@ -167,6 +169,25 @@ fn place_items(inline: &Inline, lines: &Lines, line: &Line, left: f64) -> Vec<Pl
         (index, start..start + width)
     };
     inline.paragraph.visual_order(line.items.clone()).map(place).collect()
+}
+
+/// Where `text-overflow` asks for it, replaces the items that pass the `end` of the baseline with an ellipsis.
+fn end_with_ellipsis(
+    reader: &mut Reader,
+    inline: &Inline,
+    places: &mut Vec<Place>,
+    end: Point,
+    state: &State,
+) -> Result {
+    let Span { element, style, .. } = &inline.spans[0];
+    let is_wanted = style.layout.text_overflow == TextOverflow::Ellipsis && style.effects.overflow != Overflow::Visible;
+    if !is_wanted || places.last().is_none_or(|(_, across)| across.end <= end.x + SLACK) {
+        return Ok(());
+    }
+    let ellipsis = ShapedMarker::new(reader, *element, Marker { style: style.clone(), text: "…".into() })?;
+    // The first item stays even if there is no room for it.
+    places.truncate(places.partition_point(|(_, across)| across.end + ellipsis.width <= end.x).max(1));
+    paint_marker(reader, &ellipsis, Point::new(places[places.len() - 1].1.end, end.y), state)
 }
 
 /// Paints the background and the border of the part of an inline element that is on one line.
@@ -240,10 +261,10 @@ fn paint_marker(reader: &mut Reader, marker: &ShapedMarker, start: Point, state:
     let bullet =
         Rect::from_origin_size((start.x, start.y - ascent + (1.5 * (ascent - two_thirds)).floor()), (side, side));
     let circle = Circle::new(bullet.center(), side / 2.0);
-    match style.text.list_style {
-        ListStyle::Disc => reader.paint_area(&circle, Fill::NON_ZERO, style.color(), state),
-        ListStyle::Circle => reader.paint_area(&circle, Stroke::new(1.0), style.color(), state),
-        ListStyle::Square => reader.paint_area(&bullet, Fill::NON_ZERO, style.color(), state),
+    match paragraph.clusters.is_empty().then_some(style.text.list_style) {
+        Some(ListStyle::Disc) => reader.paint_area(&circle, Fill::NON_ZERO, style.color(), state),
+        Some(ListStyle::Circle) => reader.paint_area(&circle, Stroke::new(1.0), style.color(), state),
+        Some(ListStyle::Square) => reader.paint_area(&bullet, Fill::NON_ZERO, style.color(), state),
         _ => {
             let mut glyphs = Vec::new();
             let mut transform = Affine::translate(start.to_vec2()).pre_scale(font.size);

@@ -134,6 +134,12 @@ impl<'a> Node<'a> {
         self.box_style.justify_content = layout.justify_content.0.with_safety(layout.justify_content.1);
     }
 
+    /// Siblings are painted in this order: by `z-index`, and positioned boxes over others.
+    pub fn stacking_level(&self) -> (i32, bool) {
+        let is_positioned = !self.is_anonymous && self.style.layout.position != taffy::Position::Static;
+        (self.style.layout.z_index.0.filter(|_| is_positioned).unwrap_or(0.0) as i32, is_positioned)
+    }
+
     pub fn clips(&self) -> bool {
         !self.is_anonymous && self.style.effects.overflow != Overflow::Visible
     }

@@ -93,7 +93,7 @@ fn named(name: &str) -> Option<Color> {
     match_ignore_ascii_case! { name,
         "transparent" => Some(Color::TRANSPARENT),
         "canvas" | "field" | "window" | "background" => Some(Color::WHITE),
-        "canvastext" | "fieldtext" | "buttontext" | "windowtext" => Some(Color::BLACK),
+        "canvastext" | "fieldtext" | "buttontext" | "buttonborder" | "windowtext" => Some(Color::BLACK),
         "buttonface" => Some(Color::rgb8(239, 239, 239)),
         "graytext" => Some(Color::rgb8(128, 128, 128)),
         "linktext" => Some(Color::rgb8(0, 0, 238)),

@@ -122,13 +122,14 @@ keywords!(enum UnicodeBidi {
 });
 keywords!(enum Baseline {
     "auto" | "baseline" | "no-change" | "use-script" | "reset-size" => Auto,
-    "alphabetic" => Alphabetic,
+    // Chromium does not know the last two, and so leaves text on its usual baseline.
+    "alphabetic" | "text-top" | "text-bottom" => Alphabetic,
     "middle" => Middle,
     "central" => Central,
     "hanging" => Hanging,
     "mathematical" => Mathematical,
-    "text-before-edge" | "before-edge" | "text-top" => Top,
-    "text-after-edge" | "after-edge" | "text-bottom" | "ideographic" => Bottom,
+    "text-before-edge" | "before-edge" => Top,
+    "text-after-edge" | "after-edge" | "ideographic" => Bottom,
 });
 keywords!(enum TextTransform {
     "none" => None,

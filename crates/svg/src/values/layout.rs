@@ -86,6 +86,7 @@ keywords!(enum LineStyle {
     "dashed" | "wavy" => Dashed,
     "dotted" => Dotted,
 });
+keywords!(enum TextOverflow { "clip" => Clip, "ellipsis" => Ellipsis });
 keywords!(enum BorderCollapse { "separate" => Separate, "collapse" => Collapse });
 keywords!(enum ListPosition { "outside" => Outside, "inside" => Inside });
 keywords!(enum ListStyle {
@@ -105,6 +106,20 @@ keywords!(
         "repeat" | "no-repeat" | "repeat-x" | "repeat-y" | "scroll" | "border-box" | "padding-box" | "center" => Any,
     }
 );
+
+/// The strings of a `content` property, joined.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct GeneratedText(pub std::rc::Rc<str>);
+
+impl Parse for GeneratedText {
+    fn parse(input: &mut Input, _: &Context) -> Option<Self> {
+        let mut text = input.expect_string().ok()?.to_string();
+        while let Some(more) = input.attempt(|input| input.expect_string_cloned().ok()) {
+            text += &more;
+        }
+        Some(Self(text.into()))
+    }
+}
 
 /// The width of a border in pixels. Browsers round it down to a whole pixel, but not to nothing.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -64,3 +64,23 @@ fn append_digits(text: &mut &[u8], value: &mut u64) -> usize {
     }
     length - text.len()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn random_numbers_are_rounded_as_the_standard_library_rounds_them() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..50_000 {
+            let mut digits = |counts| (0..random.usize(counts)).map(|_| random.digit(10)).collect::<String>();
+            let (whole, fraction) = (digits(0..10), digits(1..12));
+            let sign = random.choice(["", "-", "+"]).unwrap();
+            let exponent = random.choice(["", "", "e3", "E-20", "e+07"]).unwrap();
+            let text = format!("{sign}{whole}.{fraction}{exponent}");
+            let with_unit = format!("{text}em");
+            let mut rest = with_unit.as_bytes();
+            assert_eq!((number(&mut rest), rest), (text.parse().ok(), &b"em"[..]), "{text}");
+        }
+    }
+}

@@ -260,3 +260,38 @@ fn only_what_would_change_the_picture_is_a_warning() {
         assert!(found.len() == 1 && found[0].starts_with("line 3: ") && found[0].contains(word), "{found:?}");
     }
 }
+
+#[test]
+fn a_registered_variable_has_its_initial_value() {
+    let sheet = "<style>@property --paint { syntax: '*'; initial-value: green; inherits: true }</style>";
+    let square = |style: &str| format!(r#"<rect width="9" height="9" style="{style}"/>"#);
+    assert_same(&format!("{sheet}{}", square("fill: var(--paint, red)")), &square("fill: green"));
+    assert_same(&format!("{sheet}{}", square("--paint: blue; fill: var(--paint)")), &square("fill: blue"));
+}
+
+#[test]
+fn siblings_share_a_style_only_if_all_that_it_depends_on_is_the_same() {
+    let square = |x| format!(r#"<rect x="{x}" width="9" height="9" fill="currentColor" style="height: 2em"/>"#);
+    assert_same(
+        &format!(r#"<g color="red">{}</g><g color="blue" font-size="5">{}{}</g>"#, square(0), square(10), square(20)),
+        r#"<path d="M0 0h9v32H0" fill="red"/><path d="M10 0h9v10h-9M20 0h9v10h-9" fill="blue"/>"#,
+    );
+}
+
+#[test]
+fn a_selector_sees_nothing_outside_the_copy_that_use_makes() {
+    assert_same(
+        r##"<style>svg rect { fill: red } g > .inner { fill: green } a:link { opacity: 0 }</style>
+            <defs><g id="g"><rect width="9" height="9"/><rect class="inner" x="9" width="9" height="9"/></g></defs>
+            <a href="#"><use href="#g" fill="blue"/></a>"##,
+        r#"<rect width="9" height="9" fill="blue"/><rect x="9" width="9" height="9" fill="green"/>"#,
+    );
+}
+
+#[test]
+fn the_root_turns_about_its_centre_and_a_group_with_no_box_has_no_effects() {
+    let square = r#"<rect width="10" height="10"/>"#;
+    let turned = format!("<style>svg {{ transform: rotate(180deg) }}</style>{square}");
+    assert_same(&turned, r#"<rect x="190" y="90" width="10" height="10"/>"#);
+    assert_same(&format!(r#"<g display="contents" opacity="0.2">{square}</g>"#), square);
+}

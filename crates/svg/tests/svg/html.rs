@@ -124,3 +124,56 @@ fn what_cannot_be_laid_out_takes_the_fallback_or_is_reported() {
     assert!(matches!(result, Err(Error::Unsupported(message)) if message == "line 1: <input> cannot be drawn"));
     assert!(read_with(Options::default(), svg(&html("float: left", SQUARE))).warnings[0].contains("a float"));
 }
+
+#[test]
+fn before_and_after_hold_their_content() {
+    let sheet = "<style>
+        p { margin: 0 }
+        p::before, b:after { content: ''; display: block; width: 20px; height: 10px; background: red }
+        p::after { display: block; height: 50px; background: blue }
+        p:hover::before { background: blue }
+    </style>";
+    assert_same(&format!("{sheet}{}", html("", "<p/>")), r#"<rect width="20" height="10" fill="red"/>"#);
+    if has_fonts(&["DejaVu Sans"]) {
+        let sheet = "<style>span::before { content: 'a' 'b'; color: red } span { content: 'x' }</style>";
+        let expected = text(r#"y="19""#, r#"<tspan fill="red">ab</tspan>c"#);
+        assert_same(&format!("{sheet}{}", html("", "<span>c</span>")), &expected);
+        let first_letter = format!("<style>div::first-letter {{ color: red }}</style>{}", html("", "a"));
+        assert!(read_with(Options::default(), svg(&first_letter)).warnings[0].contains("::first-letter"));
+    }
+}
+
+#[test]
+fn a_line_that_is_cut_off_ends_with_an_ellipsis() {
+    if has_fonts(&["DejaVu Sans"]) {
+        let style = "width: 50px; overflow: hidden; white-space: nowrap; text-overflow: ellipsis";
+        assert_same(&html(style, "nnnnnn"), &text(r#"y="19""#, "nn…"));
+        assert_same(&html(style, "nnn"), &text(r#"y="19""#, "nnn"));
+    }
+}
+
+#[test]
+fn z_index_orders_siblings() {
+    let square = |style: &str| format!(r#"<div style="position: absolute; width: 9px; height: 9px; {style}"/>"#);
+    let both = square("z-index: 2; background: green") + &square("background: red");
+    assert_same(&html("", &both), r#"<rect width="9" height="9" fill="green"/>"#);
+}
+
+#[test]
+fn borders_of_tables_have_the_shades_that_chromium_gives_them() {
+    let left_and_right = |style: &str| {
+        let table = format!(r#"<table border="1" width="40" style="{style}"><tr><td>{SQUARE}</td></tr></table>"#);
+        let picture = draw(&html("", &table));
+        [0, 39].map(|x| picture.get(x, 7).unwrap())
+    };
+    assert_eq!(left_and_right(""), [[168, 168, 168, 255], [84, 84, 84, 255]]);
+    assert_eq!(left_and_right("color: red"), [RED, [171, 0, 0, 255]]);
+    assert_eq!(left_and_right("color: blue; border-collapse: collapse"), [BLUE; 2]);
+}
+
+#[test]
+fn an_inline_block_can_hang_from_the_top_of_its_line() {
+    let block = |style: &str| format!(r#"<div style="display: inline-block; width: 10px; {style}"/>"#);
+    let line = block("height: 60px") + &block("height: 10px; vertical-align: top; background: red");
+    assert_eq!(ink(&draw(&html("font-size: 0", &line))), Rect::new(10.0, 0.0, 20.0, 10.0));
+}
