@@ -24,15 +24,15 @@ fn devices() -> impl Iterator<Item = drypoint_device::Device> {
     use drypoint_device::{Api, Device};
 
     let inventory = Device::list();
-    for missing in &inventory.unavailable {
+    let names = std::env::var("DRYPOINT_TEST_DEVICES").ok();
+    let is_wanted = move |api: Api| names.as_ref().is_none_or(|names| names.split(',').any(|name| name == api.name()));
+    for missing in inventory.unavailable.iter().filter(|missing| is_wanted(missing.api)) {
         let is_required = missing.api != Api::Cuda && std::env::var("CI").is_ok_and(|value| value == "true");
         assert!(!is_required, "CI needs {}: {}", missing.api, missing.reason);
         eprintln!("skipped: masks on {}: {}", missing.api, missing.reason);
     }
-    let wanted = std::env::var("DRYPOINT_TEST_DEVICES").ok();
     let ids = inventory.devices.into_iter().filter(|listed| listed.info.compute).map(|listed| listed.info.id);
-    ids.filter(move |id| wanted.as_ref().is_none_or(|names| names.split(',').any(|name| name == id.api.name())))
-        .map(|id| Device::open_with(id, &Default::default()).unwrap())
+    ids.filter(move |id| is_wanted(id.api)).map(|id| Device::open_with(id, &Default::default()).unwrap())
 }
 
 pub fn between(rng: &mut fastrand::Rng, low: f64, high: f64) -> f64 {
