@@ -1,8 +1,9 @@
-//! Counts of the work that is asked of drivers.
+//! Counts the work that is submitted to drivers.
 
 use std::cell::RefCell;
 
-/// What one thread has asked of its devices. Counts do not depend on a clock, so a test can hold a loop to them.
+/// Counts of the work that one thread has submitted to its devices. They do not depend on timing, so a test can assert
+/// exactly what a loop does.
 ///
 /// ```
 /// # use drypoint_device::{Activity, Device};
@@ -14,7 +15,7 @@ use std::cell::RefCell;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Activity {
-    /// Lists of commands that were started.
+    /// Command lists that were submitted.
     pub submissions: u64,
     /// Runs of a kernel.
     pub dispatches: u64,
@@ -24,7 +25,7 @@ pub struct Activity {
     pub wide_barriers: u64,
     /// Copies and fills that the device or its driver makes.
     pub copies: u64,
-    /// Times that the host needed work which it did not yet know to have finished.
+    /// The number of times that the host had to wait for work that was not yet known to have finished.
     pub waits: u64,
     /// New buffers and textures.
     pub allocations: u64,
@@ -34,7 +35,7 @@ pub struct Activity {
     pub builds: u64,
     /// Calls to CUDA, to a Vulkan device, or to OpenGL.
     pub driver_calls: u64,
-    /// The calls to `glGetError` among those. Each can make a threaded driver catch up.
+    /// The calls to `glGetError` among those. Each can stall until a threaded driver catches up.
     pub error_checks: u64,
 }
 

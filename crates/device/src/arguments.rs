@@ -1,4 +1,4 @@
-//! What a kernel is called with.
+//! The arguments of a kernel.
 
 use drypoint_scene::Cancel;
 
@@ -8,16 +8,17 @@ use crate::{Buffer, Number, Sampling, Tensor, Texture};
 /// One argument of a kernel.
 #[derive(Clone, Debug)]
 pub enum Argument<'a> {
-    /// For a storage or uniform block. Only its size is checked.
+    /// A buffer for a storage or uniform block. Only its size is checked.
     Buffer(&'a Buffer),
-    /// For a storage or uniform block, a texture, or the output of a fragment kernel. Its type is checked too.
+    /// A tensor for a storage or uniform block, a texture, or the output of a fragment kernel. Its size and its element
+    /// type are checked.
     Tensor(&'a Tensor),
-    /// For a sampler, a storage image, or the output of a fragment kernel.
+    /// A texture for a sampler, a storage image, or the output of a fragment kernel.
     Texture(&'a Texture),
-    /// For a uniform or a push constant, or a whole block of them: each scalar in the order of memory, so a matrix
-    /// column by column.
+    /// Numbers for a uniform, a push constant, or a whole block of them. The scalars are in memory order, so a matrix
+    /// is given column by column.
     Numbers(Vec<Number>),
-    /// For a uniform or a push constant, or a whole block of them, already laid out as the kernel declares it.
+    /// Bytes for a uniform, a push constant, or a whole block of them, already laid out as the kernel declares it.
     Bytes(&'a [u8]),
 }
 
@@ -36,7 +37,7 @@ impl<'a> Argument<'a> {
         }
     }
 
-    /// What a message calls it.
+    /// Describes the argument for an error message.
     pub(crate) fn describe(&self) -> String {
         match self {
             Self::Buffer(_) => "a buffer".into(),
@@ -99,7 +100,7 @@ pub struct Arguments<'a> {
 }
 
 impl<'a> Arguments<'a> {
-    /// No arguments.
+    /// An empty set of arguments.
     pub fn new() -> Self {
         Self::default()
     }
@@ -117,7 +118,8 @@ impl<'a> Arguments<'a> {
         Self { sampling, ..self }
     }
 
-    /// Lets `cancel` stop the kernel on the `cpu` device, which leaves its buffers partly written. A GPU cannot be stopped.
+    /// Lets `cancel` stop the kernel on the `cpu` device, which leaves its buffers partly written. A kernel that has
+    /// started on a GPU cannot be stopped.
     #[must_use]
     pub fn cancel(self, cancel: &Cancel) -> Self {
         Self { cancel: Some(cancel.clone()), ..self }

@@ -1,8 +1,8 @@
 //! The contract between the public API and the back ends.
 //!
-//! The public API does all that is the same on every device: it checks arguments, ranges and limits, places barriers,
-//! stages transfers, and keeps every [`Handle`] alive until the last submission that uses it has finished. A back end
-//! is called by one thread at a time, gets only its own handles, and runs submissions in order.
+//! The public API does everything that is the same on every device: it checks arguments, ranges and limits, places
+//! barriers, stages transfers, and keeps every [`Handle`] alive until the last submission that uses it has finished. A
+//! back end is called by one thread at a time, receives only its own handles, and runs submissions in order.
 
 use std::any::Any;
 use std::sync::Arc;
@@ -17,13 +17,13 @@ use crate::{Dimension, Error, Program, Region, Result, Sampling, TextureFormat};
 /// Allocations are multiples of this, which is what OpenGL rounds the size of a uniform block to.
 pub(crate) const GRANULE: usize = 16;
 
-/// The most bytes of [`Resource::Values`] and push constants in a dispatch that has any of the former.
+/// The limit on the total bytes of [`Resource::Values`] and push constants, in a dispatch that has any such values.
 pub(crate) const MOST_VALUE_BYTES: usize = 1024;
 
-/// Where memory should lie.
+/// Where memory should be allocated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Place {
-    /// Wherever kernels reach it fastest.
+    /// In the memory that kernels access fastest.
     Device,
     /// In page-locked host memory, which the device copies to and from at the speed of the bus.
     Pinned,
@@ -32,14 +32,14 @@ pub(crate) enum Place {
 /// A texture: a back end's own, or texels in a buffer.
 pub(crate) struct Image {
     pub handle: Handle,
-    /// It has 1, 2 or 4 channels.
+    /// The format, which has 1, 2 or 4 channels.
     pub format: TextureFormat,
     pub dimension: Dimension,
     pub size: [u32; 2],
-    /// Its layers or slices.
+    /// The number of layers or slices.
     pub depth: u32,
-    /// Where a texel buffer, or any texture of a device that runs lowered kernels, has its texels. No back end is asked
-    /// to upload or download those.
+    /// The memory of the texels, for a texel buffer or for any texture on a device that runs lowered kernels. A back
+    /// end is never asked to upload or download such a texture.
     pub texels: Option<Span>,
 }
 
@@ -73,7 +73,8 @@ impl Image {
 /// What a descriptor is bound to.
 pub(crate) enum Resource {
     Buffer(Span),
-    /// The contents of a uniform block, in whole granules. They travel with the dispatch, as push constants do.
+    /// The contents of a uniform block, padded to a multiple of [`GRANULE`]. They are passed with the dispatch, as push
+    /// constants are.
     Values(Vec<u8>),
     Texture(Arc<Image>, Sampling),
     Sampler(Sampling),
@@ -114,18 +115,19 @@ impl Dispatch {
     }
 }
 
-/// Texels of a texture, and the same texels in a buffer, in rows with no padding.
+/// A copy between a region of a texture and a buffer, in which the rows have no padding.
 #[derive(Clone)]
 pub(crate) struct TexelCopy {
     pub buffer: Span,
-    /// Channels of a texel in the buffer. Only OpenGL is given another number than the texture stores.
+    /// The number of channels per texel in the buffer. It differs from the texture's only on OpenGL.
     pub channels: usize,
     pub image: Arc<Image>,
     pub region: Region,
 }
 
 impl TexelCopy {
-    /// The part of it in each layer or slice, with that layer's number. The parts' rows count from the layer's first.
+    /// Splits the copy by layer or slice, and gives each part with its layer's index. A part's rows are relative to its
+    /// layer.
     pub fn layers(&self) -> impl Iterator<Item = (u32, Self)> {
         let ([x, first], [width, rows], height) = (self.region.origin, self.region.size, self.image.size[1]);
         let row_bytes = self.buffer.size / rows.max(1) as usize;
@@ -137,7 +139,7 @@ impl TexelCopy {
         })
     }
 
-    /// For a texture whose texels lie in a buffer: each run of the region there, with the same texels in `buffer`.
+    /// For a texture that is stored in a buffer: each contiguous run of the region, paired with its place in `buffer`.
     pub fn runs<'a>(&'a self, texels: &'a Span) -> impl Iterator<Item = (Span, Span)> {
         let ([x, y], [width, rows]) =
             (self.region.origin.map(|at| at as usize), self.region.size.map(|at| at as usize));
@@ -158,7 +160,8 @@ pub(crate) enum TextureCommand {
 
 /// One step of a submission. No span in it is empty.
 pub(crate) enum Command {
-    /// What follows touches memory that an earlier command touches, and one of the two writes it.
+    /// Orders the commands before it and after it. It is placed where both access the same memory and one of them
+    /// writes.
     Barrier,
     Dispatch(Dispatch),
     /// The spans have one size and do not overlap.
@@ -174,7 +177,7 @@ pub(crate) enum Command {
     Texture(TextureCommand),
 }
 
-/// What a back end keeps of commands that are submitted again and again.
+/// State that a back end keeps for commands that are submitted repeatedly.
 #[derive(Default)]
 pub(crate) struct Replay {
     /// Empty at the first submission, and again after commands have been added.
@@ -228,22 +231,25 @@ pub(crate) trait Backend: Any + Send {
     /// Waits until a submission has finished and the host can see what it wrote.
     fn wait(&mut self, ticket: Ticket) -> Result<()>;
 
-    /// The device's time for the last timed submission, which has finished; `None` leaves it to the host's clock.
+    /// The device's time for the last timed submission, which has finished. Returns `None` if the host's clock should
+    /// be used instead.
     fn elapsed(&mut self) -> Result<Option<Duration>> {
         Ok(None)
     }
 
-    /// Writes memory that has no host pointer, after all submissions; `false` leaves it to the staging ring.
+    /// Writes memory that the host cannot map, after all submissions. Returns `false` if the caller should use the
+    /// staging ring instead.
     fn write(&mut self, _to: &Span, _bytes: &[u8]) -> Result<bool> {
         Ok(false)
     }
 
-    /// Reads memory that has no host pointer, after all submissions; `false` leaves it to the staging ring.
+    /// Reads memory that the host cannot map, after all submissions. Returns `false` if the caller should use the
+    /// staging ring instead.
     fn read(&mut self, _from: &Span, _bytes: &mut [u8]) -> Result<bool> {
         Ok(false)
     }
 
-    /// Makes a texture with any contents. Its format has 1, 2 or 4 channels, and its size is within the limit.
+    /// Makes an uninitialised texture. Its format has 1, 2 or 4 channels, and its size is within the limit.
     fn texture(&mut self, _format: TextureFormat, _dimension: Dimension, _size: [u32; 3]) -> Result<Handle> {
         unreachable!("the device's textures are buffers")
     }

@@ -9,12 +9,12 @@ use crate::backend::{Command, Dispatch, Image, Resource, TexelCopy, TextureComma
 use crate::handle::Handle;
 use crate::memory::{Memory, Span};
 
-/// Counts the runs of commands between barriers, from 1.
+/// The number of a run of commands between two barriers, counting from 1.
 type Epoch = u32;
 
-/// The last epochs in which an object was touched, or zero.
+/// The last epochs in which an object was accessed, or zero for never.
 #[derive(Clone, Copy, Default)]
-struct Touched {
+struct LastAccess {
     read: Epoch,
     written: Epoch,
 }
@@ -23,11 +23,11 @@ struct Touched {
 #[derive(Default)]
 pub(crate) struct Batch {
     pub commands: Vec<Command>,
-    /// Each allocation once.
+    /// The allocations that the commands use, without duplicates.
     pub memories: Vec<Arc<Memory>>,
-    /// Each object once: what must outlive a submission.
+    /// The objects that must outlive a submission, without duplicates.
     pub handles: Arc<Vec<Handle>>,
-    touched: HashMap<usize, Touched>,
+    touched: HashMap<usize, LastAccess>,
     barriers: Epoch,
 }
 
@@ -142,7 +142,8 @@ impl Batch {
         }
     }
 
-    /// Notes what the next command uses, and puts a barrier before it if it conflicts with one since the last.
+    /// Records what the next command uses. Inserts a barrier before it if it conflicts with any command since the last
+    /// barrier.
     fn prepare(&mut self, uses: &[Use<'_>]) {
         let conflicts = |used: &Use<'_>| {
             let earlier = self.touched.get(&used.handle.identity()).copied().unwrap_or_default();
@@ -156,7 +157,7 @@ impl Batch {
             let touched = self.touched.entry(used.handle.identity()).or_insert_with(|| {
                 Arc::make_mut(&mut self.handles).push(used.handle.clone());
                 self.memories.extend(used.memory.cloned());
-                Touched::default()
+                LastAccess::default()
             });
             *(if used.access.write { &mut touched.written } else { &mut touched.read }) = self.barriers + 1;
         }

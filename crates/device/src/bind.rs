@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// What was given for one parameter.
-pub(crate) enum Given<'a> {
+pub(crate) enum ParameterValue<'a> {
     Nothing,
     /// A buffer, tensor or texture, under the name that it was given by.
     Object(&'a str, &'a Argument<'a>),
@@ -20,9 +20,9 @@ pub(crate) enum Given<'a> {
     Values(Vec<u8>, Vec<bool>),
 }
 
-/// Sorts arguments by parameter, and lays out the values.
-pub(crate) fn gather<'a>(interface: &Interface, arguments: &'a Arguments<'a>) -> Result<Vec<Given<'a>>> {
-    let mut all: Vec<_> = interface.parameters().iter().map(|_| Given::Nothing).collect();
+/// Groups the arguments by parameter, and lays out the values.
+pub(crate) fn gather<'a>(interface: &Interface, arguments: &'a Arguments<'a>) -> Result<Vec<ParameterValue<'a>>> {
+    let mut all: Vec<_> = interface.parameters().iter().map(|_| ParameterValue::Nothing).collect();
     for (name, argument) in &arguments.named {
         let place = interface.resolve(name)?;
         let (parameter, given) = (&interface.parameters()[place.parameter], &mut all[place.parameter]);
@@ -37,7 +37,7 @@ pub(crate) fn gather<'a>(interface: &Interface, arguments: &'a Arguments<'a>) ->
                 false => format!("one buffer for the whole block `{}`", parameter.name),
             };
             return Err(Fault::wrong_type(expected, argument.describe()).of(name));
-        } else if !matches!(std::mem::replace(given, Given::Object(name, argument)), Given::Nothing) {
+        } else if !matches!(std::mem::replace(given, ParameterValue::Object(name, argument)), ParameterValue::Nothing) {
             return Err(Fault::Repeated.of(name));
         }
     }
@@ -48,13 +48,13 @@ pub(crate) fn gather<'a>(interface: &Interface, arguments: &'a Arguments<'a>) ->
 pub(crate) fn give(
     parameter: &Parameter,
     place: Place,
-    given: &mut Given<'_>,
+    given: &mut ParameterValue<'_>,
     value: &Argument<'_>,
 ) -> Result<(), Fault> {
-    if matches!(given, Given::Nothing) {
-        *given = Given::Values(parameter.initial_bytes(), vec![false; parameter.fields.len()]);
+    if matches!(given, ParameterValue::Nothing) {
+        *given = ParameterValue::Values(parameter.initial_bytes(), vec![false; parameter.fields.len()]);
     }
-    let Given::Values(bytes, is_set) = given else { return Err(Fault::Repeated) };
+    let ParameterValue::Values(bytes, is_set) = given else { return Err(Fault::Repeated) };
     let fields = place.field.map_or(0..is_set.len(), |field| field..field + 1);
     if is_set[fields.clone()].contains(&true) {
         return Err(Fault::Repeated);
@@ -89,12 +89,12 @@ pub(crate) fn set_value(
 }
 
 /// The bytes of a block of values, once every field that the kernel reads has a value.
-pub(crate) fn complete(interface: &Interface, index: usize, given: Given<'_>) -> Result<Vec<u8>> {
+pub(crate) fn complete(interface: &Interface, index: usize, given: ParameterValue<'_>) -> Result<Vec<u8>> {
     let parameter = &interface.parameters()[index];
     let (bytes, is_set) = match given {
-        Given::Nothing => (parameter.initial_bytes(), Vec::new()),
-        Given::Values(bytes, is_set) => (bytes, is_set),
-        Given::Object(name, argument) => return Err(wrong_kind(parameter, name, argument)),
+        ParameterValue::Nothing => (parameter.initial_bytes(), Vec::new()),
+        ParameterValue::Values(bytes, is_set) => (bytes, is_set),
+        ParameterValue::Object(name, argument) => return Err(wrong_kind(parameter, name, argument)),
     };
     let mut fields = parameter.fields.iter().enumerate();
     match fields.find(|&(index, field)| field.is_required() && is_set.get(index) != Some(&true)) {
@@ -137,7 +137,7 @@ pub(crate) fn resource(
     }
 }
 
-/// A sampler apart from its textures blends only if one of the kernel's textures can be blended.
+/// A separate sampler filters linearly only if at least one of the kernel's textures holds floats.
 pub(crate) fn sampler(interface: &Interface, sampling: Sampling) -> Resource {
     let can_blend = |it: &Parameter| it.kind == ParameterKind::Sampled && it.texel_kind() == Some(ScalarKind::Float);
     let filter = if interface.descriptors().iter().any(can_blend) { sampling.filter } else { Filter::Nearest };
@@ -160,7 +160,8 @@ pub(crate) fn check_texture(device: &Device, parameter: &Parameter, name: &str, 
 
 fn block(device: &Device, parameter: &Parameter, name: &str, buffer: &Buffer) -> Result<Span> {
     device.check_owns(&buffer.device, "buffer")?;
-    // No kernel touches trailing padding, so any that is lacking can be what follows in the allocation.
+    // No kernel accesses trailing padding. If the buffer lacks it, the bytes that follow in the allocation can stand
+    // in.
     let padded = packing::padded_size(&parameter.layout, buffer.size());
     let has_room = buffer.span.offset.saturating_add(padded) <= buffer.span.memory.size;
     let (limits, span) = (&device.info().limits, &buffer.span.part(0, if has_room { padded } else { buffer.size() }));
@@ -194,8 +195,8 @@ fn check_tensor(layout: &Layout, tensor: &Tensor) -> Result<(), Fault> {
     }
 }
 
-/// Refuses an array whose elements are not the block's. Bytes may stand for a block of mixed types, and RGBA bytes for
-/// the `uint`s that hold pixels.
+/// Rejects an array whose element type is not the block's. Bytes are accepted for a block of mixed types, and RGBA
+/// bytes for `uint`s that hold pixels.
 pub(crate) fn check_element(layout: &Layout, element: Element, shape: &[usize]) -> Result<(), Fault> {
     let fits = match packing::element(layout) {
         Some(Element::U32) if element == Element::U8 => matches!(shape, [_, .., 4]),

@@ -13,7 +13,7 @@ use crate::queue::Queue;
 use crate::zeros::zeros;
 use crate::{Device, Error, Result};
 
-/// Bytes of device memory. Clones and slices share them, and the last to be dropped frees them.
+/// A range of device memory. Clones and slices share it, and it is freed when the last of them is dropped.
 #[derive(Clone)]
 pub struct Buffer {
     pub(crate) span: Span,
@@ -33,7 +33,7 @@ impl Device {
     }
 
     /// A buffer of `size` zero bytes in page-locked host memory. The device copies to and from it at the speed of the
-    /// bus while the host does other work, and [`Buffer::map`] reaches it in place.
+    /// bus while the host does other work, and [`Buffer::map`] accesses it without a copy.
     pub fn pinned(&self, size: usize) -> Result<Buffer> {
         self.zeroed(size, Place::Pinned)
     }
@@ -53,7 +53,7 @@ impl Device {
         self.reclaiming(size, |queue| queue.allocate(size, place))
     }
 
-    /// Runs `allocate`, and if memory is short, runs it again with all idle memory given back.
+    /// Runs `allocate`. If memory runs out, frees the idle pooled memory and tries once more.
     pub(crate) fn reclaiming<T>(&self, bytes: usize, allocate: impl Fn(&mut Queue) -> Result<T>) -> Result<T> {
         let attempt = || allocate(&mut *self.queue()?);
         let outcome = match attempt() {
@@ -71,7 +71,7 @@ impl Device {
 }
 
 impl Buffer {
-    /// The device that it lies on.
+    /// The device that it belongs to.
     pub fn device(&self) -> &Device {
         &self.device
     }
@@ -81,7 +81,7 @@ impl Buffer {
         self.span.size
     }
 
-    /// Some of its bytes, as a buffer that shares them.
+    /// A buffer that shares a range of this one's bytes.
     pub fn slice(&self, bytes: impl RangeBounds<usize>) -> Result<Self> {
         let start = match bytes.start_bound() {
             Bound::Included(&start) => start,
@@ -98,17 +98,17 @@ impl Buffer {
         Ok(Self { span: self.part(start, size)?, device: self.device.clone() })
     }
 
-    /// Copies `data` to the bytes from `offset`, after all work so far. A small write never waits for the device.
+    /// Writes `data` at byte `offset`, after all work submitted so far. A small write never waits for the device.
     pub fn write<T: Pod>(&self, offset: usize, data: &[T]) -> Result<()> {
         self.device.write_span(&self.part(offset, size_of_val(data))?, bytemuck::cast_slice(data))
     }
 
-    /// Fills `data` from the bytes from `offset`, once the work that writes them has finished.
+    /// Reads into `data` from byte `offset`, once the work that writes those bytes has finished.
     pub fn read<T: Pod>(&self, offset: usize, data: &mut [T]) -> Result<()> {
         self.device.read_span(&self.part(offset, size_of_val(data))?, bytemuck::cast_slice_mut(data))
     }
 
-    /// Reads all of it.
+    /// Reads the whole buffer.
     pub fn to_vec<T: Pod>(&self) -> Result<Vec<T>> {
         let width = size_of::<T>().max(1);
         if !self.size().is_multiple_of(width) {
@@ -123,13 +123,14 @@ impl Buffer {
         self.device.once(|commands| commands.copy(source, self))
     }
 
-    /// Waits for the work that uses this buffer, and shows its bytes to `look`: in place if it is
-    /// [pinned](Device::pinned), else in a copy. Meanwhile any other use of the buffer may be an error.
+    /// Waits for the work that uses this buffer, and calls `look` with its bytes. They are the buffer's own if it is
+    /// [pinned](Device::pinned), and otherwise may be a copy. Any other use of the buffer during the call may return an
+    /// error.
     pub fn map<R>(&self, look: impl FnOnce(&[u8]) -> R) -> Result<R> {
         self.access(false, |bytes| look(bytes))
     }
 
-    /// As [`map`](Self::map), and keeps what `change` writes.
+    /// Like [`map`](Self::map), but what `change` writes is stored in the buffer.
     pub fn map_mut<R>(&self, change: impl FnOnce(&mut [u8]) -> R) -> Result<R> {
         self.access(true, change)
     }

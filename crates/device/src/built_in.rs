@@ -1,8 +1,9 @@
-//! Drypoint's own kernels, compiled ahead of time so that running them takes no C++ library.
+//! Drypoint's built-in kernels, compiled ahead of time so that running them needs no C++ library.
 //!
 //! A crate describes each variant of its kernels as a [`Recipe`]. `cargo xtask kernels` compiles them into one
-//! [`Archive`] for that crate, which is committed, and a test holds it current. An archive is a Brotli stream of
-//! entries. Each is a key (a hash of its recipe), then the lengths and the bytes of its SPIR-V and of its GLSL.
+//! [`Archive`] for that crate, which is committed, and a test checks that it is up to date. An archive is a Brotli
+//! stream of entries. Each entry is a key (a hash of its recipe), then the length and the bytes of its SPIR-V, then
+//! those of its GLSL.
 //!
 //! This module is for Drypoint's crates alone: nothing checks a built-in kernel's module or its indices.
 
@@ -18,7 +19,7 @@ use crate::program::BuiltIn;
 use crate::sync::lock;
 use crate::{Program, Result};
 
-/// All that one kernel is made from.
+/// The source and the options from which one kernel is compiled.
 #[derive(Clone, Debug, Default)]
 pub struct Recipe {
     /// The name of its file.
@@ -29,12 +30,12 @@ pub struct Recipe {
     pub headers: &'static [(&'static str, &'static str)],
     /// The name and the value of each macro.
     pub defines: Vec<(&'static str, String)>,
-    /// Whether its indices must be kept inside its variables all the same, because the driver may end its loops early.
+    /// True if its indices must be clamped after all, because the driver may end its loops early.
     pub clamps_indices: bool,
 }
 
 impl Recipe {
-    /// The same on every machine, whatever a checkout has done to the ends of lines.
+    /// A hash that is the same on every machine, whichever line endings the checkout has.
     fn key(&self) -> u128 {
         let mut hasher = Xxh3::new();
         let defines = self.defines.iter().map(|(name, value)| (*name, &value[..]));
@@ -119,8 +120,8 @@ impl Archive {
         Self { compressed, reader: OnceLock::new() }
     }
 
-    /// The program that a recipe gives. One that has been edited since the archive was made is compiled now, if this
-    /// build has the compiler.
+    /// Returns the program for a recipe. If the recipe has been edited since the archive was made, it is compiled now,
+    /// provided that this build has the compiler.
     pub fn program(&self, recipe: &Recipe) -> Result<Program> {
         const INPUT_BUFFER: usize = 16 << 10;
         let start = || Reader { rest: Decompressor::new(self.compressed, INPUT_BUFFER), entries: HashMap::new() };
@@ -129,7 +130,8 @@ impl Archive {
     }
 }
 
-/// The contents of an archive of these recipes, before they are compressed. The likeliest should come first.
+/// Compiles recipes into the uncompressed contents of an archive. Put the most used first, since an archive is
+/// decompressed in order.
 #[cfg(feature = "compiler")]
 pub fn pack(recipes: impl IntoIterator<Item = Recipe>) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();

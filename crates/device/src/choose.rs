@@ -1,15 +1,16 @@
-//! What `auto` means: the device that finishes the job first, among those that get it right.
+//! Chooses the device for `auto`: of those that give the right result, the one expected to finish first.
 
 use crate::{Api, Device, DeviceId, Error, Options, Result, Selector};
 
-/// How much work a device is wanted for.
+/// The size of the job that a device is chosen for. It sets the order in which `auto` tries devices.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Workload {
-    /// The interpreter would finish before a driver had opened. Order: CPU, GPUs, software drivers.
+    /// The interpreter would finish before a driver had even opened. The order is the CPU, GPUs, then software drivers.
     Small,
-    /// Order: GPUs, software drivers, CPU.
+    /// The job is worth opening a driver for. The order is GPUs, software drivers, then the CPU.
     Large,
-    /// The kernels are not known yet, so a software driver's faults may matter. Order: GPUs, CPU, software drivers.
+    /// The kernels are not known yet, so a software driver's bugs may affect them. The order is GPUs, the CPU, then
+    /// software drivers.
     Unknown,
 }
 
@@ -26,7 +27,7 @@ impl<T, Attempt: FnMut(&Device) -> Result<T>> Search<'_, Attempt> {
         opened.map_err(|error| self.reasons.push(error.to_string())).ok()
     }
 
-    /// The job's outcome, unless another device may do better.
+    /// Runs the job. Returns `None` if it failed for a reason that may not apply to another device.
     fn try_on(&mut self, device: &Device) -> Option<Result<T>> {
         match (self.attempt)(device) {
             Err(error) if error.is_particular_to_device() => {
@@ -82,9 +83,9 @@ impl Device {
         mut attempt: impl FnMut(&Self) -> Result<T>,
     ) -> Result<T> {
         let selector =
-            if options.feature_of_cpu().is_some() && selector == Selector::Auto { Api::Cpu.into() } else { selector };
+            if options.cpu_only_feature().is_some() && selector == Selector::Auto { Api::Cpu.into() } else { selector };
         if let Selector::Device(id) = selector {
-            if let Some(feature) = options.feature_of_cpu().filter(|_| id.api != Api::Cpu) {
+            if let Some(feature) = options.cpu_only_feature().filter(|_| id.api != Api::Cpu) {
                 return Err(Error::unsupported(feature, "only cpu has it"));
             }
             return attempt(&Self::open_id(id, options, false)?);

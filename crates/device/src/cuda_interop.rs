@@ -9,7 +9,8 @@ use crate::cuda::SharedStream;
 use crate::memory::Memory;
 use crate::{Buffer, Device, Error, Result};
 
-/// A `cuda` device's side of an exchange with PyTorch, CuPy or any library that uses the primary context.
+/// Shares memory and orders work between a `cuda` device and PyTorch, CuPy or any other library that uses the primary
+/// context.
 ///
 /// Streams are `CUstream` handles as integers, as DLPack gives them: 1 is the legacy default stream and 2 the calling
 /// thread's. To work on a foreign tensor in place: [`wait_for`](Self::wait_for) its stream (or have its producer make
@@ -20,7 +21,7 @@ pub struct CudaInterop {
 }
 
 impl Device {
-    /// Its means of sharing with other CUDA libraries, if it is a `cuda` device.
+    /// Returns the interface for sharing with other CUDA libraries, or an error if this is not a `cuda` device.
     pub fn cuda(&self) -> Result<CudaInterop> {
         let stream = SharedStream::of(&*self.queue()?.backend);
         let stream = stream.ok_or_else(|| Error::unsupported("CUDA memory", "use cuda"))?;
@@ -39,16 +40,16 @@ impl CudaInterop {
         self.stream.handle()
     }
 
-    /// A buffer's address, for another library to use for as long as a clone of the buffer is kept.
-    /// That library's queued work may outlast the buffer: the memory is reused only after a wait for the whole GPU.
+    /// Returns a buffer's address, which another library may use for as long as a clone of the buffer is kept. That
+    /// library's queued work may outlast the buffer, so the memory is reused only after a wait for the whole GPU.
     pub fn export(&self, buffer: &Buffer) -> Result<u64> {
         self.device.check_owns(&buffer.device, "buffer")?;
         Ok(self.stream.export(&buffer.span))
     }
 
-    /// Another library's memory, as a buffer. `owner` is dropped once the buffer has gone and its work has finished,
-    /// on any thread and perhaps inside a later call to the device; its drop must not use the device, or block on a
-    /// thread that does.
+    /// Wraps another library's memory as a buffer. `owner` is dropped once the buffer has been dropped and its work has
+    /// finished. That can happen on any thread, and inside a later call to the device, so its destructor must not use
+    /// the device or block on a thread that does.
     ///
     /// # Safety
     ///

@@ -17,13 +17,14 @@ use crate::{cpu, cuda, gl, vulkan};
 
 /// An open device. Clones share it, any thread may use it, and it closes when it and all its objects are dropped.
 ///
-/// Work runs in the order in which it is given, and a read waits for the work that it depends on.
+/// Work runs in the order in which it is submitted, and a read waits for the work that it depends on.
 #[derive(Clone)]
 pub struct Device(pub(crate) Arc<Shared>);
 
 pub(crate) struct Shared {
     info: DeviceInfo,
-    /// Whether `auto` chose it, so that nobody has accepted its faults.
+    /// True if `auto` chose this device. Known driver bugs are then errors, since the user has not opted in to the
+    /// driver.
     pub automatic: bool,
     pub loop_cap: OnceLock<Option<u32>>,
     queue: ProcessBound<Mutex<Queue>>,
@@ -53,7 +54,7 @@ impl Device {
         })))
     }
 
-    /// Finds every device, and for each API that has none, why.
+    /// Lists every device, and gives the reason for each API that has none.
     pub fn list() -> Inventory {
         let mut inventory = Inventory::default();
         for api in Api::ALL {
@@ -69,7 +70,7 @@ impl Device {
         inventory
     }
 
-    /// Its facts and limits.
+    /// The device's properties and limits.
     pub fn info(&self) -> &DeviceInfo {
         &self.0.info
     }
@@ -91,7 +92,7 @@ impl Device {
         self.0.queue.get().map(lock)
     }
 
-    /// Takes the queue once a submission has finished. While a GPU works on it, other threads may use the device.
+    /// Locks the queue once a submission has finished. While a GPU is working on it, other threads may use the device.
     pub(crate) fn queue_after(&self, ticket: Ticket) -> Result<MutexGuard<'_, Queue>> {
         let mut queue = self.queue()?;
         // A software driver needs the core that polling would take.
@@ -104,18 +105,18 @@ impl Device {
         self.queue()
     }
 
-    /// Whether it runs lowered kernels, to which a texture is a buffer.
+    /// True for `cuda` and `cpu`, which run kernels translated by `drypoint_lower` and store textures in buffers.
     pub(crate) fn is_lowered(&self) -> bool {
         matches!(self.info().api, Api::Cuda | Api::Cpu)
     }
 
-    /// Refuses a `what` that belongs to `owner`, unless that is this device.
+    /// Returns an error unless `owner` is this device. `what` names the object in the message.
     pub(crate) fn check_owns(&self, owner: &Self, what: &'static str) -> Result<()> {
         if self == owner { Ok(()) } else { Err(Error::WrongDevice(what)) }
     }
 }
 
-/// Devices are equal if one is a clone of the other. Two that were opened apart share nothing.
+/// Devices are equal if one is a clone of the other. Two that were opened separately share nothing.
 impl PartialEq for Device {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)

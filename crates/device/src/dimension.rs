@@ -51,7 +51,7 @@ impl Dimension {
         }
     }
 
-    /// The greatest size on a device.
+    /// The largest size that a device allows.
     pub(crate) fn largest(self, limits: &Limits) -> [u32; 3] {
         let Limits { texture_size, array_layers, texture_size_3d, texel_buffer_size, .. } = *limits;
         match self {
@@ -64,8 +64,8 @@ impl Dimension {
         }
     }
 
-    /// The size of the texture that an array holds, and its channels if the array has an axis for them. An array that
-    /// is short of axes lacks the slowest.
+    /// Returns the size of the texture that an array of this shape holds, and its channel count if the array has an
+    /// axis for channels. If the array has too few axes, the slowest ones are taken to be missing.
     pub(crate) fn split(self, shape: &[usize]) -> Option<([u32; 3], Option<usize>)> {
         let (lengths, channels) = match shape.split_at_checked(self.axes().len()) {
             None | Some((_, [])) => (shape, None),
@@ -84,7 +84,7 @@ impl Dimension {
         self.axes().iter().map(|&axis| size[axis] as usize).collect()
     }
 
-    /// What a message says of the shapes that [`split`](Self::split) takes.
+    /// Describes the shapes that [`split`](Self::split) accepts, for an error message.
     pub(crate) fn describe_shapes(self) -> String {
         let depth = if self == Self::D3 { "depth" } else { "layers" };
         let names = self.axes().iter().map(|&axis| ["width", "height", depth][axis]).collect::<Vec<_>>().join(", ");

@@ -1,4 +1,4 @@
-//! What the drivers that load at run time have in common.
+//! Code shared by the back ends whose drivers are loaded at run time.
 
 use std::path::Path;
 use std::sync::{Mutex, OnceLock};
@@ -40,7 +40,7 @@ pub(crate) fn remedy(packages: &str) -> String {
 
 static MESSAGES: Mutex<Vec<String>> = Mutex::new(Vec::new());
 
-/// A broken loop must not fill the memory with one complaint.
+/// Limits the stored messages, so that an error repeated in a loop cannot fill the memory.
 const MAX_MESSAGES: usize = 1000;
 
 /// Takes the errors and warnings that drivers have reported since the last call, for all devices that were opened with

@@ -8,7 +8,7 @@ use half::f16;
 
 /// A Rust type that a tensor can hold.
 pub trait Primitive: bytemuck::Pod {
-    /// The same type, as a value.
+    /// The run-time tag of this type.
     const ELEMENT: Element;
 }
 
@@ -92,12 +92,12 @@ impl fmt::Display for Element {
     }
 }
 
-/// A number that takes the type which the kernel declares, if that type can hold it.
+/// A number that is converted to the type which the kernel declares, provided that type can hold it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Number {
     /// A whole number, or 0 or 1 for a boolean.
     Integer(i128),
-    /// Any other. It is rounded to a narrower floating-point type, but never to an integer.
+    /// A floating-point number. It may be rounded to a narrower floating-point type, but never to an integer.
     Float(f64),
 }
 
@@ -172,7 +172,7 @@ impl fmt::Display for Number {
     }
 }
 
-/// The bytes that an array takes; `usize::MAX` if they cannot be counted.
+/// The size of an array in bytes, or `usize::MAX` if that overflows.
 pub(crate) fn byte_size(element: Element, shape: &[usize]) -> usize {
     shape.iter().fold(element.size(), |size, &length| size.saturating_mul(length))
 }

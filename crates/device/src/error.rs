@@ -1,4 +1,4 @@
-//! What can go wrong.
+//! The errors of this crate.
 
 use std::fmt::Display;
 
@@ -7,7 +7,7 @@ use crate::Api;
 /// The result of any call in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why a call failed. Each message names the thing at fault, and the limit where there is one.
+/// The reason why a call failed. Each message names what caused it, and the limit where there is one.
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs, reason = "each message says what its fields are")]
 #[non_exhaustive]
@@ -112,7 +112,8 @@ impl Error {
         Self::Mismatch { what, expected: expected.to_string(), found: found.to_string() }
     }
 
-    /// A driver's failure while it builds a kernel, as a refusal of that kernel, which another device may accept.
+    /// Converts a driver's failure to build a kernel into an error about that kernel, so that `auto` tries another
+    /// device.
     pub(crate) fn in_building(self, what: &str, log: &str) -> Self {
         match self {
             Self::Driver { .. } => {
@@ -123,7 +124,7 @@ impl Error {
         }
     }
 
-    /// Whether the cause lies in the device, so that another device may do the same job.
+    /// True if the error is specific to the device, so that another device may be able to do the same job.
     pub fn is_particular_to_device(&self) -> bool {
         matches!(
             self,
@@ -137,13 +138,13 @@ impl Error {
     }
 }
 
-/// Refuses an amount past a limit.
+/// Returns an error if `asked` is above `limit`.
 pub(crate) fn within(what: impl Display, asked: impl TryInto<u64>, limit: impl Into<u64>) -> Result<()> {
     let (asked, limit) = (asked.try_into().unwrap_or(u64::MAX), limit.into());
     if asked <= limit { Ok(()) } else { Err(Error::Limit { what: what.to_string(), asked, limit }) }
 }
 
-/// Refuses `count` things from `start` that do not all lie among the first `size`.
+/// Returns an error unless the range of `count` items from `start` lies within `size`.
 pub(crate) fn inside(what: &'static str, start: usize, count: usize, size: usize) -> Result<()> {
     let (start, end) = (start as u128, start as u128 + count as u128);
     if end <= size as u128 { Ok(()) } else { Err(Error::OutOfRange { what, start, end, size }) }

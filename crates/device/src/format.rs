@@ -48,7 +48,7 @@ impl Channel {
         Self::F32,
     ];
 
-    /// What the host sees.
+    /// The element type that the host reads and writes.
     pub fn element(self) -> Element {
         match self {
             Self::Unorm8 | Self::U8 => Element::U8,
@@ -62,7 +62,7 @@ impl Channel {
         }
     }
 
-    /// What a kernel sees.
+    /// The kind of scalar that a kernel reads and writes.
     pub(crate) fn kind(self) -> ScalarKind {
         if self.scale().is_some() { ScalarKind::Float } else { self.element().kind() }
     }
@@ -124,12 +124,12 @@ impl Channel {
     }
 }
 
-/// What a texel is made of. It displays as GLSL names it: `rgba8`, `r32ui`, `rg8_snorm`.
+/// The format of a texel. It displays as GLSL names it: `rgba8`, `r32ui`, `rg8_snorm`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct TextureFormat {
     /// The type of each channel.
     pub channel: Channel,
-    /// One to four.
+    /// The number of channels, from 1 to 4.
     pub channels: usize,
 }
 
@@ -149,7 +149,7 @@ impl TextureFormat {
         self.channel.element().size() * self.channels
     }
 
-    /// The bytes of a texture of this size; `usize::MAX` if they cannot be counted.
+    /// The size in bytes of a texture of this size, or `usize::MAX` if that overflows.
     pub(crate) fn bytes(self, size: [u32; 3]) -> usize {
         size.into_iter().fold(self.texel_size(), |bytes, length| bytes.saturating_mul(length as usize))
     }
@@ -161,7 +161,7 @@ impl TextureFormat {
         bytes
     }
 
-    /// The format in which a device holds it. Few have three channels.
+    /// The format in which a device stores it. Three channels are stored as four, since few devices support three.
     pub(crate) fn stored(self) -> Self {
         Self { channels: self.channels.next_power_of_two(), ..self }
     }
@@ -195,7 +195,8 @@ impl TextureFormat {
         self.channels >= other.channels && keeps_range
     }
 
-    /// Converts texels to another format. New channels are as a kernel would see missing ones: 0, with an alpha of 1.
+    /// Converts texels to another format. Added channels get the values that a kernel reads for missing ones: 0, and 1
+    /// for alpha.
     pub fn convert(self, texels: &[u8], to: Self) -> Result<Vec<u8>> {
         let (width, new_width) = (self.channel.element().size(), to.channel.element().size());
         let mut converted = zeros(texels.len() / self.texel_size() * to.texel_size())?;

@@ -1,16 +1,16 @@
 //! Fragment kernels: tensors as textures, and the texture that takes the output.
 //!
-//! Of a tensor's axes the last may count channels (see [`Pass::split_channels`]). Of the others the last is the width
-//! and the rest make the height. A tensor that is too wide or too high for a texture folds into rows of the greatest
-//! width, in the same order.
+//! A tensor's last axis may count channels (see [`Pass::split_channels`]). Of the remaining axes, the last is the width
+//! and the others together are the height. A tensor that is too wide or too high for a texture is *folded*: its texels
+//! are wrapped, in the same order, into rows of the maximum width.
 
 use std::sync::Arc;
 
 use crate::backend::{Image, Resource, TexelCopy};
-use crate::bind::{self, Given};
+use crate::bind::{self, ParameterValue};
 use crate::error::within;
 use crate::program::{WIDTH_UNIFORM, packing};
-use crate::staged_texture::{Staging, channel};
+use crate::staged_texture::{TextureStaging, channel};
 use crate::{
     Argument, Device, Dimension, Error, Fault, Grid, Parameter, ParameterKind, Program, Region, Result, Tensor,
     TextureFormat,
@@ -19,7 +19,7 @@ use crate::{
 /// A tensor, and the texture that stands for it.
 struct Staged {
     image: Arc<Image>,
-    /// Its whole rows, and the start of one more.
+    /// One copy for the complete rows, and one for the partial last row.
     copies: Vec<TexelCopy>,
     is_folded: bool,
 }
@@ -67,18 +67,18 @@ pub(crate) struct Pass<'a> {
 }
 
 impl<'a> Pass<'a> {
-    /// Checks the output, and gives the preamble its width.
+    /// Checks the output, and sets the uniform through which `tensorIndex()` learns its width.
     pub fn new(
         device: &'a Device,
         program: &'a Program,
         grid: Grid,
-        given: &mut [Given<'_>],
-        staging: &mut Staging,
+        given: &mut [ParameterValue<'_>],
+        staging: &mut TextureStaging,
     ) -> Result<Self> {
         grid.check_is_not_empty()?;
         let interface = program.interface();
         let (index, output) = interface.used(ParameterKind::Output).expect("a fragment kernel has an output");
-        let Given::Object(name, argument) = given[index] else { return Err(bind::missing(output)) };
+        let ParameterValue::Object(name, argument) = given[index] else { return Err(bind::missing(output)) };
         let (output_channels, grid_axes) = (packing::scalar_count(&output.layout), grid.shape([1; 3]));
         let texels = grid_axes.iter().fold(1_usize, |all, &length| all.saturating_mul(length));
         let wrong_size = || {
@@ -137,7 +137,7 @@ impl<'a> Pass<'a> {
         parameter: &Parameter,
         name: &str,
         tensor: &Tensor,
-        staging: &mut Staging,
+        staging: &mut TextureStaging,
     ) -> Result<Arc<Image>> {
         let (axes, channels) = self.split_channels(parameter, tensor);
         let format = TextureFormat::new(channel(parameter, name, tensor)?, channels);

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use crate::{Error, Result};
 
-/// A back end's own object. It frees itself on drop, on any thread, before or after its [`Backend`](crate::backend::Backend).
+/// An object that belongs to a back end. It frees itself on drop, on any thread, before or after its
+/// [`Backend`](crate::backend::Backend).
 #[derive(Clone)]
 pub(crate) struct Handle(Arc<dyn Any + Send + Sync>);
 
@@ -20,14 +21,14 @@ impl Handle {
         bound.and_then(|bound| bound.object.as_ref()).expect("a back end is given only its own handles")
     }
 
-    /// Tells this object from every other that is alive.
+    /// A number that distinguishes this object from every other live one.
     pub fn identity(&self) -> usize {
         Arc::as_ptr(&self.0).addr()
     }
 }
 
-/// An object that only the process which made it frees: in a forked child, the driver's threads are gone and its
-/// memory is the parent's.
+/// An object that is usable, and is freed, only in the process that made it. In a forked child the driver's threads are
+/// gone, and its memory belongs to the parent.
 pub(crate) struct ProcessBound<T> {
     process: u32,
     object: Option<T>,

@@ -11,7 +11,7 @@ use crate::{Api, Arguments, Device, DeviceInfo, Error, Limits, ParameterKind, Pr
 
 const AXES: [&str; 3] = ["x", "y", "z"];
 
-/// How many times a kernel runs, on one to three axes, x first.
+/// The number of invocations of a kernel, on one to three axes, x first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Grid {
     counts: [usize; 3],
@@ -20,12 +20,13 @@ pub struct Grid {
 }
 
 impl Grid {
-    /// Counts invocations, which are rounded up to whole workgroups; or a fragment kernel's output texels.
+    /// A grid given in invocations, which are rounded up to whole workgroups. For a fragment kernel, it is the size of
+    /// the output in texels.
     pub fn size<const AXES: usize>(invocations: [usize; AXES]) -> Self {
         Self::with(invocations, false)
     }
 
-    /// Counts workgroups.
+    /// A grid given in workgroups.
     pub fn groups<const AXES: usize>(groups: [usize; AXES]) -> Self {
         Self::with(groups, true)
     }
@@ -75,7 +76,7 @@ pub struct Kernel {
     pub(crate) pipeline: Handle,
     pub(crate) program: Program,
     pub(crate) device: Device,
-    /// `None` if the one pipeline serves for all arguments.
+    /// `None` if one pipeline works for all arguments.
     pub(crate) variants: Option<Arc<Variants>>,
 }
 
@@ -93,7 +94,7 @@ impl Device {
         self.build(program)
     }
 
-    /// Builds a program that is within the device's limits, whatever its loops.
+    /// Builds a program that is known to be within the device's limits, without checking for a loop cap.
     pub(crate) fn build(&self, program: &Program) -> Result<Kernel> {
         let is_drawn = matches!(self.info().api, Api::Gl | Api::Gles);
         let converted = (program.is_fragment() && !is_drawn).then(|| program.as_compute()).transpose()?;
@@ -151,7 +152,7 @@ impl Kernel {
         &self.device
     }
 
-    /// What it was built from.
+    /// The program that it was built from.
     pub fn program(&self) -> &Program {
         &self.program
     }

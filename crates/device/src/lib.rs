@@ -19,17 +19,18 @@
 //! ```
 //!
 //! A [`Program`] is a shader and its interface, and a [`Kernel`] is a program built for one [`Device`]. [`Commands`]
-//! record work to be replayed. A [`Job`] runs a program on arrays in host memory, and picks the device.
+//! record work that can be submitted many times. A [`Job`] runs a program on arrays in host memory, and chooses the
+//! device.
 //!
-//! Making a program takes the `compiler` feature, which is on by default and needs a C++ compiler to build. Without it
-//! a device runs only Drypoint's own kernels, for drawing and masks.
+//! Making a program needs the `compiler` feature, which is on by default and needs a C++ compiler to build. Without it,
+//! a device runs only Drypoint's built-in kernels, for drawing and masks.
 //!
-//! These hold on every back end:
+//! Every back end guarantees the following:
 //!
-//! - Work runs in the order in which it is given, with barriers wherever one step depends on another.
+//! - Work runs in the order in which it is submitted, with barriers wherever one step depends on another.
 //! - Arguments, ranges and limits are checked before anything reaches a driver, and a kernel's out-of-range accesses
 //!   stay inside its own arguments.
-//! - Every object frees itself, in any order and from any thread, even while the device is using it.
+//! - Every object frees itself when dropped, in any order and from any thread, even while the device is using it.
 
 #![cfg_attr(
     not(feature = "compiler"),

@@ -1,4 +1,4 @@
-//! Finding out whether a driver silently ends long loops.
+//! Detects drivers that silently end long loops.
 
 use drypoint_cache::{Cache, CacheKey};
 
@@ -26,7 +26,7 @@ fn fragment_probe() -> Result<Program> {
 
 impl Device {
     /// The number of iterations after which the driver silently ends all of a kernel's loops, as the software drivers
-    /// of Mesa 22 do. A device that `auto` chose refuses kernels with loops if it has such a cap.
+    /// of Mesa 22 do. If a device has such a cap and `auto` chose it, it rejects kernels with loops.
     ///
     /// The first call for a driver runs a kernel to find out.
     pub fn loop_cap(&self) -> Result<Option<u32>> {

@@ -1,4 +1,4 @@
-//! What the two back ends that run lowered kernels, `cuda` and `cpu`, have in common.
+//! Code shared by `cuda` and `cpu`, the two back ends that run kernels translated by `drypoint_lower`.
 
 use drypoint_lower::{
     BufferBinding, ImageBinding, Kernel, MAX_BUFFERS, MAX_INVOCATIONS, MAX_PUSH_CONSTANT_SIZE, MAX_SHARED_MEMORY,
@@ -48,7 +48,8 @@ pub(crate) fn lower(program: &Program, options: &Options) -> Result<(Kernel, Slo
 }
 
 impl Program {
-    /// The PTX that the `cuda` device runs for it when each block is a buffer. Making it needs no GPU and no driver.
+    /// Returns the PTX that the `cuda` device runs for this program when every block is bound to a buffer. It needs no
+    /// GPU and no driver.
     ///
     /// A texture with no declared format is taken to have four channels of 32 bits, or of 8 if it is sampled as floats.
     pub fn ptx(&self) -> Result<String> {

@@ -9,13 +9,13 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use crate::handle::Handle;
 use crate::{Error, Result};
 
-/// Numbers a device's submissions from 1. Zero is always finished.
+/// The serial number of a submission, counting from 1. Ticket 0 is always finished.
 pub(crate) type Ticket = u64;
 
-/// New memory, with any contents.
+/// Newly allocated, uninitialised memory.
 pub(crate) struct Allocation {
     pub handle: Handle,
-    /// Where the host reads and writes it at full speed between submissions, if it can.
+    /// The host's mapping of the memory, if the host can access it at full speed between submissions.
     pub host: Option<HostPointer>,
 }
 
@@ -38,7 +38,8 @@ impl HostPointer {
     }
 }
 
-/// One allocation, and who is using it. The queue's lock orders all changes but the end of a lease.
+/// One allocation, and the record of what is using it. All changes happen under the queue's lock, except the end of a
+/// lease.
 pub(crate) struct Memory {
     pub handle: Handle,
     pub size: usize,
@@ -65,13 +66,13 @@ impl Memory {
         self.last_use.store(ticket, Ordering::Relaxed);
     }
 
-    /// Refuses memory that the host is using.
+    /// Returns an error if the host holds a [`Lease`] on the memory.
     pub fn check_free(&self) -> Result<()> {
         if self.leased.load(Ordering::Acquire) { Err(Error::Mapped) } else { Ok(()) }
     }
 }
 
-/// Some bytes of an allocation.
+/// A range of bytes in an allocation.
 #[derive(Clone)]
 pub(crate) struct Span {
     pub memory: Arc<Memory>,
@@ -94,7 +95,8 @@ impl Span {
         Arc::ptr_eq(&self.memory, &other.memory) && !apart
     }
 
-    /// Gives host-visible memory to the host. The caller holds the queue, which has finished up to `finished`.
+    /// Gives the host exclusive access to host-visible memory. The caller holds the queue's lock, and all submissions
+    /// up to `finished` are done.
     pub fn lease(&self, finished: Ticket) -> Result<Lease<'_>> {
         let memory = &self.memory;
         let host = memory.host.expect("only host-visible memory is leased");
@@ -103,7 +105,7 @@ impl Span {
     }
 }
 
-/// The sole right to touch an allocation: while it lasts, the queue refuses work that names the allocation.
+/// The host's exclusive access to an allocation. While it lasts, the queue rejects work that uses the allocation.
 pub(crate) struct Lease<'a> {
     span: &'a Span,
     host: HostPointer,

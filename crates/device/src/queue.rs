@@ -1,4 +1,4 @@
-//! The order of a device's work: what is in flight, and waiting for it.
+//! Tracks a device's submissions: which are in flight, and waiting for them.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -81,14 +81,14 @@ impl Queue {
         self.wait(self.latest)
     }
 
-    /// Waits until the device has finished with host-visible memory, and gives it to the host.
+    /// Waits until the device has finished with host-visible memory, and gives the host exclusive access to it.
     pub fn lease<'a>(&mut self, span: &'a Span) -> Result<Lease<'a>> {
         self.wait(span.memory.last_use())?;
         span.lease(self.finished)
     }
 
-    /// The first `size` bytes of a chunk. Pinning takes time, so a ring grows only while the device lags, and a chunk
-    /// is only as large as it has had to be.
+    /// Takes a staging chunk, and returns its first `size` bytes. Pinning memory is slow, so a ring grows only while
+    /// the device lags behind, and a chunk is only as large as it has needed to be.
     pub fn take_chunk(&mut self, size: usize) -> Result<Span> {
         let (ring, most) = self.staging.ring(size);
         let (is_full, oldest_use) = (ring.len() >= most, ring.front().map(|oldest| oldest.memory.last_use()));

@@ -17,7 +17,7 @@ impl Region {
         self.size[0] as usize * self.size[1] as usize
     }
 
-    /// Cuts it into runs of whole rows that take at most [`BAND`] bytes, each with its first texel's index.
+    /// Splits the region into runs of whole rows of at most [`BAND`] bytes, each with the index of its first texel.
     pub(crate) fn bands(self, texel_size: usize) -> impl Iterator<Item = (usize, Self)> {
         let ([x, y], [width, height]) = (self.origin, self.size);
         let rows = (BAND / (width as usize * texel_size).max(1)).max(1);

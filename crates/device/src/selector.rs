@@ -10,9 +10,9 @@ use crate::{Api, Error};
 /// One device: `vulkan:0`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct DeviceId {
-    /// How it is reached.
+    /// The back end.
     pub api: Api,
-    /// Its place among that API's devices, where GPUs come before software.
+    /// The index among that API's devices. GPUs come before software drivers.
     pub index: usize,
 }
 
@@ -28,13 +28,13 @@ impl Serialize for DeviceId {
     }
 }
 
-/// Which device to use. It is read from `vulkan`, `vulkan:1`, or `auto`, which an empty name also means.
+/// A choice of device. It is parsed from `vulkan`, `vulkan:1` or `auto`. An empty name means `auto`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Selector {
-    /// Whichever suits the job.
+    /// Chooses a device that suits the job.
     #[default]
     Auto,
-    /// This one and no other.
+    /// Uses exactly this device.
     Device(DeviceId),
 }
 

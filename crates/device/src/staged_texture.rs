@@ -8,7 +8,7 @@ use std::sync::Arc;
 use drypoint_spirv::ScalarKind;
 
 use crate::backend::{Image, TexelCopy};
-use crate::bind::{self, Given};
+use crate::bind::{self, ParameterValue};
 use crate::memory::Span;
 use crate::{Argument, Channel, Device, Fault, Interface, Parameter, ParameterKind};
 use crate::{Region, Result, Tensor, TextureFormat};
@@ -17,7 +17,7 @@ const WORD: usize = size_of::<u32>();
 
 /// The copies around one run of a kernel.
 #[derive(Default)]
-pub(crate) struct Staging {
+pub(crate) struct TextureStaging {
     pub uploads: Vec<TexelCopy>,
     pub downloads: Vec<TexelCopy>,
     /// The storage images so far, each with its tensor's memory.
@@ -42,12 +42,12 @@ fn texels_of(parameter: &Parameter, name: &str, tensor: &Tensor) -> Result<(Text
     }
 }
 
-impl Staging {
+impl TextureStaging {
     /// The texture for the tensor that is given for the parameter at `index`.
     pub fn texture(
         &mut self,
         device: &Device,
-        (interface, given): (&Interface, &[Given<'_>]),
+        (interface, given): (&Interface, &[ParameterValue<'_>]),
         index: usize,
         (name, tensor): (&str, &Tensor),
     ) -> Result<Arc<Image>> {
@@ -60,7 +60,7 @@ impl Staging {
             Arc::ptr_eq(&other.memory, &span.memory) && (other.offset, other.size) == (span.offset, span.size)
         };
         let mut writers = interface.parameters().iter().zip(given).filter_map(|(other, given)| match *given {
-            Given::Object(other_name, argument) if other.access.write && other_name != name => {
+            ParameterValue::Object(other_name, argument) if other.access.write && other_name != name => {
                 let memory = argument.span().filter(|memory| memory.overlaps(span))?;
                 Some((other_name, other.kind == ParameterKind::Image && is_same(memory)))
             }

@@ -26,7 +26,7 @@ pub struct Strided {
 }
 
 impl Strided {
-    /// The elements that a view reaches, counted from its first. Strides count elements too.
+    /// The range of elements that a view can reach, relative to its first element. Strides are in elements.
     pub fn span(shape: &[usize], strides: &[isize]) -> Result<Range<isize>> {
         if shape.len() != strides.len() {
             return Err(Error::mismatch("the number of strides", shape.len(), strides.len()));
@@ -53,12 +53,13 @@ impl Strided {
         Ok(Self { buffer, element, shape: shape.to_vec(), axes, first: span.start.unsigned_abs() })
     }
 
-    /// Whether it is packed in C order after all.
+    /// Whether the view happens to be packed in C order.
     pub fn is_dense(&self) -> bool {
         self.axes.iter().try_fold(1, |packed, &[length, stride]| (stride == packed).then(|| packed * length)).is_some()
     }
 
-    /// Its elements in C order: the same memory if it is dense, and else a copy.
+    /// Returns the elements in C order. The tensor shares the view's memory if the view is dense, and is otherwise a
+    /// copy.
     pub fn to_dense(&self) -> Result<Tensor> {
         if self.is_dense() {
             return Tensor::new(self.buffer.clone(), self.element, &self.shape);
@@ -67,7 +68,7 @@ impl Strided {
         self.copy(&dense, false).map(|()| dense)
     }
 
-    /// Writes a tensor of its type and shape to its elements, and leaves what lies between them.
+    /// Copies a tensor of the same type and shape into the view. The memory between the view's elements is not changed.
     pub fn assign(&self, dense: &Tensor) -> Result<()> {
         if (dense.element(), dense.shape()) != (self.element, &self.shape) {
             let describe = |element: Element, shape: &[usize]| format!("{element} of shape {shape:?}");

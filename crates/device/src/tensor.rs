@@ -13,7 +13,7 @@ pub struct Tensor {
 }
 
 impl Device {
-    /// A tensor of one axis that holds a copy of `data`. [`Tensor::reshape`] gives it more.
+    /// A one-dimensional tensor that holds a copy of `data`. Use [`Tensor::reshape`] for more axes.
     pub fn tensor<T: Primitive>(&self, data: &[T]) -> Result<Tensor> {
         Tensor::new(self.buffer_from(data)?, T::ELEMENT, &[data.len()])
     }
@@ -38,7 +38,7 @@ impl Tensor {
         Ok(Self { buffer, element, shape: shape.to_vec() })
     }
 
-    /// Its memory.
+    /// The buffer that holds its elements.
     pub fn buffer(&self) -> &Buffer {
         &self.buffer
     }
@@ -75,13 +75,13 @@ impl Tensor {
         Self::new(self.buffer.slice(first * size..(first + count) * size)?, self.element, &[count])
     }
 
-    /// Copies `data` to the elements from `first`.
+    /// Writes `data`, starting at element `first`.
     pub fn write<T: Primitive>(&self, first: usize, data: &[T]) -> Result<()> {
         self.check_element(T::ELEMENT)?;
         self.elements(first, data.len())?.buffer.write(0, data)
     }
 
-    /// Fills `data` from the elements from `first`.
+    /// Reads into `data`, starting at element `first`.
     pub fn read<T: Primitive>(&self, first: usize, data: &mut [T]) -> Result<()> {
         self.check_element(T::ELEMENT)?;
         self.elements(first, data.len())?.buffer.read(0, data)

@@ -117,12 +117,12 @@ pub(crate) fn check_dimension(dimension: Dimension, info: &DeviceInfo) -> Result
 }
 
 impl Texture {
-    /// The device that it lies on.
+    /// The device that it belongs to.
     pub fn device(&self) -> &Device {
         &self.device
     }
 
-    /// What its texels are made of.
+    /// The format of its texels.
     pub fn format(&self) -> TextureFormat {
         self.format
     }
@@ -142,7 +142,7 @@ impl Texture {
         self.image.dimension
     }
 
-    /// All its texels.
+    /// The region that covers the whole texture.
     pub fn region(&self) -> Region {
         let [width, height] = self.size();
         Region { origin: [0; 2], size: [width, height * self.depth()] }
@@ -154,7 +154,7 @@ impl Texture {
         self.write_bytes(region, bytemuck::cast_slice(data))
     }
 
-    /// Fills `data` from a region.
+    /// Reads a region into `data`.
     pub fn read<T: Primitive>(&self, region: Region, data: &mut [T]) -> Result<()> {
         self.check_element::<T>()?;
         self.read_bytes(region, bytemuck::cast_slice_mut(data))
@@ -228,7 +228,7 @@ impl Texture {
         inside("rows", origin[1] as usize, size[1] as usize, self.region().size[1] as usize)
     }
 
-    /// Refuses a region that lies outside, or that does not take exactly `bytes`.
+    /// Returns an error if a region is outside the texture, or if its size is not exactly `bytes`.
     pub(crate) fn check_copy(&self, region: Region, bytes: usize) -> Result<()> {
         self.check_region(region)?;
         let ([width, height], needed) = (region.size, region.texels() * self.format.texel_size());

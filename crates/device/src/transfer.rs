@@ -1,7 +1,7 @@
 //! Copies between ordinary host memory and device memory.
 //!
-//! Memory that the host can see is copied in place. The rest goes through rings of pinned chunks, so that the host
-//! fills or drains one chunk while the device copies another. A transfer holds the queue only while it is not waiting.
+//! Host-visible memory is copied directly. Other memory goes through rings of pinned chunks, so that the host fills or
+//! drains one chunk while the device copies another. A transfer releases the queue's lock while it waits.
 
 use std::collections::VecDeque;
 

@@ -1,7 +1,8 @@
 //! The pipelines of a kernel whose code depends on its textures.
 //!
-//! `cuda` and `cpu` have a texture's format and sampling in the code, and a driver is told the format of each storage
-//! image that declares none. So such a kernel is built again for each combination that it is run with.
+//! On `cuda` and `cpu`, a texture's format and sampling are compiled into the kernel. A graphics driver must be told
+//! the format of each storage image that declares none. So such a kernel is built once for each combination that it is
+//! run with.
 
 use std::sync::Mutex;
 
@@ -16,9 +17,9 @@ use crate::{Device, Program, Result};
 pub(crate) struct Variants {
     /// What the back end runs: the kernel's program, or a fragment kernel as a compute kernel.
     program: Program,
-    /// In the second case, the width and height of the pixels that one workgroup covers.
+    /// For a fragment kernel, the width and height of the pixels that one workgroup covers.
     pub tile: Option<[u32; 2]>,
-    /// All but the one for the program's own settings.
+    /// The pipelines built so far, other than the one for the program's default settings.
     built: Mutex<Vec<(Vec<ImageSetting>, Handle)>>,
 }
 
@@ -27,7 +28,7 @@ impl Variants {
         Self { program, tile, built: Mutex::default() }
     }
 
-    /// Fits a dispatch of the kernel's first pipeline to the textures among its resources.
+    /// Switches a dispatch to the pipeline that matches the textures among its resources.
     pub fn fit(&self, device: &Device, dispatch: &mut Dispatch) -> Result<()> {
         let mut settings = self.program.image_settings().to_vec();
         for setting in &mut settings {

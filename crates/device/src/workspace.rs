@@ -17,7 +17,7 @@ const SMALLEST_BLOCK: usize = 256;
 const SIZES_PER_OCTAVE: usize = 8;
 /// Idle blocks are freed rather than added to, once they take this share of the device's memory.
 const IDLE_SHARE: u64 = 4;
-/// What is assumed of a device that does not tell.
+/// The memory size assumed for a device that does not report one.
 const DEFAULT_MEMORY: u64 = 4 << 30;
 
 /// A device's pool for short-lived memory, so that a steady loop allocates nothing. Memory returns to it on drop.
@@ -32,7 +32,7 @@ impl Device {
 }
 
 impl Workspace<'_> {
-    /// A buffer of `size` bytes with any contents.
+    /// An uninitialised buffer of `size` bytes.
     pub fn buffer(self, size: usize) -> Result<Buffer> {
         let step = size.checked_next_power_of_two().map_or(1, |power| power / 2 / SIZES_PER_OCTAVE).max(SMALLEST_BLOCK);
         let fits = |&rounded: &usize| rounded as u64 <= self.0.info().limits.buffer_size;
@@ -42,7 +42,7 @@ impl Workspace<'_> {
         Ok(self.0.view(memory, size))
     }
 
-    /// A tensor with any contents.
+    /// An uninitialised tensor.
     pub fn tensor(self, element: Element, shape: &[usize]) -> Result<Tensor> {
         Tensor::new(self.buffer(byte_size(element, shape))?, element, shape)
     }
@@ -57,7 +57,7 @@ impl Workspace<'_> {
         lock(&self.0.0.pools).allocations
     }
 
-    /// The bytes that it holds and nothing uses.
+    /// The bytes in the pool that are not in use.
     pub fn idle_bytes(self) -> u64 {
         let pools = lock(&self.0.0.pools);
         let sizes =
@@ -65,7 +65,7 @@ impl Workspace<'_> {
         sizes.sum::<usize>() as u64
     }
 
-    /// Frees all that it holds and nothing uses.
+    /// Frees the memory in the pool that is not in use.
     pub fn trim(self) {
         let mut pools = lock(&self.0.0.pools);
         pools.buffers.trim();

@@ -10,11 +10,11 @@ use drypoint_spirv::Access;
 
 use crate::backend::{Dispatch, GRANULE, MOST_VALUE_BYTES, Replay, Resource, TexelCopy};
 use crate::batch::Batch;
-use crate::bind::{self, Given};
+use crate::bind::{self, ParameterValue};
 use crate::fragment::Pass;
 use crate::memory::{Span, Ticket};
 use crate::queue::Queue;
-use crate::staged_texture::Staging;
+use crate::staged_texture::TextureStaging;
 use crate::{
     Argument, Arguments, Buffer, Device, Dimension, Error, Fault, Grid, Kernel, ParameterKind, Program, Region, Result,
     Sampling, Texture,
@@ -24,8 +24,8 @@ const WORD: usize = size_of::<u32>();
 
 /// A list of dispatches and copies, checked as they are added, with barriers where one depends on another.
 ///
-/// It can be submitted again and again without waiting, with new uniforms and push constants each time, and it keeps
-/// all that it uses alive.
+/// It can be submitted repeatedly without waiting, with new uniforms and push constants each time. It keeps every
+/// resource that it uses alive.
 pub struct Commands {
     pub(crate) device: Device,
     pub(crate) batch: Batch,
@@ -36,7 +36,7 @@ pub struct Commands {
     has_new_uniforms: bool,
 }
 
-/// One dispatch among some [`Commands`].
+/// Identifies one dispatch in a list of [`Commands`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Step(usize);
 
@@ -66,7 +66,7 @@ pub(crate) struct Recorded {
     uniforms: Vec<UniformBlock>,
 }
 
-/// A uniform block whose values are too many to travel with their dispatch, and the buffer that holds them.
+/// A uniform block that is too large to pass with its dispatch, and the buffer that holds it.
 struct UniformBlock {
     parameter: usize,
     bytes: Vec<u8>,
@@ -81,7 +81,7 @@ impl Device {
         Commands { device: self.clone(), batch, steps, replay, submitted: 0, has_new_uniforms: false }
     }
 
-    /// Runs what `record` adds, with none of the preparation that a replay needs.
+    /// Submits the commands that `record` adds, once, without preparing them for replay.
     pub(crate) fn once(&self, record: impl FnOnce(&mut Commands) -> Result<()>) -> Result<()> {
         let mut commands = self.commands();
         record(&mut commands)?;
@@ -97,7 +97,7 @@ impl Commands {
         self.device.check_owns(device, "kernel")?;
         let interface = program.interface();
         let mut given = bind::gather(interface, arguments)?;
-        let mut staging = Staging::default();
+        let mut staging = TextureStaging::default();
         let (groups, pass) = match program.is_fragment() {
             true => ([1; 3], Some(Pass::new(device, program, grid, &mut given, &mut staging)?)),
             false => (grid.workgroups(interface.workgroup_size, &device.info().limits)?, None),
@@ -111,7 +111,7 @@ impl Commands {
             MOST_VALUE_BYTES.saturating_sub((pushed_bytes as usize).next_multiple_of(GRANULE) + size_bytes);
         for (index, parameter) in interface.descriptors().iter().enumerate() {
             let object = interface.aliases(index).find_map(|alias| match given[alias] {
-                Given::Object(name, argument) => Some((name, argument, &interface.parameters()[alias])),
+                ParameterValue::Object(name, argument) => Some((name, argument, &interface.parameters()[alias])),
                 _ => None,
             });
             resources.push(match (parameter.kind, object, &pass) {
@@ -128,8 +128,11 @@ impl Commands {
                 }
                 (ParameterKind::Sampler, None, _) => bind::sampler(interface, arguments.sampling),
                 (ParameterKind::Uniform, None, _) => {
-                    let mut bytes =
-                        bind::complete(interface, index, std::mem::replace(&mut given[index], Given::Nothing))?;
+                    let mut bytes = bind::complete(
+                        interface,
+                        index,
+                        std::mem::replace(&mut given[index], ParameterValue::Nothing),
+                    )?;
                     bytes.resize(bytes.len().next_multiple_of(GRANULE), 0);
                     if bytes.len() <= room_for_values {
                         room_for_values -= bytes.len();
@@ -186,7 +189,7 @@ impl Commands {
         Ok(())
     }
 
-    /// Adds a fill of a buffer with one 32-bit word. The buffer starts and ends on a word.
+    /// Adds a command that fills a buffer with one 32-bit word. The buffer's offset and size must be multiples of 4.
     pub fn fill(&mut self, buffer: &Buffer, word: u32) -> Result<()> {
         let span = self.span(buffer)?;
         if !(span.offset | span.size).is_multiple_of(WORD) {
@@ -240,7 +243,7 @@ impl Commands {
         }
     }
 
-    /// As [`set`](Self::set), for one dispatch.
+    /// Like [`set`](Self::set), but for one dispatch.
     pub fn set_in<'a>(&mut self, step: Step, name: &str, value: impl Into<Argument<'a>>) -> Result<()> {
         crate::error::inside("steps", step.0, 1, self.steps.len())?;
         self.set_value(step.0, name, &value.into())
@@ -254,7 +257,8 @@ impl Commands {
         Ok(Pending { device, ticket })
     }
 
-    /// Runs the commands alone, waits, and returns their time by the device's clock; by the host's if it has none.
+    /// Waits for earlier work, runs the commands, and returns how long they took. The time is from the device's clock,
+    /// or from the host's if the device has none.
     pub fn time(&mut self) -> Result<Duration> {
         self.write_uniforms()?;
         let device = self.device.clone();

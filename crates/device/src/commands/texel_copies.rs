@@ -27,8 +27,8 @@ impl Commands {
         self.repack((&staged.buffer, staged.channels), (&copy.buffer, copy.channels), copy.image.format.channel)
     }
 
-    /// The same copy with a buffer of its own, if the back end cannot take the tensor's memory as it lies. OpenGL takes
-    /// any, since it must work where there are no compute kernels.
+    /// Returns the same copy through a temporary buffer, if the back end cannot use the tensor's memory as it is.
+    /// OpenGL accepts any layout, since it must work without compute kernels.
     fn between(&self, copy: &TexelCopy) -> Result<Option<TexelCopy>> {
         let (api, format) = (self.device.info().api, copy.image.format);
         let is_linear = copy.image.texels.is_some();
@@ -62,7 +62,7 @@ impl Commands {
         let count = target.size() / WORD;
         self.batch.copy(from.0.clone(), source.span.part(0, from.0.size));
         self.dispatch(&self.device.repacker()?, crate::Grid::size([count.min(ROW), count.div_ceil(ROW)]), &arguments)?;
-        // Its arguments are not the caller's to set.
+        // The step is internal, so `Commands::set` must not reach its arguments.
         self.steps.pop();
         self.batch.copy(target.span.part(0, to.0.size), to.0.clone());
         Ok(())

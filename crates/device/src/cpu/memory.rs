@@ -24,7 +24,7 @@ pub(super) fn installed() -> u64 {
     pages.unsigned_abs().saturating_mul(page_size.unsigned_abs())
 }
 
-/// All that one binding can reach.
+/// A fallback where the system cannot be asked: the most that one binding can address.
 #[cfg(not(unix))]
 pub(super) fn installed() -> u64 {
     u32::MAX.into()

@@ -40,7 +40,7 @@ impl Context {
         Ok(Current { context: self, stays_on_its_thread: PhantomData })
     }
 
-    /// Frees something in this context. A forked child has no driver to tell, and a failure has no remedy.
+    /// Runs `free` in this context. It does nothing in a forked child, which has no driver, and it ignores failures.
     pub fn release(self: &Arc<Self>, free: impl FnOnce()) {
         if self.is_in_its_process() {
             let _ = self.enter().map(|_current| free());

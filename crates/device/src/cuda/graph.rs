@@ -25,7 +25,7 @@ pub(super) struct Graph {
 
 struct KernelNode {
     raw: sys::CUgraphNode,
-    /// What it is launched with now.
+    /// The arguments that the node currently has.
     arguments: Vec<u8>,
 }
 
@@ -53,8 +53,8 @@ impl Graph {
         Ok(Self { executable, _source: source, kernels: Mutex::new(kernels) })
     }
 
-    /// Takes new values from the same commands. Launches that are already queued keep the old ones, which they
-    /// would not if the values lay in shared memory.
+    /// Updates the graph with the new values in the same commands. Launches that are already queued keep the old
+    /// values, which they would not if the values were in a shared buffer.
     pub fn update(&self, current: &Current<'_>, commands: &[Command]) -> Result<()> {
         let dispatches = commands.iter().filter_map(|command| match command {
             Command::Dispatch(dispatch) => Some(dispatch),

@@ -1,4 +1,4 @@
-//! The facts of each CUDA device.
+//! Queries the properties of each CUDA device.
 
 use std::ffi::{CStr, c_int};
 

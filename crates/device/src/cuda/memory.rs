@@ -1,4 +1,4 @@
-//! Device memory from a pool, pinned host memory, and memory that another library lends.
+//! Device memory from a pool, pinned host memory, and memory borrowed from another library.
 
 use std::any::Any;
 use std::ptr::NonNull;
@@ -30,9 +30,9 @@ pub(super) struct Block {
 }
 
 enum Source {
-    /// The driver, through `cuMemAlloc` or this heap's pool.
+    /// The memory came from the driver, through `cuMemAlloc` or this heap's pool.
     Device { heap: Arc<Heap>, size: usize },
-    /// Whatever frees it: a pinned allocation, or another library's tensor.
+    /// An object that frees the memory on drop: a pinned allocation, or another library's tensor.
     Owner { _owner: Box<dyn Any + Send + Sync> },
 }
 
@@ -41,11 +41,11 @@ pub(super) struct Heap {
     /// Some virtual GPUs have no pools.
     pool: Option<Owned<sys::CUmemoryPool>>,
     stream: Arc<Stream>,
-    accounts: Mutex<Accounts>,
+    state: Mutex<HeapState>,
 }
 
 #[derive(Default)]
-struct Accounts {
+struct HeapState {
     /// Bytes that have been allocated and not freed.
     live: usize,
     /// The pool's release threshold, which counts live bytes as well as unused ones.
@@ -60,7 +60,7 @@ impl Heap {
     pub fn new(current: &Current<'_>, stream: Arc<Stream>) -> Result<Arc<Self>> {
         let has_pools = sys::CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED;
         let pool = (current.context.device.attribute(has_pools)? != 0).then(|| Self::pool(current)).transpose()?;
-        Ok(Arc::new(Self { pool, stream, accounts: Mutex::default() }))
+        Ok(Arc::new(Self { pool, stream, state: Mutex::default() }))
     }
 
     /// A pool of our own, since the device's default one has settings that other libraries rely on.
@@ -83,7 +83,7 @@ impl Heap {
         if place == Place::Pinned {
             return pinned(current, size);
         }
-        let accounts = &mut *lock(&self.accounts);
+        let state = &mut *lock(&self.state);
         // SAFETY: the context is current. Pooled memory may be used by all that follows in the stream.
         let allocated = unsafe {
             match &self.pool {
@@ -92,17 +92,17 @@ impl Heap {
             }
         };
         // The caller tries again when memory is short.
-        let address = allocated.inspect_err(|_| self.free_retired(accounts))?;
-        self.set_live(accounts, accounts.live + size);
+        let address = allocated.inspect_err(|_| self.free_retired(state))?;
+        self.set_live(state, state.live + size);
         Ok(Block::allocation(address, Source::Device { heap: self.clone(), size }, None))
     }
 
     /// The context is current, here and below. A failure has no remedy, and later calls report its cause.
-    fn set_live(&self, accounts: &mut Accounts, live: usize) {
-        accounts.live = live;
+    fn set_live(&self, state: &mut HeapState, live: usize) {
+        state.live = live;
         let threshold = (live + POOL_RESERVE).next_multiple_of(THRESHOLD_STEP);
-        if let Some(pool) = self.pool.as_ref().filter(|_| threshold != accounts.threshold) {
-            accounts.threshold = threshold;
+        if let Some(pool) = self.pool.as_ref().filter(|_| threshold != state.threshold) {
+            state.threshold = threshold;
             let (attribute, mut bytes) =
                 (sys::CUmemPool_attribute::CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, threshold as u64);
             // SAFETY: this attribute is a 64-bit integer.
@@ -123,22 +123,22 @@ impl Heap {
         };
     }
 
-    fn free_retired(&self, accounts: &mut Accounts) {
-        if !accounts.retired.is_empty() {
+    fn free_retired(&self, state: &mut HeapState) {
+        if !state.retired.is_empty() {
             // SAFETY: the wait covers everyone's work on the blocks.
             unsafe {
                 code!(cuCtxSynchronize());
-                accounts.retired.drain(..).for_each(|address| self.free(address));
+                state.retired.drain(..).for_each(|address| self.free(address));
             }
-            let freed = std::mem::take(&mut accounts.retired_bytes);
-            self.set_live(accounts, accounts.live - freed);
+            let freed = std::mem::take(&mut state.retired_bytes);
+            self.set_live(state, state.live - freed);
         }
     }
 }
 
 impl Drop for Heap {
     fn drop(&mut self) {
-        self.stream.context.release(|| self.free_retired(&mut lock(&self.accounts)));
+        self.stream.context.release(|| self.free_retired(&mut lock(&self.state)));
     }
 }
 
@@ -171,16 +171,16 @@ impl Drop for Block {
     fn drop(&mut self) {
         let Source::Device { ref heap, size } = self.source else { return };
         heap.stream.context.release(|| {
-            let accounts = &mut *lock(&heap.accounts);
+            let state = &mut *lock(&heap.state);
             if !self.exported.load(Ordering::Relaxed) {
                 // SAFETY: only this device has used the block, and the queue kept it alive for that.
                 unsafe { heap.free(self.address) };
-                return heap.set_live(accounts, accounts.live - size);
+                return heap.set_live(state, state.live - size);
             }
-            accounts.retired.push(self.address);
-            accounts.retired_bytes += size;
-            if accounts.retired_bytes >= MOST_RETIRED_BYTES || accounts.retired.len() >= MOST_RETIRED_BLOCKS {
-                heap.free_retired(accounts);
+            state.retired.push(self.address);
+            state.retired_bytes += size;
+            if state.retired_bytes >= MOST_RETIRED_BYTES || state.retired.len() >= MOST_RETIRED_BLOCKS {
+                heap.free_retired(state);
             }
         });
     }

@@ -91,8 +91,8 @@ impl Backend for Cuda {
             time(&self.timer[1])?;
             end.record(&current, &self.stream)
         };
-        // The caller takes a failed submission for one that never ran, and frees what it used.
-        // SAFETY: the stream is alive, and of the current context.
+        // The caller assumes that a failed submission never ran, and frees what it used. So wait for any part that did
+        // start.
         start().inspect_err(|_| _ = unsafe { call!(cuStreamSynchronize(self.stream.raw)) })?;
         self.in_flight.push_back(end);
         Ok(())

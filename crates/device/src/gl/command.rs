@@ -19,7 +19,7 @@ use crate::memory::Ticket;
 use crate::sync::spin;
 use crate::{Dimension, Error, ParameterKind, Result};
 
-/// What one compute kernel must see of another's writes.
+/// The barrier bits that make one compute kernel's writes visible to the next.
 const BETWEEN_KERNELS: u32 = glow::SHADER_STORAGE_BARRIER_BIT
     | glow::UNIFORM_BARRIER_BIT
     | glow::SHADER_IMAGE_ACCESS_BARRIER_BIT
@@ -69,9 +69,9 @@ fn kernel_of(command: &Command) -> Option<&Dispatch> {
     }
 }
 
-/// What a submission has bound so far, so that no call is made twice.
+/// The bindings that a submission has made so far, which lets it skip redundant calls.
 #[derive(Default)]
-struct Bound<'a> {
+struct BoundState<'a> {
     dispatch: Option<&'a Dispatch>,
     /// The buffer and the bytes at each binding point of storage and uniform blocks.
     blocks: Vec<(Slot, Option<glow::Buffer>, Range<usize>)>,
@@ -79,7 +79,7 @@ struct Bound<'a> {
 
 impl Context {
     pub fn submit(&mut self, submission: &Submission<'_>) -> Result<()> {
-        let is_timed = submission.timed && self.abilities.timers;
+        let is_timed = submission.timed && self.capabilities.timers;
         let constants = self.upload_constants(submission.commands);
         let (gl, only_dispatches) = (&self.gl, submission.has_only_dispatches());
         // SAFETY: the calls take no pointers.
@@ -92,7 +92,7 @@ impl Context {
             }
             let outcome = self.execute(submission, &constants);
             // Later kernels and the host must see what was written. Anything else asks for its own barrier.
-            let to_host = if self.abilities.persistent_maps { glow::CLIENT_MAPPED_BUFFER_BARRIER_BIT } else { 0 };
+            let to_host = if self.capabilities.persistent_maps { glow::CLIENT_MAPPED_BUFFER_BARRIER_BIT } else { 0 };
             let has_kernels = submission.commands.iter().any(|command| matches!(command, Command::Dispatch(_)));
             if has_kernels {
                 self.barrier(BETWEEN_KERNELS | to_host);
@@ -102,7 +102,8 @@ impl Context {
                 issue!(gl.end_query(glow::TIME_ELAPSED));
             }
             let outcome = outcome.and_then(|()| check(gl, "glDispatchCompute, or a call that binds its arguments,"));
-            // The caller takes a failed submission for one that never ran, and frees what it used.
+            // The caller assumes that a failed submission never ran, and frees what it used. So wait for any part that
+            // did start.
             outcome.inspect_err(|_| {
                 gl.finish();
                 self.state.constant_bytes.clear();
@@ -140,7 +141,7 @@ impl Context {
     /// A software driver's timer does not count compute kernels.
     pub fn elapsed(&self) -> Result<Option<Duration>> {
         let gl = &self.gl;
-        if !self.abilities.timers {
+        if !self.capabilities.timers {
             return Ok(None);
         }
         // SAFETY: no query buffer is bound, so the result comes back by value.
@@ -203,7 +204,7 @@ impl Context {
     }
 
     fn execute(&self, submission: &Submission<'_>, constants: &[Range<usize>]) -> Result<()> {
-        let (gl, mut constants, mut bound) = (&self.gl, constants.iter().cloned(), Bound::default());
+        let (gl, mut constants, mut bound) = (&self.gl, constants.iter().cloned(), BoundState::default());
         for (index, command) in submission.commands.iter().enumerate() {
             if let Some(dispatch) = kernel_of(command) {
                 self.bind(dispatch, &mut constants, &mut bound)?;
@@ -236,7 +237,7 @@ impl Context {
     /// A context with no barriers has nothing that needs them.
     fn barrier(&self, bits: u32) {
         let gl = &self.gl;
-        if self.abilities.memory_barriers {
+        if self.capabilities.memory_barriers {
             count(|activity| activity.wide_barriers += u64::from(bits == glow::ALL_BARRIER_BITS));
             // SAFETY: the call takes no pointer.
             unsafe { issue!(gl.memory_barrier(bits)) }
@@ -248,7 +249,7 @@ impl Context {
         &self,
         dispatch: &'a Dispatch,
         constants: &mut impl Iterator<Item = Range<usize>>,
-        bound: &mut Bound<'a>,
+        bound: &mut BoundState<'a>,
     ) -> Result<()> {
         let (gl, pipeline) = (&self.gl, inner::<Pipeline>(&dispatch.pipeline));
         let mut next_constants = || (Some(self.state.constants), constants.next().unwrap_or_default());
@@ -285,7 +286,12 @@ impl Context {
         Ok(())
     }
 
-    fn bind_block(&self, slot: Slot, (buffer, bytes): (Option<glow::Buffer>, Range<usize>), bound: &mut Bound<'_>) {
+    fn bind_block(
+        &self,
+        slot: Slot,
+        (buffer, bytes): (Option<glow::Buffer>, Range<usize>),
+        bound: &mut BoundState<'_>,
+    ) {
         let (gl, wanted) = (&self.gl, (slot, buffer, bytes.clone()));
         if bound.blocks.contains(&wanted) {
             return;

@@ -1,4 +1,5 @@
-//! Contexts with no window: EGL's device platform, else Mesa's surfaceless one, else the default display.
+//! Creates headless contexts. It tries EGL's device platform, then Mesa's surfaceless platform, then the default
+//! display.
 //!
 //! Displays are shared by the whole process, so none is ever terminated.
 
@@ -65,11 +66,11 @@ enum Platform {
     /// The address of an `EGLDeviceEXT`, which lasts as long as the process.
     Device(usize),
     Surfaceless,
-    /// All that ANGLE, and some vendors' drivers for Mali and Adreno, offer.
+    /// The default display. It is the only one that ANGLE, and some vendors' drivers for Mali and Adreno, offer.
     Default,
 }
 
-/// Hardware first.
+/// Lists the displays to try, hardware first.
 pub(super) fn candidates(api: Api) -> Result<Vec<Candidate>> {
     let egl = library(api)?;
     let extensions = egl.query_string(None, egl::EXTENSIONS).map(CStr::to_string_lossy).unwrap_or_default();
@@ -100,7 +101,8 @@ pub(super) fn candidates(api: Api) -> Result<Vec<Candidate>> {
 }
 
 impl Candidate {
-    /// Whether it is one of the earlier candidates over again, if any of those works.
+    /// True if this display only duplicates an earlier candidate, so that it is worth trying only if none of those
+    /// works.
     pub fn is_last_resort(self) -> bool {
         !matches!(self.platform, Platform::Device(_))
     }
@@ -126,7 +128,7 @@ impl Candidate {
     }
 }
 
-/// Notices that the driver has reset the GPU, after which fences read as signalled and memory holds anything.
+/// Detects a GPU reset. After one, fences read as signalled and the contents of memory are undefined.
 pub(super) struct ResetWatch {
     /// `glGetGraphicsResetStatus`, if the context has it.
     pub get_status: Option<GetResetStatus>,
@@ -147,7 +149,7 @@ impl ResetWatch {
 }
 
 /// An EGL context. It starts current on the thread that made it.
-pub(super) struct Binding {
+pub(super) struct EglContext {
     egl: &'static Egl,
     display: Display,
     context: egl::Context,
@@ -155,7 +157,7 @@ pub(super) struct Binding {
     pub is_robust: bool,
 }
 
-impl Binding {
+impl EglContext {
     pub fn new(display: Display, api: Api, debug: bool) -> Result<(Self, glow::Context)> {
         let egl = library(api)?;
         let (client, renderable, versions) = match api {
@@ -174,7 +176,8 @@ impl Binding {
                 egl.create_context(display, config, None, &[&version, robustness, debug, &[egl::NONE]].concat())?;
             Ok(Self { egl, display, context, is_robust: !robustness.is_empty() })
         };
-        // Robust access and notice of resets, in the words of EGL 1.5 and of the extension for ES; then with less.
+        // Asks for robust access and reset notification, with the attributes of EGL 1.5 and of the ES extension. Then
+        // falls back to less.
         let [core, extension] = [
             (egl::CONTEXT_OPENGL_ROBUST_ACCESS, egl::CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY),
             (CONTEXT_OPENGL_ROBUST_ACCESS_EXT, CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY_EXT),
@@ -231,7 +234,7 @@ impl Binding {
     }
 }
 
-impl Drop for Binding {
+impl Drop for EglContext {
     fn drop(&mut self) {
         self.leave();
         let _ = self.egl.destroy_context(self.display, self.context);

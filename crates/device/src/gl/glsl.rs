@@ -70,15 +70,15 @@ fn is_std140(block: &Layout) -> bool {
 
 impl Context {
     pub fn version_line(&self) -> String {
-        format!("#version {} {}", self.abilities.version, if self.abilities.is_es { "es" } else { "core" })
+        format!("#version {} {}", self.capabilities.version, if self.capabilities.is_es { "es" } else { "core" })
     }
 
     /// The text of a kernel, given its module from [`Slots::module`].
     pub fn glsl(&self, kernel: &Program, module: &Module) -> Result<String> {
         let Some(built_in) = kernel.built_in() else {
-            return decompile(module, self.abilities.is_es, self.abilities.version);
+            return decompile(module, self.capabilities.is_es, self.capabilities.version);
         };
-        let precise = match self.abilities.is_es && self.abilities.version < ES_WITH_PRECISE {
+        let precise = match self.capabilities.is_es && self.capabilities.version < ES_WITH_PRECISE {
             false => "",
             true if self.info.extensions.iter().any(|name| name == "GL_EXT_gpu_shader5") => {
                 "#extension GL_EXT_gpu_shader5 : require"

@@ -23,8 +23,8 @@ macro_rules! call {
 
 mod command;
 mod egl;
-mod facts;
 mod glsl;
+mod info;
 mod pipeline;
 mod resource;
 mod thread;
@@ -35,9 +35,9 @@ use std::time::Duration;
 use drypoint_spirv::Stage;
 use glow::HasContext;
 
-use self::facts::Abilities;
 #[cfg(feature = "compiler")]
 pub(crate) use self::glsl::portable_glsl;
+use self::info::Capabilities;
 use self::thread::Thread;
 use crate::activity::count;
 use crate::backend::{Backend, Place, Submission};
@@ -45,7 +45,7 @@ use crate::handle::Handle;
 use crate::memory::{Allocation, Span, Ticket};
 use crate::{Api, DeviceId, DeviceInfo, Dimension, Error, Options, Program, Result, TextureFormat, driver};
 
-/// A write up to this size goes to the driver, which queues it with less ado than the staging ring.
+/// A write up to this size is passed to the driver, which queues it more cheaply than the staging ring would.
 const DIRECT_WRITE: usize = 64 << 10;
 
 const RESET: Error = Error::Lost { cause: "the driver has reset the GPU" };
@@ -76,11 +76,11 @@ fn not_made(call: &'static str) -> impl Fn(String) -> Error {
 struct Context {
     gl: glow::Context,
     info: DeviceInfo,
-    abilities: Abilities,
+    capabilities: Capabilities,
     state: command::State,
     reset: egl::ResetWatch,
     /// Last, so that the context outlives the rest.
-    binding: egl::Binding,
+    binding: egl::EglContext,
 }
 
 // SAFETY: its pointers are handles of the driver's, which any thread may use once it has made the context current.
@@ -88,7 +88,7 @@ unsafe impl Send for Context {}
 
 impl Context {
     fn new(display: egl::Display, id: DeviceId, options: &Options) -> Result<Self> {
-        let (binding, mut gl) = egl::Binding::new(display, id.api, options.validate)?;
+        let (binding, mut gl) = egl::EglContext::new(display, id.api, options.validate)?;
         // Before ES 3.2 the functions have other names, which the bindings do not try.
         let has_debug =
             gl.supports_debug() && !(gl.version().is_embedded && (gl.version().major, gl.version().minor) < (3, 2));
@@ -100,15 +100,15 @@ impl Context {
                 gl.debug_message_callback(report);
             }
         }
-        let (info, abilities) = facts::read(&gl, id, binding.is_robust, options)?;
-        if !abilities.is_es {
+        let (info, capabilities) = info::read(&gl, id, binding.is_robust, options)?;
+        if !capabilities.is_es {
             binding.read_without_clamping();
         }
-        Ok(Self { state: command::State::new(&gl)?, reset: binding.reset_watch(&gl), gl, info, abilities, binding })
+        Ok(Self { state: command::State::new(&gl)?, reset: binding.reset_watch(&gl), gl, info, capabilities, binding })
     }
 }
 
-/// A compiler's messages are in its log, and notes on speed are no faults.
+/// Ignores compiler messages, which are in the compile log, and performance hints, which are not errors.
 fn report(source: u32, kind: u32, _id: u32, _severity: u32, message: &str) {
     let is_note = matches!(kind, glow::DEBUG_TYPE_PERFORMANCE | glow::DEBUG_TYPE_OTHER | glow::DEBUG_TYPE_MARKER);
     if source != glow::DEBUG_SOURCE_SHADER_COMPILER && !is_note {
@@ -141,7 +141,7 @@ fn inner<T: Send + Sync + 'static>(handle: &Handle) -> &T {
 struct Gl {
     thread: Arc<Thread>,
     has_pinned_memory: bool,
-    /// What is known to have finished, which often saves a trip to the thread.
+    /// The last ticket known to have finished. Checking it often saves a call to the context's thread.
     finished: Ticket,
     latest: Ticket,
 }
@@ -155,7 +155,7 @@ fn devices(api: Api, options: &Options, mut wants_more: impl FnMut(Gl, DeviceInf
         }
         let (id, options) = (DeviceId { api, index: count }, options.clone());
         let opened = Thread::start(move || Context::new(candidate.display()?, id, &options)).and_then(|thread| {
-            let (info, has_pinned_memory) = thread.run(|it| Ok((it.info.clone(), it.abilities.persistent_maps)))?;
+            let (info, has_pinned_memory) = thread.run(|it| Ok((it.info.clone(), it.capabilities.persistent_maps)))?;
             Ok((Gl { thread: Arc::new(thread), has_pinned_memory, finished: 0, latest: 0 }, info))
         });
         match opened {

@@ -50,7 +50,7 @@ fn rejection(what: String, log: &str, source: &str) -> Error {
 impl Context {
     /// Compiles one shader, and returns it with its log.
     pub fn shader(&self, stage: Stage, source: &str) -> Result<(glow::Shader, String)> {
-        let since = |desktop, es| self.abilities.version >= if self.abilities.is_es { es } else { desktop };
+        let since = |desktop, es| self.capabilities.version >= if self.capabilities.is_es { es } else { desktop };
         let kind = match stage {
             Stage::Vertex => glow::VERTEX_SHADER,
             Stage::Fragment => glow::FRAGMENT_SHADER,
@@ -98,7 +98,8 @@ impl Context {
         }
     }
 
-    /// Refuses what would be decompiled to something that means otherwise, or that nothing keeps in range.
+    /// Rejects capabilities that would decompile to GLSL with another meaning, or whose accesses cannot be kept in
+    /// range.
     fn check_capabilities(&self, module: &Module) -> Result<()> {
         for name in rewrite::capabilities(module).flatten().map(|capability| format!("{capability:?}")) {
             let lacks_subgroups = name.starts_with("GroupNonUniform") && self.info.subgroup_size.is_none();
@@ -114,7 +115,7 @@ impl Context {
 
     /// Gives a program the driver's binary from the disk cache, or else compiles it and saves that.
     fn load_or_link(&self, program: glow::Program, kernel: &Program, module: &Module) -> Result<()> {
-        let (gl, disk) = (&self.gl, Cache::user().filter(|_| self.abilities.program_binaries));
+        let (gl, disk) = (&self.gl, Cache::user().filter(|_| self.capabilities.program_binaries));
         let key = CacheKey::new(&(
             "gl program",
             env!("CARGO_PKG_VERSION"),

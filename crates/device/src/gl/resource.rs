@@ -97,7 +97,7 @@ impl Context {
         const MAPPED: u32 =
             glow::MAP_READ_BIT | glow::MAP_WRITE_BIT | glow::MAP_PERSISTENT_BIT | glow::MAP_COHERENT_BIT;
         let (gl, size) = (&self.gl, size as i32);
-        let is_mapped = self.abilities.is_unified || (place == Place::Pinned && self.abilities.persistent_maps);
+        let is_mapped = self.capabilities.is_unified || (place == Place::Pinned && self.capabilities.persistent_maps);
         // SAFETY: the size is within the limit. A persistent, coherent mapping lasts until its buffer is deleted.
         unsafe {
             let buffer = gl.create_buffer().map_err(not_made("glGenBuffers"))?;
@@ -128,7 +128,7 @@ impl Context {
                 self.set_sampling(dimension, format, Sampling { filter: Filter::Nearest, wrap: Wrap::Clamp })?;
                 call!(glBindBuffer: gl.bind_buffer(glow::PIXEL_UNPACK_BUFFER, None))?;
                 let none = PixelUnpackData::Slice(None);
-                match (self.abilities.immutable_textures, is_flat) {
+                match (self.capabilities.immutable_textures, is_flat) {
                     (true, true) => call!(glTexStorage2D: gl.tex_storage_2d(target, 1, internal, width, height)),
                     (true, false) => {
                         call!(glTexStorage3D: gl.tex_storage_3d(target, 1, internal, width, height, depth))
@@ -168,7 +168,7 @@ impl Context {
         if dimension == Dimension::Buffer {
             return Ok(());
         }
-        let can_blend = format.channel != Channel::F32 || self.abilities.filters_float32;
+        let can_blend = format.channel != Channel::F32 || self.capabilities.filters_float32;
         let filter = if sampling.filter == Filter::Linear && can_blend { LINEAR } else { NEAREST };
         let wrap = match sampling.wrap {
             Wrap::Clamp => CLAMP_TO_EDGE,
@@ -298,7 +298,7 @@ impl Context {
         let chosen = |name| unsafe { self.gl.get_parameter_i32(name) } as u32;
         let native = || (chosen(glow::IMPLEMENTATION_COLOR_READ_FORMAT), chosen(glow::IMPLEMENTATION_COLOR_READ_TYPE));
         match stored.channel {
-            _ if !self.abilities.is_es || native() == pixel_format(stored) => stored,
+            _ if !self.capabilities.is_es || native() == pixel_format(stored) => stored,
             channel if channel.scale().is_some() => TextureFormat::new(channel, 4),
             channel => TextureFormat::new(Channel::widest(channel.kind()), 4),
         }

@@ -1,7 +1,7 @@
-//! Where a context is current.
+//! Decides on which thread an OpenGL context is current.
 //!
-//! Moving a GPU's context between threads may cost more than a dispatch, so it stays on a thread of its own. Moving a
-//! software driver's costs less than waking that thread, so it is lent to any caller that can take it.
+//! Moving a GPU's context between threads may cost more than a dispatch, so it stays on a dedicated thread. Moving a
+//! software driver's context costs less than waking that thread, so the caller borrows it whenever it can.
 
 use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -13,7 +13,7 @@ use crate::{Activity, Error, Result};
 
 /// Drivers compile on the calling thread, and their compilers recurse deeply.
 const STACK_BYTES: usize = 16 << 20;
-/// A caller with less stack left than this is not lent the context. A main thread has enough.
+/// A caller with less stack left than this does not borrow the context. A main thread has enough.
 const LEAST_STACK_BYTES: usize = 6 << 20;
 
 type Task<'a> = &'a mut (dyn FnMut(&mut Context) + Send);
@@ -27,14 +27,14 @@ struct Channel {
 pub(super) struct Thread {
     /// `None` only while it is dropped.
     running: Option<(Mutex<Channel>, JoinHandle<()>)>,
-    /// The context, if it is lent to callers.
-    lent: Option<Arc<Mutex<Context>>>,
+    /// The context, if callers may borrow it.
+    borrowable: Option<Arc<Mutex<Context>>>,
 }
 
 /// A context that is current on this thread until this is dropped.
-struct Loan<'a>(MutexGuard<'a, Context>);
+struct BorrowedContext<'a>(MutexGuard<'a, Context>);
 
-impl Drop for Loan<'_> {
+impl Drop for BorrowedContext<'_> {
     fn drop(&mut self) {
         self.0.binding.leave();
     }
@@ -73,7 +73,7 @@ impl Thread {
                 if !is_lent {
                     task(&mut context);
                 } else if context.binding.enter().is_ok() {
-                    task(&mut Loan(context).0);
+                    task(&mut BorrowedContext(context).0);
                 }
                 is_wanted = reply.send(()).is_ok();
             }
@@ -82,8 +82,8 @@ impl Thread {
         };
         let spawned = std::thread::Builder::new().name("drypoint-gl".into()).stack_size(STACK_BYTES).spawn(serve);
         let handle = spawned.map_err(|error| Error::Driver { call: "starting a thread", code: error.to_string() })?;
-        let mut thread = Self { running: Some((Mutex::new(Channel { tasks, done }), handle)), lent: None };
-        thread.lent = started.recv().map_err(|_| ended())??;
+        let mut thread = Self { running: Some((Mutex::new(Channel { tasks, done }), handle)), borrowable: None };
+        thread.borrowable = started.recv().map_err(|_| ended())??;
         Ok(thread)
     }
 
@@ -98,23 +98,23 @@ impl Thread {
         // SAFETY: the task outlives its use, since this returns only once the thread has answered it or has ended.
         let task = unsafe { std::mem::transmute::<Task<'_>, Task<'static>>(&mut task) };
         if channel.tasks.send(task).is_ok() {
-            receive(&channel.done, self.lent.is_none());
+            receive(&channel.done, self.borrowable.is_none());
         }
         let (result, activity) = outcome.ok_or_else(ended)?;
         activity.add_to_this_thread();
         result
     }
 
-    fn borrow(&self) -> Option<Loan<'_>> {
+    fn borrow(&self) -> Option<BorrowedContext<'_>> {
         let has_room = stacker::remaining_stack().is_some_and(|bytes| bytes >= LEAST_STACK_BYTES);
-        let context = lock(self.lent.as_ref().filter(|_| has_room)?);
-        context.binding.try_enter().then(|| Loan(context))
+        let context = lock(self.borrowable.as_ref().filter(|_| has_room)?);
+        context.binding.try_enter().then(|| BorrowedContext(context))
     }
 }
 
 impl Drop for Thread {
     fn drop(&mut self) {
-        self.lent = None;
+        self.borrowable = None;
         if let Some((channel, handle)) = self.running.take() {
             drop(channel);
             // A panic on the thread has been reported to the call that met it.

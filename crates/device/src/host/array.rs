@@ -18,7 +18,8 @@ pub struct Array<'a> {
 }
 
 impl<'a> Array<'a> {
-    /// Views exactly the right number of bytes, in this machine's order and at any alignment.
+    /// Wraps `bytes`, which must be exactly the array's size. They are in native byte order, and may have any
+    /// alignment.
     pub fn new(element: Element, shape: &[usize], bytes: impl Into<Cow<'a, [u8]>>) -> Result<Self> {
         let (bytes, size) = (bytes.into(), byte_size(element, shape));
         if bytes.len() != size {
@@ -42,8 +43,9 @@ impl<'a> Array<'a> {
         Self { element: Element::U8, shape: vec![bytes.len()], bytes, record: Some(record) }
     }
 
-    /// An array of structs. It suits a block that has the same scalars in the same order, whatever its padding, or that
-    /// finds each of its scalars at its own offset. Its element type is `U8`.
+    /// An array of structs, whose element type is `U8`. It can be given for a block that has the same scalars in the
+    /// same order, whatever the padding, or for a block whose scalars are all at the offsets where the structs have
+    /// them.
     pub fn records(mut record: Record, bytes: impl Into<Cow<'a, [u8]>>) -> Result<Self> {
         record.scalars.sort_by_key(|&(offset, _)| offset);
         record
@@ -60,8 +62,8 @@ impl<'a> Array<'a> {
         self.record.as_ref()
     }
 
-    /// Takes the elements that lie at `first` plus multiples of `strides` in `memory`, as NumPy does. Both count
-    /// bytes, and a stride may be negative or zero. They are copied unless they are dense already.
+    /// Gathers the elements at `first` plus multiples of `strides` in `memory`, as NumPy does. Both are in bytes, and a
+    /// stride may be negative or zero. The elements are copied unless they are already dense.
     pub fn strided(
         element: Element,
         shape: &[usize],

@@ -1,11 +1,11 @@
-//! A storage block, put together from arrays and values and taken apart into arrays.
+//! Assembles a storage block from arrays and values, and splits it into output arrays.
 
 use std::borrow::Cow;
 use std::ops::Range;
 
 use drypoint_spirv::Layout;
 
-use super::sharing::Form;
+use super::sharing::Conversion;
 use super::{Array, Part, Record};
 use crate::element::byte_size;
 use crate::error::within;
@@ -13,7 +13,7 @@ use crate::program::{Field, Place, packing};
 use crate::zeros::zeros;
 use crate::{Argument, Buffer, Device, Element, Fault, Interface, Parameter, Result, bind};
 
-/// The argument that an array is, if it is for uniforms or push constants.
+/// Converts an array to an argument, if it is given for uniforms or push constants.
 pub(super) fn as_value<'a>(interface: &Interface, name: &str, array: &'a Array<'_>) -> Result<Option<Argument<'a>>> {
     let place = interface.resolve(name)?;
     let parameter = &interface.parameters()[place.parameter];
@@ -25,8 +25,9 @@ pub(super) fn as_value<'a>(interface: &Interface, name: &str, array: &'a Array<'
     let is_numbers = match array.record() {
         Some(record) => record.fit(layout, array.len() / record.size.max(1)).map_err(|fault| fault.of(name))?.is_some(),
         None => {
-            // A whole block takes what a storage block would, so that raw words stay raw. But NumPy makes an array of
-            // plain numbers 64 bits wide, and no raw memory has a type that its block lacks.
+            // A whole block accepts what a storage block would, so that raw words are not converted. The exception is
+            // that NumPy makes arrays of plain numbers 64 bits wide, and an array whose type the block lacks cannot be
+            // raw memory.
             let is_member = place.field.is_some() && packing::element(layout).is_some();
             let is_plain = element.size() == size_of::<u64>() && !packing::contains(layout, element);
             array.len() == packing::scalar_count(layout)
@@ -41,19 +42,20 @@ pub(super) fn as_value<'a>(interface: &Interface, name: &str, array: &'a Array<'
     Ok(Some(Argument::Bytes(array.bytes())))
 }
 
-/// How an array of some type and shape lies in a part of a block.
+/// How an array of a given type and shape maps onto a part of a block.
 struct Fit<'a> {
     record: Option<&'a Record>,
     element: Element,
     shape: Vec<usize>,
     /// Items in the part's run-time array.
     length: usize,
-    /// Whether the array's bytes are the part's, rather than its scalars without the gaps.
+    /// True if the array's bytes can be copied as they are. False if it holds only the scalars, without the padding.
     is_verbatim: bool,
 }
 
 impl<'a> Fit<'a> {
-    /// A whole block may be given more than it declares, but a member has a neighbour.
+    /// An array for a whole block may be longer than the block declares. One for a member may not, since it would
+    /// overwrite the next.
     fn new(
         layout: &Layout,
         element: Element,
@@ -227,7 +229,7 @@ impl<'a> Piece<'a> {
     }
 }
 
-/// All that a job gives for one storage block.
+/// The arrays and values that a job gives for one storage block.
 pub(super) struct Block<'a> {
     parameter: &'a Parameter,
     pieces: Vec<Piece<'a>>,
@@ -276,10 +278,10 @@ impl<'a> Block<'a> {
     }
 
     /// How one array fills the block, if one does.
-    pub fn form(&self) -> Option<Form<'a>> {
+    pub fn conversion(&self) -> Option<Conversion<'a>> {
         match &self.pieces[..] {
-            [Piece { offset: 0, input: Some(Fit { is_verbatim: true, .. }), .. }] => Some(Form::Verbatim),
-            [Piece { offset: 0, input: Some(_), layout, .. }] => Some(Form::Padded(packing::unwrapped(layout))),
+            [Piece { offset: 0, input: Some(Fit { is_verbatim: true, .. }), .. }] => Some(Conversion::Verbatim),
+            [Piece { offset: 0, input: Some(_), layout, .. }] => Some(Conversion::Padded(packing::unwrapped(layout))),
             _ => None,
         }
     }

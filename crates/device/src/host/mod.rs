@@ -1,11 +1,11 @@
-//! Kernels on arrays in host memory: what the command line and Python call.
+//! Runs kernels on arrays in host memory. The command line and Python both call this.
 
 mod array;
 mod block;
-mod picture;
 mod records;
 mod sharing;
 mod staging;
+mod texture;
 
 use std::time::{Duration, Instant};
 
@@ -26,8 +26,8 @@ const ASSUMED_ITERATIONS: usize = 256;
 
 /// One run of a program, from arrays in host memory to arrays in host memory.
 ///
-/// Arrays are packed, and are laid out here with the offsets and strides that the kernel declares: an (N, 3) array
-/// fills a `vec3[]`. Each member of a block can be given apart.
+/// The arrays are tightly packed. They are laid out here with the offsets and strides that the kernel declares, so an
+/// (N, 3) array fills a `vec3[]`. Each member of a block can be given separately.
 ///
 /// ```
 /// use drypoint_device::{Array, Grid, Job, Options, Program, Selector};
@@ -56,11 +56,11 @@ pub struct Job<'a> {
 /// What a [`Job`] gives.
 #[derive(Debug)]
 pub struct Outcome {
-    /// Where it ran.
+    /// The device on which it ran.
     pub device: Device,
-    /// In the order in which they were asked for.
+    /// The outputs, in the order in which they were requested.
     pub outputs: Vec<Array<'static>>,
-    /// What each stage took.
+    /// The time that each stage took.
     pub timings: Timings,
 }
 
@@ -97,37 +97,38 @@ impl<'a> Job<'a> {
         Self { program: program.clone(), grid, arguments, inputs, outputs, is_timed: false, is_in_place: false }
     }
 
-    /// Gives the arguments that are not arrays in host memory: values, which here include specialisation constants
-    /// and members of storage blocks, and what is on a device already.
+    /// Sets the arguments that are not arrays in host memory: values, and buffers, tensors and textures that are
+    /// already on a device. Values may also be specialisation constants and members of storage blocks.
     #[must_use]
     pub fn arguments(self, arguments: Arguments<'a>) -> Self {
         Self { arguments, ..self }
     }
 
-    /// Gives an array for a block, a member or a texture. A texture's is (height, width) or (height, width, channels),
-    /// after an axis of layers or depth if it has those.
+    /// Adds an input array for a block, a member or a texture. For a texture, the shape is (height, width) or (height,
+    /// width, channels), after an axis for layers or depth if the texture has one.
     #[must_use]
     pub fn input(mut self, name: &'a str, array: Array<'a>) -> Self {
         self.inputs.push((name, array));
         self
     }
 
-    /// Asks for an array back. Its element type is the kernel's. Its shape is `shape`, else that of the input of the
-    /// same name, else the declared one, else the grid's. It starts as that input, or as zeros.
+    /// Requests an output array, with the element type that the kernel declares. Its shape is the first of these that
+    /// exists: `shape`, that of the input with the same name, the declared shape, the grid's. It starts as a copy of
+    /// that input, or as zeros.
     #[must_use]
     pub fn output(mut self, name: &'a str, shape: Option<Vec<usize>>) -> Self {
         self.outputs.push((name, shape));
         self
     }
 
-    /// Says that the caller will copy each output back over its input. Inputs that borrow the same memory then share it
-    /// on the device too, so that no write is lost. Otherwise each input is a value of its own.
+    /// Declares that the caller will copy each output back over its input. Inputs that overlap in host memory then
+    /// share memory on the device too, so that no write is lost. Otherwise each input is copied separately.
     #[must_use]
     pub fn in_place(self) -> Self {
         Self { is_in_place: true, ..self }
     }
 
-    /// Has the kernel run alone, and timed by the device.
+    /// Makes the kernel run with no other work in flight, and measures it with the device's clock.
     #[must_use]
     pub fn timed(self, is_timed: bool) -> Self {
         Self { is_timed, ..self }
@@ -212,8 +213,8 @@ impl<'a> Job<'a> {
         Ok(Outcome { device: device.clone(), outputs: outputs.into_iter().map(|(_, array)| array).collect(), timings })
     }
 
-    /// A name or a number stands for a uniform or a push constant before it stands for a constant. An object is never
-    /// for a constant.
+    /// Whether an argument is a specialisation constant. A uniform or a push constant with the same name or number
+    /// takes priority, and a buffer, tensor or texture is never a constant.
     fn is_constant(&self, name: &str, argument: &Argument<'_>) -> bool {
         let interface = self.program.interface();
         let is_rival = |parameter: &Parameter| {

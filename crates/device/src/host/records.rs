@@ -21,8 +21,8 @@ impl Record {
         starts.flat_map(|start: usize| self.scalars.iter().map(move |&(offset, element)| (start + offset, element)))
     }
 
-    /// How `count` records lie in a layout: `None` if their bytes are its bytes, and otherwise the length of its
-    /// run-time array when their scalars are taken one by one.
+    /// Checks `count` records against a layout. Returns `None` if their bytes can be copied as they are. Otherwise the
+    /// scalars are copied one by one, and it returns the length of the layout's run-time array.
     pub(super) fn fit(&self, layout: &Layout, count: usize) -> Result<Option<usize>, Fault> {
         if self.scalars.is_empty() {
             return Ok(None);

@@ -10,67 +10,72 @@ use drypoint_spirv::Layout;
 
 use crate::{Fault, Result, TextureFormat};
 
-/// How an array's bytes become the whole of a parameter's.
+/// How an array's bytes are converted when the array fills a whole parameter.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Form<'a> {
-    /// As they are.
+pub(super) enum Conversion<'a> {
+    /// They are copied unchanged.
     Verbatim,
-    /// With the padding of this type.
+    /// They are given the padding of this type.
     Padded(&'a Layout),
-    /// As the texels of a storage image of this format and size.
+    /// They become the texels of a storage image of this format and size.
     Texels(TextureFormat, [u32; 3]),
 }
 
-/// One input array.
-pub(super) struct Claim<'a> {
+/// The host memory of one input array, and how the kernel uses it.
+pub(super) struct HostRange<'a> {
     pub name: &'a str,
     /// The parameter's place among those that the job stages.
     pub owner: usize,
     pub addresses: Range<usize>,
     pub writes: bool,
     /// `None` if it cannot share: it is one member of several, or is sampled.
-    pub form: Option<Form<'a>>,
+    pub conversion: Option<Conversion<'a>>,
 }
 
-impl Claim<'_> {
+impl HostRange<'_> {
     fn overlaps(&self, other: &Self) -> bool {
         self.addresses.start < other.addresses.end && other.addresses.start < self.addresses.end
     }
 
     fn can_share_with(&self, other: &Self) -> bool {
-        match self.form.filter(|_| self.form == other.form) {
-            Some(Form::Verbatim) => self.addresses.start == other.addresses.start || (self.writes && other.writes),
+        match self.conversion.filter(|_| self.conversion == other.conversion) {
+            Some(Conversion::Verbatim) => {
+                self.addresses.start == other.addresses.start || (self.writes && other.writes)
+            }
             Some(_) => self.addresses == other.addresses,
             None => false,
         }
     }
 }
 
-/// Where a parameter's bytes lie.
+/// Where a parameter's bytes are placed on the device.
 #[derive(Clone, Copy)]
-pub(super) struct Home {
-    /// A parameter's place, the same for all that share one buffer.
+pub(super) struct Placement {
+    /// Identifies the buffer, by the index of one of the parameters that share it.
     pub buffer: usize,
     pub offset: usize,
 }
 
-/// The home of each of `count` parameters.
-pub(super) fn homes(count: usize, claims: &[Claim<'_>]) -> Result<Vec<Home>> {
-    let mut homes: Vec<_> = (0..count).map(|buffer| Home { buffer, offset: 0 }).collect();
-    for (index, claim) in claims.iter().enumerate() {
-        for earlier in claims[..index].iter().filter(|it| it.overlaps(claim) && (it.writes || claim.writes)) {
-            if claim.can_share_with(earlier) {
-                let (joining, joined) = (homes[claim.owner].buffer, homes[earlier.owner].buffer);
-                homes.iter_mut().filter(|home| home.buffer == joining).for_each(|home| home.buffer = joined);
-            } else if claim.writes && earlier.writes {
-                return Err(Fault::Overlaps { other: earlier.name.into() }.of(claim.name));
+/// Places each of `count` parameters in a buffer.
+pub(super) fn placements(count: usize, ranges: &[HostRange<'_>]) -> Result<Vec<Placement>> {
+    let mut placements: Vec<_> = (0..count).map(|buffer| Placement { buffer, offset: 0 }).collect();
+    for (index, range) in ranges.iter().enumerate() {
+        for earlier in ranges[..index].iter().filter(|it| it.overlaps(range) && (it.writes || range.writes)) {
+            if range.can_share_with(earlier) {
+                let (joining, joined) = (placements[range.owner].buffer, placements[earlier.owner].buffer);
+                placements
+                    .iter_mut()
+                    .filter(|placement| placement.buffer == joining)
+                    .for_each(|placement| placement.buffer = joined);
+            } else if range.writes && earlier.writes {
+                return Err(Fault::Overlaps { other: earlier.name.into() }.of(range.name));
             }
         }
     }
-    for claim in claims.iter().filter(|claim| claim.form.is_some()) {
-        let sharers = claims.iter().filter(|other| homes[other.owner].buffer == homes[claim.owner].buffer);
-        let first = sharers.map(|other| other.addresses.start).min().unwrap_or(claim.addresses.start);
-        homes[claim.owner].offset = claim.addresses.start - first;
+    for range in ranges.iter().filter(|range| range.conversion.is_some()) {
+        let sharers = ranges.iter().filter(|other| placements[other.owner].buffer == placements[range.owner].buffer);
+        let first = sharers.map(|other| other.addresses.start).min().unwrap_or(range.addresses.start);
+        placements[range.owner].offset = range.addresses.start - first;
     }
-    Ok(homes)
+    Ok(placements)
 }

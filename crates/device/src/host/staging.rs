@@ -1,15 +1,15 @@
-//! Puts a job's arrays on the device, and takes its outputs back.
+//! Uploads a job's arrays to the device, and downloads its outputs.
 
 use super::block::Block;
-use super::picture::Picture;
-use super::sharing::{self, Claim, Form};
+use super::sharing::{self, Conversion, HostRange};
+use super::texture::HostTexture;
 use super::{Array, Part};
 use crate::{Arguments, Buffer, Device, Dimension, Fault, ParameterKind, Program, Result, Tensor};
 
 /// All that a job gives for one parameter.
 enum Plan<'a> {
     Block(Block<'a>),
-    Picture(Picture<'a>),
+    HostTexture(HostTexture<'a>),
 }
 
 impl<'a> Plan<'a> {
@@ -25,30 +25,30 @@ impl<'a> Plan<'a> {
             return block.check_fits(device).map(|()| Self::Block(block));
         }
         let picture = match program.is_fragment() && parameter.dimension() == Dimension::D2 {
-            true => Picture::for_fragment(parameter, parts[0], grid)?,
-            false => Picture::for_compute(parameter, parts[0], grid)?,
+            true => HostTexture::for_fragment(parameter, parts[0], grid)?,
+            false => HostTexture::for_compute(parameter, parts[0], grid)?,
         };
-        picture.check_fits(device).map(|()| Self::Picture(picture))
+        picture.check_fits(device).map(|()| Self::HostTexture(picture))
     }
 
     fn size(&self) -> usize {
         match self {
             Self::Block(block) => block.size(),
-            Self::Picture(picture) => picture.size(),
+            Self::HostTexture(picture) => picture.size(),
         }
     }
 
-    fn form(&self) -> Option<Form<'a>> {
+    fn conversion(&self) -> Option<Conversion<'a>> {
         match self {
-            Self::Block(block) => block.form(),
-            Self::Picture(picture) => picture.form(),
+            Self::Block(block) => block.conversion(),
+            Self::HostTexture(picture) => picture.conversion(),
         }
     }
 
     fn is_given_whole(&self) -> bool {
         match self {
             Self::Block(block) => block.is_given_whole(),
-            Self::Picture(picture) => picture.is_given_whole(),
+            Self::HostTexture(picture) => picture.is_given_whole(),
         }
     }
 }
@@ -56,14 +56,14 @@ impl<'a> Plan<'a> {
 /// A parameter's memory on the device.
 pub(super) enum Staged<'a> {
     Block(Block<'a>, Buffer),
-    Picture(Picture<'a>, Tensor),
+    HostTexture(HostTexture<'a>, Tensor),
 }
 
 impl<'a> Staged<'a> {
     pub fn add_to(&'a self, arguments: Arguments<'a>) -> Arguments<'a> {
         match self {
             Self::Block(block, buffer) => arguments.set(block.name(), buffer),
-            Self::Picture(picture, tensor) => arguments.set(picture.part.name, tensor),
+            Self::HostTexture(picture, tensor) => arguments.set(picture.part.name, tensor),
         }
     }
 
@@ -71,7 +71,7 @@ impl<'a> Staged<'a> {
     pub fn download(&self) -> Result<Vec<(usize, Array<'static>)>> {
         match self {
             Self::Block(block, buffer) => block.download(buffer),
-            Self::Picture(picture, tensor) => picture.download(tensor).map(Vec::from_iter),
+            Self::HostTexture(picture, tensor) => picture.download(tensor).map(Vec::from_iter),
         }
     }
 }
@@ -84,21 +84,27 @@ pub(super) fn stage<'a>(
     grid: &[usize],
     is_in_place: bool,
 ) -> Result<Vec<Staged<'a>>> {
-    let (mut plans, mut claims) = (Vec::new(), Vec::new());
+    let (mut plans, mut ranges) = (Vec::new(), Vec::new());
     for (owner, parts) in parts.chunk_by(|one, other| one.place.parameter == other.place.parameter).enumerate() {
         let plan = Plan::new(device, program, parts, grid)?;
         for (part, array) in parts.iter().filter(|_| is_in_place).filter_map(|part| Some((part, part.input?))) {
             let writes = program.interface().parameters()[part.place.parameter].writes(part.place);
-            claims.push(Claim { name: part.name, owner, addresses: array.addresses(), writes, form: plan.form() });
+            ranges.push(HostRange {
+                name: part.name,
+                owner,
+                addresses: array.addresses(),
+                writes,
+                conversion: plan.conversion(),
+            });
         }
         plans.push(plan);
     }
 
-    let homes = sharing::homes(plans.len(), &claims)?;
+    let placements = sharing::placements(plans.len(), &ranges)?;
     let mut buffers = Vec::new();
     for number in 0..plans.len() {
-        let tenants = || plans.iter().zip(&homes).filter(|(_, home)| home.buffer == number);
-        let size = tenants().map(|(plan, home)| home.offset.saturating_add(plan.size())).max();
+        let tenants = || plans.iter().zip(&placements).filter(|(_, placement)| placement.buffer == number);
+        let size = tenants().map(|(plan, placement)| placement.offset.saturating_add(plan.size())).max();
         let words = size.map(|size| size.checked_next_multiple_of(size_of::<u32>()).unwrap_or(size));
         let buffer = words.map(|size| device.workspace().buffer(size)).transpose()?;
         if let Some(buffer) = buffer.as_ref().filter(|_| !tenants().all(|(plan, _)| plan.is_given_whole())) {
@@ -107,13 +113,13 @@ pub(super) fn stage<'a>(
         buffers.push(buffer);
     }
 
-    let upload = |(plan, home): (Plan<'a>, sharing::Home)| {
-        let shared = buffers[home.buffer].as_ref().expect("a home has a buffer");
-        let buffer = shared.slice(home.offset..home.offset + plan.size())?;
+    let upload = |(plan, placement): (Plan<'a>, sharing::Placement)| {
+        let shared = buffers[placement.buffer].as_ref().expect("a home has a buffer");
+        let buffer = shared.slice(placement.offset..placement.offset + plan.size())?;
         match plan {
             Plan::Block(block) => block.upload(&buffer).map(|()| Staged::Block(block, buffer)),
-            Plan::Picture(picture) => picture.upload(buffer).map(|tensor| Staged::Picture(picture, tensor)),
+            Plan::HostTexture(picture) => picture.upload(buffer).map(|tensor| Staged::HostTexture(picture, tensor)),
         }
     };
-    plans.into_iter().zip(homes).map(upload).collect()
+    plans.into_iter().zip(placements).map(upload).collect()
 }

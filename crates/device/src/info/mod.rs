@@ -1,4 +1,4 @@
-//! What there is to know about a device. The field names are the JSON keys.
+//! The properties and limits of a device. The field names are also the JSON keys.
 
 mod renderer;
 
@@ -7,18 +7,18 @@ use serde::Serialize;
 
 use crate::{Api, DeviceId};
 
-/// A device's facts and limits.
+/// A device's properties and limits.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct DeviceInfo {
     /// The name that selects it.
     pub id: DeviceId,
-    /// How it is reached.
+    /// The back end.
     pub api: Api,
     /// The version of the API, such as `1.3.230`.
     pub version: String,
     /// The renderer string.
     pub name: String,
-    /// What the renderer string says of the hardware.
+    /// The hardware, as parsed from the renderer string.
     #[serde(flatten)]
     pub gpu: Gpu,
     /// The vendor, as the driver gives it.
@@ -27,7 +27,7 @@ pub struct DeviceInfo {
     pub driver: String,
     /// Whether it runs on the CPU.
     pub software: bool,
-    /// Bytes of device memory, where the driver tells.
+    /// The bytes of device memory, if the driver reports them.
     pub memory: Option<u64>,
     /// Invocations in a subgroup, where kernels can use subgroups.
     pub subgroup_size: Option<u32>,
@@ -35,13 +35,13 @@ pub struct DeviceInfo {
     pub compute: bool,
     /// Whether it runs fragment kernels.
     pub fragment: bool,
-    /// The most that it can do.
+    /// The device's limits.
     pub limits: Limits,
     /// The driver's extensions, sorted.
     pub extensions: Vec<String>,
 }
 
-/// The most that a device can do. Zero means that it lacks the feature.
+/// The maximum sizes and counts that a device supports. Zero means that it lacks the feature.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Limits {
     /// Storage blocks in a kernel.
@@ -85,26 +85,26 @@ pub struct Limits {
 /// A device that is present.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Listed {
-    /// Its facts and limits.
+    /// The device's properties and limits.
     #[serde(flatten)]
     pub info: DeviceInfo,
     /// See [`Device::loop_cap`](crate::Device::loop_cap).
     pub loop_cap: Option<u32>,
 }
 
-/// An API that is missing.
+/// An API that has no usable device.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Unavailable {
-    /// Which.
+    /// The API.
     pub api: Api,
     /// The cause and the remedy.
     pub reason: String,
 }
 
-/// What this machine has and lacks.
+/// The devices on this machine, and the APIs that have none.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Inventory {
-    /// In the order of [`Api::ALL`].
+    /// The devices, in the order of [`Api::ALL`].
     pub devices: Vec<Listed>,
     /// The APIs that have no device.
     pub unavailable: Vec<Unavailable>,

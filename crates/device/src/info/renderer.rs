@@ -1,10 +1,10 @@
-//! Vendor, model and family, from a driver's renderer string.
+//! Parses the vendor, model and family out of a driver's renderer string.
 
 use std::fmt;
 
 use serde::{Serialize, Serializer};
 
-/// Who made a device.
+/// The maker of a device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs, reason = "the names are the makers'")]
 pub enum Vendor {
@@ -45,10 +45,10 @@ impl Serialize for Vendor {
     }
 }
 
-/// What a renderer string says of the hardware.
+/// The hardware that a renderer string describes.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Gpu {
-    /// Who made it.
+    /// The maker.
     pub vendor: Vendor,
     /// The product, without the maker's name and the driver's notes: `Mali-G720`, `GeForce RTX 4090`.
     pub model: Option<String>,
@@ -106,7 +106,8 @@ impl Gpu {
     }
 }
 
-/// What a translation layer says that it runs on: `zink Vulkan 1.3(NAME)`, `D3D12 (NAME)`, `ANGLE (VENDOR, NAME, API)`.
+/// Extracts the underlying GPU's name from a translation layer's string: `zink Vulkan 1.3(NAME)`, `D3D12 (NAME)` or
+/// `ANGLE (VENDOR, NAME, API)`.
 fn unwrapped(text: &str) -> &str {
     let is_layer = ["zink", "D3D12", "Microsoft Direct3D12", "virgl", "Virtio-GPU", "ANGLE", "Vulkan "];
     match text.split_once('(') {

@@ -1,4 +1,4 @@
-//! Programs from users' source text and modules, which takes the shader libraries.
+//! Makes programs from users' source text and modules. This needs the shader libraries.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -13,19 +13,20 @@ use crate::{Error, Fault, Number, Result};
 
 const FRAGMENT_PREAMBLE: &str = include_str!("preamble.glsl");
 
-/// What a program keeps of how it was made.
+/// What a program remembers about its compilation.
 #[derive(Clone, Default)]
 pub(super) struct Compilation {
     warnings: Vec<Diagnostic>,
     cache: Option<Cache>,
     /// WGSL is compiled again to set its `override` declarations.
     wgsl: Option<Arc<(Source, Options)>>,
-    /// Those of them that have no value yet.
+    /// The `override` declarations that have no value yet.
     pub unset: Vec<String>,
 }
 
 impl Program {
-    /// Compiles a compute kernel from GLSL written for Vulkan or for OpenGL. It keeps its lines, for the sanitiser.
+    /// Compiles a compute kernel from GLSL written for Vulkan or for OpenGL. It keeps line numbers, for the sanitiser's
+    /// reports.
     pub fn compute(glsl: &str) -> Result<Self> {
         Self::compile(&Source::new("kernel.comp", glsl), &Options { debug_info: true, ..Options::default() })
     }
@@ -74,8 +75,8 @@ impl Program {
         Ok(program)
     }
 
-    /// Takes the contents of a file of GLSL, WGSL, SPIR-V or SPIR-V assembly. `entry_point` is needed only if a module has
-    /// several kernels and none is `main`.
+    /// Loads the contents of a file of GLSL, WGSL, SPIR-V or SPIR-V assembly. `entry_point` is needed only if a module
+    /// has several kernels and none is `main`.
     pub fn load(path: &Path, bytes: &[u8], options: &Options, entry_point: Option<&str>) -> Result<Self> {
         match InputKind::of(path, bytes) {
             InputKind::Glsl => return Self::compile(&Source::from_bytes(path, bytes), options),
@@ -90,7 +91,7 @@ impl Program {
         Self::new(module, Origin { name, entry_point, compilation, ..Origin::default() })
     }
 
-    /// Takes a module written for Vulkan or for OpenGL. Messages call it `name`.
+    /// Wraps a module written for Vulkan or for OpenGL. `name` is used in messages.
     pub fn from_module(name: &str, module: Module, entry_point: Option<&str>) -> Result<Self> {
         let entry_point = entry_point.unwrap_or_default().into();
         Self::new(module, Origin { name: name.into(), entry_point, ..Origin::default() })

@@ -8,7 +8,7 @@ use super::usage::Usage;
 use super::{Defaults, Parameter, ParameterKind, Place, WIDTH_UNIFORM, names};
 use crate::{Fault, Result};
 
-/// What a kernel is called with.
+/// A kernel's parameters, workgroup size and specialisation constants.
 #[derive(Clone, Debug)]
 pub struct Interface {
     /// [`Stage::Compute`] or [`Stage::Fragment`].
@@ -118,7 +118,8 @@ impl Interface {
         self.names.contains_key(name)
     }
 
-    /// What a name stands for. What the kernel uses comes before what it does not, and a whole before a member.
+    /// Finds what a name refers to. If there are several candidates, one that the kernel uses wins over one that it
+    /// does not, and a whole block wins over a member.
     pub(crate) fn resolve(&self, name: &str) -> Result<Place> {
         let Some(meanings) = self.names.get(name) else { return Err(self.unknown(name).of(name)) };
         self.only_meaning(meanings).ok_or_else(|| {
@@ -134,7 +135,7 @@ impl Interface {
         (!meanings.iter().any(is_rival)).then_some(*best)
     }
 
-    /// The plainest name that stands for a place and for no other, which is what a message should call it.
+    /// The shortest unambiguous name of a parameter or a field, for messages.
     pub(crate) fn name_of(&self, place: Place) -> String {
         let parameter = &self.parameters[place.parameter];
         let Some(field) = place.field.map(|field| &parameter.fields[field].name) else { return parameter.name.clone() };
@@ -148,7 +149,7 @@ impl Interface {
         candidates.find(is_its).unwrap_or_else(|| field.clone())
     }
 
-    /// Why a name that it does not have is no argument.
+    /// The error for an argument whose name is not in the interface.
     pub(crate) fn unknown(&self, name: &str) -> Fault {
         if self.constant(name).is_some() {
             return Fault::wrong_type("it as a specialisation constant, before it is built", "an argument");

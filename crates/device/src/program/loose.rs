@@ -1,4 +1,4 @@
-//! Shaders written for OpenGL, brought under Vulkan's rules.
+//! Converts shaders written for OpenGL to Vulkan's rules. A *loose* uniform is one that is declared outside any block.
 //!
 //! glslang gathers loose uniforms into one block and atomic counters into storage blocks, but it drops a uniform's
 //! initialiser, and it works only on source text.
@@ -14,8 +14,9 @@ use crate::Result;
 const DROPPED_INITIALISER: &str = "Ignoring initializer for uniform";
 const DROPPED_LOCATION: &str = "ignoring layout qualifier for uniform";
 
-/// Raises the version where glslang needs a later one that has all that the source's has. Vulkan's GLSL starts at
-/// ES 3.10; glslang has no compute shaders by extension before 4.20; and before 4.50 glslang lacks the functions of 64-bit integers, and silently calls those of doubles.
+/// Raises the `#version` where glslang needs a later one, which is always a superset. Vulkan's GLSL starts at ES 3.10.
+/// Before 4.20, glslang has no compute shaders by extension. Before 4.50, it lacks the built-in functions for 64-bit
+/// integers, and silently calls those for doubles.
 pub(super) fn with_version_for_vulkan(source: &Source) -> Source {
     let text = source.text();
     let raise = |line: &str| match line.replace('#', "# ").split_whitespace().collect::<Vec<_>>()[..] {

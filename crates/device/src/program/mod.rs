@@ -1,4 +1,4 @@
-//! A kernel before it meets a device: a valid module and its interface.
+//! A kernel that is not yet built for a device: a valid module and its interface.
 //!
 //! Whatever it was written for, a program follows Vulkan's rules: OpenGL's loose uniforms have become a uniform block.
 
@@ -47,7 +47,7 @@ pub struct Program {
     images: Arc<[ImageSetting]>,
 }
 
-/// What a back end builds a program for, of one of its textures.
+/// The format and sampling of one texture, for which a back end specialises a program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct ImageSetting {
     /// Its place among the descriptors.
@@ -58,7 +58,7 @@ pub(crate) struct ImageSetting {
     pub size_offset: u32,
 }
 
-/// What a built-in program has that others lack.
+/// The extra data of a built-in program.
 #[derive(Clone)]
 pub(crate) struct BuiltIn {
     /// For OpenGL and OpenGL ES, without its `#version` line.
@@ -73,7 +73,7 @@ struct Contents {
     usage: Usage,
 }
 
-/// What specialising leaves as it was.
+/// The parts of a program that specialisation does not change.
 #[derive(Clone, Default)]
 struct Origin {
     name: String,
@@ -92,7 +92,7 @@ impl Program {
         let usage = Usage::of(&module);
         let interface = Interface::new(&module, reflection, entry, &usage, &origin.defaults).map_err(refuse)?;
         origin.entry_point.clone_from(&entry.name);
-        let images = likeliest_images(&interface);
+        let images = default_image_settings(&interface);
         Ok(Self { contents: Arc::new(Contents { origin, module, interface, usage }), images })
     }
 
@@ -127,8 +127,8 @@ impl Program {
         if interface.workgroup_size.contains(&0) { refuse("its workgroup is empty".into()) } else { Ok(()) }
     }
 
-    /// A fragment kernel as a compute kernel that writes one more descriptor, its output. With it come the width and
-    /// height of the pixels that one workgroup covers.
+    /// Converts a fragment kernel to a compute kernel, which writes its output through one more descriptor. Also
+    /// returns the width and height of the pixels that one workgroup covers.
     pub(crate) fn as_compute(&self) -> Result<(Self, [u32; 2])> {
         let reflection = self.module().reflect()?;
         let entry = interface::entry_point(&reflection, self.entry_point()).expect("a program has its entry point");
@@ -154,7 +154,7 @@ impl Program {
         self.contents.origin.built_in.as_ref()
     }
 
-    /// What messages call it.
+    /// The name used for it in messages.
     pub fn name(&self) -> &str {
         &self.contents.origin.name
     }
@@ -169,7 +169,7 @@ impl Program {
         &self.contents.origin.entry_point
     }
 
-    /// What it is called with.
+    /// Its parameters, workgroup size and specialisation constants.
     pub fn interface(&self) -> &Interface {
         &self.contents.interface
     }
@@ -189,8 +189,8 @@ impl Program {
     }
 }
 
-/// What a program is built for before its textures are known.
-fn likeliest_images(interface: &Interface) -> Arc<[ImageSetting]> {
+/// The texture settings that a program is first built with, before its textures are known.
+fn default_image_settings(interface: &Interface) -> Arc<[ImageSetting]> {
     let pushed = interface.used(ParameterKind::PushConstants).map_or(0, |(_, block)| block.layout.size);
     let first_offset = pushed.min(u16::MAX.into()).next_multiple_of(IMAGE_SIZE_BYTES.into()) as u32;
     let textures = interface.descriptors().iter().enumerate().filter(|(_, parameter)| parameter.is_texture());

@@ -7,7 +7,7 @@ use drypoint_spirv::{Layout, Scalar, Shape};
 
 use crate::{Element, Fault, Number};
 
-/// What is inside structs of one member.
+/// Strips any enclosing structs that have only one member.
 pub(crate) fn unwrapped(layout: &Layout) -> &Layout {
     match layout.members() {
         [only] if only.offset == 0 => unwrapped(&only.layout),
@@ -53,7 +53,7 @@ pub(crate) fn data_end(layout: &Layout, length: usize) -> usize {
     }
 }
 
-/// The size of `size` bytes for a layout once they have their trailing padding, if that is all that they lack.
+/// Returns `size` with the layout's trailing padding added, if that padding is all that is missing.
 pub(crate) fn padded_size(layout: &Layout, size: usize) -> usize {
     let length = tail(layout).map_or(0, |tail| size.saturating_sub(tail.offset).div_ceil(tail.stride).max(1));
     if size >= data_end(layout, length) { size.max(size_with(layout, length)) } else { size }

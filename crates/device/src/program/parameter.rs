@@ -10,7 +10,7 @@ use crate::{Channel, Dimension, Element, Result, TextureFormat};
 /// The most descriptors in one array.
 const MAX_DESCRIPTORS: u64 = 1024;
 
-/// What a [`Parameter`] takes.
+/// The kind of a [`Parameter`], which decides the arguments that it accepts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ParameterKind {
     /// A storage block: a buffer or a tensor.
@@ -21,7 +21,7 @@ pub enum ParameterKind {
     Sampled,
     /// A storage image or a storage texel buffer: a texture or a tensor.
     Image,
-    /// A sampler apart from its texture. It takes nothing.
+    /// A separate sampler. It takes no argument.
     Sampler,
     /// The push constant block: values.
     PushConstants,
@@ -29,13 +29,13 @@ pub enum ParameterKind {
     Output,
 }
 
-/// A variable through which a kernel meets the outside, or one element of an array of descriptors.
+/// One of a kernel's inputs or outputs: a variable, or one element of an array of descriptors.
 #[derive(Clone, Debug)]
 pub struct Parameter {
-    /// Its instance's name, else its only member's, else its block's, else its binding's number. An element of an
-    /// array of descriptors adds its index: `textures[2]`.
+    /// The first of these that exists: the instance's name, its only member's name, the block's name, the binding's
+    /// number. An element of an array of descriptors adds its index, as in `textures[2]`.
     pub name: String,
-    /// What it takes.
+    /// The kind of argument that it accepts.
     pub kind: ParameterKind,
     /// Its variable in the module.
     pub id: Id,
@@ -43,7 +43,7 @@ pub struct Parameter {
     pub element: Option<u32>,
     /// Whether the kernel uses it.
     pub used: bool,
-    /// What the kernel does with it.
+    /// Whether the kernel reads it and writes it.
     pub access: Access,
     /// Its type.
     pub layout: Layout,
@@ -93,7 +93,7 @@ impl Field {
     }
 }
 
-/// What a name stands for.
+/// The parameter, or the field of a parameter, that a name refers to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Place {
     pub parameter: usize,
@@ -220,7 +220,8 @@ impl Parameter {
         self.names.iter().any(|name| name == "gl_DefaultUniformBlock")
     }
 
-    /// Whether a picture should reach it as RGBA: it is sampled, an image of four channels, or `uint`s for pixels.
+    /// True if an image should be passed to it as RGBA: it is a sampled texture, a storage image of four channels, or a
+    /// block of `uint`s that hold pixels.
     pub fn takes_colors(&self) -> bool {
         match self.kind {
             ParameterKind::Sampled => true,
@@ -279,7 +280,7 @@ impl Parameter {
         }
     }
 
-    /// What a message says that it needs.
+    /// Describes the argument that it needs, for an error message.
     pub(crate) fn describe(&self) -> String {
         let layout = packing::unwrapped(&self.layout);
         match (self.kind, self.declared_format()) {

@@ -1,7 +1,7 @@
-//! Takes offsets and strides off the types of shared memory.
+//! Removes explicit offsets and strides from the types of shared memory.
 //!
-//! Vulkan forbids them there, but naga puts them on every array and struct. A buffer may have the same type, so shared
-//! memory gets a twin of it, and a whole value is converted where it is loaded or stored.
+//! Vulkan forbids them there, but naga puts them on every array and struct. A buffer may use the same type, so shared
+//! memory gets a copy of the type without a layout. A whole value is converted where it is loaded or stored.
 
 use std::collections::HashMap;
 
@@ -22,39 +22,39 @@ pub(super) fn remove(module: &Module) -> Result<Option<Module>> {
     if pointees.is_empty() || pointees.iter().any(|&pointee| module.decoration(pointee, Decoration::Block).is_some()) {
         return Ok(None);
     }
-    let mut twins = Twins { module, editor: Editor::new(module), twins: HashMap::new() };
+    let mut plain_types = PlainTypes { module, editor: Editor::new(module), plain_types: HashMap::new() };
     for instruction in module.instructions() {
         let (id, operands) = (instruction.result.unwrap_or_default(), instruction.operands);
         let accessed = || shared_pointee(module.type_id_of(operands[0])?);
         match instruction.op {
             Op::TypePointer if let Some(pointee) = shared_pointee(id) => {
-                let twin = twins.of(pointee);
-                twins.editor.emit(Op::TypePointer, &[id, StorageClass::Workgroup as u32, twin]);
+                let plain_type = plain_types.of(pointee);
+                plain_types.editor.emit(Op::TypePointer, &[id, StorageClass::Workgroup as u32, plain_type]);
             }
             Op::Variable
                 if let (Some(pointer), &[storage, _zero]) = (instruction.result_type, operands)
                     && let Some(held) = shared_pointee(pointer) =>
             {
-                let zero = twins.zero(held);
-                twins.editor.emit(Op::Variable, &[pointer, id, storage, zero]);
+                let zero = plain_types.zero(held);
+                plain_types.editor.emit(Op::Variable, &[pointer, id, storage, zero]);
             }
             Op::Load if let Some(held) = accessed() => {
-                let twin = twins.of(held);
-                let loaded = twins.editor.compute(Op::Load, twin, operands);
-                let converted = twins.convert(loaded, held, Direction::FromTwin);
-                twins.editor.emit(Op::CopyObject, &[held, id, converted]);
+                let plain_type = plain_types.of(held);
+                let loaded = plain_types.editor.compute(Op::Load, plain_type, operands);
+                let converted = plain_types.convert(loaded, held, Direction::FromTwin);
+                plain_types.editor.emit(Op::CopyObject, &[held, id, converted]);
             }
             Op::Store if let Some(held) = accessed() => {
                 let converted = match module.definition(operands[1]).map(|value| value.op) {
-                    Some(Op::ConstantNull) => twins.zero(held),
-                    _ => twins.convert(operands[1], held, Direction::ToTwin),
+                    Some(Op::ConstantNull) => plain_types.zero(held),
+                    _ => plain_types.convert(operands[1], held, Direction::ToTwin),
                 };
-                twins.editor.emit(Op::Store, &[&[operands[0], converted], &operands[2..]].concat());
+                plain_types.editor.emit(Op::Store, &[&[operands[0], converted], &operands[2..]].concat());
             }
-            _ => twins.editor.keep(&instruction),
+            _ => plain_types.editor.keep(&instruction),
         }
     }
-    twins.editor.finish().map(Some)
+    plain_types.editor.finish().map(Some)
 }
 
 fn has_layout(module: &Module, type_id: Id) -> bool {
@@ -71,17 +71,17 @@ enum Direction {
     FromTwin,
 }
 
-struct Twins<'m> {
+struct PlainTypes<'m> {
     module: &'m Module,
     editor: Editor<'m>,
-    twins: HashMap<Id, Id>,
+    plain_types: HashMap<Id, Id>,
 }
 
-impl Twins<'_> {
+impl PlainTypes<'_> {
     /// The same type with no layout.
     fn of(&mut self, type_id: Id) -> Id {
-        let twin = match (self.twins.get(&type_id), self.module.ty(type_id)) {
-            (Some(&twin), _) => return twin,
+        let plain_type = match (self.plain_types.get(&type_id), self.module.ty(type_id)) {
+            (Some(&plain_type), _) => return plain_type,
             (_, Some(&Type::Array { element, length })) if has_layout(self.module, type_id) => {
                 let element = self.of(element);
                 self.editor.declare(Op::TypeArray, &[element, length])
@@ -92,15 +92,15 @@ impl Twins<'_> {
             }
             _ => type_id,
         };
-        *self.twins.entry(type_id).or_insert(twin)
+        *self.plain_types.entry(type_id).or_insert(plain_type)
     }
 
     fn zero(&mut self, type_id: Id) -> Id {
-        let twin = self.of(type_id);
-        self.editor.declare(Op::ConstantNull, &[twin])
+        let plain_type = self.of(type_id);
+        self.editor.declare(Op::ConstantNull, &[plain_type])
     }
 
-    /// Takes a value apart and builds it again, between `type_id` and its twin.
+    /// Converts a value between `type_id` and its copy without a layout, member by member.
     fn convert(&mut self, value: Id, type_id: Id, direction: Direction) -> Id {
         let parts = match self.module.ty(type_id) {
             _ if self.of(type_id) == type_id => return value,

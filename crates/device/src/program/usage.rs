@@ -1,11 +1,11 @@
-//! What a module's code does that reflection does not tell.
+//! Finds properties of a module's code that reflection does not report.
 
 use std::collections::HashSet;
 
 use drypoint_spirv::spv::{BuiltIn, Decoration, Op};
 use drypoint_spirv::{Id, Module, Type};
 
-/// Facts about all of a module's functions.
+/// Properties of all of a module's functions together.
 #[derive(Default)]
 pub(crate) struct Usage {
     pub has_loops: bool,
@@ -15,12 +15,12 @@ pub(crate) struct Usage {
     pub bypasses_index: bool,
     /// The members that access chains start at, each with its variable.
     members: HashSet<(Id, u64)>,
-    /// All that is used in another way, but for samplers given to functions.
+    /// The variables that are used other than through an access chain, except samplers that are passed to functions.
     wholes: HashSet<Id>,
     /// Whether a function other than `tensorFetch` reads a sampler that it was given.
     reads_given_sampler: bool,
     /// The samplers that are given to functions other than `tensorFetch`.
-    given_away: HashSet<Id>,
+    passed_samplers: HashSet<Id>,
 }
 
 impl Usage {
@@ -49,7 +49,7 @@ impl Usage {
                     if let Some(member) = member.filter(|_| position == 0) {
                         usage.members.insert((id, member));
                     } else if op == Op::FunctionCall && is_sampler(id) {
-                        usage.given_away.extend((!is_named(operands[0], "tensorFetch(")).then_some(id));
+                        usage.passed_samplers.extend((!is_named(operands[0], "tensorFetch(")).then_some(id));
                     } else {
                         usage.reads_given_sampler |= !is_fetch && is_sampler(id) && function.parameters.contains(&id);
                         usage.wholes.insert(id);
@@ -67,6 +67,6 @@ impl Usage {
 
     /// Whether a sampler may be read other than through `tensorFetch`.
     pub fn bypasses_fetch(&self, sampler: Id) -> bool {
-        self.wholes.contains(&sampler) || (self.reads_given_sampler && self.given_away.contains(&sampler))
+        self.wholes.contains(&sampler) || (self.reads_given_sampler && self.passed_samplers.contains(&sampler))
     }
 }

@@ -9,7 +9,7 @@ use std::time::Duration;
 use ash::vk::{self, AccessFlags as Access, PipelineStageFlags as Stages};
 
 use super::pipeline::{DescriptorSet, Pipeline};
-use super::recording::{Bindings, Borrowed, Constants, Kept, Recording, Spares, dispatches};
+use super::recording::{Bindings, Constants, FreeList, Pooled, Recording, RecordingCache, dispatches};
 use super::resource::{Buffer, COLOR, Image, Samplers};
 use super::{Core, Functions, failed};
 use crate::activity::count;
@@ -19,7 +19,7 @@ use crate::memory::{Span, Ticket};
 use crate::sync::{lock, spin};
 use crate::{Dimension, Result};
 
-type CommandBuffer = Borrowed<vk::CommandBuffer>;
+type CommandBuffer = Pooled<vk::CommandBuffer>;
 
 struct InFlight {
     ticket: Ticket,
@@ -36,8 +36,8 @@ pub(super) struct Submitter {
     pool: vk::CommandPool,
     /// A start and an end; null if the queue has no clock.
     timestamps: vk::QueryPool,
-    spare_commands: Spares<vk::CommandBuffer>,
-    spare_values: Spares<Buffer>,
+    spare_commands: FreeList<vk::CommandBuffer>,
+    spare_values: FreeList<Buffer>,
     spare_fences: Vec<vk::Fence>,
     in_flight: VecDeque<InFlight>,
     finished: Ticket,
@@ -150,8 +150,8 @@ impl Submitter {
         let Some(replay) = &mut submission.replay else {
             return self.bring_up_to_date(submission, &mut VecDeque::new()).map(|it| (it.commands, it.bindings));
         };
-        let kept = replay.kept.get_or_insert_with(|| Handle::new(Kept::default())).clone();
-        let (kept, is_unchanged) = (&mut *lock(kept.get::<Kept>()), !replay.new_constants);
+        let kept = replay.kept.get_or_insert_with(|| Handle::new(RecordingCache::default())).clone();
+        let (kept, is_unchanged) = (&mut *lock(kept.get::<RecordingCache>()), !replay.new_constants);
         let last = kept.pop_back_if(|last| is_unchanged && last.is_timed == submission.timed);
         let recording = last.map_or_else(|| self.bring_up_to_date(submission, kept), Ok)?;
         let used = (recording.commands.clone(), recording.bindings.clone());
@@ -159,7 +159,7 @@ impl Submitter {
         Ok(used)
     }
 
-    /// Takes the kept recording that is nearest to what the submission needs, and makes what that lacks.
+    /// Takes the cached recording that best matches the submission, and rebuilds the parts that do not match.
     fn bring_up_to_date(&mut self, submission: &Submission<'_>, kept: &mut VecDeque<Recording>) -> Result<Recording> {
         let constants = Constants::of(submission.commands, &self.core);
         let holding_values = kept.pop_back_if(|last| last.constants.values == constants.values);
@@ -193,7 +193,7 @@ impl Submitter {
         // SAFETY: only the submitter calls on its pool, and a spare buffer is in no submission.
         unsafe {
             let allocate = || Ok(device.allocate_command_buffers(&one).map_err(failed("vkAllocateCommandBuffers"))?[0]);
-            let commands = Borrowed::from(&self.spare_commands, |_| true, allocate)?;
+            let commands = Pooled::from(&self.spare_commands, |_| true, allocate)?;
             let begin = vk::CommandBufferBeginInfo::default().flags(usage);
             device.begin_command_buffer(*commands, &begin).map_err(failed("vkBeginCommandBuffer"))?;
             let encoded = encode(*commands);

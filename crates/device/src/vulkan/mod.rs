@@ -3,8 +3,8 @@
 #![allow(unsafe_code)]
 
 mod command;
-mod facts;
 mod features;
+mod info;
 mod instance;
 mod pipeline;
 mod recording;
@@ -19,7 +19,7 @@ use gpu_allocator::AllocationSizes;
 use gpu_allocator::vulkan::{Allocator, AllocatorCreateDesc};
 
 use self::command::Submitter;
-use self::facts::Physical;
+use self::info::Physical;
 use crate::backend::{Backend, Place, Submission};
 use crate::handle::Handle;
 use crate::memory::{Allocation, Ticket};

@@ -195,9 +195,9 @@ impl DescriptorSet {
             let write = vk::WriteDescriptorSet::default().dst_set(set.raw).descriptor_type(pipeline.kinds[index]);
             let write = write.dst_binding(index as u32 - element).dst_array_element(element);
             match described {
-                Described::Buffer(buffer) => write.buffer_info(std::slice::from_ref(buffer)),
-                Described::Image(image) => write.image_info(std::slice::from_ref(image)),
-                Described::Texels(view) => write.texel_buffer_view(std::slice::from_ref(view)),
+                DescriptorInfo::Buffer(buffer) => write.buffer_info(std::slice::from_ref(buffer)),
+                DescriptorInfo::Image(image) => write.image_info(std::slice::from_ref(image)),
+                DescriptorInfo::Texels(view) => write.texel_buffer_view(std::slice::from_ref(view)),
             }
         });
         // SAFETY: no submission uses a spare set, and each resource has been checked against its descriptor.
@@ -213,7 +213,7 @@ impl Drop for DescriptorSet {
 }
 
 /// What a descriptor is written with.
-enum Described {
+enum DescriptorInfo {
     Buffer(vk::DescriptorBufferInfo),
     Image(vk::DescriptorImageInfo),
     Texels(vk::BufferView),
@@ -224,17 +224,17 @@ fn describe(
     kind: vk::DescriptorType,
     values: vk::DescriptorBufferInfo,
     samplers: &mut Samplers,
-) -> Result<Described> {
+) -> Result<DescriptorInfo> {
     use vk::FormatFeatureFlags as Features;
     let (buffer, image) = (vk::DescriptorBufferInfo::default(), vk::DescriptorImageInfo::default());
     Ok(match resource {
-        Resource::Buffer(span) => Described::Buffer(
+        Resource::Buffer(span) => DescriptorInfo::Buffer(
             buffer.buffer(span.memory.handle.get::<Buffer>().raw).offset(span.offset as u64).range(span.size as u64),
         ),
-        Resource::Values(bytes) => Described::Buffer(values.range(bytes.len() as u64)),
-        Resource::Sampler(sampling) => Described::Image(image.sampler(samplers.get(*sampling)?)),
+        Resource::Values(bytes) => DescriptorInfo::Buffer(values.range(bytes.len() as u64)),
+        Resource::Sampler(sampling) => DescriptorInfo::Image(image.sampler(samplers.get(*sampling)?)),
         Resource::Texture(texture, _) if texture.dimension == Dimension::Buffer => {
-            Described::Texels(texture.handle.get::<TexelBuffer>().view)
+            DescriptorInfo::Texels(texture.handle.get::<TexelBuffer>().view)
         }
         Resource::Texture(texture, sampling) => {
             let &Image { view, features, .. } = texture.handle.get();
@@ -247,7 +247,7 @@ fn describe(
                 Filter::Nearest
             };
             let sampler = samplers.get(Sampling { filter, ..*sampling })?;
-            Described::Image(image.sampler(sampler).image_view(view).image_layout(vk::ImageLayout::GENERAL))
+            DescriptorInfo::Image(image.sampler(sampler).image_view(view).image_layout(vk::ImageLayout::GENERAL))
         }
     })
 }

@@ -1,4 +1,4 @@
-//! What a submission binds, and what is kept of commands that are replayed.
+//! The descriptor sets of a submission, and the command buffers that are cached for replay.
 //!
 //! Blocks of values lie in a mapped buffer that belongs to one recording. A replay with new values takes a recording
 //! that the device has finished with and writes them there, so it records again only for new push constants.
@@ -19,18 +19,18 @@ use crate::sync::lock;
 /// The size of the smallest buffer of values.
 const LEAST_VALUE_BYTES: usize = 4096;
 
-/// Things that are costly to make, and that nothing is using.
-pub(super) type Spares<T> = Arc<Mutex<Vec<T>>>;
+/// A free list of objects that are costly to create.
+pub(super) type FreeList<T> = Arc<Mutex<Vec<T>>>;
 
-/// One of some [`Spares`], to which it returns on drop.
-pub(super) struct Borrowed<T> {
+/// An object taken from a [`FreeList`]. It returns there on drop.
+pub(super) struct Pooled<T> {
     item: Option<T>,
-    spares: Spares<T>,
+    spares: FreeList<T>,
 }
 
-impl<T> Borrowed<T> {
+impl<T> Pooled<T> {
     /// Takes a spare that `suits`, or else makes one.
-    pub fn from(spares: &Spares<T>, suits: impl Fn(&T) -> bool, make: impl FnOnce() -> Result<T>) -> Result<Self> {
+    pub fn from(spares: &FreeList<T>, suits: impl Fn(&T) -> bool, make: impl FnOnce() -> Result<T>) -> Result<Self> {
         let found = {
             let mut spares = lock(spares);
             spares.iter().rposition(suits).map(|index| spares.swap_remove(index))
@@ -39,7 +39,7 @@ impl<T> Borrowed<T> {
     }
 }
 
-impl<T> std::ops::Deref for Borrowed<T> {
+impl<T> std::ops::Deref for Pooled<T> {
     type Target = T;
 
     fn deref(&self) -> &T {
@@ -47,7 +47,7 @@ impl<T> std::ops::Deref for Borrowed<T> {
     }
 }
 
-impl<T> Drop for Borrowed<T> {
+impl<T> Drop for Pooled<T> {
     fn drop(&mut self) {
         lock(&self.spares).extend(self.item.take());
     }
@@ -89,7 +89,7 @@ impl Constants {
 /// The set of each dispatch that binds one, and the buffer in which those sets find their values.
 pub(super) struct Bindings {
     pub sets: Vec<DescriptorSet>,
-    values: Option<Borrowed<Buffer>>,
+    values: Option<Pooled<Buffer>>,
 }
 
 impl Bindings {
@@ -97,11 +97,11 @@ impl Bindings {
         core: &Arc<Core>,
         commands: &[Command],
         value_bytes: usize,
-        spares: &Spares<Buffer>,
+        spares: &FreeList<Buffer>,
         samplers: &mut Samplers,
     ) -> Result<Self> {
         let size = value_bytes.next_power_of_two().max(LEAST_VALUE_BYTES);
-        let borrow = || Borrowed::from(spares, |buffer| buffer.size == size, || Buffer::for_values(core, size));
+        let borrow = || Pooled::from(spares, |buffer| buffer.size == size, || Buffer::for_values(core, size));
         let values = (value_bytes > 0).then(borrow).transpose()?;
         let buffer = values.as_ref().map_or(vk::Buffer::null(), |buffer| buffer.raw);
         let mut next_values = vk::DescriptorBufferInfo::default().buffer(buffer);
@@ -123,7 +123,7 @@ impl Bindings {
 
 /// A command buffer, and what it was made for.
 pub(super) struct Recording {
-    pub commands: Arc<Borrowed<vk::CommandBuffer>>,
+    pub commands: Arc<Pooled<vk::CommandBuffer>>,
     pub bindings: Arc<Bindings>,
     pub constants: Constants,
     pub is_timed: bool,
@@ -131,4 +131,4 @@ pub(super) struct Recording {
 }
 
 /// The recordings of one list of commands, with the one that was submitted last at the back.
-pub(super) type Kept = Mutex<VecDeque<Recording>>;
+pub(super) type RecordingCache = Mutex<VecDeque<Recording>>;

@@ -26,7 +26,7 @@ pub(super) const COLOR: vk::ImageSubresourceRange = vk::ImageSubresourceRange {
 pub(super) fn allocator_failed(error: AllocationError) -> Error {
     match error {
         AllocationError::OutOfMemory => Error::OutOfMemory { bytes: 0, memory: None },
-        // The allocator tells only of the device's memory running out, and passes on the host's as text.
+        // The allocator has an error variant only for running out of device memory. It reports host memory as text.
         AllocationError::Internal(text)
             if text.contains("ERROR_OUT_OF_HOST_MEMORY") || text.contains("host memory") =>
         {
@@ -101,7 +101,7 @@ impl Buffer {
                 requirements.memory_type_bits = unified_types;
             }
             buffer.memory = core.allocate(requirements, location, true)?;
-            // Mesa 25's software driver takes a failed `mmap` for memory.
+            // Mesa 25's software driver does not notice a failed `mmap`, and returns its error value as the mapping.
             if buffer.memory.mapped_ptr().is_some_and(|start| start.addr().get() == usize::MAX) {
                 return Err(allocator_failed(AllocationError::OutOfMemory));
             }

@@ -1,4 +1,4 @@
-//! What a context is and can do.
+//! Queries a context's version, features and limits.
 
 use glow::HasContext;
 
@@ -12,10 +12,10 @@ const SUBGROUP_SIZE_KHR: u32 = 0x9532;
 /// The bindings take 32-bit sizes and offsets.
 const BUFFER_SIZE: u64 = (1 << 31) - GRANULE as u64;
 
-/// What depends on the version and the extensions.
-pub(super) struct Abilities {
+/// The features that depend on the version and the extensions.
+pub(super) struct Capabilities {
     pub is_es: bool,
-    /// In hundreds, as `#version` gives it.
+    /// The version as `#version` writes it, such as 430.
     pub version: u32,
     pub persistent_maps: bool,
     /// Whether kernels' memory is mapped for the host.
@@ -32,7 +32,7 @@ pub(super) fn read(
     id: DeviceId,
     is_robust: bool,
     options: &Options,
-) -> Result<(DeviceInfo, Abilities)> {
+) -> Result<(DeviceInfo, Capabilities)> {
     let (is_es, number) = (id.api == Api::Gles, gl.version());
     let version = number.major * 100 + number.minor * 10;
     let since = |desktop, es| version >= if is_es { es } else { desktop };
@@ -49,7 +49,7 @@ pub(super) fn read(
         has("GL_ARB_buffer_storage") && since(440, u32::MAX) || has("GL_EXT_buffer_storage") && since(u32::MAX, 310);
     // To write or copy into a busy buffer, ANGLE moves it to new memory and leaves its mapping behind.
     let persistent_maps = has_storage && !name.starts_with("ANGLE");
-    let abilities = Abilities {
+    let capabilities = Capabilities {
         is_es,
         version,
         persistent_maps,
@@ -81,7 +81,7 @@ pub(super) fn read(
         limits: limits(gl, compute, integer),
         extensions,
     };
-    check(gl, "glGetInteger64v").map(|()| (info, abilities))
+    check(gl, "glGetInteger64v").map(|()| (info, capabilities))
 }
 
 fn limits(gl: &glow::Context, compute: bool, integer: impl Fn(u32) -> u64) -> Limits {

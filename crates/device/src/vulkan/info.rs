@@ -1,4 +1,4 @@
-//! Physical devices: their facts and limits.
+//! Queries the properties and limits of physical devices.
 
 use std::ffi::CStr;
 

@@ -1,10 +1,10 @@
-//! Arrays as the tensors that a kernel's textures, and a fragment kernel's output, are made from.
+//! Converts host arrays to and from the tensors behind a kernel's textures and a fragment kernel's output.
 
 use std::borrow::Cow;
 
 use drypoint_spirv::ScalarKind;
 
-use super::sharing::Form;
+use super::sharing::Conversion;
 use super::{Array, Part};
 use crate::element::byte_size;
 use crate::program::packing;
@@ -12,13 +12,13 @@ use crate::{
     Buffer, Channel, Device, Dimension, Element, Fault, Parameter, ParameterKind, Result, Tensor, TextureFormat,
 };
 
-/// All that a job gives for one texture.
-pub(super) struct Picture<'a> {
+/// The array and the output that a job gives for one texture.
+pub(super) struct HostTexture<'a> {
     pub part: Part<'a>,
     /// The type and shape of the tensor.
     element: Element,
     shape: Vec<usize>,
-    /// Its first contents; `None` for zeros.
+    /// The initial contents, or `None` for zeros.
     texels: Option<Cow<'a, [u8]>>,
     /// The texture of a compute kernel. A fragment kernel finds its own from the tensor.
     texture: Option<(TextureFormat, Dimension, [u32; 3])>,
@@ -42,7 +42,7 @@ fn channels<'a>(parameter: &Parameter, name: &str, array: &'a Array<'_>) -> Resu
     Ok((Channel::F32, floats.into()))
 }
 
-impl<'a> Picture<'a> {
+impl<'a> HostTexture<'a> {
     /// For a sampler, a storage image or a texel buffer of a compute kernel.
     pub fn for_compute(parameter: &Parameter, part: Part<'a>, grid: &[usize]) -> Result<Self> {
         let (declared, dimension) = (parameter.declared_format(), parameter.dimension());
@@ -108,8 +108,8 @@ impl<'a> Picture<'a> {
         self.texture.map_or(Ok(()), |(format, dimension, size)| device.check_texture(format, dimension, size))
     }
 
-    pub fn form(&self) -> Option<Form<'a>> {
-        self.texture.filter(|_| self.is_storage).map(|(format, _, size)| Form::Texels(format, size))
+    pub fn conversion(&self) -> Option<Conversion<'a>> {
+        self.texture.filter(|_| self.is_storage).map(|(format, _, size)| Conversion::Texels(format, size))
     }
 
     /// Whether [`upload`](Self::upload) writes all of its bytes.
