@@ -1,8 +1,8 @@
 //! A bounded cache of byte strings on disk, which any number of threads and processes may share.
 //!
-//! An entry is one file, named for its key: a checksum, then the value. It is written under a temporary name and
-//! renamed, so a reader sees all of it or none, and one that is damaged fails its checksum and is a miss. No failure
-//! of the cache is an error: the caller just does the work again.
+//! An entry is one file, named after its key, that holds a checksum and then the value. It is written under a temporary
+//! name and renamed, so a reader sees all of it or none. A damaged entry fails its checksum and counts as a miss.
+//! Failures of the cache are never errors: the caller just does the work again.
 
 use std::fs::{self, DirBuilder, File};
 use std::hash::Hash;
@@ -72,7 +72,7 @@ impl Cache {
         (limit_bytes > 0).then_some(Self { folder, limit_bytes })
     }
 
-    /// Where the entries are.
+    /// The folder that holds the entries.
     pub fn folder(&self) -> &Path {
         &self.folder
     }
@@ -87,7 +87,7 @@ impl Cache {
         let (mut checksum, mut value) = ([0; CHECKSUM_BYTES], Vec::new());
         file.read_exact(&mut checksum).ok()?;
         (&file).take(self.limit_bytes).read_to_end(&mut value).ok()?;
-        // The time of change stands for the time of last use. A read-only cache still serves.
+        // The modification time records the last use. Failing to set it is ignored, so a read-only cache still works.
         let _ = file.set_modified(SystemTime::now());
         (checksum == key.checksum(&value)).then_some(value)
     }
@@ -107,7 +107,8 @@ impl Cache {
     }
 
     fn write(&self, key: CacheKey, entry: &[u8]) -> io::Result<()> {
-        // A draft has the entries' extension, so that one which a killed process left behind is removed in its turn.
+        // The temporary file has the entries' extension, so that one left behind by a killed process is eventually
+        // removed.
         let suffix = format!(".{EXTENSION}");
         let create = || tempfile::Builder::new().suffix(&suffix).tempfile_in(&self.folder);
         let mut draft = create().or_else(|_| create_private_folder(&self.folder).and_then(|()| create()))?;

@@ -16,11 +16,11 @@ pub const SANITISED_STEP_LIMIT: u64 = 1_000_000_000;
 /// One run of a kernel.
 #[derive(Clone, Copy, Debug)]
 pub struct Dispatch<'a> {
-    /// Workgroups along each axis.
+    /// The number of workgroups along each axis.
     pub groups: [u32; 3],
-    /// One for each of [`Kernel::buffers`](crate::Kernel::buffers).
+    /// The memory for each of [`Kernel::buffers`](crate::Kernel::buffers).
     pub buffers: &'a [Memory<'a>],
-    /// Any that are missing read as zero.
+    /// The bytes of the push constants. Missing bytes read as zero.
     pub push_constants: &'a [u8],
     /// The most threads to use.
     pub threads: NonZeroUsize,
@@ -46,7 +46,7 @@ impl<'a> Memory<'a> {
         Self { words, size: size.min(size_of_val(words).try_into().unwrap_or(u32::MAX)) }
     }
 
-    /// The addresses of its bytes, by which two bindings of the same memory are found.
+    /// The range of host addresses that it covers. The sanitiser uses it to find bindings that alias.
     pub(crate) fn addresses(&self) -> std::ops::Range<usize> {
         let start = self.words.as_ptr().addr();
         start..start + self.size as usize

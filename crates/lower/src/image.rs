@@ -5,7 +5,8 @@
 
 use drypoint_spirv::Id;
 
-/// The bytes that an image's width, height and depth take among the push constants: three words, and one of padding.
+/// The size in bytes of an image's extent in the push constants: one word each for its width, height and depth, and one
+/// of padding.
 pub const IMAGE_SIZE_BYTES: u32 = 16;
 
 /// What the bits of a texel's channel mean.
@@ -30,7 +31,7 @@ pub struct TexelFormat {
     pub encoding: Encoding,
     /// The width of each channel: 8, 16 or 32. Normalised channels have at most 16.
     pub bits: u32,
-    /// 1, 2 or 4.
+    /// The number of channels: 1, 2 or 4.
     pub channels: u32,
 }
 
@@ -59,14 +60,15 @@ impl TexelFormat {
 pub struct ImageBinding {
     /// The descriptor's variable in the module.
     pub id: Id,
-    /// Its place in an array of descriptors, or zero.
+    /// Its index in an array of descriptors, or zero.
     pub element: u32,
     /// How its texels are stored.
     pub format: TexelFormat,
     /// How it is sampled, by any sampler.
     pub sampling: Sampling,
-    /// Where a launch puts its width, height and depth among the push constants: a multiple of [`IMAGE_SIZE_BYTES`]
-    /// that lies after the kernel's own. The depth of an array image is its number of layers.
+    /// The offset in the push constants at which a launch passes the image's width, height and depth. It is a multiple
+    /// of [`IMAGE_SIZE_BYTES`], after the kernel's own push constants. The depth of an array image is its number of
+    /// layers.
     pub size_offset: u32,
 }
 
@@ -79,36 +81,36 @@ pub(crate) fn size_at(push_constants: &[u8], offset: u32) -> [u32; 3] {
 /// How `texture()` reads between and beyond texels. `texelFetch` does not depend on it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Sampling {
-    /// Between texels.
+    /// How to sample between texels.
     pub filter: Filter,
-    /// Beyond the edges.
+    /// How to sample beyond the edges.
     pub wrap: Wrap,
 }
 
-/// What lies between texels.
+/// The filter used between texels.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Filter {
-    /// A blend of the nearest four. Integer textures are never blended.
+    /// Linear interpolation between the nearest texels. Integer textures are never interpolated.
     #[default]
     Linear,
-    /// The nearest.
+    /// The nearest texel.
     Nearest,
 }
 
-/// What lies beyond a texture's edges.
+/// The wrap mode used beyond a texture's edges.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Wrap {
-    /// The texel at the edge.
+    /// Clamps to the texel at the edge.
     #[default]
     Clamp,
-    /// The texture again.
+    /// Repeats the texture.
     Repeat,
-    /// The texture, mirrored.
+    /// Repeats the texture, mirroring every other copy.
     Mirror,
 }
 
 impl Sampling {
-    /// From the names of a [`Filter`] and a [`Wrap`] in lower case, if both are known.
+    /// Parses the lower-case names of a [`Filter`] and a [`Wrap`]. Returns `None` if either is unknown.
     pub fn named(filter: &str, wrap: &str) -> Option<Self> {
         let filters = [("linear", Filter::Linear), ("nearest", Filter::Nearest)];
         let wraps = [("clamp", Wrap::Clamp), ("repeat", Wrap::Repeat), ("mirror", Wrap::Mirror)];

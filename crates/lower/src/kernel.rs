@@ -1,4 +1,4 @@
-//! A lowered kernel, and what a launch must give it.
+//! A lowered kernel, and the bindings that it needs at launch.
 
 use std::fmt;
 use std::sync::Arc;
@@ -17,7 +17,7 @@ pub const MAX_SHARED_MEMORY: u32 = 48 * 1024;
 pub const MAX_LOCAL_MEMORY: u32 = 512 * 1024;
 /// The most bytes of push constants: half of CUDA's 4 KiB of kernel parameters.
 pub const MAX_PUSH_CONSTANT_SIZE: u32 = 2048;
-/// The most buffers, whose addresses and lengths fill the other half.
+/// The most buffers. Their addresses and lengths fill the other half of CUDA's kernel parameters.
 pub const MAX_BUFFERS: u32 = 128;
 /// Each variable in memory starts at a multiple of this many bytes, the size of the widest access.
 pub(crate) const REGION_ALIGNMENT: u32 = 16;
@@ -47,7 +47,7 @@ impl Kernel {
         coordinates(index.into(), self.workgroup_size)
     }
 
-    /// Invocations in a workgroup, along each axis.
+    /// The number of invocations in a workgroup, along each axis.
     pub fn workgroup_size(&self) -> [u32; 3] {
         self.workgroup_size
     }
@@ -57,7 +57,7 @@ impl Kernel {
         &self.buffers
     }
 
-    /// The length of the run-time array in a buffer of `size` bytes, if that is large enough.
+    /// Returns the length of the run-time array in a buffer of `size` bytes, or an error if the buffer is too small.
     pub(crate) fn array_length(&self, buffer: usize, size: u64, push_constants: &[u8]) -> Result<u32, LaunchError> {
         let BufferBinding { minimum_size, array, image_size, .. } = self.buffers[buffer];
         if let Some((offset, texel)) = image_size.zip(array) {
@@ -83,13 +83,13 @@ impl Kernel {
 pub struct BufferBinding {
     /// Its variable in the module.
     pub id: Id,
-    /// Its place in an array of descriptors, or zero.
+    /// Its index in an array of descriptors, or zero.
     pub element: u32,
     /// Its descriptor set.
     pub set: u32,
     /// Its binding in that set.
     pub binding: u32,
-    /// In bytes: all but its run-time array.
+    /// The size in bytes of everything except its run-time array.
     pub(crate) minimum_size: u32,
     /// Bytes in the widest scalar that the kernel accesses in it.
     pub(crate) widest_scalar: u32,
@@ -99,7 +99,7 @@ pub struct BufferBinding {
     pub(crate) image_size: Option<u32>,
 }
 
-/// Why a buffer cannot be bound. `buffer` is its place in [`Kernel::buffers`].
+/// The reason why a buffer cannot be bound. `buffer` is its index in [`Kernel::buffers`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[allow(missing_docs, reason = "each message says what its fields are")]
 pub enum LaunchError {
@@ -124,14 +124,14 @@ impl ArraySpan {
     }
 }
 
-/// A place in a kernel's source.
+/// A location in a kernel's source.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Location {
-    /// From the module's line information.
+    /// A source line, from the module's line information.
     Line {
-        /// As the compiler was given it.
+        /// The file's name, as it was given to the compiler.
         file: Arc<str>,
-        /// Counting from 1.
+        /// The line number, counting from 1.
         line: u32,
     },
     /// In a module without line information: the instruction's offset in words.
@@ -147,7 +147,7 @@ impl fmt::Display for Location {
     }
 }
 
-/// What a report says about a statement.
+/// The source location and the memory access of a statement, for the sanitiser's reports.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Site {
     pub location: Location,
@@ -174,7 +174,7 @@ impl MemoryUse {
     }
 }
 
-/// The cell of a grid at this place, with x varying fastest.
+/// Converts a linear index to coordinates in a grid of this size, with x varying fastest.
 pub(crate) fn coordinates(place: u64, size: [u32; 3]) -> [u32; 3] {
     let [width, height, _] = size.map(u64::from);
     [place % width, place / width % height, place / width / height].map(|coordinate| coordinate as u32)

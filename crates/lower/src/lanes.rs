@@ -6,7 +6,7 @@ use crate::ir::{Evaluator, Lane, Op, SUBGROUP_SIZE, Type};
 
 pub(crate) const LANES: usize = SUBGROUP_SIZE as usize;
 
-/// One word for each lane. A boolean is 0 or 1, and 64 bits take two rows, the low words first.
+/// One 32-bit word for each lane. A boolean is 0 or 1. A 64-bit value takes two rows, with the low words first.
 #[derive(Clone, Copy, Default)]
 #[repr(align(64))]
 pub(crate) struct Row(pub [u32; LANES]);
@@ -17,7 +17,7 @@ impl Row {
         Self([word; LANES])
     }
 
-    /// Unlike the array's own, this is always inlined, and so uses its caller's vector instructions.
+    /// Unlike `std::array::from_fn`, this is always inlined, so it is compiled for its caller's instruction set.
     #[inline(always)]
     pub fn from_fn(word: impl Fn(usize) -> u32) -> Self {
         let mut row = Self::default();
@@ -74,7 +74,7 @@ pub(crate) fn lanes_of(mut mask: u32) -> impl Iterator<Item = usize> {
     })
 }
 
-/// An operation bound to its rows. It takes a subgroup's registers, and its active lanes.
+/// An operation with its operand and result rows fixed. It is called with a subgroup's registers and its active lanes.
 pub(crate) type Computation = Box<dyn Fn(&mut [Row], &Row) + Send + Sync>;
 
 pub(crate) fn computation(level: Level, op: Op, ty: Type, result: usize, operands: [usize; 3]) -> Computation {

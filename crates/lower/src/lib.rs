@@ -1,13 +1,15 @@
-//! Runs SPIR-V compute shaders where there is no graphics driver: as PTX on CUDA, and on the CPU.
+//! Runs SPIR-V compute shaders without a graphics driver: as PTX on CUDA, and in an interpreter on the CPU.
 //!
-//! [`Kernel::new`] lowers an entry point to a small scalar IR. All meaning is settled there, once: layouts, bounds
-//! checks, narrow types, images, `GLSL.std.450` and the lane masks of subgroup operations. Two thin consumers follow, the PTX
-//! printer ([`Kernel::ptx`]) and the interpreter ([`Program`]), so running a kernel on any CPU tests nearly all of what
-//! a GPU would run. With [`Options::sanitise`] the interpreter also reports the kernel's faults.
+//! [`Kernel::new`] *lowers* (translates) an entry point to a small scalar intermediate representation, the IR. That
+//! step handles all of SPIR-V's semantics: layouts, bounds checks, narrow types, images, `GLSL.std.450` and the lane
+//! masks of subgroup operations. The IR has two thin consumers, the PTX printer ([`Kernel::ptx`]) and the interpreter
+//! ([`Program`]), so running a kernel on any CPU tests nearly all of what a GPU would run. With [`Options::sanitise`],
+//! the interpreter also reports faults such as data races and indices out of range.
 //!
 //! - The module must have passed SPIR-V's validator.
-//! - No index, however wrong, reaches memory outside its variable or buffer.
-//! - Subgroups have 32 lanes, unless the interpreter is asked for another number, and reconverge as early as the shader's structure allows.
+//! - An index out of range never accesses memory outside its variable or buffer.
+//! - Subgroups have 32 lanes, unless the interpreter is asked for another number. Divergent lanes reconverge as early
+//!   as the shader's structure allows.
 //!
 //! ```
 //! use std::sync::atomic::{AtomicU32, Ordering};

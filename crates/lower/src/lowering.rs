@@ -1,4 +1,4 @@
-//! From a module to a kernel: the front end, the passes, and the limits on what they give.
+//! Lowers a module to a kernel: runs the front end and the passes, and checks the result against the limits.
 
 use drypoint_spirv::{Module, Stage};
 
@@ -7,11 +7,13 @@ use crate::ir::{Access, Builder, Region, visit};
 use crate::kernel::{Kernel, MAX_LOCAL_MEMORY, MAX_SHARED_MEMORY, REGION_ALIGNMENT};
 use crate::{Error, Options, SUBGROUP_SIZE, SUBGROUP_SIZES, front, passes};
 
-/// Lowering recurses once for each level of nesting, so it runs on a stack that the deepest kernel fits.
+/// Lowering recurses once for each level of nesting, so it runs on a thread whose stack is large enough for the deepest
+/// kernel.
 const STACK_BYTES: usize = 64 << 20;
 
 impl Kernel {
-    /// Lowers an entry point of a module that has passed validation, with its specialisation constants as they stand.
+    /// Lowers an entry point of a module that has passed validation. Specialisation constants keep their current
+    /// values.
     pub fn new(module: &Module, options: Options<'_>) -> Result<Self, Error> {
         let mut compute = module.entry_points().iter().filter(|entry| entry.stage == Stage::Compute);
         let entry_point = compute

@@ -1,4 +1,5 @@
-//! `debugPrintfEXT`: C's `printf`, with `v2` to `v4` before a conversion for a vector.
+//! Formats the messages of `debugPrintfEXT`. The syntax is that of C's `printf`, with `v2` to `v4` before the
+//! conversion of a vector.
 
 use std::sync::{Mutex, PoisonError};
 
@@ -8,7 +9,7 @@ use crate::ir::Type;
 
 /// The most text that one dispatch prints, in bytes.
 pub const MAX_PRINTED_BYTES: usize = 16 << 20;
-/// A longer width or precision is taken for a mistake, and left out.
+/// A width or precision with more digits than this is assumed to be a mistake, and is ignored.
 const MAX_FIELD_DIGITS: usize = 3;
 
 /// One call in the kernel's source.
@@ -75,13 +76,13 @@ impl<'a> Conversion<'a> {
     }
 }
 
-/// What a dispatch has printed. Any thread may add to it.
+/// Collects the messages that a dispatch prints. Any thread may add to it.
 #[derive(Debug, Default)]
 pub struct Printed(Mutex<Messages>);
 
 #[derive(Debug, Default)]
 struct Messages {
-    /// Each with its workgroup's number.
+    /// The messages, each with its workgroup's number.
     kept: Vec<(u64, String)>,
     bytes: usize,
     dropped: u64,

@@ -7,17 +7,17 @@ use drypoint_spirv::{Id, Instruction, MAX_ID_BOUND, Scalar, ScalarKind, header};
 use spirv_tools::assembler::{Assembler, AssemblerOptions, DisassembleOptions};
 
 use crate::diagnostic::word_at;
-use crate::isolate::{Budget, Task, Terms};
+use crate::isolate::{Budget, CallSettings, Task};
 use crate::validate::{describe, validate_words};
 use crate::{Diagnostic, Error, Location, Module, Severity, Source, TargetEnv};
 
 /// How a disassembly writes ids.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Ids {
-    /// By their debug names, types and values: `%main`, `%float_1`.
+    /// Ids are named after their debug names, types and values: `%main`, `%float_1`.
     #[default]
     Friendly,
-    /// As numbers. The text then assembles to the same words, but for the generator's.
+    /// Ids are numbers. The text then assembles to the same words, except for the generator's id in the header.
     Raw,
 }
 
@@ -76,10 +76,10 @@ fn assembly_error(source: &Source, error: spirv_tools::Error) -> Error {
 /// they are if their names would be too long or too many to write.
 pub fn disassemble(words: &[u32], ids: Ids) -> Result<String, Error> {
     let module = Module::from_words(words.to_vec()).ok();
-    let text = if ids == Ids::Raw || module.as_ref().is_some_and(has_modest_names) {
+    let text = if ids == Ids::Raw || module.as_ref().is_some_and(has_cheap_names) {
         disassemble_known(words, ids).map_err(describe)
     } else {
-        let terms = Terms::new(Budget::TEXT, size_of_val(words));
+        let terms = CallSettings::new(Budget::TEXT, size_of_val(words));
         DISASSEMBLE.run(terms, words.to_vec()).unwrap_or_else(|_| disassemble_known(words, Ids::Raw).map_err(describe))
     };
     let needs_help = |module: &Module| text.is_err() || module.globals().any(|global| is_miswritten(module, &global));
@@ -92,12 +92,13 @@ pub fn disassemble(words: &[u32], ids: Ids) -> Result<String, Error> {
 pub(crate) static DISASSEMBLE: Task<Vec<u32>, Result<String, String>> =
     Task::new("disassemble", |words, _| disassemble_known(&words, Ids::Friendly).map_err(describe));
 
-/// Whether friendly names are sure to be cheap, which spares a small module the start of a worker. A type's name holds
-/// those of its parts, so it can double at each level, and equal names take the square of their number to tell apart.
-fn has_modest_names(module: &Module) -> bool {
+/// True if friendly names are certain to be cheap, so that a small module can be disassembled without starting a
+/// worker. A type's name includes the names of its parts, so its length can double at each level, and making equal
+/// names unique takes quadratic time.
+fn has_cheap_names(module: &Module) -> bool {
     const MAX_NAMES: usize = 4096;
     const MAX_NAME_BYTES: usize = 1024;
-    /// Of a prefix such as `_ptr_StorageBuffer_`, or of a number.
+    /// The assumed length of a prefix such as `_ptr_StorageBuffer_`, or of a number.
     const OWN_BYTES: usize = 32;
     let gives_name = |op: Op| op.is_type() || op.is_constant() || matches!(op, Op::Name | Op::Decorate);
     let mut lengths: HashMap<Id, usize> = HashMap::new();
@@ -116,7 +117,8 @@ fn disassemble_known(words: &[u32], ids: Ids) -> Result<String, spirv_tools::Err
     Ok(assembler().disassemble(words, options)?.unwrap_or_default())
 }
 
-/// Puts a stand-in for each instruction that fails, until none does, then puts them back into the text.
+/// Replaces each instruction that fails with a placeholder until the module disassembles, then puts those instructions
+/// back into the text.
 fn disassemble_with_unknown(module: &Module) -> Option<String> {
     const MAX_ATTEMPTS: usize = 256;
     const STAND_IN: [u32; 2] = [2 << 16 | Op::SourceExtension as u32, u32::from_le_bytes(*b"\x01?\x01\0")];

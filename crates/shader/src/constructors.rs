@@ -1,10 +1,10 @@
-//! The constructors of the C++ libraries' static objects, for a program that puts them off.
+//! Runs the C++ libraries' static constructors, in a program that has deferred them.
 //!
 //! They usually run before `main`, whether or not a shader is ever seen. A linker script, such as the command's, can
 //! move them from `.init_array` to the section `drypoint_constructors`. In any other program that section has only the
 //! one entry below.
 
-/// Runs the constructors that were put off, the first time that it is called. It must come before any call to C++.
+/// Runs the deferred constructors, the first time that it is called. It must be called before any C++ code.
 pub(crate) fn run() {
     #[cfg(target_os = "linux")]
     {

@@ -1,4 +1,4 @@
-//! SPIR-V back to a shading language, by SPIRV-Cross.
+//! Decompiles SPIR-V to a shading language, with SPIRV-Cross.
 
 use serde::{Deserialize, Serialize};
 use spirv_cross2::compile::glsl::GlslVersion;
@@ -9,21 +9,21 @@ use spirv_cross2::spirv::Decoration;
 use spirv_cross2::targets::{Glsl, Hlsl, Msl};
 use spirv_cross2::{Compiler, SpirvCrossError};
 
-use crate::isolate::{Task, Terms};
+use crate::isolate::{CallSettings, Task};
 use crate::{Error, Language, Module, validate};
 
-/// What to decompile to.
+/// The options of [`decompile`].
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct DecompileOptions {
     /// The language.
     pub language: Language,
-    /// In hundreds: 450 is GLSL 4.50, and 510 is shader model 5.1. One that does not exist is rounded up.
-    /// By default GLSL 4.60, ESSL 3.20, shader model 6.2 or Metal 3.
+    /// The language version times 100: 450 is GLSL 4.50, and 510 is shader model 5.1. A version that does not exist is
+    /// rounded up. The default is GLSL 4.60, ESSL 3.20, shader model 6.2 or Metal 3.
     pub version: Option<u32>,
     /// Write GLSL or ESSL for an OpenGL driver instead of for Vulkan: no sets, push constants as a uniform
     /// struct, each image combined with its samplers, only the variables that the entry point uses, and high precision.
     pub for_opengl: bool,
-    /// By default the module's first.
+    /// The entry point's name. The default is the module's first.
     pub entry_point: Option<String>,
 }
 
@@ -76,7 +76,7 @@ fn at_least<T: Copy>(table: &[(u32, T)], wanted: u32) -> T {
 pub fn decompile(module: &Module, options: &DecompileOptions) -> Result<String, Error> {
     validate(module, None)?;
     let input = (module.words().to_vec(), options.clone());
-    let outcome = DECOMPILE.run(Terms::for_module(module.words()), input);
+    let outcome = DECOMPILE.run(CallSettings::for_module(module.words()), input);
     let text = outcome.unwrap_or_else(|fault| Err(fault.of_the_library()));
     text.map_err(|message| Error::Decompile { language: options.language, message })
 }
@@ -93,7 +93,8 @@ fn to_text(words: &[u32], options: &DecompileOptions) -> CrossResult<String> {
     }
 }
 
-/// The wrapper's own words would call a module invalid that merely does not fit the language.
+/// Formats an error. The wrapper's own message would call a module invalid when it only cannot be expressed in the
+/// language.
 fn describe(error: SpirvCrossError) -> String {
     match error {
         SpirvCrossError::InvalidSpirv(message)

@@ -9,24 +9,24 @@ use serde::{Deserialize, Serialize};
 /// How many lines are shown on each side of the one at fault.
 const CONTEXT_LINES: usize = 1;
 
-/// Whether a diagnostic stops the job.
+/// Whether a diagnostic is an error or a warning.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
-    /// It does.
+    /// The compilation fails.
     Error,
-    /// It does not.
+    /// The compilation continues.
     Warning,
 }
 
 /// One error or warning. It displays in the manner of rustc.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Diagnostic {
-    /// Whether it stops the job.
+    /// Whether it is an error or a warning.
     pub severity: Severity,
     /// What is wrong.
     pub message: String,
-    /// Where, unless it concerns the shader as a whole.
+    /// The location, or `None` if it concerns the shader as a whole.
     pub location: Option<Location>,
     /// The `#include` lines that led there, innermost first.
     pub included_from: Vec<Location>,
@@ -34,14 +34,14 @@ pub struct Diagnostic {
     pub help: Option<String>,
 }
 
-/// A place in source text.
+/// A location in source text.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Location {
     /// A file's name, or `<preamble>` or `<defines>`.
     pub file: String,
-    /// Counted from one, as the source's `#line` directives say.
+    /// The line number, counting from 1 and following the source's `#line` directives.
     pub line: usize,
-    /// Counted in characters from one.
+    /// The column in characters, counting from 1.
     pub column: usize,
     /// The text there, unless a `#line` directive has made it impossible to find.
     pub excerpt: Option<Excerpt>,
@@ -52,7 +52,7 @@ pub struct Location {
 pub struct Excerpt {
     /// The number of the first line of `text`.
     pub first_line: usize,
-    /// Whole lines.
+    /// The text of the lines.
     pub text: String,
     /// The bytes of `text` that are at fault.
     pub span: Range<usize>,

@@ -54,7 +54,7 @@ pub enum Error {
 }
 
 impl Error {
-    /// The faults in the source text, if that is what failed.
+    /// The diagnostics about the source text, if that is what failed.
     pub fn diagnostics(&self) -> &[Diagnostic] {
         match self {
             Self::Compile { diagnostics, .. } | Self::Wgsl { diagnostics, .. } | Self::Assemble { diagnostics, .. } => {

@@ -4,8 +4,8 @@
 //! many threads at once. Only the optimiser and the decompiler need a valid module, and they validate first.
 //! Reflection and statistics are methods of [`Module`].
 //!
-//! The libraries crash or stall on some inputs. After [`use_worker`], the compiler, validator, optimiser and decompiler
-//! run in worker processes with limits on time and memory, and such an input is an error like any other.
+//! The C++ libraries crash or hang on some inputs. After [`use_worker`], the compiler, validator, optimiser and
+//! decompiler run in worker processes with limits on time and memory, and such an input gives an ordinary error.
 //!
 //! ```
 //! use drypoint_shader::{Options, Source, compile, validate};

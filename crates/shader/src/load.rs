@@ -1,4 +1,4 @@
-//! One way in for a module in any form: binary, assembly text, GLSL or WGSL.
+//! Loads a module from any form: binary, assembly text, GLSL or WGSL.
 
 use std::path::Path;
 
@@ -18,7 +18,8 @@ pub enum InputKind {
 }
 
 impl InputKind {
-    /// Tells by the magic number, then the extensions `.spv`, `.wgsl` and `.spvasm`, then the text.
+    /// Detects the form from the magic number, then from the extensions `.spv`, `.wgsl` and `.spvasm`, then from the
+    /// text.
     pub fn of(path: &Path, bytes: &[u8]) -> Self {
         let has_extension = |wanted| path.extension().is_some_and(|found| found.eq_ignore_ascii_case(wanted));
         let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii_start();

@@ -1,4 +1,4 @@
-//! A module's source: the original if it is embedded, else a decompilation.
+//! Recovers a module's source: the original if it is embedded, and otherwise a decompilation.
 
 use drypoint_spirv::EmbeddedFile;
 use drypoint_spirv::spv::SourceLanguage;
@@ -15,7 +15,7 @@ pub struct Recovered {
     pub language: String,
     /// Whether SPIRV-Cross wrote the text.
     pub decompiled: bool,
-    /// An original's file name.
+    /// The file name, if the source is the original.
     pub file: Option<String>,
     /// The other embedded files: what an original includes.
     pub includes: Vec<EmbeddedFile>,

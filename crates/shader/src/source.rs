@@ -1,4 +1,4 @@
-//! Source text, however it was saved.
+//! Source text, with byte order marks and line endings normalised.
 
 use std::path::{Path, PathBuf};
 
@@ -58,7 +58,8 @@ impl Source {
         }
     }
 
-    /// Refuses HLSL and Slang by their extensions; and by HLSL's own words, once the text `has_failed` as GLSL.
+    /// Rejects HLSL and Slang by their extensions. If the text `has_failed` to compile as GLSL, it also looks for
+    /// HLSL's keywords.
     pub(crate) fn refuse_other_language(&self, has_failed: bool) -> Result<(), Error> {
         const HLSL_WORDS: [&str; 5] =
             ["[numthreads(", "SV_DispatchThreadID", "RWStructuredBuffer<", "SV_Target", "SV_Position"];

@@ -16,13 +16,13 @@ pub(crate) fn has_too_many_operators(text: &str) -> bool {
 }
 
 /// Runs `work` on a stack that is deep enough for an input of this size. Pages that it does not touch cost nothing.
-pub(crate) fn with_room_for<T>(input_bytes: usize, work: impl FnOnce() -> T) -> T {
+pub(crate) fn with_stack_for<T>(input_bytes: usize, work: impl FnOnce() -> T) -> T {
     let bytes = input_bytes.saturating_mul(BYTES_PER_INPUT_BYTE).clamp(BASE_BYTES, MAX_BYTES);
     stacker::maybe_grow(bytes, bytes, work)
 }
 
-/// Runs `work` on a stack from which [`with_room_for`] need not move for a small input.
-pub(crate) fn with_usual_room<T>(work: impl FnOnce() -> T) -> T {
+/// Runs `work` on a stack large enough that [`with_stack_for`] need not switch stacks for a small input.
+pub(crate) fn with_default_stack<T>(work: impl FnOnce() -> T) -> T {
     const CALLERS_BYTES: usize = 1 << 20;
     stacker::grow(BASE_BYTES + CALLERS_BYTES, work)
 }

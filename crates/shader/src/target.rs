@@ -68,12 +68,12 @@ pub fn stage_of_path(path: &Path) -> Option<Stage> {
 /// The API whose rules the GLSL follows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Client {
-    /// No `#version` means 450.
+    /// Vulkan. A source with no `#version` is version 450.
     #[default]
     Vulkan,
-    /// No `#version` means 330 core.
+    /// OpenGL. A source with no `#version` is version 330 core.
     OpenGl,
-    /// No `#version` means 100.
+    /// OpenGL ES. A source with no `#version` is version 100.
     OpenGlEs,
 }
 

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use spirv_tools::opt::{Optimizer, Passes};
 use spirv_tools::val::{Validator, ValidatorOptions};
 
-use crate::isolate::{Task, Terms};
+use crate::isolate::{CallSettings, Task};
 use crate::{Error, Module, TargetEnv};
 
 /// Scalar block layout is a feature that a device may have, so only the device can refuse it.
@@ -34,7 +34,7 @@ pub(crate) static VALIDATE: Task<(Vec<u32>, TargetEnv), Result<(), String>> =
     });
 
 pub(crate) fn validate_words(words: &[u32], target_env: TargetEnv) -> Result<(), Error> {
-    let outcome = VALIDATE.run(Terms::for_module(words), (words.to_vec(), target_env));
+    let outcome = VALIDATE.run(CallSettings::for_module(words), (words.to_vec(), target_env));
     let verdict = outcome.map_err(|fault| Error::Validate { message: fault.of_the_library() })?;
     verdict.map_err(|message| Error::Invalid { target_env, message })
 }
@@ -64,7 +64,7 @@ impl OptimizerSettings {
 }
 
 pub(crate) fn optimize_with(module: &Module, settings: OptimizerSettings) -> Result<Module, Error> {
-    let outcome = OPTIMIZE.run(Terms::for_module(module.words()), (module.words().to_vec(), settings));
+    let outcome = OPTIMIZE.run(CallSettings::for_module(module.words()), (module.words().to_vec(), settings));
     let words = outcome.unwrap_or_else(|fault| Err(fault.of_the_library()));
     let read = |words| Module::from_words(words).map_err(|error| error.to_string());
     // The optimiser starts by validating, but does not say that it was that which failed.

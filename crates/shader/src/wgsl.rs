@@ -1,4 +1,4 @@
-//! WGSL to SPIR-V, by naga.
+//! Compiles WGSL to SPIR-V, with naga.
 
 use drypoint_spirv::{Scalar, ScalarKind, ScalarValue, SpecConstant};
 use naga::back::{PipelineConstants, pipeline_constants, spv};
@@ -12,8 +12,8 @@ const STACK_BYTES: usize = 64 << 20;
 /// An `override` declaration of WGSL.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Override {
-    /// Its name, type and `@id`. One with no `@id` is numbered after the largest that there can be. Its default is
-    /// zero unless it is a literal.
+    /// Its name, type and `@id`. A declaration with no `@id` gets a number above the largest possible one. Its default
+    /// is zero unless it is a literal.
     pub constant: SpecConstant,
     /// Whether the source gives it a value.
     pub has_default: bool,

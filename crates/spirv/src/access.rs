@@ -26,7 +26,7 @@ impl Access {
     /// Both.
     pub const READ_WRITE: Self = Self { read: true, write: true };
 
-    /// What is allowed of something for which `has` tells the decorations.
+    /// The access that the `NonReadable` and `NonWritable` decorations allow. `has` tests for a decoration.
     pub(crate) fn allowed(has: impl Fn(Decoration) -> bool) -> Self {
         Self { read: !has(Decoration::NonReadable), write: !has(Decoration::NonWritable) }
     }

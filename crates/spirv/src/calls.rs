@@ -1,4 +1,4 @@
-//! Which functions call which. Functions are named by their index in the module.
+//! The call graph. Functions are identified by their index in the module.
 
 use crate::spv::Op;
 use crate::{Id, Module};

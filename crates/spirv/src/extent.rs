@@ -1,8 +1,9 @@
-//! Whether a layout's parts are aligned and apart. SPIR-V leaves that to each API, so its validator does not check it.
+//! Checks that a layout's parts are aligned and do not overlap. SPIR-V leaves that to each API, so its validator does
+//! not check it.
 
 use crate::{Layout, Shape};
 
-/// What a part takes, without the padding at its end.
+/// The size and alignment of a part, without its trailing padding.
 #[derive(Clone, Copy)]
 struct Extent {
     /// `u64::MAX` for a run-time array.

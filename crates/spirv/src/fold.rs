@@ -105,8 +105,8 @@ fn binary(op: Op, left: Value, right: Value) -> Option<u64> {
     })
 }
 
-/// The half nearest to `value`, rounded once. The `half` crate's own conversion drops low bits first, and so can round
-/// a value just above a tie down.
+/// Converts `value` to the nearest half-precision float, rounding once. The `half` crate's own conversion drops low
+/// bits first, and so can round a value just above a tie down.
 pub fn nearest_half(value: f64) -> f16 {
     // Rounding to an odd `f32` remembers in its last bit that the value was inexact, which no later rounding loses.
     let nearest = value as f32;

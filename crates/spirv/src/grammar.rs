@@ -6,7 +6,7 @@ use rspirv::grammar::{INSTRUCTION_TABLE, LogicalOperand, OperandKind, OperandQua
 
 use crate::spv::Op;
 
-/// What the grammar says of one opcode.
+/// The grammar's entry for one opcode.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Form {
     pub op: Op,

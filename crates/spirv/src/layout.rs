@@ -1,4 +1,4 @@
-//! Where each part of a type lies in memory.
+//! Computes the memory layout of a type.
 
 use std::fmt;
 
@@ -11,7 +11,7 @@ use crate::{Access, Error, Id, Image, Module, Scalar, Type};
 /// The size of a physical pointer in bytes.
 const POINTER_SIZE: u32 = 8;
 
-/// A type, unfolded, with the place of each part. It displays as GLSL names it.
+/// A type expanded into a tree, with the offset and size of each part. It displays as GLSL names it.
 ///
 /// Offsets and strides come from the module's decorations. Where it has none (shared memory, inputs, outputs, loose
 /// uniforms) they follow the std430 rules.
@@ -19,12 +19,12 @@ const POINTER_SIZE: u32 = 8;
 pub struct Layout {
     /// Bytes from the start to the end of the last part. A run-time array counts as empty.
     pub size: u64,
-    /// What it is made of.
+    /// The kind of type, and its parts.
     #[serde(flatten)]
     pub shape: Shape,
 }
 
-/// What a [`Layout`] is made of. Strides are in bytes.
+/// The kind of type that a [`Layout`] describes, and its parts. Strides are in bytes.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(tag = "shape", rename_all = "snake_case")]
 #[allow(missing_docs, reason = "the fields are named for the specification's operands and decorations")]
@@ -74,9 +74,9 @@ pub enum Shape {
 /// A member of a struct.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Member {
-    /// Empty if the module has been stripped of names.
+    /// Its name, which is empty if the module has been stripped of names.
     pub name: String,
-    /// Bytes from the start of the struct.
+    /// Its offset in bytes from the start of the struct.
     pub offset: u64,
     /// What its `readonly` and `writeonly` qualifiers allow.
     pub access: Access,
@@ -94,7 +94,7 @@ impl Layout {
         }
     }
 
-    /// What lies inside all the outer arrays.
+    /// The element type that remains when all the outer arrays are removed.
     pub fn innermost(&self) -> &Self {
         match &self.shape {
             Shape::Array { element, .. } => element.innermost(),
@@ -177,13 +177,13 @@ impl Aligned {
     }
 }
 
-/// Unfolds types, within one budget of [`MAX_LAYOUT_NODES`].
-pub(crate) struct Unfolder<'m> {
+/// Builds layouts, with a limit of [`MAX_LAYOUT_NODES`] on their total size.
+pub(crate) struct LayoutBuilder<'m> {
     module: &'m Module,
     nodes: usize,
 }
 
-impl<'m> Unfolder<'m> {
+impl<'m> LayoutBuilder<'m> {
     pub fn new(module: &'m Module) -> Self {
         Self { module, nodes: 0 }
     }
@@ -231,7 +231,7 @@ impl<'m> Unfolder<'m> {
         })
     }
 
-    /// A long name costs as much memory as many nodes.
+    /// Counts a name against the limit, since a long one takes as much memory as many nodes.
     fn charged(&mut self, name: Option<String>) -> String {
         name.inspect(|name| self.nodes += name.len() / size_of::<Member>()).unwrap_or_default()
     }
@@ -281,8 +281,8 @@ fn matrix(scalar: Scalar, columns: u32, rows: u32, MatrixOrder { stride, row_maj
 }
 
 impl Module {
-    /// Unfolds a type, with the offset, size and strides of every part.
+    /// Returns a type's layout, with the offset, size and strides of every part.
     pub fn layout(&self, type_id: Id) -> Result<Layout, Error> {
-        Ok(Unfolder::new(self).unfold(type_id)?.layout)
+        Ok(LayoutBuilder::new(self).unfold(type_id)?.layout)
     }
 }

@@ -1,5 +1,5 @@
-//! Reads SPIR-V modules, in pure Rust: instructions, types, constants, decorations and layouts, and on top of those
-//! reflection, statistics and embedded source.
+//! Reads SPIR-V modules in pure Rust: their instructions, types, constants, decorations and layouts. Reflection,
+//! statistics and embedded source are built on those.
 //!
 //! A [`Module`] need not be valid. Reading one establishes only these invariants, and nothing here panics or hangs on
 //! a module that has them:

@@ -1,8 +1,9 @@
-//! What a module may not pass.
+//! The limits on the modules that this crate reads.
 
 /// The largest id bound that is read: the specification's universal limit.
 pub const MAX_ID_BOUND: u32 = 0x3f_ffff;
 /// The deepest nesting of structs and arrays that is read: twice the specification's limit for structs.
 pub const MAX_TYPE_DEPTH: u32 = 512;
-/// The most types and members that one request unfolds. Shared struct types can double a layout at every level.
+/// The most types and members in the layouts of one request. Shared struct types can double a layout's size at every
+/// level.
 pub const MAX_LAYOUT_NODES: usize = 1 << 20;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::layout::{Aligned, Unfolder};
+use crate::layout::{Aligned, LayoutBuilder};
 use crate::spv::{Decoration, StorageClass};
 use crate::{Error, Id, Module};
 
@@ -17,12 +17,12 @@ pub(crate) struct SharedMemory(BTreeMap<Id, SharedVariable>);
 
 impl SharedMemory {
     pub fn new(module: &Module) -> Result<Self, Error> {
-        let mut unfolder = Unfolder::new(module);
+        let mut layouts = LayoutBuilder::new(module);
         let mut variables = BTreeMap::new();
         for global in module.globals() {
             if let (Some(id), Some((StorageClass::Workgroup, Some(held)))) = (global.result, module.variable(&global)) {
                 let is_block = module.decoration(held, Decoration::Block).is_some();
-                variables.insert(id, SharedVariable { held: unfolder.unfold(held)?, is_block });
+                variables.insert(id, SharedVariable { held: layouts.unfold(held)?, is_block });
             }
         }
         Ok(Self(variables))

@@ -86,8 +86,8 @@ impl<'m> Lowerer<'m> {
         Ok(())
     }
 
-    /// Tells the sanitiser which kinds of memory a fence or a barrier covers. Both consumers order all kinds alike, but
-    /// a GPU's own compiler need not.
+    /// Tells the sanitiser which kinds of memory a fence or a barrier covers. The interpreter and the PTX order all
+    /// kinds alike, but a GPU's own compiler need not.
     pub fn release(&self, semantics: MemorySemantics) {
         let kinds = [
             (MemorySemantics::WORKGROUP_MEMORY, MemoryKind::Shared),

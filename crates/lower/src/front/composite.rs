@@ -1,4 +1,4 @@
-//! Building composites and taking them apart. Most of it only rearranges a list of scalars, and emits nothing.
+//! Builds composites and extracts their parts. Most of this only rearranges a list of scalars, and emits no code.
 
 use std::ops::Range;
 

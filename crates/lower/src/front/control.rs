@@ -1,4 +1,5 @@
-//! SPIR-V's structured graphs of blocks, as a tree. A branch to the end of an enclosing construct becomes an `Exit`.
+//! Converts SPIR-V's structured control-flow graph to a tree of statements. A branch to the end of an enclosing
+//! construct becomes an `Exit`.
 
 use drypoint_spirv::spv::{LoopControl, Op};
 use drypoint_spirv::{Block, Id, Instruction};
@@ -78,7 +79,7 @@ impl<'m> Lowerer<'m> {
         places
     }
 
-    /// What `build` emits, one level deeper.
+    /// Returns the statements that `build` emits, one nesting level deeper.
     fn nested(&mut self, build: impl FnOnce(&mut Self) -> Result<()>) -> Result<Vec<Statement>> {
         self.depth = within(u64::from(self.depth) + 1, MAX_DEPTH, "levels of nested branches, loops and calls")?;
         let emitted_before = self.builder.emitted();
@@ -90,7 +91,8 @@ impl<'m> Lowerer<'m> {
         Ok(body)
     }
 
-    /// What `build` emits while a branch to `end` is an exit, and that exit's target.
+    /// Returns the statements that `build` emits, in which a branch to `end` becomes an exit, and the target of that
+    /// exit.
     fn until(&mut self, end: Id, build: impl FnOnce(&mut Self) -> Result<()>) -> Result<(Vec<Statement>, Target)> {
         self.call.targets.push(Target { block: end, label: self.builder.label(), reached: false });
         let body = self.nested(build)?;

@@ -1,4 +1,4 @@
-//! The elementary functions, from the four that GPUs have: `sin`, `cos`, `exp2` and `log2`.
+//! Builds the elementary functions from the four that GPUs have in hardware: `sin`, `cos`, `exp2` and `log2`.
 
 use std::f64::consts::{FRAC_PI_2, FRAC_PI_4, LN_2, LOG2_E, PI, SQRT_2};
 

@@ -24,7 +24,7 @@ const DEPTH: usize = 2;
 
 /// The optional operands of an instruction on an image that matter with a single level.
 #[derive(Default)]
-struct Extras {
+struct OptionalOperands {
     level: Option<Id>,
     offset: Option<Id>,
     /// One for each texel of a gather.
@@ -32,7 +32,7 @@ struct Extras {
     coherence: Option<Coherence>,
 }
 
-impl Extras {
+impl OptionalOperands {
     fn read(operands: &[u32]) -> Self {
         use ImageOperands as Flag;
         let Some((&mask, ids)) = operands.split_first() else { return Self::default() };
@@ -155,10 +155,12 @@ impl<'m> Lowerer<'m> {
         use Op::*;
         let (op, operands) = (instruction.op, instruction.operands);
         let extras = match op {
-            ImageRead | ImageFetch | ImageSampleImplicitLod | ImageSampleExplicitLod => Extras::read(&operands[2..]),
-            ImageSampleProjImplicitLod | ImageSampleProjExplicitLod => Extras::read(&operands[2..]),
-            ImageWrite | ImageGather => Extras::read(&operands[3..]),
-            ImageQuerySize | ImageQuerySizeLod | ImageQueryLevels => Extras::default(),
+            ImageRead | ImageFetch | ImageSampleImplicitLod | ImageSampleExplicitLod => {
+                OptionalOperands::read(&operands[2..])
+            }
+            ImageSampleProjImplicitLod | ImageSampleProjExplicitLod => OptionalOperands::read(&operands[2..]),
+            ImageWrite | ImageGather => OptionalOperands::read(&operands[3..]),
+            ImageQuerySize | ImageQuerySizeLod | ImageQueryLevels => OptionalOperands::default(),
             _ => return Ok(None),
         };
         let Item::Image(mut image) = self.item(operands[0])? else {
@@ -214,7 +216,7 @@ impl<'m> Lowerer<'m> {
             {
                 let image = Image { coherence: Coherence::Atomic, ..image };
                 let site = this.image_site(&image, true);
-                let (index, inside) = this.locate(&image, coordinates, &Extras::default(), site)?;
+                let (index, inside) = this.locate(&image, coordinates, &OptionalOperands::default(), site)?;
                 let index = inside.select(index, u32::MAX);
                 Ok(Item::Pointer(Pointer::to_texel(image.region, scalar, index, image.memory_use(true))))
             }
@@ -227,7 +229,13 @@ impl<'m> Lowerer<'m> {
     }
 
     /// The index of the texel at some integer coordinates, and whether it is inside the image.
-    fn locate(&mut self, image: &Image<'m>, id: Id, extras: &Extras, site: SiteId) -> Result<(Value<'m>, Value<'m>)> {
+    fn locate(
+        &mut self,
+        image: &Image<'m>,
+        id: Id,
+        extras: &OptionalOperands,
+        site: SiteId,
+    ) -> Result<(Value<'m>, Value<'m>)> {
         let sanitised = self.kernel.sanitised;
         let builder = self.builder;
         let (coordinates, offsets) = (self.numbers(id, Sign::Signed)?, self.offsets(extras.offset)?);
@@ -257,7 +265,13 @@ impl<'m> Lowerer<'m> {
     }
 
     /// One channel of each of the four texels that a linear sample would blend.
-    fn gather(&mut self, image: &Image<'m>, operands: &[Id], extras: &Extras, site: SiteId) -> Result<Vec<Value<'m>>> {
+    fn gather(
+        &mut self,
+        image: &Image<'m>,
+        operands: &[Id],
+        extras: &OptionalOperands,
+        site: SiteId,
+    ) -> Result<Vec<Value<'m>>> {
         /// Whether each result takes the second texel on x and on y.
         const CORNERS: [[bool; 2]; 4] = [[false, true], [true, true], [true, false], [false, false]];
         let (coordinates, channel) = (self.numbers(operands[1], Sign::Signed)?, self.index(operands[2])?);

@@ -38,14 +38,14 @@ pub(super) struct Image<'m> {
     pub size: [Value<'m>; 3],
 }
 
-/// Some part of an array of descriptors, or the same place in each of its elements.
+/// A part of an array of descriptors that is chosen by a run-time index, or a pointer into that part.
 #[derive(Clone)]
 pub(super) struct Selection<'m> {
     /// What each element of the flattened array stands for.
     pub choices: Rc<[Item<'m>]>,
-    /// Counts in the dimensions that have been indexed so far. It is always in range.
+    /// The flattened index in the dimensions that have been indexed so far. It is always in range.
     pub index: Value<'m>,
-    /// The lengths of the dimensions that have not, outermost first.
+    /// The lengths of the remaining dimensions, outermost first.
     pub dimensions: Vec<u32>,
     pub name: Arc<str>,
 }
@@ -84,13 +84,13 @@ impl<'m> Lowerer<'m> {
         Ok(())
     }
 
-    /// A value, for an instruction whose work grows with its size.
+    /// Returns a value's scalars, and counts their number against the limit on the kernel's size.
     pub fn data(&mut self, id: Id) -> Result<Data> {
         let data = self.whole(id)?;
         self.spend(data.len().saturating_sub(1)).map(|()| data)
     }
 
-    /// A value, for an instruction that takes only a part of it.
+    /// Returns a value's scalars without counting them, for an instruction that uses only some.
     pub fn whole(&mut self, id: Id) -> Result<Data> {
         match self.item(id)? {
             Item::Data(data) => Ok(data),

@@ -52,7 +52,7 @@ enum Pointee<'m> {
     Composite(&'m Layout),
 }
 
-/// The like parts of a vector, a matrix or an array.
+/// The elements of a vector, a matrix or an array.
 struct Elements<'m> {
     element: Pointee<'m>,
     stride: u32,

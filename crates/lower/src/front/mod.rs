@@ -1,5 +1,5 @@
-//! SPIR-V to IR, literally: calls are inlined, composites become lists of scalars, layouts become byte offsets, and
-//! every variable is memory. `passes` makes the result fast.
+//! The front end: a direct translation of SPIR-V to the IR. Calls are inlined, composites become lists of scalars,
+//! layouts become byte offsets, and every variable is kept in memory. `passes` then optimises the result.
 
 mod arithmetic;
 mod atomic;
@@ -92,7 +92,7 @@ pub(crate) fn lower(
 struct Lowerer<'m> {
     module: &'m Module,
     builder: &'m Builder,
-    /// By type, unfolded on first use.
+    /// The layout of each type, computed on first use.
     layouts: &'m FxHashMap<Id, OnceCell<Layout>>,
     images: &'m [ImageBinding],
     prints: bool,
@@ -100,18 +100,18 @@ struct Lowerer<'m> {
     /// The module's constants and variables that have been used so far.
     globals: FxHashMap<Id, Item<'m>>,
     scalar_counts: FxHashMap<Id, usize>,
-    /// Gives the module's variables their first values.
+    /// The statements that initialise the module's variables.
     prologue: Vec<Statement>,
     /// The innermost function being inlined.
     call: Call<'m>,
-    /// Enclosing constructs and calls.
+    /// The number of enclosing constructs and calls.
     depth: u32,
     nested_instructions: u64,
-    /// Of all local variables so far, including those that will become registers or tables.
+    /// The total size of the local variables so far, including those that will become registers or tables.
     variable_bytes: u64,
     visited: usize,
     line: Option<Location>,
-    /// Of the current instruction, in words.
+    /// The offset of the current instruction, in words.
     offset: usize,
     site_ids: FxHashMap<Site, SiteId>,
 }

@@ -1,4 +1,4 @@
-//! Several small numbers in one word, the first in the lowest bits.
+//! Packs several small numbers into one word, with the first in the lowest bits, and unpacks them.
 
 use crate::ir::{Op, Type, Value};
 

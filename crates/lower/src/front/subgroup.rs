@@ -1,4 +1,4 @@
-//! Subgroup operations, from two primitives: a ballot and a 32-bit shuffle.
+//! Builds the subgroup operations from two primitives: a ballot and a 32-bit shuffle.
 //!
 //! With 32 lanes these are CUDA's, and a mask of lanes is a `U32`. Any other size is for the interpreter alone: it uses
 //! the wide forms of both, and a mask is a `U64`.

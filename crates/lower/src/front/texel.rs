@@ -1,4 +1,4 @@
-//! Between the bits of a texel and the four numbers that a kernel sees.
+//! Converts between the bits of a texel and the four numbers that a kernel sees.
 
 use super::packing::{Normalised, regroup};
 use crate::image::{Encoding, TexelFormat};

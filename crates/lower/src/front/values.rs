@@ -15,7 +15,7 @@ pub(super) const STORED_HANDLES: &str = "images and samplers in variables, compo
 /// A value's scalars in order: members, then elements, then columns, then components.
 pub(super) type Data = Rc<[Operand]>;
 
-/// How an instruction reads integers. In SPIR-V that is for the instruction to say, not the type.
+/// Whether an instruction reads integers as signed. In SPIR-V the instruction decides that, not the type.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Sign {
     Signed,
@@ -42,7 +42,7 @@ pub(super) fn working_type(scalar: Scalar, sign: Sign) -> Type {
     }
 }
 
-/// The number that a held scalar means.
+/// Converts a scalar from its stored form to its working type.
 pub(super) fn widen(builder: &Builder, held: Operand, scalar: Scalar, sign: Sign) -> Value<'_> {
     let value = builder.value(held, working_type(scalar, sign));
     let unused = value.bits() - scalar.bits;
@@ -53,7 +53,7 @@ pub(super) fn widen(builder: &Builder, held: Operand, scalar: Scalar, sign: Sign
     }
 }
 
-/// A number, as a scalar of this type is held.
+/// Converts a value of the working type to the stored form of `scalar`.
 pub(super) fn narrow(value: Value<'_>, scalar: Scalar) -> Operand {
     match scalar.kind {
         _ if scalar.bits >= 32 => value.operand,
@@ -83,13 +83,13 @@ impl<'m> Lowerer<'m> {
         self.numbers(id, Sign::Unsigned)?.first().copied().ok_or(Error::Invalid { id, expected: "a scalar" })
     }
 
-    /// Holds numbers as the instruction's scalar, vector or matrix result.
+    /// Converts numbers to the stored form of the instruction's scalar, vector or matrix result.
     pub fn result(&self, instruction: &Instruction<'_>, numbers: impl IntoIterator<Item = Value<'m>>) -> Result<Data> {
         let scalar = self.result_scalar(instruction)?;
         Ok(numbers.into_iter().map(|number| narrow(number, scalar)).collect())
     }
 
-    /// Applies `function` to each component of `arguments`, repeating those that are scalars. It may decline.
+    /// Applies `function` to each component of `arguments`, broadcasting scalars. Returns `None` if `function` does.
     pub fn map(
         &mut self,
         instruction: &Instruction<'_>,

@@ -1,4 +1,4 @@
-//! Gives each variable a region of memory, and its first value.
+//! Allocates a region of memory for each variable, and initialises it.
 
 use drypoint_spirv::spv::{BuiltIn, Decoration, MemorySemantics, StorageClass};
 use drypoint_spirv::{Id, Instruction, Layout, Member, Shape, Type as Declared};

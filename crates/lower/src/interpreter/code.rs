@@ -1,4 +1,4 @@
-//! Flattens the IR's tree to a list of steps, so that a subgroup can stop at a barrier and go on later.
+//! Flattens the IR's tree to a list of steps, so that a subgroup can stop at a barrier and resume later.
 //!
 //! Control flow needs no stack. Each construct has a *slot*: a mask of the lanes that wait at its end. Lanes are parked
 //! in a slot, and resumed from it; whenever none is left running, the subgroup skips to the next resumption.
@@ -12,7 +12,7 @@ use crate::ir::{
 };
 use crate::lanes::{Computation, computation};
 
-/// Numbers of type `usize` are rows, unless they are named otherwise.
+/// One instruction of the interpreter. Fields of type `usize` are row indices, unless their names say otherwise.
 pub(super) enum Step {
     Compute(Computation),
     Load {
@@ -151,7 +151,8 @@ impl Code {
         Step::Park { slot, condition: self.rows.of(condition), when, skip_to: 0 }
     }
 
-    /// Appends a statement that steers lanes, whose last step may leave none running. Returns false for any other.
+    /// Appends a control-flow statement, whose last step may leave no lane running. Returns false for any other
+    /// statement.
     fn construct(&mut self, statement: &Statement) -> bool {
         let last = match statement {
             Statement::Exit(label) => self.park(self.labels[label], Operand::TRUE, true),

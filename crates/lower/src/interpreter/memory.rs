@@ -31,7 +31,7 @@ pub(super) struct Request<'a> {
     pattern: Pattern,
 }
 
-/// The shapes of access that have quicker loops than the last.
+/// The pattern of the lanes' addresses. All but the last have a faster loop.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Pattern {
     /// All lanes take one word.

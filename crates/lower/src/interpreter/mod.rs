@@ -1,4 +1,4 @@
-//! Runs the IR on the CPU: 32 lanes at a time under a mask, and workgroups on all threads.
+//! The interpreter. It runs the IR on the CPU, 32 lanes at a time under a mask, and spreads workgroups over threads.
 
 mod code;
 mod memory;
@@ -19,7 +19,7 @@ use crate::kernel::{Kernel, LaunchError, Location, coordinates};
 use crate::lanes::{LANES, lanes_of};
 use crate::sanitiser::{Invocation, Report, Sanitiser};
 use code::Code;
-use subgroup::{State, Subgroup, Surroundings};
+use subgroup::{State, Subgroup, WorkgroupState};
 
 /// A dispatch runs on the calling thread alone for this long, since starting threads costs about as much.
 const SOLO_TIME: Duration = Duration::from_micros(100);
@@ -114,7 +114,7 @@ struct Launch<'a> {
     next_group: AtomicU64,
     /// Stops every thread once it is set.
     endless_loop: OnceLock<(SiteId, Invocation)>,
-    /// Set if the token made a thread leave work undone.
+    /// Set if cancellation made a thread stop early.
     cancelled: OnceLock<Cancelled>,
 }
 
@@ -147,7 +147,7 @@ impl<'a> Launch<'a> {
         })
     }
 
-    /// Whether the remaining work is to be left undone.
+    /// True if the run has been cancelled or has met an endless loop.
     #[inline(always)]
     fn is_stopped(&self) -> bool {
         let reason = self.dispatch.cancel.and_then(|cancel| cancel.check().err());
@@ -160,8 +160,8 @@ impl<'a> Launch<'a> {
         let firsts = (0..kernel.invocations()).step_by(LANES);
         let mut subgroups: Vec<_> = firsts.map(|first| Subgroup::new(self, first)).collect();
         let shared = kernel.shared_sizes.iter().map(|&size| memory::words_from(&[], size)).collect();
-        let mut around =
-            Surroundings { launch: self, group: 0, shared, watcher: self.sanitiser.as_ref().map(Sanitiser::watcher) };
+        let mut workgroup_state =
+            WorkgroupState { launch: self, group: 0, shared, watcher: self.sanitiser.as_ref().map(Sanitiser::watcher) };
         let share = self.group_count / self.threads / CLAIMS_PER_THREAD;
         let claim = share.clamp(1, CLAIM_INVOCATIONS / u64::from(kernel.invocations()));
         loop {
@@ -170,7 +170,7 @@ impl<'a> Launch<'a> {
                 return;
             }
             for group in first..self.group_count.min(first + claim) {
-                dispatch!(self.program.code.level, _ => self.run_workgroup(group, &mut subgroups, &mut around, tick));
+                dispatch!(self.program.code.level, _ => self.run_workgroup(group, &mut subgroups, &mut workgroup_state, tick));
                 tick();
             }
         }
@@ -181,15 +181,15 @@ impl<'a> Launch<'a> {
         &self,
         group: u64,
         subgroups: &mut [Subgroup],
-        around: &mut Surroundings<'_>,
+        workgroup_state: &mut WorkgroupState<'_>,
         tick: &mut dyn FnMut(),
     ) {
         let Program { kernel, code, .. } = self.program;
         let workgroup = coordinates(group, self.dispatch.groups);
         subgroups.iter_mut().for_each(|subgroup| subgroup.start(workgroup));
-        around.shared.iter_mut().flatten().for_each(|word| *word.get_mut() = 0);
-        around.watcher.iter_mut().for_each(|watcher| watcher.start(group));
-        around.group = group;
+        workgroup_state.shared.iter_mut().flatten().for_each(|word| *word.get_mut() = 0);
+        workgroup_state.watcher.iter_mut().for_each(|watcher| watcher.start(group));
+        workgroup_state.group = group;
         let mut steps = 0;
         while !self.is_stopped() {
             let mut looping = false;
@@ -197,8 +197,8 @@ impl<'a> Launch<'a> {
             for parts in wholes.filter(|parts| matches!(parts[0].state, State::Ready | State::Looping(_))) {
                 let steps_left = self.step_limit.saturating_sub(steps);
                 steps += match parts.first_chunk_mut::<2>() {
-                    Some(halves) => run_halves(halves, code, around, steps_left),
-                    None => Subgroup::run(std::array::from_mut(&mut parts[0]), code, around, steps_left),
+                    Some(halves) => run_halves(halves, code, workgroup_state, steps_left),
+                    None => Subgroup::run(std::array::from_mut(&mut parts[0]), code, workgroup_state, steps_left),
                 };
                 if let Some(subgroup) = parts.iter().find(|part| part.active != 0)
                     && let State::Looping(site) = subgroup.state
@@ -210,7 +210,7 @@ impl<'a> Launch<'a> {
                     }
                 }
             }
-            if !looping && !pass_barrier(subgroups, around) {
+            if !looping && !pass_barrier(subgroups, workgroup_state) {
                 return;
             }
             tick();
@@ -220,18 +220,23 @@ impl<'a> Launch<'a> {
 
 /// Runs a subgroup of 64. It is kept apart so that it does not slow the usual size.
 #[inline(never)]
-fn run_halves(halves: &mut [Subgroup; 2], code: &Code, around: &mut Surroundings<'_>, steps_left: u64) -> u64 {
-    Subgroup::run(halves, code, around, steps_left)
+fn run_halves(
+    halves: &mut [Subgroup; 2],
+    code: &Code,
+    workgroup_state: &mut WorkgroupState<'_>,
+    steps_left: u64,
+) -> u64 {
+    Subgroup::run(halves, code, workgroup_state, steps_left)
 }
 
-/// Lets the subgroups that wait at a barrier go on. Returns false if there are none.
-fn pass_barrier(subgroups: &mut [Subgroup], around: &mut Surroundings<'_>) -> bool {
+/// Releases the subgroups that are waiting at a barrier. Returns false if there are none.
+fn pass_barrier(subgroups: &mut [Subgroup], workgroup_state: &mut WorkgroupState<'_>) -> bool {
     let waiting = |subgroup: &Subgroup| if let State::AtBarrier(site) = subgroup.state { Some(site) } else { None };
     let mut running = subgroups.iter().filter(|subgroup| subgroup.active != 0);
     let Some((first, site)) = running.find_map(|subgroup| Some((subgroup, waiting(subgroup)?))) else {
         return false;
     };
-    if let Some(watcher) = &mut around.watcher {
+    if let Some(watcher) = &mut workgroup_state.watcher {
         let absent = subgroups.iter().find_map(|other| {
             let is_here = other.state == first.state && other.next_step == first.next_step;
             lanes_of(other.lanes & if is_here { !other.active } else { u32::MAX })

@@ -1,4 +1,5 @@
-//! Gives each register, constant and input its rows. Registers share rows, so that a subgroup's state stays in cache.
+//! Register allocation: assigns rows to each register, constant and input. Registers whose live ranges do not overlap
+//! share rows, so that a subgroup's state stays in the cache.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -27,7 +28,7 @@ pub(super) struct Rows {
 
 impl Rows {
     pub fn allocate(body: &mut [Statement], buffers: usize) -> Self {
-        let mut lives = Lives::default();
+        let mut lives = LiveRanges::default();
         lives.walk(body);
         let mut spans: Vec<_> = lives.spans.into_iter().collect();
         spans.sort_by_key(|(register, span)| (span.first, register.index));
@@ -60,19 +61,19 @@ impl Rows {
     }
 }
 
-/// The positions, in the program's order, between which a register holds a value.
+/// A register's live range, as positions in program order.
 ///
 /// Every register is assigned before it is read, and an assignment leaves other lanes alone. So a value outlives its
 /// last mention only where that is in a loop which began after its first.
-struct Span {
+struct LiveRange {
     first: usize,
     last: usize,
     through_loop: Option<usize>,
 }
 
 #[derive(Default)]
-struct Lives {
-    spans: FxHashMap<Register, Span>,
+struct LiveRanges {
+    spans: FxHashMap<Register, LiveRange>,
     /// An input's register is assigned nowhere else, so it can be the input's own row.
     inputs: FxHashMap<Register, usize>,
     position: usize,
@@ -81,7 +82,7 @@ struct Lives {
     loop_ends: Vec<usize>,
 }
 
-impl Lives {
+impl LiveRanges {
     fn walk(&mut self, body: &mut [Statement]) {
         for statement in body {
             self.position += 1;
@@ -104,7 +105,7 @@ impl Lives {
 
     fn mention(&mut self, register: Register) {
         let here = self.position;
-        let span = self.spans.entry(register).or_insert(Span { first: here, last: here, through_loop: None });
+        let span = self.spans.entry(register).or_insert(LiveRange { first: here, last: here, through_loop: None });
         let outermost_since = self.open_loops.partition_point(|&(start, _)| start < span.first);
         span.last = here;
         span.through_loop = self.open_loops.get(outermost_since).map(|&(_, number)| number).or(span.through_loop);

@@ -1,7 +1,7 @@
-//! Runs one subgroup: 32 lanes in step, under a mask.
+//! Runs one subgroup: 32 lanes in lockstep, under a mask.
 //!
-//! Where a kernel has another size of subgroup, a [`Subgroup`] holds several of those, or one of two halves that run
-//! in step with each other.
+//! If the kernel's subgroups are smaller than 32, a [`Subgroup`] holds several of them. If they have 64 lanes, it holds
+//! one of two halves that run in lockstep.
 
 use std::sync::atomic::{AtomicU32, Ordering, fence};
 
@@ -35,7 +35,7 @@ pub(super) struct Subgroup {
     pub active: u32,
     /// The mask of the lanes that exist.
     pub lanes: u32,
-    /// Of lane 0, in the workgroup.
+    /// The index in the workgroup of lane 0's invocation.
     pub first_invocation: u32,
     rows: Vec<Row>,
     slots: Vec<u32>,
@@ -43,7 +43,7 @@ pub(super) struct Subgroup {
 }
 
 /// What the subgroups of one workgroup share.
-pub(super) struct Surroundings<'a> {
+pub(super) struct WorkgroupState<'a> {
     pub launch: &'a Launch<'a>,
     /// The workgroup's number.
     pub group: u64,
@@ -85,7 +85,7 @@ impl Subgroup {
     pub fn run<const N: usize>(
         parts: &mut [Self; N],
         code: &Code,
-        around: &mut Surroundings<'_>,
+        workgroup_state: &mut WorkgroupState<'_>,
         steps_left: u64,
     ) -> u64 {
         let (mut next, mut taken, allowed) = (parts[0].next_step, 0, steps_left.min(TIME_SLICE));
@@ -133,14 +133,14 @@ impl Subgroup {
                 Step::Load { .. } | Step::Store { .. } | Step::Atomic(_) => {
                     for (part, active) in parts.iter_mut().zip(&actives) {
                         taken += ACCESS_STEPS;
-                        part.access(step, around, active);
+                        part.access(step, workgroup_state, active);
                     }
                 }
                 Step::WideBallot { result, condition } => Self::wide_ballot(parts, result, condition),
                 Step::WideShuffle { result, value, source } => Self::wide_shuffle(parts, result, value, source),
                 _ => {
                     for (part, active) in parts.iter_mut().zip(&actives).filter(|(part, _)| part.active != 0) {
-                        part.cooperate(step, around, active);
+                        part.cooperate(step, workgroup_state, active);
                     }
                 }
             }
@@ -169,18 +169,18 @@ impl Subgroup {
     }
 
     #[cold]
-    fn print(&self, message: usize, values: &[(usize, bool)], around: &Surroundings<'_>) {
-        let Some(printed) = around.launch.dispatch.printed else { return };
-        let message = &around.launch.program.kernel.messages[message];
+    fn print(&self, message: usize, values: &[(usize, bool)], workgroup_state: &WorkgroupState<'_>) {
+        let Some(printed) = workgroup_state.launch.dispatch.printed else { return };
+        let message = &workgroup_state.launch.program.kernel.messages[message];
         for lane in lanes_of(self.active) {
             let word = |row: usize| u64::from(self.rows[row].0[lane]);
             let bits = |&(row, is_wide): &(usize, bool)| word(row) | if is_wide { word(row + 1) << 32 } else { 0 };
-            printed.add(around.group, || message.render(values.iter().map(bits)));
+            printed.add(workgroup_state.group, || message.render(values.iter().map(bits)));
         }
     }
 
     #[inline(always)]
-    fn access(&mut self, step: &Step, around: &mut Surroundings<'_>, active: &Row) {
+    fn access(&mut self, step: &Step, workgroup_state: &mut WorkgroupState<'_>, active: &Row) {
         let (address, effect, scalars) = match step {
             Step::Load { results, address } => (
                 address,
@@ -193,16 +193,16 @@ impl Subgroup {
             _ => return,
         };
         let Address { region, width, .. } = *address;
-        let launch = around.launch;
+        let launch = workgroup_state.launch;
         let (words, stride): (&[AtomicU32], _) = match region {
             Region::Buffer(number) => (launch.dispatch.buffers[number].words, 0),
             Region::PushConstants => (&launch.push_constants, 0),
-            Region::Shared(number) => (&around.shared[number], 0),
+            Region::Shared(number) => (&workgroup_state.shared[number], 0),
             Region::Table(number) => (&launch.program.tables[number], 0),
             Region::Local(number) => (&self.locals[number], lane_stride(launch.program.kernel.local_sizes[number])),
         };
         let request = Request::new(address, &self.rows, self.active, stride);
-        if let Some(watcher) = &mut around.watcher {
+        if let Some(watcher) = &mut workgroup_state.watcher {
             watcher.access(self.first_invocation, &request.for_sanitiser(), effect, scalars);
         }
         let _lock = request.lock_if_wide();
@@ -228,8 +228,8 @@ impl Subgroup {
 
     /// The steps that involve other lanes or the sanitiser.
     #[inline(always)]
-    fn cooperate(&mut self, step: &Step, around: &mut Surroundings<'_>, active: &Row) {
-        match (step, &mut around.watcher) {
+    fn cooperate(&mut self, step: &Step, workgroup_state: &mut WorkgroupState<'_>, active: &Row) {
+        match (step, &mut workgroup_state.watcher) {
             (&Step::Ballot { result, condition, lanes }, _) => {
                 self.verify_mask(lanes, active);
                 let votes = self.rows[condition].mask() & self.active;
@@ -247,7 +247,7 @@ impl Subgroup {
                 watcher.iter_mut().for_each(|watcher| watcher.subgroup_barrier(self.first_invocation, self.active));
             }
             (&Step::Release(kind), Some(watcher)) => watcher.release(self.first_invocation, kind),
-            (Step::Print { message, values }, _) => self.print(*message, values, around),
+            (Step::Print { message, values }, _) => self.print(*message, values, workgroup_state),
             (&Step::Fence(scope), watcher) => {
                 fence(Ordering::SeqCst);
                 watcher.iter_mut().for_each(|watcher| watcher.fence(scope));

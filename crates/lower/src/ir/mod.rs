@@ -2,7 +2,7 @@
 //!
 //! - A register holds a boolean, 32 bits or 64 bits, and may be assigned many times. Narrower integers and halves
 //!   are held zero-extended in 32 bits.
-//! - Control flow is a tree. Lanes that part inside an `If`, `Block` or `Loop` meet again at its end.
+//! - Control flow is a tree. Lanes that diverge inside an `If`, `Block` or `Loop` reconverge at its end.
 //! - Every address is in range wherever its guard holds: bounds checks are ordinary arithmetic in the IR.
 
 mod builder;
@@ -19,7 +19,7 @@ pub(crate) use statement::{
 };
 pub(crate) use value::Value;
 
-/// Invocations in a subgroup, on both consumers.
+/// The default number of invocations in a subgroup, both in PTX and in the interpreter.
 pub const SUBGROUP_SIZE: u32 = 32;
 
 /// What a register can hold.

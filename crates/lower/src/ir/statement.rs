@@ -1,4 +1,4 @@
-//! Statements, and the walks over them that every pass shares.
+//! The IR's statements, and the traversals that the passes share.
 
 use super::{Expression, Op, Operand, Register, Type};
 
@@ -98,7 +98,7 @@ pub(crate) enum ShuffleMode {
     Xor,
 }
 
-/// The source's wish for a loop.
+/// The source's unrolling hint for a loop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Unroll {
     Never,
@@ -323,7 +323,7 @@ pub(crate) fn never_falls_through(body: &[Statement]) -> bool {
     }
 }
 
-/// Statements that mean `Block { label, body }`, with the block kept only around the part that needs it.
+/// Returns statements equivalent to `Block { label, body }`, with the block only around the part that needs it.
 pub(crate) fn block(label: Label, mut body: Vec<Statement>) -> Vec<Statement> {
     drop_final_exits(&mut body, label);
     if let Some(first) = body.iter().position(|statement| exits_to(statement, label)) {

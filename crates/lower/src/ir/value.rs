@@ -12,35 +12,35 @@ pub(crate) struct Value<'b> {
 }
 
 /// The other operand of an operation: a value, or a Rust number that takes the first operand's type.
-pub(crate) trait Other {
+pub(crate) trait IntoOperand {
     fn operand(self, ty: Type) -> Operand;
 }
 
-impl Other for Value<'_> {
+impl IntoOperand for Value<'_> {
     fn operand(self, _: Type) -> Operand {
         self.operand
     }
 }
 
-impl Other for u64 {
+impl IntoOperand for u64 {
     fn operand(self, ty: Type) -> Operand {
         Operand::Constant(self & ty.all_ones())
     }
 }
 
-impl Other for u32 {
+impl IntoOperand for u32 {
     fn operand(self, ty: Type) -> Operand {
         u64::from(self).operand(ty)
     }
 }
 
-impl Other for i32 {
+impl IntoOperand for i32 {
     fn operand(self, ty: Type) -> Operand {
         (i64::from(self) as u64).operand(ty)
     }
 }
 
-impl Other for f64 {
+impl IntoOperand for f64 {
     fn operand(self, ty: Type) -> Operand {
         Operand::Constant(if ty == Type::F64 { self.to_bits() } else { (self as f32).to_bits().into() })
     }
@@ -98,7 +98,7 @@ impl Builder {
 
 impl<'b> Value<'b> {
     /// A constant of this value's type.
-    pub fn like(self, constant: impl Other) -> Self {
+    pub fn like(self, constant: impl IntoOperand) -> Self {
         Self { operand: constant.operand(self.ty), ..self }
     }
 
@@ -135,16 +135,16 @@ impl<'b> Value<'b> {
         self.apply(op, &[self.operand])
     }
 
-    pub fn binary(self, op: Op, other: impl Other) -> Self {
+    pub fn binary(self, op: Op, other: impl IntoOperand) -> Self {
         self.apply(op, &[self.operand, other.operand(self.ty)])
     }
 
-    pub fn mul_add(self, factor: impl Other, addend: impl Other) -> Self {
+    pub fn mul_add(self, factor: impl IntoOperand, addend: impl IntoOperand) -> Self {
         self.apply(Op::MulAdd, &[self.operand, factor.operand(self.ty), addend.operand(self.ty)])
     }
 
     /// `yes` where this boolean holds, else `no`.
-    pub fn select(self, yes: Self, no: impl Other) -> Self {
+    pub fn select(self, yes: Self, no: impl IntoOperand) -> Self {
         let no = yes.like(no);
         match yes.ty {
             Type::Bool => (self & yes) | (!self & no),
@@ -160,39 +160,39 @@ impl<'b> Value<'b> {
         self.builder.compute(Expression::new(Op::Convert(self.ty), to, &[self.operand]))
     }
 
-    pub fn min(self, other: impl Other) -> Self {
+    pub fn min(self, other: impl IntoOperand) -> Self {
         self.binary(Op::Min, other)
     }
 
-    pub fn max(self, other: impl Other) -> Self {
+    pub fn max(self, other: impl IntoOperand) -> Self {
         self.binary(Op::Max, other)
     }
 
-    pub fn clamp(self, low: impl Other, high: impl Other) -> Self {
+    pub fn clamp(self, low: impl IntoOperand, high: impl IntoOperand) -> Self {
         self.max(low).min(high)
     }
 
-    pub fn eq(self, other: impl Other) -> Self {
+    pub fn eq(self, other: impl IntoOperand) -> Self {
         if self.ty == Type::Bool { !self.ne(other) } else { self.binary(Op::Equal, other) }
     }
 
-    pub fn ne(self, other: impl Other) -> Self {
+    pub fn ne(self, other: impl IntoOperand) -> Self {
         self.binary(if self.ty == Type::Bool { Op::Xor } else { Op::NotEqual }, other)
     }
 
-    pub fn lt(self, other: impl Other) -> Self {
+    pub fn lt(self, other: impl IntoOperand) -> Self {
         self.binary(Op::Less, other)
     }
 
-    pub fn le(self, other: impl Other) -> Self {
+    pub fn le(self, other: impl IntoOperand) -> Self {
         self.binary(Op::LessOrEqual, other)
     }
 
-    pub fn gt(self, other: impl Other) -> Self {
+    pub fn gt(self, other: impl IntoOperand) -> Self {
         self.like(other).lt(self)
     }
 
-    pub fn ge(self, other: impl Other) -> Self {
+    pub fn ge(self, other: impl IntoOperand) -> Self {
         self.like(other).le(self)
     }
 
@@ -231,7 +231,7 @@ impl<'b> Value<'b> {
 
 macro_rules! operators {
     ($($name:ident::$method:ident => $op:ident),*) => {$(
-        impl<T: Other> $name<T> for Value<'_> {
+        impl<T: IntoOperand> $name<T> for Value<'_> {
             type Output = Self;
             fn $method(self, other: T) -> Self {
                 self.binary(Op::$op, other)

@@ -1,4 +1,4 @@
-//! What the simplifier knows at one point of the program, with a log to go back to an earlier point.
+//! What the simplifier knows at one point of the program, with an undo log for returning to an earlier point.
 
 use rustc_hash::FxHashMap;
 
@@ -23,7 +23,7 @@ enum Undo {
     Maximum(Register, u32),
 }
 
-/// A point to go back to.
+/// A position in the undo log.
 #[derive(Clone, Copy)]
 pub(super) struct Mark(usize);
 

@@ -1,4 +1,4 @@
-//! From the front end's literal translation to the IR that is printed or run.
+//! Optimises the front end's output into the IR that is printed or run.
 
 mod algebra;
 mod dead_code;

@@ -1,4 +1,5 @@
-//! Takes local variables out of memory. The front end gives each one a region; few need it.
+//! Promotes local variables from memory to registers or constant tables. The front end puts every one in memory, but
+//! few need to be there.
 
 use rustc_hash::FxHashMap;
 

@@ -1,4 +1,4 @@
-//! Marks the places from which an invocation does nothing more, in kernels with subgroup operations and barriers.
+//! Marks the points after which an invocation has no further effect, in kernels with subgroup operations and barriers.
 //!
 //! `masks` sends a lane that returns through the vote at the end of each enclosing construct. On a GPU it would wait
 //! there for lanes that wait for it at a barrier. A lane that has exited holds up neither, and votes false.
@@ -55,7 +55,7 @@ fn mark(body: &mut [Statement], outer: Option<&Enclosing<'_>>) -> bool {
             is_marked |= mark(inner, Some(&enclosing));
             // The assignments just before the exit say where it leads.
             let end = inner.len() - usize::from(matches!(inner.last(), Some(Statement::Exit(_))));
-            let start = inner[..end].iter().rposition(|it| !is_unseen(it)).map_or(0, |last| last + 1);
+            let start = inner[..end].iter().rposition(|it| !is_unobservable(it)).map_or(0, |last| last + 1);
             let way_out = Remainder { statements: &inner[start..], outer: Some(&enclosing) };
             if (diverges || end < inner.len()) && Walk::default().reaches_the_end(way_out) {
                 inner.insert(end, Statement::Retire);
@@ -67,8 +67,8 @@ fn mark(body: &mut [Statement], outer: Option<&Enclosing<'_>>) -> bool {
     is_marked
 }
 
-/// Whether no other invocation can tell if this one ran the statement.
-fn is_unseen(statement: &Statement) -> bool {
+/// True if the statement has no effect that another invocation could observe.
+fn is_unobservable(statement: &Statement) -> bool {
     match statement {
         Statement::Compute { .. } | Statement::Input { .. } => true,
         Statement::Load { access, .. } => access.coherence != Coherence::Atomic,
@@ -107,7 +107,7 @@ impl Walk {
                     None => return false,
                 },
                 Statement::Block { body, .. } => body,
-                _ if is_unseen(statement) => {
+                _ if is_unobservable(statement) => {
                     self.assign(statement.clone());
                     continue;
                 }

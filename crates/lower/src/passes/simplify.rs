@@ -1,5 +1,5 @@
-//! One forward walk that propagates copies and constants, merges equal expressions, drops the bounds checks that
-//! it can prove and unrolls loops.
+//! The simplifier: one forward pass that propagates copies and constants, eliminates common subexpressions, removes the
+//! bounds checks that it can prove, and unrolls loops.
 //!
 //! Each result goes to a new temporary and is then copied to its original register. Later reads use the temporary for
 //! as long as the register is known to hold it, so `dead_code` finds most of the copies unused.
@@ -173,9 +173,10 @@ impl Simplifier<'_> {
         arm
     }
 
-    /// Emits turn after turn of a loop, until one is certain to exit. Emits nothing if none is, within the budget.
-    fn unroll(&mut self, label: Label, wish: Unroll, body: &mut [Statement]) -> Option<Flow> {
-        let budget = match wish {
+    /// Emits one iteration after another, until one is certain to exit. Emits nothing if that does not happen within
+    /// the budget.
+    fn unroll(&mut self, label: Label, hint: Unroll, body: &mut [Statement]) -> Option<Flow> {
+        let budget = match hint {
             _ if self.loops == Loops::Keep || self.visited > KERNEL_BUDGET || body.is_empty() => return None,
             Unroll::Never => return None,
             Unroll::IfSmall => SMALL_LOOP_BUDGET,

@@ -1,5 +1,5 @@
-//! The entry's one parameter. It has 16 bytes for each buffer (its address, then the length of its run-time array),
-//! then the push constants, then the contents of each uniform block that is given as values.
+//! The layout of the PTX kernel's single parameter. It has 16 bytes for each buffer (its address, then the length of
+//! its run-time array), then the push constants, then the contents of each uniform block that is passed by value.
 
 use crate::kernel::{Kernel, LaunchError, REGION_ALIGNMENT};
 
@@ -7,7 +7,7 @@ use crate::kernel::{Kernel, LaunchError, REGION_ALIGNMENT};
 pub(super) const BUFFER_PARAMETER: usize = 16;
 pub(super) const LENGTH_OFFSET: usize = 8;
 
-/// What the text of a kernel's PTX depends on. The default is for aligned buffers in memory.
+/// The properties of a launch that change a kernel's PTX. The default is for aligned buffers in device memory.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct PtxVariant {
     /// Whether a buffer starts off a multiple of 16 bytes, as a slice of another library's tensor may. Vectors are
@@ -23,14 +23,14 @@ impl PtxVariant {
     }
 }
 
-/// What a launch gives for one of [`Kernel::buffers`].
+/// The argument that a launch passes for one of [`Kernel::buffers`].
 #[derive(Clone, Copy, Debug)]
 pub enum PtxBuffer<'a> {
     /// Memory on a CUDA device.
     Memory {
-        /// Where it starts.
+        /// The device address of its first byte.
         address: u64,
-        /// In bytes.
+        /// Its size in bytes.
         size: u64,
     },
     /// The contents of a uniform block. All of a launch's parameters must fit in 4 KiB.
@@ -40,15 +40,15 @@ pub enum PtxBuffer<'a> {
 /// The arguments of one launch.
 #[derive(Clone, Debug)]
 pub struct PtxArguments {
-    /// The entry's one parameter.
+    /// The bytes of the kernel's single parameter.
     pub block: Vec<u8>,
-    /// What the PTX must have been printed for.
+    /// The variant of the PTX that these arguments need.
     pub variant: PtxVariant,
 }
 
 impl Kernel {
-    /// The variant for aligned buffers, with uniform blocks given as values for as long as they and the push constants
-    /// fit in `most_bytes`.
+    /// The variant for aligned buffers, in which uniform blocks are passed by value for as long as they and the push
+    /// constants fit in `most_bytes`.
     pub fn likeliest_ptx_variant(&self, most_bytes: usize) -> PtxVariant {
         let mut variant = PtxVariant::default();
         for (number, _) in self.buffers.iter().enumerate().filter(|(_, buffer)| buffer.is_uniform) {
@@ -60,7 +60,7 @@ impl Kernel {
         variant
     }
 
-    /// What to launch it with. Missing push constants read as zero.
+    /// Packs the arguments of a launch. Missing push constants read as zero.
     pub fn ptx_arguments<'a>(
         &self,
         buffers: impl IntoIterator<Item = PtxBuffer<'a>>,
@@ -106,7 +106,7 @@ impl Kernel {
         self.push_constant_offset() + sizes.map(|size| size.next_multiple_of(REGION_ALIGNMENT) as usize).sum::<usize>()
     }
 
-    /// Never zero, which PTX does not allow.
+    /// The size of the parameter in bytes. It is never zero, which PTX does not allow.
     pub(super) fn parameter_size(&self, variant: PtxVariant) -> usize {
         self.values_offset(variant, self.buffers.len()).max(BUFFER_PARAMETER)
     }

@@ -1,6 +1,6 @@
 //! Prints the IR as PTX.
 //!
-//! Nothing that a module's author wrote, such as a name, enters the text.
+//! No text from the module, such as a name, is copied into the PTX.
 
 mod arguments;
 mod compute;

@@ -28,7 +28,7 @@ pub struct MemoryAccess {
     pub target: String,
     /// Whether it wrote.
     pub writes: bool,
-    /// Whether it was atomic or volatile.
+    /// True if the access was atomic or volatile.
     pub atomic: bool,
 }
 
@@ -62,14 +62,14 @@ pub enum FaultKind {
     DivergentBarrier { absent: Invocation },
 }
 
-/// A fault, told by its first occurrence.
+/// A fault, described by its first occurrence.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fault {
-    /// Where it is.
+    /// Its location in the source.
     pub location: Location,
-    /// Who committed it.
+    /// The invocation that caused it.
     pub invocation: Invocation,
-    /// What it is.
+    /// The kind of fault, with its details.
     pub kind: FaultKind,
 }
 
@@ -114,7 +114,8 @@ impl fmt::Display for Fault {
 /// The faults of one dispatch, in the order of their places in the kernel. It displays one on each line.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Report {
-    /// Never empty. A place has one for each kind of fault, and for each place that it races with.
+    /// The faults; there is at least one. A location has one for each kind of fault, and one for each location that it
+    /// races with.
     pub faults: Vec<Fault>,
 }
 

@@ -23,7 +23,7 @@ use crate::dispatch::{Dispatch, Memory};
 use crate::image;
 use crate::ir::{Access, Region, Scope, SiteId, Statement, visit};
 use crate::kernel::{Kernel, MemoryUse, coordinates};
-use shadow::{BufferShadow, Grain};
+use shadow::{BufferShadow, Granularity};
 use stamp::Format;
 
 /// What an access does to memory.
@@ -36,11 +36,11 @@ pub(crate) enum Effect {
     Update,
 }
 
-/// Tells one fault from another: a report has one example of each.
+/// The key that distinguishes faults at one site. A report has one example of each.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Cause {
     OutOfRange,
-    /// With an earlier site, or this one.
+    /// A race with this site, which is the same one or an earlier one.
     Race(SiteId),
     UnwrittenRead,
     DivergentBarrier,
@@ -51,14 +51,14 @@ pub(crate) struct Sanitiser<'a> {
     kernel: &'a Kernel,
     groups: [u32; 3],
     format: Format,
-    grains: FxHashMap<Region, Grain>,
+    grains: FxHashMap<Region, Granularity>,
     shadows: Vec<BufferShadow>,
     /// For each buffer, its place in `shadows` and the byte there at which it starts. Bindings that overlap share a
     /// shadow, and memory that nothing writes has none.
     shadow_of: Vec<Option<(usize, u32)>>,
     /// The same byte, for each site that accesses a buffer.
     starts: FxHashMap<SiteId, u32>,
-    /// They hold the sizes of images.
+    /// The push constants, which hold the sizes of images.
     push_constants: &'a [u8],
     /// See [`order::Order`].
     published: Box<[AtomicU64]>,
@@ -76,8 +76,8 @@ impl<'a> Sanitiser<'a> {
                 Statement::Atomic { access, .. } => (access, 1),
                 _ => return has_fence |= matches!(statement, Statement::Fence(Scope::Device)),
             };
-            let grain: &mut Grain = grains.entry(access.region).or_insert(Grain::COARSEST);
-            *grain = grain.finer(Grain { scalar: access.width, element: access.width * scalars as u32 });
+            let grain: &mut Granularity = grains.entry(access.region).or_insert(Granularity::COARSEST);
+            *grain = grain.finer(Granularity { scalar: access.width, element: access.width * scalars as u32 });
             if !matches!(statement, Statement::Load { .. }) {
                 written.insert(access.region);
             }
@@ -122,20 +122,20 @@ impl<'a> Sanitiser<'a> {
 
     /// Gives one shadow to some buffers, which together cover the addresses `all`.
     fn add_shadow(&mut self, aliases: &[(usize, Range<usize>)], all: Range<usize>) {
-        let mut grain = Grain::COARSEST;
+        let mut grain = Granularity::COARSEST;
         for (buffer, bytes) in aliases {
             let start = (bytes.start - all.start) as u32;
             self.shadow_of[*buffer] = Some((self.shadows.len(), start));
             grain = grain.finer(self.grain(Region::Buffer(*buffer)));
             if start > 0 {
-                grain = grain.finer(Grain::WORD);
+                grain = grain.finer(Granularity::WORD);
             }
         }
         self.shadows.push(BufferShadow::new(all.len() as u32, grain));
     }
 
-    fn grain(&self, region: Region) -> Grain {
-        self.grains.get(&region).copied().unwrap_or(Grain::COARSEST)
+    fn grain(&self, region: Region) -> Granularity {
+        self.grains.get(&region).copied().unwrap_or(Granularity::COARSEST)
     }
 
     pub fn watcher(&self) -> Watcher<'_> {
@@ -156,7 +156,7 @@ impl<'a> Sanitiser<'a> {
         Invocation { workgroup: coordinates(group, self.groups), local: self.kernel.local_id(index) }
     }
 
-    /// What a site does, at this byte of its shadow if that is known.
+    /// Describes a site's access for a report. `address` is the byte offset in its shadow, if that is known.
     fn describe(&self, site: SiteId, address: Option<u32>) -> MemoryAccess {
         let MemoryUse { writes, atomic, name, array, image } =
             self.kernel.sites[site as usize].memory.clone().expect("the site of an access describes it");

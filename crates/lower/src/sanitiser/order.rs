@@ -1,4 +1,4 @@
-//! When one access is ordered before another, and so cannot race with it. It is if
+//! The happens-before relation. One access is ordered before another, and so cannot race with it, if:
 //!
 //! - the same invocation made both; or
 //! - a subgroup barrier came between them, and they are in one subgroup; or

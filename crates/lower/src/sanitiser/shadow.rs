@@ -1,4 +1,4 @@
-//! Shadow memory: for each scalar, who last wrote it and who last read it.
+//! Shadow memory: for each scalar, the last accesses that wrote it and that read it.
 //!
 //! Most accesses take 32 consecutive elements, one for each lane. A *block* of that size which has seen no other kind
 //! needs only the history of lane 0, which makes it 32 to 128 times smaller and quicker to check.
@@ -11,7 +11,8 @@ use crate::ir::SUBGROUP_SIZE;
 /// A buffer's blocks are made this many at a time, when one is first touched.
 const PAGE_BLOCKS: usize = 512;
 
-/// Two stamps of each kind are kept, so that one of them is not the next accessor's own.
+/// The access history of one scalar. Two stamps of each kind are kept, so that at least one is from another invocation
+/// than the next access.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Cell {
     pub reads: [Stamp; 2],
@@ -20,12 +21,12 @@ pub(super) struct Cell {
 
 /// The smallest pieces in which a kernel accesses a region. Both are powers of two, in bytes.
 #[derive(Clone, Copy)]
-pub(super) struct Grain {
+pub(super) struct Granularity {
     pub scalar: u32,
     pub element: u32,
 }
 
-impl Grain {
+impl Granularity {
     /// For a region that is never accessed.
     pub const COARSEST: Self = Self { scalar: 8, element: 16 };
     /// For a buffer that starts inside another, on any word.
@@ -48,33 +49,33 @@ impl Grain {
 
 #[derive(Clone)]
 pub(super) enum Block {
-    /// Each lane has done to its own element what lane 0 did to the first.
-    Alike(Cell),
+    /// Every lane has accessed its own element just as lane 0 accessed the first, so one cell describes them all.
+    Uniform(Cell),
     /// One cell for each scalar.
-    Apart(Box<[Cell]>),
+    PerScalar(Box<[Cell]>),
 }
 
 impl Default for Block {
     fn default() -> Self {
-        Self::Alike(Cell::default())
+        Self::Uniform(Cell::default())
     }
 }
 
 impl Block {
     #[inline(always)]
-    pub fn cells(&mut self, grain: Grain) -> &mut [Cell] {
-        if let Self::Alike(first) = *self {
-            *self = Self::Apart(spread(first, grain));
+    pub fn cells(&mut self, grain: Granularity) -> &mut [Cell] {
+        if let Self::Uniform(first) = *self {
+            *self = Self::PerScalar(spread(first, grain));
         }
         match self {
-            Self::Apart(cells) => cells,
-            Self::Alike(cell) => std::slice::from_mut(cell),
+            Self::PerScalar(cells) => cells,
+            Self::Uniform(cell) => std::slice::from_mut(cell),
         }
     }
 }
 
 #[inline(never)]
-fn spread(first: Cell, grain: Grain) -> Box<[Cell]> {
+fn spread(first: Cell, grain: Granularity) -> Box<[Cell]> {
     let per_lane = (grain.element / grain.scalar) as usize;
     let cell = |place: usize| {
         let [reads, writes] =
@@ -86,24 +87,24 @@ fn spread(first: Cell, grain: Grain) -> Box<[Cell]> {
 
 /// The history of a shared variable, which one thread has to itself.
 pub(super) struct SharedShadow {
-    pub grain: Grain,
+    pub grain: Granularity,
     pub blocks: Vec<Block>,
 }
 
 impl SharedShadow {
-    pub fn new(size: u32, grain: Grain) -> Self {
+    pub fn new(size: u32, grain: Granularity) -> Self {
         Self { grain, blocks: vec![Block::default(); grain.locate(size).0 + 1] }
     }
 }
 
 /// The history of a buffer.
 pub(super) struct BufferShadow {
-    pub grain: Grain,
+    pub grain: Granularity,
     pages: Vec<OnceLock<Box<[Mutex<Block>]>>>,
 }
 
 impl BufferShadow {
-    pub fn new(size: u32, grain: Grain) -> Self {
+    pub fn new(size: u32, grain: Granularity) -> Self {
         Self { grain, pages: (0..=grain.locate(size).0 / PAGE_BLOCKS).map(|_| OnceLock::new()).collect() }
     }
 

@@ -1,8 +1,9 @@
-//! One access, in 64 bits.
+//! A stamp: the record of one memory access, packed into 64 bits.
 
 use crate::ir::SiteId;
 
-/// From the top: the workgroup, its clock, the site, a flag for atomics, and the invocation. Zero is no access.
+/// From the highest bits down: the workgroup, its clock, the site, a flag for atomics, and the invocation. Zero means
+/// no access.
 ///
 /// So the stamps of one workgroup sort by time, and adding a lane's number to lane 0's stamp gives that lane's.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,7 +29,8 @@ impl Stamp {
     }
 }
 
-/// Where the upper fields start. That depends on the dispatch: the clock takes all the bits that are left.
+/// The bit positions of a stamp's upper fields. They depend on the dispatch, and the clock gets all the bits that are
+/// left.
 #[derive(Clone, Copy)]
 pub(super) struct Format {
     clock_shift: u32,
@@ -44,12 +46,12 @@ impl Format {
         (clock_shift + Self::MIN_CLOCK_BITS <= group_shift).then_some(Self { clock_shift, group_shift })
     }
 
-    /// A clock stops here, and then nothing in its workgroup is taken for a race.
+    /// The highest clock value. Once a workgroup's clock reaches it, no more races are reported within that workgroup.
     pub fn last_tick(self) -> u64 {
         (1 << (self.group_shift - self.clock_shift)) - 1
     }
 
-    /// What comes after the workgroup's stamps of earlier times, and not after any other of its stamps.
+    /// A stamp that sorts after the workgroup's stamps of earlier times, and not after any of its other stamps.
     pub fn moment(self, group: u64, clock: u64) -> Stamp {
         Stamp((group << self.group_shift) + (clock << self.clock_shift))
     }

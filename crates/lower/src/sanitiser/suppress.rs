@@ -1,4 +1,4 @@
-//! Reports that a kernel's author has judged harmless.
+//! Suppresses reports that a kernel's author has judged harmless.
 
 use std::path::Path;
 use std::str::FromStr;
@@ -18,7 +18,7 @@ fn kind_name(kind: &FaultKind) -> &'static str {
     }]
 }
 
-/// The faults of one kind, of one line, or both. It is read from `KIND`, `[FILE:]LINE` or `KIND:[FILE:]LINE`.
+/// Matches the faults of one kind, on one line, or both. It is parsed from `KIND`, `[FILE:]LINE` or `KIND:[FILE:]LINE`.
 ///
 /// KIND is `out-of-range`, `data-race`, `uninitialised` or `divergent-barrier`. FILE is the end of a path. A race has
 /// two lines, and either matches.

@@ -1,4 +1,4 @@
-//! One thread's view of the sanitiser: it checks each access of the workgroup that the thread is running.
+//! The sanitiser's per-thread state, which checks each access of the workgroup that the thread is running.
 
 use std::ops::DerefMut;
 use std::sync::PoisonError;
@@ -6,7 +6,7 @@ use std::sync::PoisonError;
 use rustc_hash::FxHashSet;
 
 use super::order::Order;
-use super::shadow::{Block, BufferShadow, Cell, Grain, SharedShadow};
+use super::shadow::{Block, BufferShadow, Cell, Granularity, SharedShadow};
 use super::stamp::Stamp;
 use super::{Cause, Effect, Fault, FaultKind, Sanitiser};
 use crate::ir::{MemoryKind, Region, Scope, SiteId};
@@ -96,7 +96,7 @@ impl<'a> Watcher<'a> {
         }
         let first = sanitiser.format.stamp(order.now(), access.site, access.is_atomic, first_invocation);
         let (offsets, width) = (access.offsets, access.width);
-        let mut inspection = Inspection { order, findings, offsets, width, memory, first, effect, scalars };
+        let mut inspection = AccessCheck { order, findings, offsets, width, memory, first, effect, scalars };
         match access.region {
             Region::Shared(number) => {
                 let SharedShadow { grain, blocks } = &mut shared[number];
@@ -116,7 +116,7 @@ impl<'a> Watcher<'a> {
 }
 
 /// The check of one subgroup's access. Its methods take `SHARED`: whether that is to shared memory, not to a buffer.
-struct Inspection<'a, 's> {
+struct AccessCheck<'a, 's> {
     order: &'a Order<'s>,
     findings: &'a mut Findings<'s>,
     /// Where each lane's access lies in the shadow, in bytes.
@@ -130,7 +130,7 @@ struct Inspection<'a, 's> {
     scalars: u32,
 }
 
-impl Inspection<'_, '_> {
+impl AccessCheck<'_, '_> {
     fn run_in_buffer(&mut self, mut lanes: u32, shadow: &BufferShadow) {
         while lanes != 0 {
             lanes = self.run::<false, _>(lanes, shadow.grain, |number| shadow.block(number));
@@ -140,11 +140,11 @@ impl Inspection<'_, '_> {
     /// For a binding that begins `start` bytes into another. Its vectors may straddle blocks, so it goes word by word.
     #[cold]
     fn run_shifted(&mut self, lanes: u32, shadow: &BufferShadow, start: u32) {
-        let width = self.width.min(Grain::WORD.scalar);
+        let width = self.width.min(Granularity::WORD.scalar);
         for place in lanes_of(self.scalars).map(|place| place as u32 * self.width) {
             for skip in (place..place + self.width).step_by(width as usize) {
                 let offsets = &Row::from_fn(|lane| self.offsets.0[lane].wrapping_add(start + skip));
-                let mut word = Inspection { findings: &mut *self.findings, offsets, width, scalars: 1, ..*self };
+                let mut word = AccessCheck { findings: &mut *self.findings, offsets, width, scalars: 1, ..*self };
                 word.run_in_buffer(lanes, shadow);
             }
         }
@@ -155,7 +155,7 @@ impl Inspection<'_, '_> {
     fn run<const SHARED: bool, B: DerefMut<Target = Block>>(
         &mut self,
         mut lanes: u32,
-        grain: Grain,
+        grain: Granularity,
         fetch: impl FnOnce(usize) -> B,
     ) -> u32 {
         let (offsets, width) = (self.offsets, self.width);
@@ -163,7 +163,7 @@ impl Inspection<'_, '_> {
         let (number, first_cell) = grain.locate(start);
         let mut block = fetch(number);
         let is_whole = || self.scalars == (1 << (grain.element / width)) - 1 && offsets.rises_by(grain.element);
-        if let Block::Alike(cell) = &mut *block
+        if let Block::Uniform(cell) = &mut *block
             && lanes == u32::MAX
             && first_cell == 0
             && is_whole()

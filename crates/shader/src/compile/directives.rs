@@ -1,5 +1,5 @@
-//! Finds the few preprocessor directives that matter before glslang runs. It knows comments and continued lines, but
-//! not which directives `#if` leaves out.
+//! Scans for the few preprocessor directives that matter before glslang runs. It handles comments and continued lines,
+//! but does not evaluate `#if`.
 
 use std::ops::Range;
 
@@ -99,7 +99,7 @@ pub(super) fn version(directives: &[Directive]) -> Option<(GlslVersion, &Directi
     })
 }
 
-/// Whether a line of text leaves the next alone: it opens no comment and is not continued.
+/// True if a line does not affect the next one: it opens no comment and does not end in a continuation.
 pub(super) fn ends_with_its_line(line: &str) -> bool {
     read_line(format!("{line}\n\n").as_bytes(), 0, &mut Vec::new()).end == line.len() + 1
 }

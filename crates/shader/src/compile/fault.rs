@@ -1,4 +1,4 @@
-//! Says where in a shader glslang crashed or passed a limit, which glslang cannot.
+//! Finds where in a shader glslang crashed or passed a limit, which glslang cannot report itself.
 
 use super::glslang::{self, Errors, Settings};
 use super::log;
@@ -20,8 +20,8 @@ pub(super) fn explain(fault: Fault, spliced: &Spliced<'_>, settings: &Settings) 
     diagnostic
 }
 
-/// Finds the first line that glslang does not live through, by parsing shorter and longer parts of the text. Each ends
-/// in a stray character, and the complaint about the last one that is reached has the place.
+/// Finds the first line at which glslang fails, by parsing shorter and longer prefixes of the text. Each prefix ends in
+/// a stray character, and the error for the last such character that is reached gives the location.
 fn locate(spliced: &Spliced<'_>, settings: &Settings) -> Option<Diagnostic> {
     let text = &spliced.text;
     let parse_up_to = |end: usize| {

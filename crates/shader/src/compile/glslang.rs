@@ -1,4 +1,4 @@
-//! glslang's C interface, as tasks for workers.
+//! Wraps glslang's C interface as tasks that a worker process can run.
 
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::ptr;
@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::directives::{GlslVersion, inclusion_name};
 use super::glslc::Resource;
 use super::limits::{GLSLC_LIMITS, LIMITS};
-use crate::isolate::{Budget, Fault, Includer, Preparation, Task, Terms};
+use crate::isolate::{Budget, CallSettings, Fault, Includer, Preparation, Task};
 use crate::{Client, Error, Options, Stage, TargetEnv};
 
 /// The value of the macros `VULKAN` and `GL_SPIRV`.
@@ -19,7 +19,7 @@ const DIALECT_VERSION: c_int = 100;
 
 const ENABLE_INCLUDES: &CStr = c"#extension GL_GOOGLE_include_directive : enable\n";
 
-/// What one compile is for.
+/// The stage, version, target and flags of one compilation.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Settings {
     pub stage: Stage,
@@ -29,7 +29,7 @@ pub(crate) struct Settings {
     target_env: TargetEnv,
     relaxed_rules: bool,
     pub is_glslc: bool,
-    /// The version of SPIR-V is 1 and this.
+    /// The minor version of SPIR-V. The major version is 1.
     spirv_minor: u8,
     assigns_bindings: bool,
     assigns_locations: bool,
@@ -87,12 +87,13 @@ impl Settings {
         }
     }
 
-    /// Terms under which a worker has glslang's tables of built-ins for these settings before its time is counted.
-    fn terms<'a>(&self, budget: Budget, text: &str) -> Terms<'a> {
+    /// Call settings that make a worker build glslang's tables of built-ins for these settings before its time is
+    /// counted.
+    fn terms<'a>(&self, budget: Budget, text: &str) -> CallSettings<'a> {
         let Self { version, vulkan, relaxed_rules, .. } = *self;
         let build_tables = COMPILE.request(&(version.directive(), *self, Errors::First));
         let preparation = Some(Preparation::new(&(version, vulkan, vulkan && relaxed_rules), build_tables));
-        Terms { preparation, ..Terms::new(budget, text.len()) }
+        CallSettings { preparation, ..CallSettings::new(budget, text.len()) }
     }
 
     /// glslang refuses ESSL before 3.10 when told that the target is SPIR-V, yet generates it well enough when not
@@ -306,7 +307,7 @@ type Preprocessed = (Option<String>, String);
 
 /// Runs the preprocessor, which calls `includer` for each `#include <...>`.
 pub(super) fn preprocess(text: String, settings: &Settings, includer: Includer<'_>) -> Result<Preprocessed, Fault> {
-    PREPROCESS.run(Terms { includer: Some(includer), ..settings.terms(Budget::TEXT, &text) }, (text, *settings))
+    PREPROCESS.run(CallSettings { includer: Some(includer), ..settings.terms(Budget::TEXT, &text) }, (text, *settings))
 }
 
 pub(crate) static PREPROCESS: Task<(String, Settings), Preprocessed> =
@@ -335,7 +336,7 @@ fn preprocess_here(text: &str, settings: &Settings, mut includer: Includer<'_>) 
     }
 }
 
-/// A header on loan to glslang.
+/// A header's text, kept alive while glslang uses it.
 #[repr(C)]
 struct Header {
     /// First, so that a pointer to it is a pointer to the whole.

@@ -19,7 +19,7 @@ pub struct Glslc {
     pub auto_bind_uniforms: bool,
     /// `-fauto-map-locations`: assign the locations that the source leaves out.
     pub auto_map_locations: bool,
-    /// `-fubo-binding-base` and its kin, in order. Each is for one stage, or for all.
+    /// `-fubo-binding-base` and the similar flags, in order. Each is for one stage, or for all.
     pub binding_bases: Vec<(Resource, Option<Stage>, u32)>,
     /// `-std`: a version and a profile, which may be empty, in place of the source's.
     pub version: Option<(u32, String)>,

@@ -1,4 +1,4 @@
-//! Which texts make up a shader.
+//! Resolves the `#include` directives of a shader.
 //!
 //! Only a preprocessor knows which `#include` directives are active, so glslang's is run over the texts with each
 //! header's name replaced by the directive's index. Its callback then tells exactly which directive was reached, and
@@ -28,7 +28,7 @@ pub const MAX_INCLUDES: usize = 1 << 16;
 pub(super) struct Text {
     pub source: Source,
     pub directives: Vec<Directive>,
-    /// What tells that two paths lead to the same file.
+    /// The value by which two paths are recognised as the same file.
     identity: PathBuf,
 }
 
@@ -53,7 +53,7 @@ pub(super) struct Inclusion {
     pub site: Option<Site>,
 }
 
-/// A look at the file system, and the hash of what it found.
+/// One file-system lookup, and the hash of what it found.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Probe {
     pub path: PathBuf,
@@ -239,7 +239,7 @@ impl Tree {
             .take(if quoted { depth } else { 0 })
             .map(|outer| self.text_of(outer.inclusion).source.path());
         let folders = includers.filter_map(Path::parent).chain(options.include_dirs.iter().map(PathBuf::as_path));
-        // Shaders written on Windows part folders with backslashes.
+        // Shaders written on Windows separate folders with backslashes.
         let mut candidates: Vec<PathBuf> = folders.map(|folder| folder.join(name.replace('\\', "/"))).collect();
         candidates.dedup();
         for path in &candidates {

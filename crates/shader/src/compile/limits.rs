@@ -1,4 +1,4 @@
-//! The limits that a shader is compiled against: the values of `gl_MaxDrawBuffers` and its kin.
+//! The limits that a shader is compiled against: the values of `gl_MaxDrawBuffers` and the similar constants.
 
 use glslang_sys::{glslang_limits_t, glslang_resource_s__bindgen_ty_1, glslang_resource_t};
 

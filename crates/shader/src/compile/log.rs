@@ -7,7 +7,7 @@ use super::splice::Spliced;
 use crate::diagnostic::{whole_line, word_at};
 use crate::{Diagnostic, Severity};
 
-/// Later ones are mostly echoes of the first.
+/// The most diagnostics that are kept. Later ones are mostly consequences of the first.
 const MAX_DIAGNOSTICS: usize = 32;
 
 const PREFIXES: [(&str, Severity); 7] = [

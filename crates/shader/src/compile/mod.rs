@@ -1,10 +1,11 @@
-//! GLSL to SPIR-V.
+//! Compiles GLSL to SPIR-V.
 //!
 //! glslang's C interface parses one string and follows no `#include` while it does. So `includes` first learns from its
 //! preprocessor which directives are active, `splice` joins the texts with `#line` directives, `glslang` compiles the
-//! result, and `log` traces each message back to its file. `fault` finds the place of a crash, and `memo`
+//! result, and `log` traces each message back to its file. `fault` finds the place of a crash, and `cache`
 //! keeps the outcome on disk.
 
+mod cache;
 mod directives;
 mod embed;
 mod fault;
@@ -14,7 +15,6 @@ mod glslc;
 mod includes;
 mod limits;
 mod log;
-mod memo;
 mod options;
 mod splice;
 
@@ -38,7 +38,7 @@ use crate::{
     stage_of_path,
 };
 
-/// What a compile gives.
+/// The result of a successful compilation.
 #[derive(Clone, Debug)]
 pub struct Compiled {
     /// The module. It has not been validated, unless it was optimised.
@@ -58,8 +58,8 @@ impl Compiled {
 
     /// Optimises the module if the options ask for that. One that is too new for the optimiser gets a warning instead.
     ///
-    /// SPIRV-Tools is older than the compilers, and knows some extensions only in part. So if the module `is_own`, just
-    /// compiled here, and has an extension, then any failure is put down to that.
+    /// SPIRV-Tools is older than the compilers, and supports some extensions only in part. So if the module was just
+    /// compiled here (`is_own`) and uses an extension, any failure is attributed to that.
     pub(crate) fn optimized(mut self, options: &Options, is_own: bool) -> Result<Self, Error> {
         let outcome = options.optimize.then(|| optimize_with(&self.module, options.optimizer_settings(&self.module)));
         let extensions = self.module.globals().filter(|global| is_own && global.op == Op::Extension);
@@ -81,13 +81,14 @@ impl Compiled {
     }
 }
 
-/// The number in the `#version` of GLSL text, if it has one. A batch finishes soonest if it starts each version early.
+/// Returns the number in the `#version` of GLSL text, if it has one. The first compile of each version is slow, so a
+/// batch finishes soonest if it starts one of each early.
 pub fn glsl_version(source: &Source) -> Option<u32> {
     let first = directives::scan(source.text()).next()?;
     directives::version(&[first]).map(|(version, _)| version.number)
 }
 
-/// A compile's result, with every look at the file system that it rests on.
+/// A compilation's result, with every file-system lookup that it depends on.
 struct Outcome {
     module: Module,
     warnings: Vec<Diagnostic>,
@@ -99,8 +100,8 @@ struct Outcome {
 /// The first compile of each GLSL version, and the first after a pause of some seconds, takes about a hundred times as
 /// long as the next.
 pub fn compile(source: &Source, options: &Options) -> Result<Compiled, Error> {
-    let memo = options.cache.as_ref().map(|cache| memo::Memo::new(cache, source, options));
-    let cached = memo.as_ref().and_then(memo::Memo::recall);
+    let memo = options.cache.as_ref().map(|cache| cache::CacheEntry::new(cache, source, options));
+    let cached = memo.as_ref().and_then(cache::CacheEntry::recall);
     let from_cache = cached.is_some();
     let outcome = cached.map_or_else(|| compile_afresh(source, options), Ok)?;
     if let Some(memo) = memo.filter(|_| !from_cache) {
@@ -114,7 +115,7 @@ fn found_files(probes: Vec<Probe>) -> Vec<PathBuf> {
     probes.into_iter().filter(|probe| probe.contents.is_some()).map(|probe| probe.path).collect()
 }
 
-/// What [`preprocess`] gives.
+/// The result of [`preprocess`].
 #[derive(Clone, Debug)]
 pub struct Preprocessed {
     /// The text with its includes and macros expanded, and with `#line` directives that name the files.
@@ -125,7 +126,7 @@ pub struct Preprocessed {
     pub includes: Vec<PathBuf>,
 }
 
-/// Runs only the preprocessor. A source whose stage is unknown is taken for a vertex shader.
+/// Runs only the preprocessor. A source whose stage is unknown is treated as a vertex shader.
 pub fn preprocess(source: &Source, options: &Options) -> Result<Preprocessed, Error> {
     let Gathered { tree, settings, mut warnings } = match gather(source, options) {
         Err(Error::UnknownStage { .. }) => gather(source, &Options { stage: Some(Stage::Vertex), ..options.clone() }),
@@ -188,7 +189,7 @@ fn compile_afresh(source: &Source, options: &Options) -> Result<Outcome, Error> 
     }
     let attempt = |errors| glslang::compile(spliced.text.clone(), &settings, errors, Budget::TEXT);
     let output = match attempt(Errors::All) {
-        // Most of glslang's crashes come of going on after an error.
+        // Most of glslang's crashes happen when it continues after an error, so try again and stop at the first.
         Err(Fault::Crashed) => attempt(Errors::First),
         outcome => outcome,
     };

@@ -1,4 +1,4 @@
-//! How to compile.
+//! The options of compilation.
 
 use std::path::PathBuf;
 
@@ -6,24 +6,25 @@ use super::{Glslc, directives};
 use crate::validate::OptimizerSettings;
 use crate::{Cache, Client, Error, Module, Source, Stage, TargetEnv};
 
-/// How to compile. By default: for Vulkan, through the user's cache.
+/// The options of compilation. The default compiles for Vulkan and uses the user's cache.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Options {
-    /// By default the source's extension gives it, or else `#pragma shader_stage(NAME)`.
+    /// The shader stage. By default it comes from the source's extension, or else from `#pragma shader_stage(NAME)`.
     pub stage: Option<Stage>,
     /// The API whose rules the source follows.
     pub client: Client,
-    /// By default Vulkan 1.1 (1.2 for mesh and ray tracing stages) or OpenGL 4.5.
+    /// The target environment. The default is Vulkan 1.1 (1.2 for mesh and ray tracing stages) or OpenGL 4.5.
     pub target_env: Option<TargetEnv>,
     /// Text to put after `#version` and the defines. It may hold declarations and any directive.
     pub preamble: String,
     /// Macros, each a name and a value.
     pub defines: Vec<(String, String)>,
-    /// Where `#include <x>` looks, and `#include "x"` after the folders of the files that led to it.
+    /// The folders that `#include <x>` searches. `#include "x"` searches them after the folders of the including files.
     pub include_dirs: Vec<PathBuf>,
     /// Texts in memory that `#include` finds by their exact names, before any file.
     pub headers: Vec<Source>,
-    /// For Vulkan, also take OpenGL's habits: loose uniforms go into a block named `gl_DefaultUniformBlock`.
+    /// For Vulkan, also accept OpenGL's conventions. Uniforms outside a block go into one named
+    /// `gl_DefaultUniformBlock`.
     pub relaxed_rules: bool,
     /// Optimise for speed.
     pub optimize: bool,
@@ -55,7 +56,7 @@ impl Default for Options {
 }
 
 impl Options {
-    /// Finds the faults that need no source: a client that does not fit the target, or a malformed define.
+    /// Checks the options alone, for a client that does not match the target or a malformed define.
     pub fn check(&self) -> Result<(), Error> {
         let client = self.client;
         let fits = |target_env: &TargetEnv| {

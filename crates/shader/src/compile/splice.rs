@@ -1,4 +1,4 @@
-//! Joins a shader's texts into the one string that glslang parses, and traces glslang's places back to them.
+//! Joins a shader's texts into the one string that glslang parses, and maps glslang's locations back to them.
 //!
 //! `#line` directives name each inclusion by its index, so no file name is ever written into a shader.
 

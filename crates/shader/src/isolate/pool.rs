@@ -5,15 +5,15 @@ use std::sync::atomic::AtomicPtr;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
+use super::call::{CallSettings, Fault, Request};
 use super::process::{Process, WorkerProgram};
-use super::terms::{Fault, Request, Terms};
 use super::wire::{Call, Inclusion, Reply};
 use crate::CacheKey;
 
 static PROGRAM: OnceLock<WorkerProgram> = OnceLock::new();
 
 /// Runs the C++ libraries in processes of `program` from now on, with limits on time and memory, so that an input that
-/// crashes or stalls one is an error like any other. Only the first call in a process has an effect.
+/// crashes or hangs one gives an ordinary error. Only the first call in a process has an effect.
 ///
 /// Nothing is started until a library is needed. There is then a worker for each thread that calls at the same time.
 pub fn use_worker(program: WorkerProgram) {
@@ -22,10 +22,10 @@ pub fn use_worker(program: WorkerProgram) {
 
 /// Ends the worker processes that are idle, and waits for them. Later calls start new ones.
 ///
-/// Without this call they end just after the program does, and are left for the system's first process to collect.
+/// Without this call they end just after the program does, and are left for the init process to reap.
 pub fn stop_workers() {
     let workers = std::mem::take(&mut *idle_workers());
-    // They free their memory side by side if all are told before any is waited for.
+    // Killing them all before waiting for any lets them free their memory in parallel.
     workers.iter().for_each(|worker| worker.process.kill());
 }
 
@@ -59,8 +59,8 @@ fn take_idle(preparation: Option<CacheKey>) -> Option<Worker> {
     Some(idle.remove(index))
 }
 
-/// Has a worker answer a request. It gives `None` if no program is named, or the system has no process to spare.
-pub(super) fn run(terms: &mut Terms<'_>, request: impl Fn() -> Request) -> Option<Result<Vec<u8>, Fault>> {
+/// Sends a request to a worker. Returns `None` if no worker program is set, or if a process cannot be started.
+pub(super) fn run(terms: &mut CallSettings<'_>, request: impl Fn() -> Request) -> Option<Result<Vec<u8>, Fault>> {
     let program = PROGRAM.get()?;
     loop {
         let idle = take_idle(terms.preparation.as_ref().map(|preparation| preparation.key));
@@ -73,7 +73,7 @@ pub(super) fn run(terms: &mut Terms<'_>, request: impl Fn() -> Request) -> Optio
             Err(error) => return Some(Err(Fault::NoWorker(format!("{}: {error}", program.path.display())))),
         };
         let first_reply = match worker.call(terms, request()) {
-            // It may have ended before this call, or have been spoilt by an earlier one.
+            // An idle worker may have exited before this call, or have been corrupted by an earlier one.
             Err(Fault::Crashed) if was_idle => continue,
             reply => reply,
         };
@@ -86,7 +86,7 @@ pub(super) fn run(terms: &mut Terms<'_>, request: impl Fn() -> Request) -> Optio
 }
 
 impl Worker {
-    fn call(&mut self, terms: &Terms<'_>, request: Request) -> Result<Reply, Fault> {
+    fn call(&mut self, terms: &CallSettings<'_>, request: Request) -> Result<Reply, Fault> {
         let needed = terms.preparation.as_ref().filter(|preparation| !self.prepared.contains(&preparation.key));
         self.prepared.extend(needed.map(|preparation| preparation.key));
         let preparation = needed.map(|preparation| preparation.request.clone());
@@ -95,7 +95,7 @@ impl Worker {
     }
 
     /// Sends the worker each header that it asks for, until it gives its output.
-    fn serve_includes(&self, terms: &mut Terms<'_>, mut reply: Reply) -> Result<Vec<u8>, Fault> {
+    fn serve_includes(&self, terms: &mut CallSettings<'_>, mut reply: Reply) -> Result<Vec<u8>, Fault> {
         loop {
             match reply {
                 Reply::Done(output) => return Ok(output),

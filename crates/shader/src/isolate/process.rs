@@ -14,8 +14,8 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::terms::{Fault, Limits};
-use super::wire::{self, GREETING, Reply, Silence};
+use super::call::{Fault, Limits};
+use super::wire::{self, GREETING, ReadFailure, Reply};
 
 const IDLE: Duration = Duration::from_secs(10);
 
@@ -42,7 +42,7 @@ impl WorkerProgram {
 pub(super) struct Process {
     child: Arc<Mutex<Child>>,
     messages: Sender<Vec<u8>>,
-    replies: Receiver<Result<Reply, Silence>>,
+    replies: Receiver<Result<Reply, ReadFailure>>,
 }
 
 impl Process {
@@ -76,9 +76,9 @@ impl Process {
         self.messages.send(wire::message(message)).map_err(|_| Fault::Crashed)?;
         match self.replies.recv_timeout(limits.wait) {
             Ok(Ok(reply)) => Ok(reply),
-            Ok(Err(Silence::OutOfTime)) => Err(Fault::Time { limit: limits.time }),
-            Ok(Err(Silence::OutOfMemory)) => Err(Fault::Memory { limit: limits.memory }),
-            Ok(Err(Silence::Closed)) | Err(RecvTimeoutError::Disconnected) => Err(Fault::Crashed),
+            Ok(Err(ReadFailure::OutOfTime)) => Err(Fault::Time { limit: limits.time }),
+            Ok(Err(ReadFailure::OutOfMemory)) => Err(Fault::Memory { limit: limits.memory }),
+            Ok(Err(ReadFailure::Closed)) | Err(RecvTimeoutError::Disconnected) => Err(Fault::Crashed),
             Err(RecvTimeoutError::Timeout) => Err(Fault::NoAnswer { limit: limits.wait }),
         }
     }
@@ -108,7 +108,7 @@ fn relay(
     mut input: ChildStdin,
     mut output: BufReader<ChildStdout>,
     to_send: &Receiver<Vec<u8>>,
-    received: &Sender<Result<Reply, Silence>>,
+    received: &Sender<Result<Reply, ReadFailure>>,
 ) -> Option<()> {
     #[cfg(unix)]
     block_sigpipe();

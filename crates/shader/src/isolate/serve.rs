@@ -3,8 +3,8 @@
 use std::fs::File;
 use std::io::{self, Write};
 
+use super::call::{Includer, Request};
 use super::task::AnyTask;
-use super::terms::{Includer, Request};
 #[cfg(unix)]
 use super::watch;
 use super::wire::{self, Call, GREETING, Inclusion, Reply};
@@ -21,7 +21,7 @@ pub(crate) fn serve(tasks: &[&dyn AnyTask]) -> io::Result<()> {
     #[cfg(unix)]
     watch::install(replies);
     replies.write_all(GREETING.as_bytes())?;
-    stack::with_usual_room(|| {
+    stack::with_default_stack(|| {
         while let Ok(call) = wire::receive::<Call>(&mut calls) {
             if let Some(preparation) = &call.preparation {
                 answer(preparation, 0, &mut |_, _| None)?;

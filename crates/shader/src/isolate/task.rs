@@ -5,7 +5,7 @@ use std::io;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::terms::{Includer, Request};
+use super::call::{Includer, Request};
 use super::wire;
 use crate::{constructors, stack};
 
@@ -27,7 +27,7 @@ impl<I: Serialize, O> Task<I, O> {
 
     pub(super) fn run_here(&self, input_bytes: usize, input: I, includer: Includer<'_>) -> O {
         constructors::run();
-        stack::with_room_for(input_bytes, || (self.work)(input, includer))
+        stack::with_stack_for(input_bytes, || (self.work)(input, includer))
     }
 }
 

@@ -1,4 +1,4 @@
-//! Ends a worker that passes its limits, and tells its caller which.
+//! Ends a worker that passes its limit on CPU time or memory, and tells its caller which it was.
 //!
 //! A timer of CPU time checks both. Unlike a limit on address space, that works on every Unix.
 
@@ -10,13 +10,13 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicI32, AtomicUsize};
 use std::time::Duration;
 
-use super::terms::Limits;
+use super::call::Limits;
 use super::wire::{OUT_OF_MEMORY, OUT_OF_TIME};
 
 const TICK: Duration = Duration::from_millis(20);
 
 static REPLIES: AtomicI32 = AtomicI32::new(-1);
-/// Since the call began.
+/// The timer's ticks since the call began.
 static TICKS: AtomicUsize = AtomicUsize::new(0);
 /// The memory in use when the call began.
 static BYTES_BEFORE: AtomicUsize = AtomicUsize::new(0);

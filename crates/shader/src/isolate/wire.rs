@@ -8,12 +8,12 @@ use std::io::{self, Read};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::terms::{Limits, Request};
+use super::call::{Limits, Request};
 
 /// The first line that a worker writes. The messages of another version may differ.
 pub(super) const GREETING: &str = concat!("Drypoint shader worker ", env!("CARGO_PKG_VERSION"), "\n");
 
-/// Lengths that no message has. A worker's signal handler sends one in place of its reply.
+/// Reserved values of a message's length. A worker's signal handler sends one in place of its reply.
 pub(super) const OUT_OF_TIME: u64 = u64::MAX;
 pub(super) const OUT_OF_MEMORY: u64 = u64::MAX - 1;
 
@@ -40,14 +40,14 @@ pub(super) struct Inclusion {
     pub limits: Limits,
 }
 
-/// Why no message came.
-pub(super) enum Silence {
+/// The reason why no message arrived.
+pub(super) enum ReadFailure {
     Closed,
     OutOfTime,
     OutOfMemory,
 }
 
-impl From<io::Error> for Silence {
+impl From<io::Error> for ReadFailure {
     fn from(_: io::Error) -> Self {
         Self::Closed
     }
@@ -67,12 +67,12 @@ pub(super) fn message(value: &impl Serialize) -> Vec<u8> {
     [&(body.len() as u64).to_le_bytes(), &body[..]].concat()
 }
 
-pub(super) fn receive<T: DeserializeOwned>(reader: &mut impl Read) -> Result<T, Silence> {
+pub(super) fn receive<T: DeserializeOwned>(reader: &mut impl Read) -> Result<T, ReadFailure> {
     let mut prefix = [0; _];
     reader.read_exact(&mut prefix)?;
     match u64::from_le_bytes(prefix) {
-        OUT_OF_TIME => Err(Silence::OutOfTime),
-        OUT_OF_MEMORY => Err(Silence::OutOfMemory),
+        OUT_OF_TIME => Err(ReadFailure::OutOfTime),
+        OUT_OF_MEMORY => Err(ReadFailure::OutOfMemory),
         length => {
             let mut body = Vec::new();
             reader.take(length).read_to_end(&mut body)?;

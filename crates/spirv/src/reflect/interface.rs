@@ -1,4 +1,4 @@
-//! What reflection returns. The field names are the JSON keys.
+//! The results of reflection. The field names are also the JSON keys.
 
 use std::fmt;
 
@@ -14,9 +14,9 @@ use crate::{Access, Id, Layout, Scalar, ScalarKind, Stage, Version};
 pub struct Reflection {
     /// The module's version of SPIR-V.
     pub version: Version,
-    /// In the module's order.
+    /// The entry points, in the module's order.
     pub entry_points: Vec<Interface>,
-    /// Sorted by `spec_id`.
+    /// The specialisation constants, sorted by `spec_id`.
     pub spec_constants: Vec<SpecConstant>,
     /// The descriptors that the module declares and no entry point uses.
     pub unused_bindings: Vec<Binding>,
@@ -33,22 +33,22 @@ pub struct Interface {
     pub name: String,
     /// Its stage.
     pub stage: Stage,
-    /// For the stages that have workgroups.
+    /// The workgroup size, for the stages that have workgroups.
     pub workgroup_size: Option<[u32; 3]>,
     /// The `spec_id` of the constant that sets each axis, where one does.
     pub workgroup_size_spec_ids: [Option<u32>; 3],
     /// The bytes of shared memory that a workgroup needs.
     pub shared_memory: u64,
-    /// Sorted by set, binding and id.
+    /// The descriptors, sorted by set, binding and id.
     pub bindings: Vec<Binding>,
-    /// In JSON, an absent block has a size of zero.
+    /// The push constant block. In JSON, an absent block has a size of zero.
     #[serde(serialize_with = "serialize_push_constants")]
     pub push_constants: Option<PushConstants>,
     /// OpenGL's uniforms outside any block, sorted by location.
     pub uniforms: Vec<Uniform>,
-    /// Sorted by location, with built-ins last.
+    /// The stage's inputs, sorted by location with built-ins last.
     pub inputs: Vec<StageVariable>,
-    /// Sorted by location, with built-ins last.
+    /// The stage's outputs, sorted by location with built-ins last.
     pub outputs: Vec<StageVariable>,
 }
 
@@ -108,9 +108,9 @@ impl Serialize for DescriptorKind {
 /// A descriptor, or an array of them.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Binding {
-    /// Zero if the module gives none.
+    /// The descriptor set, or zero if the module gives none.
     pub set: u32,
-    /// Zero if the module gives none.
+    /// The binding number, or zero if the module gives none.
     pub binding: u32,
     /// The variable's id.
     pub id: Id,
@@ -128,7 +128,7 @@ pub struct Binding {
     pub stage: Option<Stage>,
     /// What the entry point's code does with it, within what its qualifiers allow.
     pub access: Access,
-    /// For an input attachment.
+    /// The attachment's index, if it is an input attachment.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub input_attachment_index: Option<u32>,
     /// The type of one descriptor: a block, an image, a sampler.
@@ -153,7 +153,7 @@ pub struct PushConstants {
 pub struct Uniform {
     /// The variable's id.
     pub id: Id,
-    /// Empty if the module has been stripped of names.
+    /// Its name, which is empty if the module has been stripped of names.
     pub name: String,
     /// Its first location.
     pub location: Option<u32>,
@@ -192,7 +192,7 @@ pub struct SpecConstant {
     pub spec_id: u32,
     /// The constant's id.
     pub id: Id,
-    /// Empty if the module gives none, as for a workgroup size.
+    /// Its name, which is empty if the module gives none, as for a workgroup size.
     pub name: String,
     /// Its type.
     #[serde(rename = "type")]
@@ -206,7 +206,7 @@ pub struct SpecConstant {
 pub struct ScalarValue {
     /// How the bits are read.
     pub scalar: Scalar,
-    /// Zero-extended.
+    /// The value's bits, zero-extended.
     pub bits: u64,
 }
 

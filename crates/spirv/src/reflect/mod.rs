@@ -9,7 +9,7 @@ pub use interface::*;
 pub(crate) use uses::VariableUses;
 
 use crate::calls::CallGraph;
-use crate::layout::Unfolder;
+use crate::layout::LayoutBuilder;
 use crate::shared_memory::SharedMemory;
 use crate::spv::{BuiltIn, Decoration, Dim, Op, StorageClass};
 use crate::{Access, EntryPoint, Error, Id, Image, Layout, Module, Shape, Stage, Type};
@@ -21,7 +21,7 @@ impl Module {
         let mut calls = CallGraph::new(self);
         let uses = VariableUses::new(self, &mut calls);
         let mut reflector =
-            Reflector { module: self, unfolder: Unfolder::new(self), shared_memory: SharedMemory::new(self)? };
+            Reflector { module: self, layouts: LayoutBuilder::new(self), shared_memory: SharedMemory::new(self)? };
         let mut used_anywhere = HashSet::new();
         let mut entry_points = Vec::new();
         for entry_point in self.entry_points() {
@@ -74,7 +74,7 @@ struct Resources {
 
 struct Reflector<'m> {
     module: &'m Module,
-    unfolder: Unfolder<'m>,
+    layouts: LayoutBuilder<'m>,
     shared_memory: SharedMemory,
 }
 
@@ -131,7 +131,7 @@ impl Reflector<'_> {
     }
 
     fn layout(&mut self, variable: Variable) -> Result<Layout, Error> {
-        Ok(self.unfolder.unfold(variable.held)?.layout)
+        Ok(self.layouts.unfold(variable.held)?.layout)
     }
 
     fn binding(

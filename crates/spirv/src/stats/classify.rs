@@ -1,4 +1,4 @@
-//! Which count an instruction belongs to.
+//! Classifies instructions for the statistics.
 
 use std::ops::RangeInclusive;
 

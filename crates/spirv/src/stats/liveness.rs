@@ -200,7 +200,7 @@ impl<'m> Liveness<'m> {
             }
         }
 
-        let mut scale = Scale::default();
+        let mut scale = WeightTable::default();
         for (bit, uses) in with_bits() {
             let value = &mut self.values[uses[0].value];
             scale.add(bit, value.weight);
@@ -221,11 +221,12 @@ impl<'m> Liveness<'m> {
     }
 }
 
-/// Weighs sets of a batch's values. A batch has few different weights: for each, the values that have it.
+/// Sums the component counts of a set of a batch's values. A batch has few different counts, so it stores each with a
+/// mask of the values that have it.
 #[derive(Default)]
-struct Scale(Vec<(u32, u64)>);
+struct WeightTable(Vec<(u32, u64)>);
 
-impl Scale {
+impl WeightTable {
     fn add(&mut self, bit: u64, weight: u32) {
         match self.0.iter_mut().find(|(known, _)| *known == weight) {
             Some((_, values)) => *values |= bit,

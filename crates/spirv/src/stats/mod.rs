@@ -90,12 +90,12 @@ impl Counts {
 /// A module's counts.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Stats {
-    /// Of all its functions.
+    /// The counts of all its functions together.
     #[serde(flatten)]
     pub module: Counts,
-    /// In the module's order.
+    /// The counts of each entry point, in the module's order.
     pub entry_points: Vec<EntryPointStats>,
-    /// In the module's order.
+    /// The counts of each function, in the module's order.
     pub functions: Vec<FunctionStats>,
 }
 

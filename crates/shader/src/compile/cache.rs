@@ -1,4 +1,4 @@
-//! Compile results in the disk cache.
+//! Stores the results of compilation in the disk cache.
 //!
 //! The key covers the source and the options. Which files are included is known only afterwards, so an entry lists
 //! every path that was tried, and holds only while each still has the same contents or is still absent.
@@ -19,12 +19,12 @@ struct Header<Probes, Warnings> {
     warnings: Warnings,
 }
 
-pub(super) struct Memo<'c> {
+pub(super) struct CacheEntry<'c> {
     cache: &'c Cache,
     key: CacheKey,
 }
 
-impl<'c> Memo<'c> {
+impl<'c> CacheEntry<'c> {
     pub fn new(cache: &'c Cache, source: &Source, options: &Options) -> Self {
         // No `..` here: a new option must not be left out of the key.
         let Options {

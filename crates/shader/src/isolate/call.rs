@@ -1,4 +1,4 @@
-//! What a call to a library may take, and how it can fail.
+//! The limits on a call to a library, and the ways in which it can fail.
 
 use std::hash::Hash;
 use std::time::Duration;
@@ -10,7 +10,7 @@ use crate::CacheKey;
 /// Gives the text of a header from its name and depth (one for the main text's includes), or `None` to fail.
 pub(crate) type Includer<'i> = &'i mut dyn FnMut(&str, usize) -> Option<String>;
 
-/// Why a library gave no answer. It displays as what the library did.
+/// The reason why a library returned no result. It displays as what the library did.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum Fault {
     #[error("crashed")]
@@ -36,9 +36,9 @@ impl Fault {
 #[derive(Clone, Copy)]
 pub(crate) struct Budget {
     seconds: f64,
-    /// Each this many bytes of input earn another second.
+    /// The time limit grows by one second for each this many bytes of input.
     bytes_a_second: f64,
-    /// The part of all this that is given.
+    /// The fraction of the full limits that this call gets.
     share: f64,
 }
 
@@ -48,7 +48,8 @@ impl Budget {
     /// For the validator, the optimiser and the decompiler, whose time grows faster than the module.
     pub const MODULE: Self = Self { seconds: 5.0, bytes_a_second: 2048.0, share: 1.0 };
 
-    /// Still far more than a sound input takes, but soon spent by one that would pass the whole.
+    /// A reduced budget. It is still far more than a valid input needs, but an input that would pass the full limit
+    /// uses it up quickly.
     pub fn for_a_probe(self) -> Self {
         Self { share: self.share / 16.0, ..self }
     }
@@ -72,7 +73,7 @@ impl Budget {
     }
 }
 
-/// What one call may take.
+/// The limits on one call.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Limits {
     /// CPU time.
@@ -103,8 +104,8 @@ impl Preparation {
     }
 }
 
-/// How one call is to run.
-pub(crate) struct Terms<'a> {
+/// The settings of one call: its budget, its preparation and its include callback.
+pub(crate) struct CallSettings<'a> {
     pub budget: Budget,
     /// It grows by each header that is included.
     pub input_bytes: usize,
@@ -113,7 +114,7 @@ pub(crate) struct Terms<'a> {
     pub includer: Option<Includer<'a>>,
 }
 
-impl Terms<'_> {
+impl CallSettings<'_> {
     pub fn new(budget: Budget, input_bytes: usize) -> Self {
         Self { budget, input_bytes, preparation: None, includer: None }
     }
