@@ -93,6 +93,7 @@ impl Backend for Cuda {
         };
         // The caller assumes that a failed submission never ran, and frees what it used. So wait for any part that did
         // start.
+        // SAFETY: the stream is alive, and of the current context.
         start().inspect_err(|_| _ = unsafe { call!(cuStreamSynchronize(self.stream.raw)) })?;
         self.in_flight.push_back(end);
         Ok(())
