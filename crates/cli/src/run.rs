@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use drypoint::device::{
-    self, Api, Argument, Arguments, Grid, Job, Number, Options, Outcome, Printer, Sampling, Selector, Suppression,
+    self, Api, Argument, Arguments, Grid, Job, Number, Options, Outcome, Printer, Selector, Suppression,
+    TextureSampling,
 };
 use drypoint::kernel_files;
 use drypoint::scene::Cancel;
@@ -147,7 +148,7 @@ impl Args {
     }
 
     fn arguments(&self) -> Arguments<'_> {
-        let sampling = Sampling::named(&self.filter, &self.wrap).expect("the names have been checked");
+        let sampling = TextureSampling::named(&self.filter, &self.wrap).expect("the names have been checked");
         let mut sampled = Arguments::new().sampling(sampling);
         if let Some(timeout) = self.timeout {
             sampled = sampled.cancel(&Cancel::new().with_timeout(timeout));

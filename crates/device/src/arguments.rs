@@ -3,7 +3,7 @@
 use drypoint_scene::Cancel;
 
 use crate::memory::Span;
-use crate::{Buffer, Number, Sampling, Tensor, Texture};
+use crate::{Buffer, Number, Tensor, Texture, TextureSampling};
 
 /// One argument of a kernel.
 #[derive(Clone, Debug)]
@@ -95,7 +95,7 @@ impl<T: Into<Number> + Copy> From<&[T]> for Argument<'_> {
 #[derive(Clone, Debug, Default)]
 pub struct Arguments<'a> {
     pub(crate) named: Vec<(&'a str, Argument<'a>)>,
-    pub(crate) sampling: Sampling,
+    pub(crate) sampling: TextureSampling,
     pub(crate) cancel: Option<Cancel>,
 }
 
@@ -114,7 +114,7 @@ impl<'a> Arguments<'a> {
 
     /// Sets how all the textures are sampled.
     #[must_use]
-    pub fn sampling(self, sampling: Sampling) -> Self {
+    pub fn sampling(self, sampling: TextureSampling) -> Self {
         Self { sampling, ..self }
     }
 

@@ -12,7 +12,7 @@ use drypoint_spirv::Stage;
 
 use crate::handle::Handle;
 use crate::memory::{Allocation, Span, Ticket};
-use crate::{Dimension, Error, Program, Region, Result, Sampling, TextureFormat};
+use crate::{Dimension, Error, Program, Region, Result, TextureFormat, TextureSampling};
 
 /// Allocations are multiples of this, which is what OpenGL rounds the size of a uniform block to.
 pub(crate) const GRANULE: usize = 16;
@@ -76,8 +76,8 @@ pub(crate) enum Resource {
     /// The contents of a uniform block, padded to a multiple of [`GRANULE`]. They are passed with the dispatch, as push
     /// constants are.
     Values(Vec<u8>),
-    Texture(Arc<Image>, Sampling),
-    Sampler(Sampling),
+    Texture(Arc<Image>, TextureSampling),
+    Sampler(TextureSampling),
 }
 
 /// One run of a kernel.

@@ -7,8 +7,8 @@ use crate::error::within;
 use crate::memory::Span;
 use crate::program::{Place, packing};
 use crate::{
-    Argument, Arguments, Buffer, Device, Element, Fault, Filter, Interface, Parameter, ParameterKind, Result, Sampling,
-    Tensor, Texture,
+    Argument, ArgumentFault, Arguments, Buffer, Device, Element, Interface, Parameter, ParameterKind, Result, Tensor,
+    Texture, TextureFilter, TextureSampling,
 };
 
 /// What was given for one parameter.
@@ -36,9 +36,9 @@ pub(crate) fn gather<'a>(interface: &Interface, arguments: &'a Arguments<'a>) ->
                 true => format!("numbers for {}", parameter.part(place).1),
                 false => format!("one buffer for the whole block `{}`", parameter.name),
             };
-            return Err(Fault::wrong_type(expected, argument.describe()).of(name));
+            return Err(ArgumentFault::wrong_type(expected, argument.describe()).of(name));
         } else if !matches!(std::mem::replace(given, ParameterValue::Object(name, argument)), ParameterValue::Nothing) {
-            return Err(Fault::Repeated.of(name));
+            return Err(ArgumentFault::Repeated.of(name));
         }
     }
     Ok(all)
@@ -50,14 +50,14 @@ pub(crate) fn give(
     place: Place,
     given: &mut ParameterValue<'_>,
     value: &Argument<'_>,
-) -> Result<(), Fault> {
+) -> Result<(), ArgumentFault> {
     if matches!(given, ParameterValue::Nothing) {
         *given = ParameterValue::Values(parameter.initial_bytes(), vec![false; parameter.fields.len()]);
     }
-    let ParameterValue::Values(bytes, is_set) = given else { return Err(Fault::Repeated) };
+    let ParameterValue::Values(bytes, is_set) = given else { return Err(ArgumentFault::Repeated) };
     let fields = place.field.map_or(0..is_set.len(), |field| field..field + 1);
     if is_set[fields.clone()].contains(&true) {
-        return Err(Fault::Repeated);
+        return Err(ArgumentFault::Repeated);
     }
     is_set[fields].fill(true);
     set_value(parameter, place, value, bytes)
@@ -69,12 +69,12 @@ pub(crate) fn set_value(
     place: Place,
     value: &Argument<'_>,
     bytes: &mut [u8],
-) -> Result<(), Fault> {
+) -> Result<(), ArgumentFault> {
     let (offset, layout) = parameter.part(place);
     let (size, bytes) = (layout.size as usize, &mut bytes[offset..]);
     match value {
         Argument::Bytes(given) if given.len() < packing::data_end(layout, 0) => {
-            Err(Fault::Short { needed: packing::data_end(layout, 0) as u64, found: given.len() as u64 })
+            Err(ArgumentFault::Short { needed: packing::data_end(layout, 0) as u64, found: given.len() as u64 })
         }
         Argument::Bytes(given) if given.len() <= size.next_multiple_of(GRANULE) => {
             let size = size.min(given.len());
@@ -84,7 +84,7 @@ pub(crate) fn set_value(
         Argument::Numbers(numbers) if numbers.len() == packing::scalar_count(layout) => {
             packing::encode(layout, numbers, bytes)
         }
-        _ => Err(Fault::wrong_type(packing::unwrapped(layout), value.describe())),
+        _ => Err(ArgumentFault::wrong_type(packing::unwrapped(layout), value.describe())),
     }
 }
 
@@ -100,18 +100,18 @@ pub(crate) fn complete(interface: &Interface, index: usize, given: ParameterValu
     match fields.find(|&(index, field)| field.is_required() && is_set.get(index) != Some(&true)) {
         Some((at, field)) => {
             let name = interface.name_of(Place { parameter: index, field: Some(at) });
-            Err(Fault::Missing { expected: field.layout.to_string() }.of(&name))
+            Err(ArgumentFault::Missing { expected: field.layout.to_string() }.of(&name))
         }
         None => Ok(bytes),
     }
 }
 
 pub(crate) fn missing(parameter: &Parameter) -> crate::Error {
-    Fault::Missing { expected: parameter.describe() }.of(&parameter.name)
+    ArgumentFault::Missing { expected: parameter.describe() }.of(&parameter.name)
 }
 
 pub(crate) fn wrong_kind(parameter: &Parameter, name: &str, argument: &Argument<'_>) -> crate::Error {
-    Fault::wrong_type(parameter.describe(), argument.describe()).of(name)
+    ArgumentFault::wrong_type(parameter.describe(), argument.describe()).of(name)
 }
 
 /// Checks a buffer, tensor or texture against a descriptor.
@@ -120,7 +120,7 @@ pub(crate) fn resource(
     parameter: &Parameter,
     name: &str,
     argument: &Argument<'_>,
-    sampling: Sampling,
+    sampling: TextureSampling,
 ) -> Result<Resource> {
     use ParameterKind::*;
     match (parameter.kind, argument) {
@@ -138,10 +138,10 @@ pub(crate) fn resource(
 }
 
 /// A separate sampler filters linearly only if at least one of the kernel's textures holds floats.
-pub(crate) fn sampler(interface: &Interface, sampling: Sampling) -> Resource {
+pub(crate) fn sampler(interface: &Interface, sampling: TextureSampling) -> Resource {
     let can_blend = |it: &Parameter| it.kind == ParameterKind::Sampled && it.texel_kind() == Some(ScalarKind::Float);
-    let filter = if interface.descriptors().iter().any(can_blend) { sampling.filter } else { Filter::Nearest };
-    Resource::Sampler(Sampling { filter, ..sampling })
+    let filter = if interface.descriptors().iter().any(can_blend) { sampling.filter } else { TextureFilter::Nearest };
+    Resource::Sampler(TextureSampling { filter, ..sampling })
 }
 
 pub(crate) fn check_texture(device: &Device, parameter: &Parameter, name: &str, texture: &Texture) -> Result<()> {
@@ -167,12 +167,12 @@ fn block(device: &Device, parameter: &Parameter, name: &str, buffer: &Buffer) ->
     let (limits, span) = (&device.info().limits, &buffer.span.part(0, if has_room { padded } else { buffer.size() }));
     let needed = packing::size_with(&parameter.layout, 1).max(1) as u64;
     if (span.size as u64) < needed {
-        return Err(Fault::Short { needed, found: span.size as u64 }.of(name));
+        return Err(ArgumentFault::Short { needed, found: span.size as u64 }.of(name));
     }
     let is_uniform = parameter.kind == ParameterKind::Uniform;
     let alignment = if is_uniform { limits.uniform_alignment } else { limits.storage_alignment };
     if !(span.offset as u64).is_multiple_of(alignment.max(1)) {
-        return Err(Fault::Misaligned { offset: span.offset, alignment }.of(name));
+        return Err(ArgumentFault::Misaligned { offset: span.offset, alignment }.of(name));
     }
     if is_uniform {
         // OpenGL wants the block's padding bound too.
@@ -183,13 +183,13 @@ fn block(device: &Device, parameter: &Parameter, name: &str, buffer: &Buffer) ->
 }
 
 /// A tensor's memory is bound as it is, so it must already have the block's strides.
-fn check_tensor(layout: &Layout, tensor: &Tensor) -> Result<(), Fault> {
+fn check_tensor(layout: &Layout, tensor: &Tensor) -> Result<(), ArgumentFault> {
     let (element, shape) = (tensor.element(), tensor.shape());
     check_element(layout, element, shape)?;
     match packing::padded_stride(layout) {
         Some(stride) if packing::element(layout).is_some() && !packing::has_rows_of(stride, element, shape) => {
             let layout = packing::unwrapped(layout).to_string();
-            Err(Fault::Stride { layout, stride: stride as u64, padded: (stride / element.size()) as u64 })
+            Err(ArgumentFault::Stride { layout, stride: stride as u64, padded: (stride / element.size()) as u64 })
         }
         _ => packing::length_in(layout, tensor.buffer().size(), element, shape).map(drop),
     }
@@ -197,7 +197,7 @@ fn check_tensor(layout: &Layout, tensor: &Tensor) -> Result<(), Fault> {
 
 /// Rejects an array whose element type is not the block's. Bytes are accepted for a block of mixed types, and RGBA
 /// bytes for `uint`s that hold pixels.
-pub(crate) fn check_element(layout: &Layout, element: Element, shape: &[usize]) -> Result<(), Fault> {
+pub(crate) fn check_element(layout: &Layout, element: Element, shape: &[usize]) -> Result<(), ArgumentFault> {
     let fits = match packing::element(layout) {
         Some(Element::U32) if element == Element::U8 => matches!(shape, [_, .., 4]),
         Some(declared) => declared == element,

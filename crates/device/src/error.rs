@@ -41,7 +41,7 @@ pub enum Error {
     #[error("out of memory: cannot allocate {bytes} bytes{}", .memory.map_or(String::new(), |memory| format!(" on a device with {memory} bytes")))]
     OutOfMemory { bytes: u64, memory: Option<u64> },
     #[error("argument `{name}` {fault}")]
-    Argument { name: String, fault: Fault },
+    Argument { name: String, fault: ArgumentFault },
     #[error("the grid is {} x {} x {}, and each axis must be at least 1", .0[0], .0[1], .0[2])]
     EmptyGrid([usize; 3]),
     #[error("{what} {start}..{end} lie outside the {size} that there are")]
@@ -67,7 +67,7 @@ pub enum Error {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[allow(missing_docs, reason = "each message says what its fields are")]
 #[non_exhaustive]
-pub enum Fault {
+pub enum ArgumentFault {
     #[error("is missing: the kernel needs {expected}")]
     Missing { expected: String },
     #[error("is not one of the kernel's, which are: {}", if known.is_empty() { "none".into() } else { known.join(", ") })]
@@ -92,7 +92,7 @@ pub enum Fault {
     Folds { texels: usize, limit: u32, accessor: &'static str },
 }
 
-impl Fault {
+impl ArgumentFault {
     pub(crate) fn wrong_type(expected: impl Display, found: impl Display) -> Self {
         Self::Type { expected: expected.to_string(), found: found.to_string() }
     }

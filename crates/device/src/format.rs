@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use drypoint_lower::{Encoding, Filter, Sampling, TexelFormat};
+use drypoint_lower::{Encoding, TexelFormat, TextureFilter, TextureSampling};
 use drypoint_spirv::spv::ImageFormat;
 use drypoint_spirv::{ScalarKind, nearest_half};
 
@@ -216,11 +216,11 @@ impl TextureFormat {
     }
 
     /// Returns `sampling`, but with the nearest filter for an integer format, whose texels cannot be interpolated.
-    pub(crate) fn usable_sampling(self, sampling: Sampling) -> Sampling {
+    pub(crate) fn usable_sampling(self, sampling: TextureSampling) -> TextureSampling {
         if self.channel.kind() == ScalarKind::Float {
             sampling
         } else {
-            Sampling { filter: Filter::Nearest, ..sampling }
+            TextureSampling { filter: TextureFilter::Nearest, ..sampling }
         }
     }
 }

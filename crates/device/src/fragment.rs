@@ -12,7 +12,7 @@ use crate::error::within;
 use crate::program::{WIDTH_UNIFORM, packing};
 use crate::staged_texture::{TextureStaging, channel};
 use crate::{
-    Argument, Device, Dimension, Error, Fault, Grid, Parameter, ParameterKind, Program, Region, Result, Tensor,
+    Argument, ArgumentFault, Device, Dimension, Error, Grid, Parameter, ParameterKind, Program, Region, Result, Tensor,
     TextureFormat,
 };
 
@@ -30,11 +30,11 @@ impl Staged {
         let (span, limit) = (&tensor.buffer().span, device.info().limits.texture_size as usize);
         let texels = tensor.len() / format.channels;
         if texels == 0 {
-            return Err(Fault::Short { needed: format.texel_size() as u64, found: 0 }.of(name));
+            return Err(ArgumentFault::Short { needed: format.texel_size() as u64, found: 0 }.of(name));
         }
         let alignment = tensor.element().size();
         if !span.offset.is_multiple_of(alignment) {
-            return Err(Fault::Misaligned { offset: span.offset, alignment: alignment as u64 }.of(name));
+            return Err(ArgumentFault::Misaligned { offset: span.offset, alignment: alignment as u64 }.of(name));
         }
         within(format_args!("the number of texels in `{name}`"), texels, (limit * limit) as u64)?;
         let natural = axes.last().copied().unwrap_or(1);
@@ -53,7 +53,11 @@ impl Staged {
 
     fn refuse_if_folded(&self, name: &str, accessor: &'static str) -> Result<()> {
         let texels = self.copies.iter().map(|copy| copy.region.texels()).sum();
-        if self.is_folded { Err(Fault::Folds { texels, limit: self.image.size[0], accessor }.of(name)) } else { Ok(()) }
+        if self.is_folded {
+            Err(ArgumentFault::Folds { texels, limit: self.image.size[0], accessor }.of(name))
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -83,7 +87,7 @@ impl<'a> Pass<'a> {
         let texels = grid_axes.iter().fold(1_usize, |all, &length| all.saturating_mul(length));
         let wrong_size = || {
             let expected = format!("{texels} texels of {}, as the grid has", output.layout);
-            Fault::wrong_type(expected, argument.describe()).of(name)
+            ArgumentFault::wrong_type(expected, argument.describe()).of(name)
         };
         let target = match argument {
             Argument::Texture(texture) => {

@@ -98,11 +98,11 @@ pub use device::{Device, DriverShader};
 pub use dimension::Dimension;
 pub use driver::validation_messages;
 pub use drypoint_lower as lower;
-pub use drypoint_lower::{Filter, Sampling, Suppression, Wrap};
+pub use drypoint_lower::{Suppression, TextureFilter, TextureSampling, Wrap};
 #[cfg(feature = "compiler")]
 pub use drypoint_shader as shader;
 pub use element::{Element, Number, Primitive};
-pub use error::{Error, Fault, Result};
+pub use error::{ArgumentFault, Error, Result};
 pub use format::{Channel, TextureFormat};
 pub use half::f16;
 #[cfg(feature = "compiler")]

@@ -6,7 +6,7 @@ use drypoint_lower::{
 };
 
 use crate::backend::{Dispatch, Resource};
-use crate::{Error, Fault, Limits, Options, Parameter, Program, Result};
+use crate::{ArgumentFault, Error, Limits, Options, Parameter, Program, Result};
 
 /// For each of a lowered kernel's buffers, its place among a dispatch's resources.
 pub(crate) struct Slots {
@@ -66,7 +66,7 @@ impl Slots {
     }
 
     /// The error for a fault in the argument that is the kernel's buffer number `slot`.
-    pub fn blame(&self, slot: usize, fault: Fault) -> Error {
+    pub fn blame(&self, slot: usize, fault: ArgumentFault) -> Error {
         fault.of(&self.program.interface().descriptors()[self.places[slot]].name)
     }
 }

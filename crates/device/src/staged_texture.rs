@@ -10,7 +10,7 @@ use drypoint_spirv::ScalarKind;
 use crate::backend::{Image, TexelCopy};
 use crate::bind::{self, ParameterValue};
 use crate::memory::Span;
-use crate::{Argument, Channel, Device, Fault, Interface, Parameter, ParameterKind};
+use crate::{Argument, ArgumentFault, Channel, Device, Interface, Parameter, ParameterKind};
 use crate::{Region, Result, Tensor, TextureFormat};
 
 const WORD: usize = size_of::<u32>();
@@ -33,7 +33,8 @@ pub(crate) fn channel(parameter: &Parameter, name: &str, tensor: &Tensor) -> Res
 /// The format and size of the texels that a tensor holds.
 fn texels_of(parameter: &Parameter, name: &str, tensor: &Tensor) -> Result<(TextureFormat, [u32; 3])> {
     let dimension = parameter.dimension();
-    let wrong_shape = || Fault::wrong_type(dimension.describe_shapes(), Argument::from(tensor).describe()).of(name);
+    let wrong_shape =
+        || ArgumentFault::wrong_type(dimension.describe_shapes(), Argument::from(tensor).describe()).of(name);
     let (size, channels) = dimension.split(tensor.shape()).ok_or_else(wrong_shape)?;
     let format = TextureFormat::new(channel(parameter, name, tensor)?, channels.unwrap_or(1));
     match parameter.declared_format() {
@@ -68,7 +69,7 @@ impl TextureStaging {
         });
         let is_overwritten = writers.clone().next().is_some();
         if let Some((other, _)) = writers.find(|&(_, can_share)| parameter.access.write && !can_share) {
-            return Err(Fault::Overlaps { other: other.into() }.of(name));
+            return Err(ArgumentFault::Overlaps { other: other.into() }.of(name));
         }
 
         let shared =
@@ -78,7 +79,9 @@ impl TextureStaging {
         let (is_new, image) = match shared {
             Some(image) if is_alike(&image) => (false, image),
             Some(_) if parameter.access.write && is_overwritten => {
-                return Err(Fault::wrong_type("the shape of the other image in its memory", "of another").of(name));
+                return Err(
+                    ArgumentFault::wrong_type("the shape of the other image in its memory", "of another").of(name)
+                );
             }
             // A sampler reads the texels from before the run, as it does on a device that copies them.
             _ if device.is_lowered()

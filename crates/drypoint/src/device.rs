@@ -11,11 +11,11 @@
 //! - Every object frees itself when it is dropped, in any order and on any thread, even while the device is using it.
 
 pub use drypoint_device::{
-    Activity, Api, Argument, Arguments, Buffer, Channel, Commands, CudaInterop, Device, DeviceId, DeviceInfo,
-    Dimension, DriverShader, Element, Error, Fault, Filter, Gpu, Grid, Interface, Inventory, Kernel, Limits, Listed,
-    Number, Options, Parameter, ParameterKind, Pending, Primitive, Printer, Program, Region, Result, Sampling,
-    Selector, Step, Suppression, Tensor, Texture, TextureFormat, Unavailable, Vendor, Workload, Workspace, Wrap,
-    validation_messages,
+    Activity, Api, Argument, ArgumentFault, Arguments, Buffer, Channel, Commands, CudaInterop, Device, DeviceId,
+    DeviceInfo, Dimension, DriverShader, Element, Error, Gpu, Grid, Interface, Inventory, Kernel, Limits, Listed,
+    Number, Options, Parameter, ParameterKind, Pending, Primitive, Printer, Program, Region, Result, Selector, Step,
+    Suppression, Tensor, Texture, TextureFilter, TextureFormat, TextureSampling, Unavailable, Vendor, Workload,
+    Workspace, Wrap, validation_messages,
 };
 #[cfg(feature = "shaders")]
 pub use drypoint_device::{Array, Job, Outcome, Record, Strided, Timings};

@@ -65,7 +65,7 @@ pub struct ImageBinding {
     /// How its texels are stored.
     pub format: TexelFormat,
     /// How it is sampled, by any sampler.
-    pub sampling: Sampling,
+    pub sampling: TextureSampling,
     /// The offset in the push constants at which a launch passes the image's width, height and depth. It is a multiple
     /// of [`IMAGE_SIZE_BYTES`], after the kernel's own push constants. The depth of an array image is its number of
     /// layers.
@@ -80,16 +80,16 @@ pub(crate) fn size_at(push_constants: &[u8], offset: u32) -> [u32; 3] {
 
 /// How `texture()` reads between and beyond texels. `texelFetch` does not depend on it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Sampling {
+pub struct TextureSampling {
     /// How to sample between texels.
-    pub filter: Filter,
+    pub filter: TextureFilter,
     /// How to sample beyond the edges.
     pub wrap: Wrap,
 }
 
 /// The filter used between texels.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Filter {
+pub enum TextureFilter {
     /// Linear interpolation between the nearest texels. Integer textures are never interpolated.
     #[default]
     Linear,
@@ -109,10 +109,10 @@ pub enum Wrap {
     Mirror,
 }
 
-impl Sampling {
-    /// Parses the lower-case names of a [`Filter`] and a [`Wrap`]. Returns `None` if either is unknown.
+impl TextureSampling {
+    /// Parses the lower-case names of a [`TextureFilter`] and a [`Wrap`]. Returns `None` if either is unknown.
     pub fn named(filter: &str, wrap: &str) -> Option<Self> {
-        let filters = [("linear", Filter::Linear), ("nearest", Filter::Nearest)];
+        let filters = [("linear", TextureFilter::Linear), ("nearest", TextureFilter::Nearest)];
         let wraps = [("clamp", Wrap::Clamp), ("repeat", Wrap::Repeat), ("mirror", Wrap::Mirror)];
         let (filter, wrap) =
             (filters.into_iter().find(|it| it.0 == filter)?, wraps.into_iter().find(|it| it.0 == wrap)?);

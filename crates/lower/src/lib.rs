@@ -57,7 +57,7 @@ mod sanitiser;
 
 pub use dispatch::{Dispatch, Memory, SANITISED_STEP_LIMIT, STEP_LIMIT};
 pub use error::Error;
-pub use image::{Encoding, Filter, IMAGE_SIZE_BYTES, ImageBinding, Sampling, TexelFormat, Wrap};
+pub use image::{Encoding, IMAGE_SIZE_BYTES, ImageBinding, TexelFormat, TextureFilter, TextureSampling, Wrap};
 pub use interpreter::{Program, RunError};
 pub use ir::{MemoryKind, SUBGROUP_SIZE};
 pub use kernel::{

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::shader::Input;
 use crate::tensor::Tensor;
 use crate::{interrupt, printer};
-use drypoint::device::{self, Argument, Arguments, Array, Grid, Job, Number, Program, Record, Sampling};
+use drypoint::device::{self, Argument, Arguments, Array, Grid, Job, Number, Program, Record, TextureSampling};
 use drypoint::device::{Api, Selector, Workload};
 use drypoint::scene::Cancel;
 use pyo3::prelude::*;
@@ -157,7 +157,7 @@ impl Call {
     }
 
     fn arguments(&self) -> Arguments<'_> {
-        let sampling = Sampling::named(&self.filter, &self.wrap).expect("the names have been checked");
+        let sampling = TextureSampling::named(&self.filter, &self.wrap).expect("the names have been checked");
         let all = Arguments::new().sampling(sampling);
         let all = self.tensors.iter().fold(all, |all, (name, tensor)| all.set(name, &*tensor.get().dense));
         let numbers = |scalars: &[Scalar]| Argument::Numbers(scalars.iter().copied().map(Number::from).collect());

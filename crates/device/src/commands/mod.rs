@@ -3,6 +3,7 @@
 mod texel_copies;
 
 use std::fmt;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use drypoint_lower::IMAGE_SIZE_BYTES;
@@ -16,8 +17,8 @@ use crate::memory::{Span, Ticket};
 use crate::queue::Queue;
 use crate::staged_texture::TextureStaging;
 use crate::{
-    Argument, Arguments, Buffer, Device, Dimension, Error, Fault, Grid, Kernel, ParameterKind, Program, Region, Result,
-    Sampling, Texture,
+    Argument, ArgumentFault, Arguments, Buffer, Device, Dimension, Error, Grid, Kernel, ParameterKind, Program, Region,
+    Result, Texture, TextureSampling,
 };
 
 const WORD: usize = size_of::<u32>();
@@ -27,6 +28,8 @@ const WORD: usize = size_of::<u32>();
 /// It can be submitted repeatedly without waiting, with new uniforms and push constants each time. It keeps every
 /// resource that it uses alive.
 pub struct Commands {
+    /// A number that no other list has, which goes into each [`Step`].
+    id: u64,
     pub(crate) device: Device,
     pub(crate) batch: Batch,
     pub(crate) steps: Vec<Recorded>,
@@ -36,9 +39,12 @@ pub struct Commands {
     has_new_uniforms: bool,
 }
 
-/// Identifies one dispatch in a list of [`Commands`].
+/// Identifies one dispatch in a list of [`Commands`]. Using it with another list is an error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Step(usize);
+pub struct Step {
+    commands: u64,
+    index: usize,
+}
 
 /// Submitted work. Dropping this does not cancel it.
 #[derive(Clone, Debug)]
@@ -77,8 +83,10 @@ struct UniformBlock {
 impl Device {
     /// An empty list of commands.
     pub fn commands(&self) -> Commands {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
         let (batch, steps, replay) = Default::default();
-        Commands { device: self.clone(), batch, steps, replay, submitted: 0, has_new_uniforms: false }
+        Commands { id, device: self.clone(), batch, steps, replay, submitted: 0, has_new_uniforms: false }
     }
 
     /// Submits the commands that `record` adds, once, without preparing them for replay.
@@ -162,7 +170,7 @@ impl Commands {
         if let Some(variants) = &kernel.variants {
             if let Some((tile, output)) = variants.tile.and_then(|tile| Some((tile, target.take()?))) {
                 dispatch.groups = [output.size[0].div_ceil(tile[0]), output.size[1].div_ceil(tile[1]), 1];
-                dispatch.resources.push(Resource::Texture(output, Sampling::default()));
+                dispatch.resources.push(Resource::Texture(output, TextureSampling::default()));
             }
             variants.fit(device, &mut dispatch)?;
         }
@@ -172,7 +180,7 @@ impl Commands {
         staging.downloads.into_iter().try_for_each(|copy| self.download(copy))?;
         self.has_new_uniforms |= !uniforms.is_empty();
         self.steps.push(Recorded { program: program.clone(), command, uniforms });
-        Ok(Step(self.steps.len() - 1))
+        Ok(Step { commands: self.id, index: self.steps.len() - 1 })
     }
 
     /// Adds a copy between buffers of the same size, which may overlap.
@@ -239,14 +247,16 @@ impl Commands {
         match self.steps.first() {
             _ if is_known => Ok(()),
             Some(first) => Err(first.program.interface().unknown(name).of(name)),
-            None => Err(Fault::Unknown { known: Vec::new() }.of(name)),
+            None => Err(ArgumentFault::Unknown { known: Vec::new() }.of(name)),
         }
     }
 
     /// Like [`set`](Self::set), but for one dispatch.
     pub fn set_in<'a>(&mut self, step: Step, name: &str, value: impl Into<Argument<'a>>) -> Result<()> {
-        crate::error::inside("steps", step.0, 1, self.steps.len())?;
-        self.set_value(step.0, name, &value.into())
+        if step.commands != self.id {
+            return Err(Error::mismatch("the step", "from this list of commands", "from another list"));
+        }
+        self.set_value(step.index, name, &value.into())
     }
 
     /// Starts the commands after all work so far, and does not wait.
@@ -307,7 +317,8 @@ impl Commands {
             }
             None => {
                 self.replay.new_constants = true;
-                let is_bound = || Fault::wrong_type("it to stay bound as it was recorded", value.describe()).of(name);
+                let is_bound =
+                    || ArgumentFault::wrong_type("it to stay bound as it was recorded", value.describe()).of(name);
                 self.batch.values(*command, place.parameter).ok_or_else(is_bound)?
             }
         };

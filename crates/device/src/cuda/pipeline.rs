@@ -13,7 +13,7 @@ use super::memory::address;
 use crate::backend::{Dispatch, MOST_VALUE_BYTES, Resource};
 use crate::lowered::{self, Slots};
 use crate::sync::lock;
-use crate::{Fault, Program, Result};
+use crate::{ArgumentFault, Program, Result};
 
 const LOG_BYTES: usize = 16 << 10;
 
@@ -88,10 +88,10 @@ impl<'a> Launch<'a> {
             _ => unreachable!("the device makes no textures"),
         });
         let arguments = kernel.ptx_arguments(buffers, &dispatch.push_constants).map_err(|error| match error {
-            LaunchError::Short { buffer, needed, found } => slots.blame(buffer, Fault::Short { needed, found }),
+            LaunchError::Short { buffer, needed, found } => slots.blame(buffer, ArgumentFault::Short { needed, found }),
             LaunchError::ImageSize { .. } => drypoint_lower::RunError::from(error).into(),
             LaunchError::Misaligned { buffer, address, alignment } => {
-                slots.blame(buffer, Fault::Misaligned { offset: address as usize, alignment })
+                slots.blame(buffer, ArgumentFault::Misaligned { offset: address as usize, alignment })
             }
         })?;
         Ok(Self { dispatch, arguments })

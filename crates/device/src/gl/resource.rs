@@ -11,7 +11,7 @@ use super::{Context, inner, not_made};
 use crate::backend::{Image, Place, TexelCopy};
 use crate::memory::{HostPointer, Span};
 use crate::zeros::zeros;
-use crate::{Channel, Dimension, Error, Filter, Result, Sampling, TextureFormat, Wrap};
+use crate::{Channel, Dimension, Error, Result, TextureFilter, TextureFormat, TextureSampling, Wrap};
 
 const FROM: u32 = glow::COPY_READ_BUFFER;
 const TO: u32 = glow::COPY_WRITE_BUFFER;
@@ -125,7 +125,11 @@ impl Context {
             let texture = gl.create_texture().map_err(not_made("glGenTextures"))?;
             let allocate = || {
                 call!(glBindTexture: gl.bind_texture(target, Some(texture)))?;
-                self.set_sampling(dimension, format, Sampling { filter: Filter::Nearest, wrap: Wrap::Clamp })?;
+                self.set_sampling(
+                    dimension,
+                    format,
+                    TextureSampling { filter: TextureFilter::Nearest, wrap: Wrap::Clamp },
+                )?;
                 call!(glBindBuffer: gl.bind_buffer(glow::PIXEL_UNPACK_BUFFER, None))?;
                 let none = PixelUnpackData::Slice(None);
                 match (self.capabilities.immutable_textures, is_flat) {
@@ -163,13 +167,13 @@ impl Context {
     }
 
     /// Sets how the bound texture is sampled.
-    pub fn set_sampling(&self, dimension: Dimension, format: TextureFormat, sampling: Sampling) -> Result<()> {
+    pub fn set_sampling(&self, dimension: Dimension, format: TextureFormat, sampling: TextureSampling) -> Result<()> {
         use glow::*;
         if dimension == Dimension::Buffer {
             return Ok(());
         }
         let can_blend = format.channel != Channel::F32 || self.capabilities.filters_float32;
-        let filter = if sampling.filter == Filter::Linear && can_blend { LINEAR } else { NEAREST };
+        let filter = if sampling.filter == TextureFilter::Linear && can_blend { LINEAR } else { NEAREST };
         let wrap = match sampling.wrap {
             Wrap::Clamp => CLAMP_TO_EDGE,
             Wrap::Repeat => REPEAT,

@@ -11,7 +11,7 @@ use crate::element::byte_size;
 use crate::error::within;
 use crate::program::{Field, Place, packing};
 use crate::zeros::zeros;
-use crate::{Argument, Buffer, Device, Element, Fault, Interface, Parameter, Result, bind};
+use crate::{Argument, ArgumentFault, Buffer, Device, Element, Interface, Parameter, Result, bind};
 
 /// Converts an array to an argument, if it is given for uniforms or push constants.
 pub(super) fn as_value<'a>(interface: &Interface, name: &str, array: &'a Array<'_>) -> Result<Option<Argument<'a>>> {
@@ -62,10 +62,10 @@ impl<'a> Fit<'a> {
         shape: &[usize],
         record: Option<&'a Record>,
         is_whole: bool,
-    ) -> Result<Self, Fault> {
+    ) -> Result<Self, ArgumentFault> {
         let size = byte_size(element, shape);
         if size == usize::MAX {
-            return Err(Fault::wrong_type("one that fits in memory", format!("an array of shape {shape:?}")));
+            return Err(ArgumentFault::wrong_type("one that fits in memory", format!("an array of shape {shape:?}")));
         }
         match record {
             None => bind::check_element(layout, element, shape)?,
@@ -91,7 +91,7 @@ impl<'a> Fit<'a> {
             let item = packing::tail(layout).map_or(0, |tail| packing::scalar_count(tail.item));
             match count.checked_sub(fixed).filter(|&rest| rest >= item) {
                 None => {
-                    return Err(Fault::Short {
+                    return Err(ArgumentFault::Short {
                         needed: byte_size(element, &[fixed + item]) as u64,
                         found: size as u64,
                     });
@@ -139,7 +139,7 @@ struct Piece<'a> {
 }
 
 impl<'a> Piece<'a> {
-    fn new(parameter: &'a Parameter, part: Part<'a>, grid: &[usize]) -> Result<Self, Fault> {
+    fn new(parameter: &'a Parameter, part: Part<'a>, grid: &[usize]) -> Result<Self, ArgumentFault> {
         let (offset, layout) = parameter.part(part.place);
         let fit = |element, shape: &[usize]| {
             Fit::new(layout, element, shape, part.input.and_then(Array::record), part.place.field.is_none())
@@ -149,16 +149,17 @@ impl<'a> Piece<'a> {
             let mut fields =
                 parameter.fields.iter().enumerate().filter(|&(at, _)| part.place.field.is_none_or(|it| it == at));
             if !fields.any(|(_, field)| field.access.write) {
-                return Err(Fault::ReadOnly);
+                return Err(ArgumentFault::ReadOnly);
             }
             let (element, shape) = match part.input {
                 Some(array) => (array.element(), asked.unwrap_or(array.shape()).to_vec()),
                 None => natural(layout, asked, grid),
             };
             match part.input.filter(|array| array.bytes().len() != byte_size(element, &shape)) {
-                Some(array) => {
-                    Err(Fault::wrong_type(format!("as many elements as its output, {shape:?}"), array.describe()))
-                }
+                Some(array) => Err(ArgumentFault::wrong_type(
+                    format!("as many elements as its output, {shape:?}"),
+                    array.describe(),
+                )),
                 None => fit(element, &shape),
             }
         });
@@ -240,7 +241,7 @@ impl<'a> Block<'a> {
     pub fn new(interface: &'a Interface, parts: &[Part<'a>], grid: &[usize]) -> Result<Self> {
         let parameter = &interface.parameters()[parts[0].place.parameter];
         match parts {
-            [whole, member, ..] if whole.place.field.is_none() => return Err(Fault::Repeated.of(member.name)),
+            [whole, member, ..] if whole.place.field.is_none() => return Err(ArgumentFault::Repeated.of(member.name)),
             [whole] if whole.place.field.is_none() => {}
             _ => {
                 let is_given = |index| parts.iter().any(|part| part.place.field == Some(index));
@@ -249,7 +250,7 @@ impl<'a> Block<'a> {
                     |field: &Field| field.used && (field.access.read || packing::tail(&field.layout).is_some());
                 if let Some((index, field)) = absent.find(|(_, field)| is_needed(field)) {
                     let name = interface.name_of(Place { field: Some(index), ..parts[0].place });
-                    return Err(Fault::Missing { expected: field.layout.to_string() }.of(&name));
+                    return Err(ArgumentFault::Missing { expected: field.layout.to_string() }.of(&name));
                 }
             }
         }

@@ -15,8 +15,8 @@ use staging::Staged;
 
 use crate::program::Place;
 use crate::{
-    Argument, Arguments, Device, Error, Fault, Grid, Kernel, Number, Options, Parameter, ParameterKind, Program,
-    Result, Selector, Workload,
+    Argument, ArgumentFault, Arguments, Device, Error, Grid, Kernel, Number, Options, Parameter, ParameterKind,
+    Program, Result, Selector, Workload,
 };
 
 /// The interpreter runs about this many invocations of a kernel with no loops in the time that a driver takes to open.
@@ -139,7 +139,9 @@ impl<'a> Job<'a> {
         let constants = self.arguments.named.iter().filter(|(name, argument)| self.is_constant(name, argument));
         let values = constants.map(|(name, argument)| match argument {
             Argument::Numbers(numbers) if numbers.len() == 1 => Ok((*name, numbers[0])),
-            other => Err(Fault::wrong_type("one number for a specialisation constant", other.describe()).of(name)),
+            other => {
+                Err(ArgumentFault::wrong_type("one number for a specialisation constant", other.describe()).of(name))
+            }
         });
         values.collect()
     }
@@ -233,13 +235,13 @@ impl<'a> Job<'a> {
             let is_alias =
                 |part: &Part<'_>| interface.aliases(place.parameter).skip(1).any(|it| it == part.place.parameter);
             if parts.iter().any(is_alias) {
-                return Err(Fault::Repeated.of(name));
+                return Err(ArgumentFault::Repeated.of(name));
             }
             let at = parts.iter().position(|part| part.place == place).unwrap_or_else(|| {
                 parts.push(Part { name, place, input: None, output: None, value: None });
                 parts.len() - 1
             });
-            if fill(&mut parts[at]) { Ok(()) } else { Err::<_, Error>(Fault::Repeated.of(name)) }
+            if fill(&mut parts[at]) { Ok(()) } else { Err::<_, Error>(ArgumentFault::Repeated.of(name)) }
         };
         for (name, argument) in self.arguments.named.iter().filter(|(name, argument)| !self.is_constant(name, argument))
         {

@@ -3,7 +3,7 @@
 use drypoint_spirv::{Layout, ScalarKind, Shape};
 
 use crate::program::packing;
-use crate::{Element, Fault};
+use crate::{ArgumentFault, Element};
 
 /// The type of each item in an array of records.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,7 +23,7 @@ impl Record {
 
     /// Checks `count` records against a layout. Returns `None` if their bytes can be copied as they are. Otherwise the
     /// scalars are copied one by one, and it returns the length of the layout's run-time array.
-    pub(super) fn fit(&self, layout: &Layout, count: usize) -> Result<Option<usize>, Fault> {
+    pub(super) fn fit(&self, layout: &Layout, count: usize) -> Result<Option<usize>, ArgumentFault> {
         if self.scalars.is_empty() {
             return Ok(None);
         }
@@ -57,7 +57,7 @@ impl Record {
             self.scalars.iter().take(8).map(|(offset, element)| format!("{element} at {offset}")).collect();
         let more = if self.scalars.len() > shown.len() { ", ..." } else { "" };
         let found = format!("{count} records of {} bytes ({}{more})", self.size, shown.join(", "));
-        Err(Fault::wrong_type(
+        Err(ArgumentFault::wrong_type(
             format!("the scalars of {}, in order or at their offsets", packing::unwrapped(layout)),
             found,
         ))

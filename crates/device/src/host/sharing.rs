@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use drypoint_spirv::Layout;
 
-use crate::{Fault, Result, TextureFormat};
+use crate::{ArgumentFault, Result, TextureFormat};
 
 /// How an array's bytes are converted when the array fills a whole parameter.
 #[derive(Clone, Copy, PartialEq)]
@@ -68,7 +68,7 @@ pub(super) fn placements(count: usize, ranges: &[HostRange<'_>]) -> Result<Vec<P
                     .filter(|placement| placement.buffer == joining)
                     .for_each(|placement| placement.buffer = joined);
             } else if range.writes && earlier.writes {
-                return Err(Fault::Overlaps { other: earlier.name.into() }.of(range.name));
+                return Err(ArgumentFault::Overlaps { other: earlier.name.into() }.of(range.name));
             }
         }
     }

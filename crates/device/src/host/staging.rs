@@ -4,7 +4,7 @@ use super::block::Block;
 use super::sharing::{self, Conversion, HostRange};
 use super::texture::HostTexture;
 use super::{Array, Part};
-use crate::{Arguments, Buffer, Device, Dimension, Fault, ParameterKind, Program, Result, Tensor};
+use crate::{ArgumentFault, Arguments, Buffer, Device, Dimension, ParameterKind, Program, Result, Tensor};
 
 /// All that a job gives for one parameter.
 enum Plan<'a> {
@@ -18,7 +18,7 @@ impl<'a> Plan<'a> {
         let parameter = &program.interface().parameters()[parts[0].place.parameter];
         let can_be_written = matches!(parameter.kind, Storage | Image | Output);
         if let Some(part) = parts.iter().find(|part| part.output.is_some() && !can_be_written) {
-            return Err(Fault::ReadOnly.of(part.name));
+            return Err(ArgumentFault::ReadOnly.of(part.name));
         }
         if parameter.kind == Storage {
             let block = Block::new(program.interface(), parts, grid)?;

@@ -9,7 +9,7 @@ use super::{Array, Part};
 use crate::element::byte_size;
 use crate::program::packing;
 use crate::{
-    Buffer, Channel, Device, Dimension, Element, Fault, Parameter, ParameterKind, Result, Tensor, TextureFormat,
+    ArgumentFault, Buffer, Channel, Device, Dimension, Element, Parameter, ParameterKind, Result, Tensor, TextureFormat,
 };
 
 /// The array and the output that a job gives for one texture.
@@ -33,7 +33,7 @@ fn kind(parameter: &Parameter) -> ScalarKind {
 /// from 0 to 1, as in a picture, or from -1 to 1 if they are signed.
 fn channels<'a>(parameter: &Parameter, name: &str, array: &'a Array<'_>) -> Result<(Channel, Cow<'a, [u8]>)> {
     let channel = Channel::of(array.element(), kind(parameter)).filter(|_| array.record().is_none());
-    let channel = channel.ok_or_else(|| Fault::wrong_type(parameter.describe(), array.describe()).of(name))?;
+    let channel = channel.ok_or_else(|| ArgumentFault::wrong_type(parameter.describe(), array.describe()).of(name))?;
     if parameter.declared_format().is_some() || !matches!(channel, Channel::Unorm16 | Channel::Snorm16) {
         return Ok((channel, array.bytes().into()));
     }
@@ -50,7 +50,7 @@ impl<'a> HostTexture<'a> {
         let shape = part.input.map(Array::shape).or(asked).unwrap_or(grid);
         let wrong = |expected: String| {
             let found = part.input.map_or_else(|| format!("of shape {shape:?}"), Array::describe);
-            Fault::wrong_type(expected, found).of(part.name)
+            ArgumentFault::wrong_type(expected, found).of(part.name)
         };
         let (size, count) = dimension.split(shape).ok_or_else(|| wrong(dimension.describe_shapes()))?;
         if let Some(asked) = asked.filter(|asked| dimension.split(asked).is_none_or(|(wanted, _)| wanted != size)) {
@@ -89,8 +89,11 @@ impl<'a> HostTexture<'a> {
         let count = |shape: &[usize]| shape.iter().copied().fold(1, usize::saturating_mul);
         match part.input {
             Some(array) if array.len() != count(&shape) => {
-                return Err(Fault::wrong_type(format!("as many elements as its output, {shape:?}"), array.describe())
-                    .of(part.name));
+                return Err(ArgumentFault::wrong_type(
+                    format!("as many elements as its output, {shape:?}"),
+                    array.describe(),
+                )
+                .of(part.name));
             }
             None if count(&shape) == count(grid) => shape.extend(packing::shape(&parameter.layout)),
             _ => {}

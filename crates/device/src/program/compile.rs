@@ -9,7 +9,7 @@ use drypoint_spirv::{Instruction, Module, SpecConstant, Stage};
 
 use super::edit::Editor;
 use super::{Origin, Program, interface, loose, names};
-use crate::{Error, Fault, Number, Result};
+use crate::{ArgumentFault, Error, Number, Result};
 
 const FRAGMENT_PREAMBLE: &str = include_str!("preamble.glsl");
 
@@ -143,11 +143,12 @@ pub fn specialize(module: &Module, values: &[(&str, Number)]) -> Result<Module> 
 fn resolve_constants(constants: &[SpecConstant], values: &[(&str, Number)]) -> Result<Vec<(u32, u64)>> {
     let mut resolved = Vec::new();
     for &(name, number) in values {
-        let unknown = || Fault::Unknown { known: names::of_constants(constants).collect() }.of(name);
+        let unknown = || ArgumentFault::Unknown { known: names::of_constants(constants).collect() }.of(name);
         let constant = names::constant(constants, name).ok_or_else(unknown)?;
-        let bits = number.bits(constant.scalar).ok_or_else(|| Fault::wrong_type(constant.scalar, number).of(name))?;
+        let bits =
+            number.bits(constant.scalar).ok_or_else(|| ArgumentFault::wrong_type(constant.scalar, number).of(name))?;
         if resolved.iter().any(|&(spec_id, _)| spec_id == constant.spec_id) {
-            return Err(Fault::Repeated.of(name));
+            return Err(ArgumentFault::Repeated.of(name));
         }
         resolved.push((constant.spec_id, bits));
     }

@@ -6,7 +6,7 @@ use drypoint_spirv::{Binding, DescriptorKind, Module, Reflection, Shape, SpecCon
 
 use super::usage::Usage;
 use super::{Defaults, Parameter, ParameterKind, Place, WIDTH_UNIFORM, names};
-use crate::{Fault, Result};
+use crate::{ArgumentFault, Result};
 
 /// A kernel's parameters, workgroup size and specialisation constants.
 #[derive(Clone, Debug)]
@@ -123,7 +123,8 @@ impl Interface {
     pub(crate) fn resolve(&self, name: &str) -> Result<Place> {
         let Some(meanings) = self.names.get(name) else { return Err(self.unknown(name).of(name)) };
         self.only_meaning(meanings).ok_or_else(|| {
-            Fault::Ambiguous { candidates: meanings.iter().map(|&place| self.name_of(place)).collect() }.of(name)
+            ArgumentFault::Ambiguous { candidates: meanings.iter().map(|&place| self.name_of(place)).collect() }
+                .of(name)
         })
     }
 
@@ -150,9 +151,9 @@ impl Interface {
     }
 
     /// The error for an argument whose name is not in the interface.
-    pub(crate) fn unknown(&self, name: &str) -> Fault {
+    pub(crate) fn unknown(&self, name: &str) -> ArgumentFault {
         if self.constant(name).is_some() {
-            return Fault::wrong_type("it as a specialisation constant, before it is built", "an argument");
+            return ArgumentFault::wrong_type("it as a specialisation constant, before it is built", "an argument");
         }
         let known = self.parameters.iter().enumerate().flat_map(|(index, parameter)| match parameter.fields.len() {
             count if count > 1 || parameter.takes_values() => {
@@ -160,7 +161,7 @@ impl Interface {
             }
             _ => vec![parameter.name.clone()],
         });
-        Fault::Unknown {
+        ArgumentFault::Unknown {
             known: known.filter(|name| name != WIDTH_UNIFORM).chain(names::of_constants(&self.constants)).collect(),
         }
     }

@@ -32,7 +32,7 @@ pub(crate) use parameter::{Field, Place};
 pub use parameter::{Parameter, ParameterKind};
 use usage::Usage;
 
-use crate::{Channel, Error, Result, Sampling, TextureFormat};
+use crate::{Channel, Error, Result, TextureFormat, TextureSampling};
 
 /// The uniform through which `tensorIndex()` learns the width of the output.
 pub(crate) const WIDTH_UNIFORM: &str = "drypoint_output_width";
@@ -53,7 +53,7 @@ pub(crate) struct ImageSetting {
     /// Its place among the descriptors.
     pub parameter: usize,
     pub format: TextureFormat,
-    pub sampling: Sampling,
+    pub sampling: TextureSampling,
     /// Where a lowered kernel finds the texture's size among its push constants.
     pub size_offset: u32,
 }
@@ -203,7 +203,12 @@ fn default_image_settings(interface: &Interface) -> Arc<[ImageSetting]> {
             _ => TextureFormat::new(Channel::widest(kind), 4),
         };
         let format = parameter.declared_format().unwrap_or(format);
-        ImageSetting { parameter: index, format, sampling: format.usable_sampling(Sampling::default()), size_offset }
+        ImageSetting {
+            parameter: index,
+            format,
+            sampling: format.usable_sampling(TextureSampling::default()),
+            size_offset,
+        }
     };
     textures.zip((first_offset..).step_by(IMAGE_SIZE_BYTES as usize)).map(setting).collect()
 }

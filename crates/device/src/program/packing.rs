@@ -5,7 +5,7 @@
 
 use drypoint_spirv::{Layout, Scalar, Shape};
 
-use crate::{Element, Fault, Number};
+use crate::{ArgumentFault, Element, Number};
 
 /// Strips any enclosing structs that have only one member.
 pub(crate) fn unwrapped(layout: &Layout) -> &Layout {
@@ -128,19 +128,24 @@ pub(crate) fn has_rows_of(stride: usize, element: Element, shape: &[usize]) -> b
 }
 
 /// The fault of an array that does not suit a layout.
-pub(crate) fn mismatch(layout: &Layout, element: Element, shape: &[usize]) -> Fault {
+pub(crate) fn mismatch(layout: &Layout, element: Element, shape: &[usize]) -> ArgumentFault {
     let (inner, found) = (unwrapped(layout), format!("{element} of shape {shape:?}"));
     match self::element(layout) {
-        Some(declared) if declared != element => Fault::wrong_type(format!("{declared} for {inner}"), found),
-        _ => Fault::wrong_type(inner, found),
+        Some(declared) if declared != element => ArgumentFault::wrong_type(format!("{declared} for {inner}"), found),
+        _ => ArgumentFault::wrong_type(inner, found),
     }
 }
 
 /// The run-time array's length when an array of `size` bytes is bound as it is, with any trailing padding added.
-pub(crate) fn length_in(layout: &Layout, size: usize, element: Element, shape: &[usize]) -> Result<usize, Fault> {
+pub(crate) fn length_in(
+    layout: &Layout,
+    size: usize,
+    element: Element,
+    shape: &[usize],
+) -> Result<usize, ArgumentFault> {
     let (needed, size) = (data_end(layout, 1), padded_size(layout, size));
     match tail(layout) {
-        _ if size < needed => Err(Fault::Short { needed: needed as u64, found: size as u64 }),
+        _ if size < needed => Err(ArgumentFault::Short { needed: needed as u64, found: size as u64 }),
         Some(tail) if !(size - tail.offset).is_multiple_of(tail.stride) => Err(mismatch(layout, element, shape)),
         tail => Ok(tail.map_or(0, |tail| (size - tail.offset) / tail.stride)),
     }
@@ -176,11 +181,12 @@ pub(crate) fn store(layout: &Layout, scalars: &[u64], bytes: &mut [u8]) {
 }
 
 /// Writes a number for each scalar of the fixed part, if every one fits its type.
-pub(crate) fn encode(layout: &Layout, numbers: &[Number], bytes: &mut [u8]) -> Result<(), Fault> {
+pub(crate) fn encode(layout: &Layout, numbers: &[Number], bytes: &mut [u8]) -> Result<(), ArgumentFault> {
     let mut types = Vec::with_capacity(numbers.len());
     for_each_vector(layout, 0, 0, &mut |_, scalar, components| types.extend(std::iter::repeat_n(scalar, components)));
-    let bits =
-        |(&number, scalar): (&Number, Scalar)| number.bits(scalar).ok_or_else(|| Fault::wrong_type(scalar, number));
+    let bits = |(&number, scalar): (&Number, Scalar)| {
+        number.bits(scalar).ok_or_else(|| ArgumentFault::wrong_type(scalar, number))
+    };
     store(layout, &numbers.iter().zip(types).map(bits).collect::<Result<Vec<_>, _>>()?, bytes);
     Ok(())
 }

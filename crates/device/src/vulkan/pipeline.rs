@@ -14,7 +14,7 @@ use crate::backend::{Dispatch, Resource};
 use crate::handle::Handle;
 use crate::program::rewrite::{self, Bindings};
 use crate::sync::lock;
-use crate::{Dimension, Error, Filter, Parameter, ParameterKind, Program, Result, Sampling};
+use crate::{Dimension, Error, Parameter, ParameterKind, Program, Result, TextureFilter, TextureSampling};
 
 const SETS_IN_A_POOL: usize = 32;
 
@@ -244,9 +244,9 @@ fn describe(
             let filter = if features.contains(Features::SAMPLED_IMAGE_FILTER_LINEAR) {
                 sampling.filter
             } else {
-                Filter::Nearest
+                TextureFilter::Nearest
             };
-            let sampler = samplers.get(Sampling { filter, ..*sampling })?;
+            let sampler = samplers.get(TextureSampling { filter, ..*sampling })?;
             DescriptorInfo::Image(image.sampler(sampler).image_view(view).image_layout(vk::ImageLayout::GENERAL))
         }
     })

@@ -13,7 +13,7 @@ use crate::backend::Place;
 use crate::handle::Handle;
 use crate::memory::{Allocation, HostPointer};
 use crate::sync::lock;
-use crate::{Channel, Dimension, Error, Filter, Result, Sampling, TextureFormat, Wrap};
+use crate::{Channel, Dimension, Error, Result, TextureFilter, TextureFormat, TextureSampling, Wrap};
 
 pub(super) const COLOR: vk::ImageSubresourceRange = vk::ImageSubresourceRange {
     aspect_mask: vk::ImageAspectFlags::COLOR,
@@ -245,7 +245,7 @@ fn format(TextureFormat { channel, channels }: TextureFormat) -> vk::Format {
 
 /// The few samplers that there can be, made as they are needed.
 pub(super) struct Samplers {
-    made: Vec<(Sampling, vk::Sampler)>,
+    made: Vec<(TextureSampling, vk::Sampler)>,
     core: Arc<Core>,
 }
 
@@ -254,11 +254,11 @@ impl Samplers {
         Self { made: Vec::new(), core: core.clone() }
     }
 
-    pub fn get(&mut self, sampling: Sampling) -> Result<vk::Sampler> {
+    pub fn get(&mut self, sampling: TextureSampling) -> Result<vk::Sampler> {
         if let Some(&(_, sampler)) = self.made.iter().find(|(made, _)| *made == sampling) {
             return Ok(sampler);
         }
-        let filter = if sampling.filter == Filter::Linear { vk::Filter::LINEAR } else { vk::Filter::NEAREST };
+        let filter = if sampling.filter == TextureFilter::Linear { vk::Filter::LINEAR } else { vk::Filter::NEAREST };
         let wrap = match sampling.wrap {
             Wrap::Clamp => vk::SamplerAddressMode::CLAMP_TO_EDGE,
             Wrap::Repeat => vk::SamplerAddressMode::REPEAT,

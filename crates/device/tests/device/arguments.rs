@@ -1,11 +1,11 @@
 //! Each fault in a call is a typed error that names the argument, and nothing runs.
 
-use drypoint_device::{Argument, Arguments, Element, Error, Fault, Grid, Number};
+use drypoint_device::{Argument, ArgumentFault, Arguments, Element, Error, Grid, Number};
 
 use crate::{SAXPY, fails, kernel, with_compute};
 
 #[track_caller]
-fn fault(error: Error) -> Fault {
+fn fault(error: Error) -> ArgumentFault {
     match error {
         Error::Argument { fault, .. } => fault,
         other => panic!("not an argument's fault: {other}"),
@@ -21,12 +21,15 @@ fn missing_misspelt_mistyped_and_short_arguments_are_named() {
             |arguments: Arguments<'_>, parts: &[&str]| fault(fails(saxpy.run(Grid::size([4]), &arguments), parts));
         let (no_x, no_a) = (Arguments::new().set("a", 1).set("y", &y), Arguments::new().set("x", &x).set("y", &y));
 
-        assert!(matches!(refuses(no_x.clone(), &["`x` is missing", "float[]"]), Fault::Missing { .. }));
-        assert!(matches!(refuses(no_a.clone(), &["`a` is missing", "float"]), Fault::Missing { .. }));
-        assert!(matches!(refuses(no_x.clone().set("xs", &x), &["`xs`", "x, y, a"]), Fault::Unknown { .. }));
-        assert!(matches!(refuses(no_x.clone().set("x", &integers), &["`x`", "int32", "float32"]), Fault::Type { .. }));
-        assert_eq!(refuses(no_x.clone().set("x", &short), &["`x`"]), Fault::Short { needed: 4, found: 2 });
-        assert_eq!(refuses(no_x.clone().set("x", &x).set("X", &x), &["`X`"]), Fault::Repeated);
+        assert!(matches!(refuses(no_x.clone(), &["`x` is missing", "float[]"]), ArgumentFault::Missing { .. }));
+        assert!(matches!(refuses(no_a.clone(), &["`a` is missing", "float"]), ArgumentFault::Missing { .. }));
+        assert!(matches!(refuses(no_x.clone().set("xs", &x), &["`xs`", "x, y, a"]), ArgumentFault::Unknown { .. }));
+        assert!(matches!(
+            refuses(no_x.clone().set("x", &integers), &["`x`", "int32", "float32"]),
+            ArgumentFault::Type { .. }
+        ));
+        assert_eq!(refuses(no_x.clone().set("x", &short), &["`x`"]), ArgumentFault::Short { needed: 4, found: 2 });
+        assert_eq!(refuses(no_x.clone().set("x", &x).set("X", &x), &["`X`"]), ArgumentFault::Repeated);
         refuses(no_x.set("x", 3), &["`x` is 3", "an array for float[]"]);
         refuses(no_a.clone().set("a", [1, 2]), &["`a` is 2 numbers", "float"]);
         refuses(no_a.clone().set("a", &x), &["`a`", "numbers for float"]);
@@ -61,7 +64,10 @@ fn packed_triples_are_not_taken_for_a_vec3_array() {
             rows.run(Grid::groups([3]), &Arguments::new().set("points", &points.reshape(shape)?).set("sums", &sums))
         };
         for packed in [&[4, 3][..], &[12]] {
-            assert!(matches!(fault(fails(run(packed), &["`points`", "vec3[]", "16", "to 4"])), Fault::Stride { .. }));
+            assert!(matches!(
+                fault(fails(run(packed), &["`points`", "vec3[]", "16", "to 4"])),
+                ArgumentFault::Stride { .. }
+            ));
         }
         run(&[3, 4])?;
         assert_eq!(sums.to_vec::<f32>()?, [6.0, 18.0, 30.0]);
@@ -79,15 +85,18 @@ fn shared_member_names_fixed_sizes_and_offsets_are_checked() {
         let (kernel, words) = (kernel(device, SOURCE)?, device.zeros(Element::U32, &[8])?);
         let run =
             |name, a: Argument<'_>| kernel.run(Grid::size([1]), &Arguments::new().set(name, a).set("b.data", &words));
-        assert!(matches!(fault(fails(run("data", (&words).into()), &["a, b"])), Fault::Ambiguous { .. }));
+        assert!(matches!(fault(fails(run("data", (&words).into()), &["a, b"])), ArgumentFault::Ambiguous { .. }));
         assert_eq!(
             fault(fails(run("a", (&words.elements(0, 3)?).into()), &["`a`"])),
-            Fault::Short { needed: 16, found: 12 }
+            ArgumentFault::Short { needed: 16, found: 12 }
         );
         let alignment = device.info().limits.storage_alignment;
         if alignment > 1 {
             let shifted = words.buffer().slice(1..)?;
-            assert_eq!(fault(fails(run("a", (&shifted).into()), &["`a`"])), Fault::Misaligned { offset: 1, alignment });
+            assert_eq!(
+                fault(fails(run("a", (&shifted).into()), &["`a`"])),
+                ArgumentFault::Misaligned { offset: 1, alignment }
+            );
         }
         Ok(())
     });

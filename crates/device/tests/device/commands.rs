@@ -71,6 +71,19 @@ fn random_commands_replay_in_order_with_each_submissions_own_values() {
 }
 
 #[test]
+fn a_step_of_another_list_is_refused() {
+    with_compute(|device| {
+        let (saxpy, x, y) = (kernel(device, SAXPY)?, device.tensor(&[1.0_f32])?, device.zeros(Element::F32, &[1])?);
+        let arguments = Arguments::new().set("a", 1).set("x", &x).set("y", &y);
+        let mut lists = [device.commands(), device.commands()];
+        let foreign = lists[0].dispatch(&saxpy, Grid::size([1]), &arguments)?;
+        let own = lists[1].dispatch(&saxpy, Grid::size([1]), &arguments)?;
+        fails(lists[1].set_in(foreign, "a", 2), &["the step is from another list"]);
+        lists[1].set_in(own, "a", 2)
+    });
+}
+
+#[test]
 fn a_frame_is_read_from_pinned_memory_while_later_ones_are_queued() {
     with_compute(|device| {
         let (saxpy, x, y) = (kernel(device, SAXPY)?, device.tensor(&[1.0_f32])?, device.zeros(Element::F32, &[1])?);

@@ -1,8 +1,8 @@
 //! Images of every dimension and format, texel buffers, and arrays of descriptors, against closed forms.
 
 use drypoint_device::{
-    Api, Arguments, Array, Channel, Device, DeviceInfo, Dimension, Element, Filter, Grid, Job, Primitive, Program,
-    Region, Result, Sampling, TextureFormat, Wrap, f16,
+    Api, Arguments, Array, Channel, Device, DeviceInfo, Dimension, Element, Grid, Job, Primitive, Program, Region,
+    Result, TextureFilter, TextureFormat, TextureSampling, Wrap, f16,
 };
 
 use crate::{fails, kernel, on_devices, with_compute};
@@ -36,14 +36,14 @@ fn wrapped(index: i64, length: usize, wrap: Wrap) -> usize {
 }
 
 /// A sample of one channel. `size` and `point` have the slowest axis first.
-fn sample(texels: &[f32], size: &[usize], point: &[f32], sampling: Sampling) -> f32 {
+fn sample(texels: &[f32], size: &[usize], point: &[f32], sampling: TextureSampling) -> f32 {
     let Some((&length, inner)) = size.split_first() else { return texels[0] };
     let slice = |index: i64| {
         let rest = &texels[wrapped(index, length, sampling.wrap) * inner.iter().product::<usize>()..];
         sample(rest, inner, &point[1..], sampling)
     };
     let position = point[0] * length as f32;
-    if sampling.filter == Filter::Nearest {
+    if sampling.filter == TextureFilter::Nearest {
         return slice(position.floor() as i64);
     }
     let (first, weight) = ((position - 0.5).floor(), (position - 0.5).rem_euclid(1.0));
@@ -67,10 +67,9 @@ fn every_filter_and_wrap_samples_as_the_specification_says() {
                 void main() {{ uint i = gl_GlobalInvocationID.x; samples[i] = textureLod(source, points[i].{axes}, 0.0).r; }}"
             ))?;
             let (kernel, texels) = (device.kernel(&program)?, &texels[..size.iter().product()]);
-            for sampling in WRAPS
-                .into_iter()
-                .flat_map(|wrap| [Filter::Linear, Filter::Nearest].map(|filter| Sampling { filter, wrap }))
-            {
+            for sampling in WRAPS.into_iter().flat_map(|wrap| {
+                [TextureFilter::Linear, TextureFilter::Nearest].map(|filter| TextureSampling { filter, wrap })
+            }) {
                 let job = (Job::new(&program, Grid::size([POINTS])).arguments(Arguments::new().sampling(sampling)))
                     .input("source", shaped(texels, size))
                     .input("points", Array::from_slice(&points))

@@ -1,7 +1,8 @@
 //! Textures: copies, sampling and storage images.
 
 use drypoint_device::{
-    Api, Arguments, Channel, Element, Filter, Grid, Region, Result, Sampling, Texture, TextureFormat, Wrap, f16,
+    Api, Arguments, Channel, Element, Grid, Region, Result, Texture, TextureFilter, TextureFormat, TextureSampling,
+    Wrap, f16,
 };
 
 use crate::{fails, kernel, with_images, with_textures};
@@ -142,12 +143,12 @@ fn sampling_is_the_same_for_combined_and_separate_samplers() {
             let kernel =
                 kernel(device, &format!("{declarations} buffer B {{ vec2 samples; }}; void main() {{ {body} }}"))?;
             for (filter, wrap, right) in [
-                (Filter::Linear, Wrap::Clamp, [2.0, 8.0]),
-                (Filter::Nearest, Wrap::Repeat, [0.0, 8.0]),
-                (Filter::Linear, Wrap::Mirror, [2.0, 0.0]),
+                (TextureFilter::Linear, Wrap::Clamp, [2.0, 8.0]),
+                (TextureFilter::Nearest, Wrap::Repeat, [0.0, 8.0]),
+                (TextureFilter::Linear, Wrap::Mirror, [2.0, 0.0]),
             ] {
                 let arguments = Arguments::new().set("ramp", &ramp).set("samples", &samples);
-                kernel.run(Grid::size([1]), &arguments.sampling(Sampling { filter, wrap }))?;
+                kernel.run(Grid::size([1]), &arguments.sampling(TextureSampling { filter, wrap }))?;
                 assert_eq!(samples.to_vec::<f32>()?, right, "{filter:?}, {wrap:?}, {sampler}");
             }
         }

@@ -14,7 +14,7 @@ use super::values::{Data, Sign, working_type};
 use super::{Lowerer, Result, texel};
 use crate::Error;
 use crate::error::within;
-use crate::image::{Filter, IMAGE_SIZE_BYTES, ImageBinding};
+use crate::image::{IMAGE_SIZE_BYTES, ImageBinding, TextureFilter};
 use crate::ir::{Access, Class, Coherence, Operand, Region, SiteId, Statement, Term, Type, Value};
 use crate::kernel::{ArraySpan, BufferBinding, MAX_PUSH_CONSTANT_SIZE, MemoryUse};
 
@@ -192,8 +192,11 @@ impl<'m> Lowerer<'m> {
                     let divisor = coordinates[image.dimensions];
                     coordinates.iter_mut().for_each(|coordinate| *coordinate = *coordinate / divisor);
                 }
-                let filter =
-                    if image.binding.format.is_integer() { Filter::Nearest } else { image.binding.sampling.filter };
+                let filter = if image.binding.format.is_integer() {
+                    TextureFilter::Nearest
+                } else {
+                    image.binding.sampling.filter
+                };
                 let axes = taps(&image, &coordinates, &self.offsets(extras.offset)?, filter);
                 blend(&axes, self.builder.u32(0), &|index| image.read(index, Operand::TRUE, site)).to_vec()
             }
@@ -278,7 +281,7 @@ impl<'m> Lowerer<'m> {
         let (shared, separate) = (self.offsets(extras.offset)?, self.offsets(extras.offsets)?);
         let texel = |(place, corner): (usize, [bool; 2])| {
             let own = separate.get(2 * place..2 * place + 2);
-            let axes = taps(image, &coordinates, own.unwrap_or(&shared), Filter::Linear);
+            let axes = taps(image, &coordinates, own.unwrap_or(&shared), TextureFilter::Linear);
             let index = axes.iter().enumerate().fold(channel.like(0), |index, (axis, taps)| {
                 let second = taps.second.filter(|_| own.is_none() && corner.get(axis) == Some(&true));
                 index + second.map_or(taps.first, |(second, _)| second)
@@ -291,7 +294,12 @@ impl<'m> Lowerer<'m> {
 }
 
 /// The texels that a sample takes along each axis, as distances in the buffer.
-fn taps<'m>(image: &Image<'m>, coordinates: &[Value<'m>], offsets: &[Value<'m>], filter: Filter) -> Vec<Taps<'m>> {
+fn taps<'m>(
+    image: &Image<'m>,
+    coordinates: &[Value<'m>],
+    offsets: &[Value<'m>],
+    filter: TextureFilter,
+) -> Vec<Taps<'m>> {
     let along = |(place, (axis, &coordinate)): (usize, (usize, &Value<'m>))| {
         let (length, wrap) = (image.size[axis], image.binding.sampling.wrap);
         let taps = match place < image.dimensions {

@@ -1,7 +1,7 @@
 //! Which texels a sample takes, and how much of each. It follows "Image Operations" in the Vulkan specification, for
 //! images of one level, with weights in full precision.
 
-use crate::image::{Filter, Wrap};
+use crate::image::{TextureFilter, Wrap};
 use crate::ir::{Op, Type, Value};
 
 /// Adding this to a whole float below it leaves the number in the low bits, which is quicker than a conversion.
@@ -21,14 +21,14 @@ impl<'b> Taps<'b> {
         coordinate: Value<'b>,
         offset: Option<Value<'b>>,
         length: Value<'b>,
-        filter: Filter,
+        filter: TextureFilter,
         wrap: Wrap,
     ) -> Self {
         let length = length.signed().convert(Type::F32);
-        let position = if filter == Filter::Linear { coordinate * length - 0.5 } else { coordinate * length };
+        let position = if filter == TextureFilter::Linear { coordinate * length - 0.5 } else { coordinate * length };
         let floor = position.floor();
         let first = offset.map_or(floor, |offset| floor + offset.convert(Type::F32));
-        let second = (filter == Filter::Linear).then(|| (wrapped(first + 1.0, length, wrap), position - floor));
+        let second = (filter == TextureFilter::Linear).then(|| (wrapped(first + 1.0, length, wrap), position - floor));
         Self { first: wrapped(first, length, wrap), second }
     }
 

@@ -4,16 +4,16 @@ use super::bins::ROWS;
 use super::blend::LayerCompositor;
 use super::chunk::{Action, Chunk, ChunkBuilder, Geometry, Operation};
 use super::coverage::{Coverage, Measure, Shapes};
+use super::draw_call::DrawCall;
 use super::format::{Float, Format, PaintColor, Unorm8};
 use super::gradient::GradientField;
 use super::image::ImageField;
-use super::job::Job;
 use super::output::{Rows, Staging};
 use super::plane::{PlaneStorage, TILE, convert, tiles_of};
 use super::precision::{FaintLayers, Precision};
 use super::sample_rows::SAMPLES;
 use super::samples;
-use super::shade::{Grid, OnGrid, Painter, PainterBrush, Shaded};
+use super::shade::{BandPosition, OnGrid, Painter, PainterBrush, Shaded};
 use super::solid::Solid;
 use super::sweep::{Brush, Deltas, padded};
 use super::unorm15::Unorm15;
@@ -61,7 +61,13 @@ struct Layers {
 
 impl BandPainter {
     /// Paints the band with this index of `panel` into `rows`.
-    pub fn paint(&mut self, job: &Job<'_>, panel: &Panel<'_>, band: usize, rows: &mut Rows<'_>) -> Result<(), Error> {
+    pub fn paint(
+        &mut self,
+        job: &DrawCall<'_>,
+        panel: &Panel<'_>,
+        band: usize,
+        rows: &mut Rows<'_>,
+    ) -> Result<(), Error> {
         let parts = panel.chunks.iter().map(|chunk| &chunk.faint_layers);
         match if job.is_8_bit() {
             FaintLayers::precision(parts, band, &mut self.faint_layers)
@@ -79,7 +85,7 @@ impl BandPainter {
     fn paint_in<S: Simd, F: Format>(
         &mut self,
         s: S,
-        job: &Job<'_>,
+        job: &DrawCall<'_>,
         panel: &Panel<'_>,
         band: usize,
         rows: &mut Rows<'_>,
@@ -120,7 +126,7 @@ impl BandPainter {
                     None => samples::spread(s, &self.pixels.plane(), &mut samples, quarter, tiles),
                 }
             }
-            let grid = Grid { top: band * ROWS, is_sampled };
+            let grid = BandPosition { top: band * ROWS, is_sampled };
             for chunk in panel.chunks {
                 let mut shapes = ChunkPainter::<F> {
                     layers: &mut self.layers,
@@ -163,10 +169,10 @@ impl Layers {
 /// Carries out the operations of one chunk in one band.
 struct ChunkPainter<'a, F> {
     layers: &'a mut Layers,
-    job: &'a Job<'a>,
+    job: &'a DrawCall<'a>,
     panel: &'a Panel<'a>,
     chunk: &'a Chunk,
-    grid: Grid,
+    grid: BandPosition,
     width: usize,
     format: std::marker::PhantomData<F>,
 }

@@ -3,9 +3,9 @@
 
 use super::bins::{Bins, ROWS};
 use super::coverage::Measure;
+use super::draw_call::{DrawCall, SectionInputs};
 use super::format::PaintColor;
 use super::gradient::PlacedGradient;
-use super::job::{Job, SectionInputs};
 use super::precision::FaintLayers;
 use super::repeats::{Repeats, Template};
 use super::sprites::{Sprite, Sprites};
@@ -105,7 +105,7 @@ impl ChunkBuilder {
     pub fn build(
         &mut self,
         chunk: &mut Chunk,
-        (job, prepared): (&Job<'_>, &SectionInputs<'_>),
+        (job, prepared): (&DrawCall<'_>, &SectionInputs<'_>),
         panel: Rect,
         part: Range<usize>,
         budget: &Budget<'_>,
@@ -131,7 +131,7 @@ impl ChunkBuilder {
 struct ChunkWriter<'a> {
     chunk: &'a mut Chunk,
     builder: &'a mut ChunkBuilder,
-    job: &'a Job<'a>,
+    job: &'a DrawCall<'a>,
     prepared: &'a SectionInputs<'a>,
     panel: Rect,
     meter: Meter<'a>,

@@ -5,7 +5,7 @@
 
 use super::format::{Format, PaintColor};
 use super::plane::TILE;
-use super::shade::{Alpha, ColorField, Grid};
+use super::shade::{Alpha, BandPosition, ColorField};
 use crate::plan::ramp::{Circles, Ramp, RampKind};
 use crate::simd::*;
 use bytemuck::Zeroable;
@@ -136,7 +136,7 @@ impl<'a, S: Simd> GradientField<'a, S> {
         s: S,
         scene: &'a Encoding,
         prepared: &'a PlacedGradient,
-        grid: Grid,
+        grid: BandPosition,
         tables: &'a mut Vec<Block>,
         offsets: &'a mut [Block; TILE],
     ) -> Self {

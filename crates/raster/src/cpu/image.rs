@@ -3,7 +3,7 @@
 use super::format::{Channels, Float, Format, Unorm8, each_channel};
 use super::image_rows::sample_tile;
 use super::plane::TILE;
-use super::shade::{Alpha, ColorField, Grid};
+use super::shade::{Alpha, BandPosition, ColorField};
 use super::texels::{Axis, cubic_weights, gather, without_overshoot};
 use crate::simd::*;
 use crate::texture::PreparedTexture;
@@ -31,7 +31,13 @@ pub struct ImageField<'a, S: Simd> {
 impl<'a, S: Simd> ImageField<'a, S> {
     /// `left` is the x, in the window of `prepared`, of the band's first pixel. The tiles are scratch.
     #[inline(always)]
-    pub fn new(s: S, prepared: &'a PreparedTexture, left: f64, grid: Grid, tiles: &'a mut [[Block; TILE]; 2]) -> Self {
+    pub fn new(
+        s: S,
+        prepared: &'a PreparedTexture,
+        left: f64,
+        grid: BandPosition,
+        tiles: &'a mut [[Block; TILE]; 2],
+    ) -> Self {
         let (width, height) = (prepared.texels.width(), prepared.texels.height());
         let [a, b, c, d, ..] = prepared.from_pixels.as_coeffs().map(|value| value as f32);
         let (corner, y) = (prepared.from_pixels * Point::new(left, 0.0), grid.row_centres(s));

@@ -14,11 +14,11 @@ mod bins;
 mod blend;
 mod chunk;
 mod coverage;
+mod draw_call;
 mod format;
 mod gradient;
 mod image;
 mod image_rows;
-mod job;
 mod output;
 mod overlap;
 mod plane;
@@ -44,8 +44,8 @@ use crate::texture::DrawScene;
 use crate::{Error, Limits, Render, threads};
 use band::BandPainter;
 use bins::ROWS;
+use draw_call::DrawCall;
 use drypoint_scene::{Cancel, Pixel, Scene, Surface, SurfaceMut, View};
-use job::Job;
 use output::Rows;
 use section::Section;
 use std::fmt;
@@ -89,6 +89,7 @@ impl Renderer {
     }
 
     /// Uses this SIMD instruction set in place of the widest one available.
+    #[doc(hidden)]
     pub fn with_level(self, level: Level) -> Self {
         Self { level, section: Section::default(), ..self }
     }
@@ -141,10 +142,10 @@ impl Renderer {
         view: &View,
         [width, height]: [u32; 2],
         account: &'a Account,
-    ) -> Result<Job<'a>, Error> {
+    ) -> Result<DrawCall<'a>, Error> {
         view.validate()?;
         account.check()?;
-        Ok(Job {
+        Ok(DrawCall {
             scene: account.limits.check_scene(scene)?,
             view: *view,
             width: width as usize,
@@ -169,7 +170,7 @@ impl Renderer {
         self.draw_bytes(&job, bytemuck::cast_slice_mut(target.into_pixels()), stride)
     }
 
-    fn draw_bytes(&mut self, job: &Job<'_>, bytes: &mut [u8], stride: usize) -> Result<u64, Error> {
+    fn draw_bytes(&mut self, job: &DrawCall<'_>, bytes: &mut [u8], stride: usize) -> Result<u64, Error> {
         let is_large = job.view.background.is_some() && job.width * job.height * job.pixel_bytes >= LARGE_SURFACE;
         self.for_each_section(job, job.panel_side(), |section, painters, top| {
             let bands = bytes[top * stride..].chunks_mut(stride.saturating_mul(ROWS)).take(section.rows.div_ceil(ROWS));
@@ -228,7 +229,7 @@ impl Renderer {
     /// Returns the peak memory that any section used.
     fn for_each_section<E: From<Error>>(
         &mut self,
-        job: &Job<'_>,
+        job: &DrawCall<'_>,
         mut most_rows: usize,
         mut paint: impl FnMut(&Section<Self>, &mut [BandPainter], usize) -> Result<(), E>,
     ) -> Result<u64, E> {

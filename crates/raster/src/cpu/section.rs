@@ -5,7 +5,7 @@
 use super::band::{BandPainter, Panel};
 use super::bins::ROWS;
 use super::chunk::{Chunk, ChunkBuilder};
-use super::job::{Job, SectionInputs, VERBS_PER_TASK};
+use super::draw_call::{DrawCall, SectionInputs, VERBS_PER_TASK};
 use super::output::Rows;
 use crate::budget::Budget;
 use crate::plan::Plan;
@@ -42,7 +42,7 @@ impl<E: DrawScene> Section<E> {
     /// pass a memory limit, it prepares fewer rows and lowers `most_rows` for later sections.
     pub fn prepare<'a>(
         &mut self,
-        job: &Job<'a>,
+        job: &DrawCall<'a>,
         top: usize,
         most_rows: &mut usize,
         new_engine: impl Fn() -> E + Copy,
@@ -74,7 +74,7 @@ impl<E: DrawScene> Section<E> {
         }
     }
 
-    fn build_chunks(&mut self, job: &Job<'_>, budget: &Budget<'_>) -> Result<(), Error> {
+    fn build_chunks(&mut self, job: &DrawCall<'_>, budget: &Budget<'_>) -> Result<(), Error> {
         let panel_width = job.panel_width();
         let panels = job.width.div_ceil(panel_width);
         job.account.spend_work(self.plan.scan_work() * panels as u64)?;
@@ -99,13 +99,19 @@ impl<E: DrawScene> Section<E> {
     }
 
     /// How many threads are worth waking to paint it.
-    pub fn painters(&self, job: &Job<'_>) -> usize {
+    pub fn painters(&self, job: &DrawCall<'_>) -> usize {
         let cells = job.width * self.rows * job.cells_per_pixel();
         job.threads.min(1 + cells / PIXELS_PER_TASK + (self.plan.verbs(job.scene) / VERBS_PER_TASK) as usize)
     }
 
     /// Paints the band with this index, across the whole width of the picture.
-    pub fn paint(&self, job: &Job<'_>, band: usize, painter: &mut BandPainter, rows: Rows<'_>) -> Result<(), Error> {
+    pub fn paint(
+        &self,
+        job: &DrawCall<'_>,
+        band: usize,
+        painter: &mut BandPainter,
+        rows: Rows<'_>,
+    ) -> Result<(), Error> {
         let panel_width = job.panel_width();
         for (left, chunks) in (0..job.width).step_by(panel_width).zip(self.chunks.chunks(self.chunks_per_panel)) {
             job.account.check()?;

@@ -80,14 +80,14 @@ pub trait Shader<S: Simd, F: Format> {
 
 /// Where the pixels of a band are.
 #[derive(Clone, Copy)]
-pub struct Grid {
+pub struct BandPosition {
     /// The band's first row.
     pub top: usize,
     /// True in seamless drawing, where a pixel is [`SAMPLES`] rows high and as many columns wide.
     pub is_sampled: bool,
 }
 
-impl Grid {
+impl BandPosition {
     /// The y of the centre of the pixel that each row is in.
     #[inline(always)]
     pub fn row_centres<S: Simd>(self, s: S) -> Floats<S> {
@@ -116,7 +116,7 @@ pub struct OnGrid<'a, F: Format, T> {
 impl<'a, F: Format, T> OnGrid<'a, F, T> {
     /// `pixels` is scratch for one tile.
     #[inline(always)]
-    pub fn new(field: T, grid: Grid, pixels: &'a mut [F::Column]) -> Self {
+    pub fn new(field: T, grid: BandPosition, pixels: &'a mut [F::Column]) -> Self {
         Self { field, is_sampled: grid.is_sampled, kept: None, pixels }
     }
 }

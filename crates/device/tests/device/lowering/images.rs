@@ -1,6 +1,8 @@
 //! Random image kernels against Vulkan's texture units, and what the sanitiser sees in images.
 
-use drypoint_device::{Api, Arguments, Array, Device, Filter, Grid, Job, Program, Result, Sampling, Wrap};
+use drypoint_device::{
+    Api, Arguments, Array, Device, Grid, Job, Program, Result, TextureFilter, TextureSampling, Wrap,
+};
 use fastrand::Rng;
 
 use super::{assert_passes_ptxas, checked, compile, optimised, random::seeds, unchecked};
@@ -52,10 +54,10 @@ fn random_image_kernels_give_what_vulkan_gives() {
         let depth = if dimension == "3D" { size[0] } else { 1 };
         let points: Vec<_> = (0..INVOCATIONS).flat_map(|_| [size[2], size[1], depth, 1].map(&mut coordinate)).collect();
         let (filter, wrap) = (
-            random.choice([Filter::Linear, Filter::Nearest]),
+            random.choice([TextureFilter::Linear, TextureFilter::Nearest]),
             random.choice([Wrap::Clamp, Wrap::Repeat, Wrap::Mirror]),
         );
-        let sampling = Sampling { filter: filter.unwrap(), wrap: wrap.unwrap() };
+        let sampling = TextureSampling { filter: filter.unwrap(), wrap: wrap.unwrap() };
         let texels = if random.bool() { Array::from_slice(&bytes) } else { Array::from_slice(&floats) };
 
         let program = compile(&glsl);

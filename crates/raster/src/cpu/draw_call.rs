@@ -15,7 +15,7 @@ const LAYER_BYTES: usize = 64 << 20;
 pub const VERBS_PER_TASK: u64 = 256;
 
 /// One picture to draw.
-pub struct Job<'a> {
+pub struct DrawCall<'a> {
     pub scene: &'a Encoding,
     pub view: View,
     pub width: usize,
@@ -26,7 +26,7 @@ pub struct Job<'a> {
     pub level: Level,
 }
 
-impl Job<'_> {
+impl DrawCall<'_> {
     /// The number of a band's rows, or columns, in one pixel. One row of one column is called a cell.
     #[inline(always)]
     pub fn cells_per_pixel(&self) -> usize {
