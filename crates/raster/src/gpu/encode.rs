@@ -131,6 +131,8 @@ impl Encoder {
         let curves_at = (head_bytes / size_of::<Curve>()) as u32;
         let bounds = transformed_bounds(view, scene.bounds().unwrap_or_default());
         let farthest = [bounds.x0, bounds.y0, bounds.x1, bounds.y1].into_iter().fold(1.0, |most, x| x.abs().max(most));
+        // Strokes with a width in pixels, and the texels of filtered layers, reach beyond the scene's own bounds.
+        let overhang = 1.0 + encoding.pixel_reach;
         let has_strokes = self.list.outlines.iter().any(|outline| outline.shape.stroke.is_some());
         let is_scalable = !has_strokes && self.list.gradients.is_empty() && self.list.depth == 0;
         Ok(EncodedScene {
@@ -147,7 +149,7 @@ impl Encoder {
             }),
             view,
             window,
-            bounds,
+            bounds: bounds.inflate(overhang, overhang),
             most_zoom: if is_scalable { (PRECISE_PIXELS / farthest).max(zoom) } else { zoom },
             is_scale_fixed: encoding.pixel_reach > 0.0,
         })

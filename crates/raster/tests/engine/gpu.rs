@@ -6,8 +6,8 @@ use drypoint_device::{Api, Device, Options};
 use drypoint_raster::cpu::{self, Strips};
 use drypoint_raster::gpu::{self, DeviceSurface, Format, Renderer};
 use drypoint_raster::{Error, Limits};
-use drypoint_scene::{Antialias, Color, Fill, Image, Layer, Mask, Rgba8, RgbaF32, Scene, Surface, View};
-use kurbo::{Affine, Circle, Point, Rect, Vec2};
+use drypoint_scene::{Antialias, Color, Fill, Image, Layer, Mask, Rgba8, RgbaF32, Scene, Stroke, Surface, View};
+use kurbo::{Affine, Circle, Line, Point, Rect, Vec2};
 use std::sync::Arc;
 
 fn mean_difference(a: &Surface, b: &Surface) -> f64 {
@@ -66,6 +66,24 @@ fn a_resident_scene_follows_the_view_and_is_sent_again_only_when_it_must_be() {
             assert!(difference < 0.5, "{difference} under {transform:?}");
             assert_eq!(resident.uploads(), uploads, "under {transform:?}");
         }
+    }
+}
+
+#[test]
+fn panning_to_a_hairline_at_the_edge_of_what_was_uploaded_shows_all_of_it() {
+    // The first frame uploads what lies left of x = 64. The line's path does, but its pen reaches to 64.375.
+    let mut scene = Scene::new();
+    scene.stroke(&Line::new((63.875, 4.0), (63.875, 28.0)), Stroke::hairline(), Color::BLACK).unwrap();
+    let panned = View::new(Affine::translate((-48.0, 0.0)));
+    let expected = on_cpu(&scene, &panned, 32, 32);
+    for mut renderer in renderers() {
+        let mut resident = renderer.upload(scene.clone()).unwrap();
+        let mut surface = DeviceSurface::new(renderer.device(), Format::Rgba8, 32, 32).unwrap();
+        for view in [View::default(), panned] {
+            renderer.draw_frame(&mut resident, &view, &mut surface).unwrap();
+        }
+        let difference = mean_difference(&surface.read().unwrap(), &expected);
+        assert!(difference < 0.05, "{difference} on {}", renderer.device());
     }
 }
 
