@@ -82,7 +82,7 @@ def draw(
     started = time.monotonic()
     if over is not None and (out is not None or as_tensor or background is not None or dtype is not None):
         raise ArgumentError("over cannot be given with out, as_tensor, background or dtype")
-    scene = scene_of(source, options, timeout)._native
+    scene = scene_of(source, options, threads, timeout)._native
     look = one_size(native_look(width, height, zoom, fit, background, antialias, threads, timeout, **options))
     if timeout is not None:
         look["timeout"] -= time.monotonic() - started
@@ -108,11 +108,11 @@ def pixel_type(dtype: DTypeLike | None) -> np.dtype[Any]:
     return chosen
 
 
-def scene_of(source: Scene | Svg, options: dict[str, Any], timeout: float | None) -> Scene:
+def scene_of(source: Scene | Svg, options: dict[str, Any], threads: int | None, timeout: float | None) -> Scene:
     """The scene that `source` is or holds. The keywords for reading it are taken out of `options`."""
     reading = {name: options.pop(name) for name in options.keys() & ReadOptions.__optional_keys__}
     if not isinstance(source, Scene):
-        return Scene.from_svg(source, timeout=timeout, **reading)
+        return Scene.from_svg(source, threads=threads, timeout=timeout, **reading)
     if reading:
         raise ArgumentError(f"{min(reading)} applies to reading an SVG file, and a Scene has been read already")
     return source

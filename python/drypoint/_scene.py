@@ -80,12 +80,13 @@ class Scene:
         self._native = _native.Scene.empty(width, height)
 
     @classmethod
-    def from_svg(cls, source: Svg, *, timeout: float | None = None, **options: Unpack[ReadOptions]) -> Self:
+    def from_svg(cls, source: Svg, *, threads: int | None = None, timeout: float | None = None, **options: Unpack[ReadOptions]) -> Self:
         """Read an SVG or SVGZ file. Its fonts and images become part of the scene. What it passes over is a warning.
 
         Args:
             source: Its text, its bytes or its path. A string with no `<` is a path, and must end in `.svg` or `.svgz`.
                 Text from a stranger should come as bytes, which are never a path.
+            threads: The most threads that decode its images. By default, or with 0, all.
             timeout: Seconds after which to raise `TimeLimitError`.
 
         Keyword Args:
@@ -102,7 +103,7 @@ class Scene:
             SvgError: It is malformed, holds what cannot be drawn, or is past a limit.
         """
         scene = cls.__new__(cls)
-        scene._native = _svg.read(source, timeout=timeout, **options)
+        scene._native = _svg.read(source, threads=threads, timeout=timeout, **options)
         for warning in scene._native.warnings:
             warnings.warn(warning, stacklevel=2)
         return scene

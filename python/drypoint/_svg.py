@@ -65,6 +65,7 @@ def read(
     strictness: Strictness = "normal",
     color_scheme: ColorScheme = "light",
     measure_ids: bool = False,
+    threads: int | None = None,
     timeout: float | None = None,
     **limits: Unpack[ReadLimits],
 ) -> _native.Scene:
@@ -78,6 +79,7 @@ def read(
         strictness=choice("strictness", strictness, Strictness),
         color_scheme=choice("color_scheme", color_scheme, ColorScheme),
         measure_ids=measure_ids,
+        threads=_arguments.thread_count(threads),
         limits=_arguments.limits(limits, ReadLimits),
     )
     timeout = _arguments.seconds("timeout", timeout)

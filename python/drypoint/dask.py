@@ -35,9 +35,8 @@ def draw(source: Scene | Svg, *, chunks: Any = 2048, **options: Unpack[DrawOptio
         options: The keywords of `drypoint.draw`, but for `window`: slice the array instead.
     """
     keywords = _for_chunks(options)
-    scene = _draw.scene_of(
-        copy.deepcopy(source) if isinstance(source, Scene) else source, keywords, options.get("timeout")
-    )
+    own_source = copy.deepcopy(source) if isinstance(source, Scene) else source
+    scene = _draw.scene_of(own_source, keywords, options.get("threads"), options.get("timeout"))
     look = {name: value for name, value in keywords.items() if name in Look.__optional_keys__}
     whole = _native.Frame(scene._native, native_look(**look), None, True)
     width, height = whole.width, whole.height

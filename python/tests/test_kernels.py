@@ -116,3 +116,14 @@ def test_a_compile_error_has_its_place():
     with pytest.raises(drypoint.ShaderError, match="oops") as caught:
         shader.compile("#version 450\nvoid main() { oops; }", stage="frag")
     assert caught.value.diagnostics[0]["location"]["line"] == 2
+
+
+def test_a_loop_gives_its_whole_result_or_a_warning(device, recwarn):
+    source = """#version 450
+    buffer N { uint n[]; };
+    void main() { uint sum = 0u; for (uint i = 0u; i < n[0]; i++) sum += n[1]; n[2] = sum; }
+    """
+    numbers = np.array([100_000, 1, 0], np.uint32)
+    drypoint.Kernel(source, device=device)(n=numbers, groups=1)
+    has_warned = any("ends all loops" in str(warning.message) for warning in recwarn)
+    assert has_warned == (numbers[2] != 100_000)

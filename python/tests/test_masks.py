@@ -234,7 +234,8 @@ def test_python_makes_the_checks_that_the_command_makes():
 
 def test_annotations_with_no_segmentation_are_empty_with_a_warning():
     annotations = [{"image_id": 1, "segmentation": None}, {"image_id": 1, "bbox": [0, 0, 1, 1]}]
-    with pytest.warns(UserWarning, match="features 0, 1: left empty, as there is no segmentation"):
+    annotations.append({"image_id": 1, "segmentation": []})
+    with pytest.warns(UserWarning, match="features 0, 1, 2: left empty, as there is no segmentation"):
         assert not drypoint.masks(annotations, 2, 2).any()
 
 

@@ -202,12 +202,8 @@ pub fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
             exit::message(format_args!("{stage:>8}: {:9.3} ms", time.as_secs_f64() * 1e3));
         }
     }
-    if let Some(iterations) = program.has_loops().then(|| device.loop_cap()).transpose()?.flatten() {
-        let effect = "so results are wrong wherever an invocation needs more; upgrade Mesa";
-        exit::message(format_args!(
-            "warning: {} ends all loops after {iterations} iterations, {effect}",
-            device.info().id
-        ));
+    if let Some(warning) = device.warning_for(&program)? {
+        exit::message(format_args!("warning: {warning}"));
     }
     drop(device);
     let messages = device::validation_messages();

@@ -108,6 +108,10 @@ impl Error {
         Self::Unsupported { feature: feature.to_string(), remedy: remedy.to_string() }
     }
 
+    pub(crate) fn cannot_filter(format: crate::TextureFormat) -> Self {
+        Self::unsupported(format!("linear filtering of {format}"), "use the nearest filter, or 16-bit floats")
+    }
+
     pub(crate) fn mismatch(what: &'static str, expected: impl Display, found: impl Display) -> Self {
         Self::Mismatch { what, expected: expected.to_string(), found: found.to_string() }
     }

@@ -47,6 +47,13 @@ impl Device {
         Ok(*self.0.loop_cap.get_or_init(|| (turns < PROBE_ITERATIONS).then_some(turns)))
     }
 
+    /// A warning if this driver's [loop cap](Self::loop_cap) may make the results of `program` wrong.
+    pub fn warning_for(&self, program: &Program) -> Result<Option<String>> {
+        let cap = if program.has_loops() { self.loop_cap()? } else { None };
+        let effect = "so results are wrong wherever an invocation needs more; upgrade Mesa";
+        Ok(cap.map(|iterations| format!("{} ends all loops after {iterations} iterations, {effect}", self.info().id)))
+    }
+
     fn count_turns(&self) -> Result<u32> {
         let program = if self.info().compute { ARCHIVE.program(&loop_cap_probe()) } else { fragment_probe() }?;
         let count = self.zeros(Element::U32, &[1])?;

@@ -130,6 +130,9 @@ impl Kernel {
         }
         let (kernel, outputs) = outcome?;
         if is_new {
+            if let Some(warning) = py.detach(|| kernel.device().warning_for(&self.program))? {
+                py.import("warnings")?.call_method1("warn", (warning, py.None(), 2))?;
+            }
             // The oldest is dropped once the lock is free, since that lets go of the GIL.
             let mut builds = self.builds(py);
             builds.push_back((purpose, kernel));

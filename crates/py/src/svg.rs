@@ -25,6 +25,7 @@ struct SvgOptions {
     strictness: String,
     color_scheme: String,
     measure_ids: bool,
+    threads: usize,
     /// Only those that were given, by their keywords.
     limits: Vec<(String, u64)>,
 }
@@ -50,6 +51,7 @@ impl SvgLoader {
             },
             color_scheme: if options.color_scheme == "dark" { ColorScheme::Dark } else { ColorScheme::Light },
             measure_ids: options.measure_ids,
+            threads: options.threads,
             limits: limits(&options.limits)?,
             ..Default::default()
         })?))

@@ -152,7 +152,10 @@ fn to_hlsl(words: &[u32], options: &DecompileOptions, version: u32) -> CrossResu
     settings.enable_16bit_types = version >= FIRST_WITH_16_BIT_TYPES;
     settings.point_size_compat = true;
     settings.point_coord_compat = true;
-    Ok(open::<Hlsl>(words, options)?.compile(&settings)?.to_string())
+    let mut compiler = open::<Hlsl>(words, options)?;
+    // HLSL has no `gl_NumWorkGroups`, so a shader that uses it gets a constant buffer in its place.
+    compiler.remap_num_workgroups_builtin();
+    Ok(compiler.compile(&settings)?.to_string())
 }
 
 fn to_msl(words: &[u32], options: &DecompileOptions, version: u32) -> CrossResult<String> {

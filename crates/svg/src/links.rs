@@ -29,7 +29,8 @@ impl Sandbox<'_> {
         // Relative links start in the document's folder, or in each allowed one if it has none.
         let starts = folders().take(if own.is_some() { 1 } else { usize::MAX });
         // A link is a URL, but many programs write a plain path.
-        let url_path = percent_decode_str(link.strip_prefix("file://").unwrap_or(link)).decode_utf8_lossy();
+        let url = link.strip_prefix("file://").unwrap_or(link);
+        let url_path = percent_decode_str(url.split(['?', '#']).next().unwrap_or(url)).decode_utf8_lossy();
         starts
             .flat_map(|start| [start.join(link), start.join(&*url_path)])
             .filter_map(|path| without_dots(&path).canonicalize().ok())

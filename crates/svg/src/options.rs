@@ -35,6 +35,8 @@ pub struct Options {
     pub fonts: FontOptions,
     /// What one file may ask for.
     pub limits: Limits,
+    /// The most threads that decode images, or 0 for all.
+    pub threads: usize,
 }
 
 impl Default for Options {
@@ -54,6 +56,7 @@ impl Default for Options {
             strictness: Strictness::Normal,
             fonts: FontOptions::default(),
             limits: Limits::default(),
+            threads: 0,
         }
     }
 }

@@ -5,7 +5,7 @@ use clap::{ArgAction, Args, ValueEnum, value_parser};
 use drypoint::codecs::encode::{self, ImageFormat};
 use drypoint::convert::{Converter, Fit, FitMode, Settings};
 use drypoint::engine::Choice;
-use drypoint::svg::Loader;
+use drypoint::svg::{self, Loader};
 use drypoint::{Antialias, Color, raster};
 
 use super::reading::{Reading, ReadingLimits};
@@ -183,7 +183,7 @@ impl Options {
             ..limits.settings(&reading.limits)
         };
 
-        let mut options = reading.options()?;
+        let mut options = svg::Options { threads: settings.threads.map_or(0, usize::from), ..reading.options()? };
         let largest = |side: fn(&Fit) -> Option<u32>| sizes.iter().filter_map(side).max().map(|pixels| pixels as f32);
         let [width, height] = options.viewport;
         options.viewport = [largest(|fit| fit.width).unwrap_or(width), largest(|fit| fit.height).unwrap_or(height)];

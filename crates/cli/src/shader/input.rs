@@ -12,7 +12,7 @@ use drypoint_codecs::file;
 
 use crate::exit::{self, AlreadyReported, UsageError};
 
-/// How GLSL is compiled.
+// How GLSL is compiled. A doc comment here would replace the summary in each command's help.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Compiling")]
 pub struct CompileFlags {
@@ -69,7 +69,7 @@ impl CompileFlags {
     }
 }
 
-/// Values for specialisation constants.
+// Values for specialisation constants.
 #[derive(clap::Args)]
 pub struct Constants {
     /// Set a specialisation constant, by name or constant_id, or a WGSL override
@@ -88,7 +88,7 @@ impl Constants {
     }
 }
 
-/// One module, in any form.
+// One module, in any form.
 #[derive(clap::Args)]
 pub struct Input {
     /// A SPIR-V module, assembly text, GLSL or WGSL; `-` is standard input

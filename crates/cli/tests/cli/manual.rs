@@ -58,3 +58,12 @@ fn the_examples_of_each_page_run_in_order() {
 fn completions_load() {
     run("source <(drypoint completions bash); complete -p drypoint");
 }
+
+#[test]
+fn each_commands_help_opens_with_the_summary_that_its_parent_lists() {
+    run(r#"for parent in "" shader; do
+        drypoint $parent --help | sed -n '/^Commands:/,/^$/p' | grep '^  [a-z]' | while read -r name summary; do
+            [[ $name == help || "$(drypoint $parent $name --help)" == "$summary"* ]] || { echo "$name" >&2; exit 1; }
+        done || exit
+    done"#);
+}

@@ -117,6 +117,9 @@ impl Commands {
         let size_bytes = (program.image_settings().len() + usize::from(pass.is_some())) * IMAGE_SIZE_BYTES as usize;
         let mut room_for_values =
             MOST_VALUE_BYTES.saturating_sub((pushed_bytes as usize).next_multiple_of(GRANULE) + size_bytes);
+        // A kernel that only fetches texels must also run where its textures cannot be filtered.
+        let filter = if interface.filters { arguments.sampling.filter } else { crate::TextureFilter::Nearest };
+        let sampling = TextureSampling { filter, ..arguments.sampling };
         for (index, parameter) in interface.descriptors().iter().enumerate() {
             let object = interface.aliases(index).find_map(|alias| match given[alias] {
                 ParameterValue::Object(name, argument) => Some((name, argument, &interface.parameters()[alias])),
@@ -128,13 +131,11 @@ impl Commands {
                         Some(pass) => pass.input(parameter, name, tensor, &mut staging)?,
                         None => staging.texture(device, (interface, &given), index, (name, tensor))?,
                     };
-                    let sampling = image.format.usable_sampling(arguments.sampling);
+                    let sampling = image.format.usable_sampling(sampling);
                     Resource::Texture(image, sampling)
                 }
-                (_, Some((name, argument, named)), _) => {
-                    bind::resource(device, named, name, argument, arguments.sampling)?
-                }
-                (ParameterKind::Sampler, None, _) => bind::sampler(interface, arguments.sampling),
+                (_, Some((name, argument, named)), _) => bind::resource(device, named, name, argument, sampling)?,
+                (ParameterKind::Sampler, None, _) => bind::sampler(interface, sampling),
                 (ParameterKind::Uniform, None, _) => {
                     let mut bytes = bind::complete(
                         interface,

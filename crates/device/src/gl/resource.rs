@@ -172,8 +172,13 @@ impl Context {
         if dimension == Dimension::Buffer {
             return Ok(());
         }
-        let can_blend = format.channel != Channel::F32 || self.capabilities.filters_float32;
-        let filter = if sampling.filter == TextureFilter::Linear && can_blend { LINEAR } else { NEAREST };
+        let filter = match sampling.filter {
+            TextureFilter::Linear if format.channel == Channel::F32 && !self.capabilities.filters_float32 => {
+                return Err(Error::cannot_filter(format));
+            }
+            TextureFilter::Linear => LINEAR,
+            TextureFilter::Nearest => NEAREST,
+        };
         let wrap = match sampling.wrap {
             Wrap::Clamp => CLAMP_TO_EDGE,
             Wrap::Repeat => REPEAT,

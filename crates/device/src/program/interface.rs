@@ -2,11 +2,16 @@
 
 use std::collections::HashMap;
 
+use drypoint_spirv::spv::Op;
 use drypoint_spirv::{Binding, DescriptorKind, Module, Reflection, Shape, SpecConstant, Stage};
 
 use super::usage::Usage;
 use super::{Defaults, Parameter, ParameterKind, Place, WIDTH_UNIFORM, names};
 use crate::{ArgumentFault, Result};
+
+/// The opcodes that read a texture through a filter.
+const SAMPLING: std::ops::RangeInclusive<u32> =
+    Op::ImageSampleImplicitLod as u32..=Op::ImageSampleProjDrefExplicitLod as u32;
 
 /// A kernel's parameters, workgroup size and specialisation constants.
 #[derive(Clone, Debug)]
@@ -21,6 +26,8 @@ pub struct Interface {
     pub constants: Vec<SpecConstant>,
     pub(super) parameters: Vec<Parameter>,
     descriptors: usize,
+    /// True if it reads a texture through a filter, and not only texel by texel.
+    pub(crate) filters: bool,
     /// Every meaning of each name.
     pub(super) names: HashMap<String, Vec<Place>>,
 }
@@ -67,6 +74,7 @@ impl Interface {
             names: names::index(&parameters),
             parameters,
             descriptors,
+            filters: module.instructions().any(|instruction| SAMPLING.contains(&(instruction.op as u32))),
         })
     }
 

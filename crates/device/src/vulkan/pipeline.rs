@@ -14,7 +14,7 @@ use crate::backend::{Dispatch, Resource};
 use crate::handle::Handle;
 use crate::program::rewrite::{self, Bindings};
 use crate::sync::lock;
-use crate::{Dimension, Error, Parameter, ParameterKind, Program, Result, TextureFilter, TextureSampling};
+use crate::{Dimension, Error, Parameter, ParameterKind, Program, Result, TextureFilter};
 
 const SETS_IN_A_POOL: usize = 32;
 
@@ -241,12 +241,11 @@ fn describe(
             if kind == vk::DescriptorType::STORAGE_IMAGE && !features.contains(Features::STORAGE_IMAGE) {
                 return Err(Error::unsupported(format!("storage images of {}", texture.format), "use four channels"));
             }
-            let filter = if features.contains(Features::SAMPLED_IMAGE_FILTER_LINEAR) {
-                sampling.filter
-            } else {
-                TextureFilter::Nearest
-            };
-            let sampler = samplers.get(TextureSampling { filter, ..*sampling })?;
+            let is_filtered = kind != vk::DescriptorType::STORAGE_IMAGE && sampling.filter == TextureFilter::Linear;
+            if is_filtered && !features.contains(Features::SAMPLED_IMAGE_FILTER_LINEAR) {
+                return Err(Error::cannot_filter(texture.format));
+            }
+            let sampler = samplers.get(*sampling)?;
             DescriptorInfo::Image(image.sampler(sampler).image_view(view).image_layout(vk::ImageLayout::GENERAL))
         }
     })

@@ -74,7 +74,10 @@ impl FeatureRecord {
 
     /// Whether it is an annotation for detection alone.
     pub(super) fn lacks_segmentation(&self) -> bool {
-        let has_shape = self.segmentation.is_some() || self.counts.is_some() || self.points.is_some();
+        // Tools that export only boxes write an empty list, or one whose polygon is too short to have an area.
+        let is_empty = |found: &Segmentation| matches!(found, Segmentation::Rings(rings) if rings.iter().all(|ring| ring.len() < 6));
+        let has_shape =
+            !self.segmentation.as_ref().is_none_or(is_empty) || self.counts.is_some() || self.points.is_some();
         self.is_annotation && !has_shape && self.coordinates.is_none() && self.geometries.is_empty()
     }
 

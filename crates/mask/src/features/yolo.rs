@@ -12,7 +12,9 @@ const PLAUSIBLE: std::ops::RangeInclusive<f64> = -0.5..=1.5;
 pub fn read(text: &str, key: Option<&str>) -> Result<Features, Error> {
     let mut features = Features::default();
     features.is_normalised = true;
-    for (line, text) in (1..).zip(text.lines()).filter(|(_, text)| !text.trim().is_empty()) {
+    for (line, text) in
+        (1..).zip(text.lines().flat_map(|line| line.split('\r'))).filter(|(_, text)| !text.trim().is_empty())
+    {
         let (class, ring) = read_object(text).map_err(|cause| Error::Line { line, cause })?;
         features.polygons.push(ring)?;
         if key.is_some_and(|key| CLASS_KEYS.contains(&key)) {
@@ -29,7 +31,7 @@ fn read_object(line: &str) -> Result<(i128, Vec<Point>), String> {
     let class = CellValue::Float(numbers[0]).to_integer().ok_or("the class is not a whole number")?;
     let (pairs, _confidence) = numbers[1..].as_chunks();
     if let Some(far) = pairs.as_flattened().iter().find(|number| !PLAUSIBLE.contains(number)) {
-        return Err(format!("{far} is not a share of the image, from 0 to 1"));
+        return Err(format!("{far} is not a share of the image, from 0 to 1; pixels and keypoints cannot be read"));
     }
     match *pairs {
         [] | [_] => Err(format!("a class and at least 4 numbers are needed, not {}", numbers.len() - 1)),

@@ -158,6 +158,7 @@ fn wkb_that_is_cut_short_or_claims_too_much_is_refused() {
 fn yolo_has_boxes_and_polygons_with_or_without_a_confidence() {
     let text = "3 0.5 0.5 0.5 0.25\r\n\r\n0 0.5 0.5 0.5 0.25 0.9\n1 0 0 1 0 0 1\n1 0 0 1 0 0 1 0.8\n";
     assert_eq!(rings(text), [[4], [4], [3], [3]]);
+    assert_eq!(rings(&text.replace('\n', "\r")), rings(text));
     assert_eq!(
         Features::decode(text.as_bytes()).unwrap().polygons.bounds(1),
         Some(Rect::new(0.25, 0.375, 0.75, 0.625))

@@ -117,3 +117,10 @@ fn text_for_opengl_compiles_under_opengls_rules_with_samplers_combined() {
         .bindings;
     assert_eq!(bindings.iter().map(|it| (it.binding, it.name.as_str())).collect::<Vec<_>>(), [(4, "image")]);
 }
+
+#[test]
+fn hlsl_takes_the_number_of_workgroups_from_a_constant_buffer() {
+    let source = "#version 450\nlayout(binding = 0) buffer B { uint n; };\nvoid main() { n = gl_NumWorkGroups.x; }";
+    let found = recover_source(&compiled("a.comp", source, &options()), Some(Language::Hlsl), None).unwrap();
+    assert!(found.source.contains("cbuffer SPIRV_Cross_NumWorkgroups"), "{found:?}");
+}

@@ -301,10 +301,6 @@ impl<'a> Cascade<'a> {
             }
         }
 
-        if element.id == 0 && style.border_widths() != [0.0; 4] {
-            self.session.report.warn(element.place(), "the border of the root element is not drawn");
-        }
-
         let lines = style.details.decoration_lines.0;
         if lines.contains(&true) {
             let color = style.details.decoration_color.resolve(style.color());
@@ -312,6 +308,7 @@ impl<'a> Cascade<'a> {
                 painting: style.painting.clone(),
                 color,
                 line_style: style.details.decoration_style,
+                thickness: style.details.decoration_thickness.0.map(|extent| extent.0.of(style.font.pixels())),
             });
             let decorators = Rc::make_mut(&mut style.ambient).decorators.iter_mut().zip(lines);
             decorators.filter(|&(_, is_set)| is_set).for_each(|(slot, _)| *slot = Some(decorator.clone()));

@@ -113,6 +113,8 @@ pub(crate) struct Decorator {
     pub painting: Rc<Painting>,
     pub color: Color,
     pub line_style: LineStyle,
+    /// In pixels, unless it is left to the font.
+    pub thickness: Option<f64>,
 }
 
 const BLACK: ColorValue = ColorValue::Color(Color::BLACK);
@@ -204,7 +206,7 @@ properties! {
         attribute "clip" Clip clip: OrAuto<ClipInsets> = OrAuto(None);
         attribute "overflow" | "overflow-x" | "overflow-y" Overflow overflow: Overflow = Overflow::Visible;
         attribute "vector-effect" VectorEffect vector_effect: VectorEffect = VectorEffect::None;
-        css "animation-name" | "animation" Animation is_animated: IsSet = IsSet(false);
+        css "animation" | "animation-name" | "animation-fill-mode" Animation animation: Animation = Animation::default();
     }
     /// The `transform` property takes the place of the attribute, so it is `None` only where CSS does not set it.
     transforms: Transforms, inherited = false {
@@ -224,8 +226,8 @@ properties! {
         css "r" Radius radius: OrAuto<Length> = AUTO;
         css "rx" RadiusX radius_x: OrAuto<Length> = AUTO;
         css "ry" RadiusY radius_y: OrAuto<Length> = AUTO;
-        css "width" Width width: BoxSize = BoxSize::Auto;
-        css "height" Height height: BoxSize = BoxSize::Auto;
+        css "width" | "inline-size" Width width: BoxSize = BoxSize::Auto;
+        css "height" | "block-size" Height height: BoxSize = BoxSize::Auto;
         css "d" PathData path: Option<PathString> = None;
     }
     /// What only stops, filter primitives, masks and spans of text have.
@@ -242,6 +244,7 @@ properties! {
         css "vertical-align" VerticalAlign vertical_align: VerticalAlign = VerticalAlign::BASELINE;
         css "text-decoration-line" DecorationLines decoration_lines: DecorationLines = DecorationLines::default();
         css "text-decoration-color" DecorationColor decoration_color: ColorValue = ColorValue::Current;
+        css "text-decoration-thickness" DecorationThickness decoration_thickness: OrAuto<Extent> = OrAuto(None);
         css "text-decoration-style" DecorationStyle decoration_style: LineStyle = LineStyle::Solid;
     }
     /// Where an HTML box goes.
@@ -256,9 +259,9 @@ properties! {
         css "right" Right right: OrAuto<Length> = AUTO;
         css "bottom" Bottom bottom: OrAuto<Length> = AUTO;
         css "left" Left left: OrAuto<Length> = AUTO;
-        css "min-width" MinWidth min_width: BoxSize = BoxSize::Auto;
+        css "min-width" | "min-inline-size" MinWidth min_width: BoxSize = BoxSize::Auto;
         css "min-height" MinHeight min_height: BoxSize = BoxSize::Auto;
-        css "max-width" MaxWidth max_width: BoxSize = BoxSize::Auto;
+        css "max-width" | "max-inline-size" MaxWidth max_width: BoxSize = BoxSize::Auto;
         css "max-height" MaxHeight max_height: BoxSize = BoxSize::Auto;
         css "margin-top" | "margin-block-start" MarginTop margin_top: OrAuto<Length> = NO_MARGIN;
         css "margin-right" | "margin-inline-end" MarginRight margin_right: OrAuto<Length> = NO_MARGIN;

@@ -32,7 +32,7 @@ const fn shorthand(name: &'static str, syntax: Syntax, longhands: &'static [Prop
 
 #[rustfmt::skip]
 static SHORTHANDS: [Shorthand; 26] = [
-    shorthand("text-decoration", Syntax::AnyOrder(1), &[DecorationLines, DecorationStyle, DecorationColor]),
+    shorthand("text-decoration", Syntax::AnyOrder(1), &[DecorationLines, DecorationStyle, DecorationColor, DecorationThickness]),
     shorthand("font-variant", Syntax::AnyOrder(1), &[FontCaps, FontLigatures, FontNumerals, FontEastAsian]),
     shorthand("kerning", Syntax::Same, &[FontKerning]),
     shorthand("font", Syntax::Font, &[FontStyle, FontCaps, FontWeight, FontStretch, FontSize, LineHeight, FontFamily]),
@@ -72,6 +72,14 @@ const MAX_PARTS: usize = 12;
 
 impl Shorthand {
     pub fn from_name(name: &str) -> Option<&'static Self> {
+        // Logical sides are taken as those of horizontal text that runs from left to right.
+        let name = match name {
+            "border-inline-start" => "border-left",
+            "border-inline-end" => "border-right",
+            "border-block-start" => "border-top",
+            "border-block-end" => "border-bottom",
+            name => name,
+        };
         SHORTHANDS.iter().find(|shorthand| shorthand.name == name)
     }
 

@@ -14,6 +14,8 @@ use crate::limits::cost;
 use crate::session::with_stack;
 use crate::values::{ColorInterpolation, Isolation, Length, MaskType, Parse, Units};
 
+pub(super) const UNFINISHED_ANIMATION: &str = "an element is drawn as it is before its animation, not as it ends";
+
 /// Draws or measures something in the user space of the state that it is given.
 pub(crate) type Content<'a, 'c> = dyn Fn(&mut Reader<'a>, &State) -> Result + 'c;
 
@@ -81,10 +83,13 @@ impl<'a> Reader<'a> {
             layer = layer.with_opacity(effects.opacity.0).with_blend(effects.blend);
         }
         if layer.opacity == 0.0 {
-            if effects.is_animated.0 {
+            if effects.animation.is_set {
                 self.warn(element, "an element is left out, since only its animation makes it visible");
             }
             return Ok(());
+        }
+        if effects.animation.is_lasting {
+            self.warn(element, UNFINISHED_ANIMATION);
         }
         let isolates = effects.isolation == Isolation::Isolate || effects.mask.is_some();
         let needs_layer = is_painting && (isolates || layer != Layer::new());

@@ -8,10 +8,11 @@ use drypoint_scene::kurbo::{Affine, Insets, Rect, Size};
 use drypoint_scene::{Image, Surface};
 use foldhash::HashMap;
 
+use super::decode_ahead::DecodedAhead;
 use super::root::with_reader;
 use super::{Bounds, Mode, Reader, Scope, State};
 use crate::css::Style;
-use crate::dom::{Element, ElementId};
+use crate::dom::{Element, ElementId, Tag};
 use crate::error::Result;
 use crate::geometry;
 use crate::limits::{MAX_IMAGE_DEPTH, cost};
@@ -20,6 +21,9 @@ use crate::report::excerpt;
 use crate::session::with_stack;
 use crate::values::{AspectRatio, Axis, ClipInsets};
 use crate::{Error, LimitError};
+
+/// How far after an image others are looked for, to be decoded at the same time.
+const ELEMENTS_AHEAD: usize = 1000;
 
 #[derive(Clone)]
 pub(crate) enum Picture {
@@ -43,6 +47,7 @@ pub(super) struct Images<'a> {
     /// A data URL can be megabytes long, so each element's is compared with the others only once.
     by_element: HashMap<ElementId, Option<Picture>>,
     by_link: HashMap<&'a str, Option<Picture>>,
+    ahead: DecodedAhead<'a>,
 }
 
 impl<'a> Reader<'a> {
@@ -134,7 +139,7 @@ impl<'a> Reader<'a> {
         if let Some(known) = self.images.by_element.get(&element.id) {
             return Ok(known.clone());
         }
-        let Some(link) = link.map(str::trim_ascii).filter(|link| !link.is_empty()) else { return Ok(None) };
+        let Some(link) = link.and_then(trimmed) else { return Ok(None) };
         let picture = match self.images.by_link.get(link) {
             Some(known) => known.clone(),
             None => {
@@ -145,11 +150,10 @@ impl<'a> Reader<'a> {
         Ok(self.images.by_element.entry(element.id).or_insert(picture).clone())
     }
 
-    fn load_picture(&self, element: Element, link: &str) -> Result<Option<Picture>> {
+    fn load_picture(&mut self, element: Element, link: &str) -> Result<Option<Picture>> {
+        let session = self.session;
         let omit = |why: &dyn std::fmt::Display| {
-            self.session
-                .report
-                .omit(element.place(), format_args!("the image {} cannot be decoded: {why}", excerpt(link)));
+            session.report.omit(element.place(), format_args!("the image {} cannot be decoded: {why}", excerpt(link)));
             Ok(None)
         };
         let (embedded, linked);
@@ -171,8 +175,13 @@ impl<'a> Reader<'a> {
         match Header::read(bytes) {
             Ok(header) => {
                 self.session.charge_pixels(header.pixels())?;
-                header
-                    .decode(bytes)
+                let dom = self.dom;
+                let Images { by_link, ahead, .. } = &mut self.images;
+                let nearby = (element.id + 1..dom.len() as ElementId).take(ELEMENTS_AHEAD).map(|id| dom.get(id));
+                let following = nearby.filter(|next| next.tag() == Tag::Image).filter_map(|next| trimmed(next.href()?));
+                let following = following.filter(|next| !by_link.contains_key(next));
+                ahead
+                    .decode(link, (header, bytes), following, self.sandbox, session.options)
                     .map_or_else(|error| omit(&error), |pixels| Ok(Some(Picture::Raster(pixels.into()))))
             }
             Err(decode::Error::UnknownFormat) => {
@@ -186,6 +195,10 @@ impl<'a> Reader<'a> {
             Err(error) => omit(&error),
         }
     }
+}
+
+fn trimmed(link: &str) -> Option<&str> {
+    Some(link.trim_ascii()).filter(|link| !link.is_empty())
 }
 
 /// Reads an SVG image of a document that is itself inside `outer_depth` others. It may link to nothing.

@@ -4,6 +4,7 @@
 //! definition of what an element holds, and bounds cost nothing unless something asks for them.
 
 mod clip;
+mod decode_ahead;
 mod effects;
 mod filter;
 mod gradient;

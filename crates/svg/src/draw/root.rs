@@ -5,7 +5,7 @@ use drypoint_scene::kurbo::{Affine, Rect, Size};
 
 use super::{Bounds, Canvas, Mode, Reader, Scope, State};
 use crate::css::{self, Cascade, Style};
-use crate::dom::Dom;
+use crate::dom::{Dom, Tag};
 use crate::error::Result;
 use crate::links::Sandbox;
 use crate::report::excerpt;
@@ -141,6 +141,28 @@ impl<'a> Reader<'a> {
         self.root(state)
     }
 
+    /// Warns of what the walk over the elements does not come across: the root's box, and SMIL animations that last.
+    fn report_unsupported(&self, root_style: &Style) {
+        let Style { frame, layout, .. } = root_style;
+        let padding = [layout.padding_top, layout.padding_left].map(|padding| padding.0);
+        if root_style.border_widths() != [0.0; 4] || padding != [Length::ZERO; 2] || frame.radii != Default::default() {
+            self.warn(self.dom.root(), "the border, padding and round corners of the root element are not drawn");
+        }
+        for element in self.dom.elements().filter(|element| element.tag() == Tag::OtherSvg) {
+            let is_lasting = match element.name() {
+                "set" => element.attribute("dur").is_none_or(|duration| duration == "indefinite"),
+                "animate" | "animateTransform" | "animateMotion" => element.attribute("fill") == Some("freeze"),
+                _ => false,
+            };
+            // One that waits for an event, such as a click, never begins.
+            let is_time =
+                |begin: &str| begin.trim_start().starts_with(|first: char| first.is_ascii_digit() || first == '.');
+            if is_lasting && element.attribute("begin").is_none_or(is_time) {
+                self.warn(element, super::effects::UNFINISHED_ANIMATION);
+            }
+        }
+    }
+
     fn export(&mut self) -> Result<Document> {
         let options = self.session.options;
         let root = self.dom.root();
@@ -169,6 +191,7 @@ impl<'a> Reader<'a> {
         if options.export_id.is_none() {
             self.background(&style, document.area, &document.area, &state)?;
         }
+        self.report_unsupported(&style);
         self.root(&state)?;
         let view_box: Option<Rect> = self.view_box(root, &style);
         Ok(Document { scene: std::mem::take(&mut self.canvas.scene), view_box, ..document })

@@ -59,6 +59,9 @@ impl<'a> Reader<'a> {
             state.transform = state.transform.pre_translate(Vec2::new(offset("x", Axis::X), offset("y", Axis::Y)));
         }
         if !geometry::is_invertible(state.transform) {
+            if style.effects.animation.is_set {
+                self.warn(element, super::effects::UNFINISHED_ANIMATION);
+            }
             return Ok(());
         }
         if state.scope != Scope::All {

@@ -9,6 +9,10 @@ pub(crate) fn push_default_style<'a>(element: Element<'a>, declarations: &mut Ve
     push_declarations(default_style(name), Origin::Css, declarations);
     let ancestors = || std::iter::successors(element.parent(), |inner| inner.parent());
     let mut hint = |property, value: &'a str| declarations.extend(Declaration::hint(property, value));
+    let is_closed = |outer: Element| outer.name() == "details" && outer.attribute("open").is_none();
+    if name != "summary" && element.parent().is_some_and(is_closed) {
+        hint("display", "none");
+    }
     match name {
         "ul" | "ol" => {
             let outer_lists = ancestors().filter(|outer| matches!(outer.name(), "ul" | "ol")).take(2).count();

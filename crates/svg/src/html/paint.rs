@@ -229,11 +229,11 @@ fn paint_text(reader: &mut Reader, inline: &Inline, run: &[Place], baseline: f64
 
     // The lines under, over and through the text, by the top edge of each.
     let [ascent, _] = font.rounded_extent();
-    let thickness = (font.size / 10.0).floor().max(1.0);
-    let tops = [(font.size / 20.0).ceil().max(1.0), -ascent - thickness, (-ascent / 3.0 - thickness / 2.0).round()];
-    for (decorator, top) in style.ambient.decorators.iter().zip(tops) {
+    for (line, decorator) in style.ambient.decorators.iter().enumerate() {
         let Some(decorator) = decorator else { continue };
-        let middle = baseline + top + thickness / 2.0;
+        let thickness = decorator.thickness.unwrap_or(font.size / 10.0).floor().max(1.0);
+        let tops = [(font.size / 20.0).ceil().max(1.0), -ascent - thickness, (-ascent / 3.0 - thickness / 2.0).round()];
+        let middle = baseline + tops[line] + thickness / 2.0;
         let pen = match decorator.line_style {
             LineStyle::Dashed => Stroke::new(thickness).with_dashes(0.0, [3.0 * thickness, 2.0 * thickness]),
             LineStyle::Dotted => Stroke::new(thickness).with_dashes(0.0, [thickness]),

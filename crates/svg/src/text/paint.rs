@@ -85,7 +85,7 @@ impl<'a> Text<'a, '_> {
         }
         let decorate = |reader: &mut Reader<'a>, line: usize| {
             let Some(decorator) = &style.ambient.decorators[line] else { return Ok(()) };
-            let path = self.decoration(items.clone(), &font, line);
+            let path = self.decoration(items.clone(), &font, line, decorator.thickness);
             reader.session.charge(cost::SEGMENT * path.elements().len() as u64)?;
             // A group has no text of its own, so a line that it asks for has the paint of the `<text>` element.
             let root = &self.content.spans[0].style;
@@ -139,11 +139,18 @@ impl<'a> Text<'a, '_> {
     }
 
     /// One line along `items`, as a rectangle for each stretch of them that is straight.
-    fn decoration(&self, items: Range<usize>, SpanFont { font, .. }: &SpanFont, line: usize) -> BezPath {
+    fn decoration(
+        &self,
+        items: Range<usize>,
+        SpanFont { font, .. }: &SpanFont,
+        line: usize,
+        thickness: Option<f64>,
+    ) -> BezPath {
         let metrics = &font.metrics;
         // Browsers draw a tenth of an em, which keeps the line of small text from fading. Large text has its font's line.
         const HEAVIEST_MINIMUM: f64 = 2.0;
-        let thickness = (font.size * metrics.underline.thickness).max((font.size / 10.0).min(HEAVIEST_MINIMUM));
+        let usual = (font.size * metrics.underline.thickness).max((font.size / 10.0).min(HEAVIEST_MINIMUM));
+        let thickness = thickness.unwrap_or(usual);
         let below = (font.size * metrics.underline.offset).max(thickness);
         let middle = [below, -font.size * metrics.ascent, font.size * metrics.line_through.offset][line];
         let mut stretches: Vec<(Affine, f64)> = Vec::new();

@@ -160,6 +160,23 @@ impl WhiteSpace {
     }
 }
 
+/// What matters to a still picture of the `animation` property.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Animation {
+    pub is_set: bool,
+    /// True if the element keeps the animation's last state for ever.
+    pub is_lasting: bool,
+}
+
+impl Parse for Animation {
+    fn parse(input: &mut Input, context: &Context) -> Option<Self> {
+        let start = input.position();
+        let IsSet(is_set) = IsSet::parse(input, context)?;
+        let is_lasting = input.slice_from(start).split([' ', ',']).any(|word| matches!(word, "forwards" | "both"));
+        Some(Self { is_set, is_lasting })
+    }
+}
+
 /// Whether the value is anything but `none`, for a property whose details do not matter.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct IsSet(pub bool);

@@ -295,3 +295,27 @@ fn the_root_turns_about_its_centre_and_a_group_with_no_box_has_no_effects() {
     assert_same(&turned, r#"<rect x="190" y="90" width="10" height="10"/>"#);
     assert_same(&format!(r#"<g display="contents" opacity="0.2">{square}</g>"#), square);
 }
+
+#[test]
+fn an_animation_whose_last_state_would_stay_is_reported() {
+    let warnings = |content: &str| read_with(Options::default(), svg(content)).warnings;
+    for content in [
+        r#"<path d="M0 0H9" stroke="red" style="stroke-dasharray: 9; stroke-dashoffset: 9; animation: draw 1s forwards"/>"#,
+        r#"<rect width="9" height="9" style="transform: scale(0); animation: grow 1s"/>"#,
+        r#"<rect height="9"><animate attributeName="width" to="9" dur="1s" fill="freeze"/></rect>"#,
+        r#"<rect width="9" height="9"><set attributeName="fill" to="red" begin="0s"/></rect>"#,
+    ] {
+        assert!(matches!(&warnings(content)[..], [only] if only.contains("before its animation")), "{content}");
+    }
+    let passing = r#"<rect width="9" height="9" style="animation: spin 1s infinite"><set begin="click"/></rect>"#;
+    assert_eq!(warnings(passing), [""; 0]);
+}
+
+#[test]
+fn a_decoration_can_have_its_own_thickness() {
+    if has_fonts(&["DejaVu Sans"]) {
+        let picture =
+            draw(r#"<text y="50" font-family="DejaVu Sans" style="text-decoration: overline 6px">&#160;&#160;</text>"#);
+        assert_eq!(ink(&picture).height(), 6.0);
+    }
+}

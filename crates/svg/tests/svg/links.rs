@@ -4,7 +4,9 @@ use std::fs;
 use std::path::Path;
 
 use drypoint_codecs::png::{Depth, Pixels};
-use drypoint_svg::{Document, Error, LimitError, Limits, Loader, Options};
+use drypoint_svg::{Document, Error, LimitError, Limits, Loader, Options, Strictness};
+
+use crate::support::{difference, render, svg};
 
 /// A folder with an image in `site`, where the SVG files are, and another in `site-private` beside it.
 fn folders() -> tempfile::TempDir {
@@ -93,4 +95,36 @@ fn a_link_cannot_tell_which_folders_exist_outside() {
             "{outside}"
         );
     }
+}
+
+#[test]
+fn a_link_may_have_a_query() {
+    assert!(shows(open(folders().path(), "art/a%20b.png?v=2", Options::default())));
+}
+
+#[test]
+fn images_that_are_decoded_ahead_give_the_same_picture_warnings_and_links() {
+    let root = tempfile::tempdir().unwrap();
+    let mut content = String::new();
+    for index in 0..20 {
+        let mut file = Vec::new();
+        let pixels =
+            Pixels { width: 200, height: 200, channels: 1, depth: Depth::Eight, data: vec![10 * index; 40_000] };
+        pixels.write(&mut file).unwrap();
+        file.truncate(if index == 3 { 50 } else { usize::MAX });
+        fs::write(root.path().join(format!("{index}.png")), file).unwrap();
+        let display = if index == 5 { "none" } else { "inline" };
+        content += &format!(r#"<image href="{index}.png" x="{}" width="10" display="{display}"/>"#, 10 * index);
+    }
+    fs::write(root.path().join("page.svg"), svg(&content)).unwrap();
+    let [alone, together] = [1, 4].map(|threads| {
+        let options = Options { threads, strictness: Strictness::Lenient, ..Options::default() };
+        let mut document = Loader::new(options).unwrap().open(&root.path().join("page.svg")).unwrap();
+        document.links.sort();
+        document
+    });
+    assert_eq!(render(&together).get(195, 5), Some([190, 190, 190, 255]));
+    assert_eq!(difference(&render(&alone), &render(&together)), 0);
+    assert_eq!((together.warnings.len(), together.links.len()), (1, 19));
+    assert_eq!((alone.warnings, alone.links), (together.warnings, together.links));
 }
