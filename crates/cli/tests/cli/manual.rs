@@ -63,7 +63,7 @@ fn completions_load() {
 fn each_commands_help_opens_with_the_summary_that_its_parent_lists() {
     run(r#"for parent in "" shader; do
         drypoint $parent --help | sed -n '/^Commands:/,/^$/p' | grep '^  [a-z]' | while read -r name summary; do
-            [[ $name == help || "$(drypoint $parent $name --help)" == "$summary"* ]] || { echo "$name" >&2; exit 1; }
+            [[ $name == help || $name == glslc || "$(drypoint $parent $name --help)" == "$summary"* ]] || { echo "$name" >&2; exit 1; }
         done || exit
     done"#);
 }

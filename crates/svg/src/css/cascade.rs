@@ -26,8 +26,8 @@ use crate::session::Session;
 use crate::text::Fonts;
 use crate::values::{self, Axis, Context, Parse};
 
-/// Values that scripts write by mistake. Browsers drop them too, so nothing is lost and there is no warning.
-const SCRIPT_ACCIDENTS: [&str; 5] = ["", "undefined", "null", "NaN", "false"];
+/// Invalid values that common tools write. Browsers drop them too, so nothing is lost and there is no warning.
+const HARMLESS_VALUES: [&str; 7] = ["", "undefined", "null", "NaN", "false", "intrinsic", "start"];
 
 /// An element in the copy that a `<use>` makes of `root`.
 #[derive(PartialEq, Eq, Hash)]
@@ -378,7 +378,7 @@ impl<'a> Cascade<'a> {
     }
 
     fn warn_of_value(&self, element: Element, name: &str, value: &str) {
-        if !SCRIPT_ACCIDENTS.contains(&value) {
+        if !HARMLESS_VALUES.contains(&value) {
             let message =
                 format_args!("{} is not a value of '{name}' that can be used, so it is ignored", excerpt(value));
             self.session.report.warn(element.place(), message);

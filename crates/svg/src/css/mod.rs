@@ -8,6 +8,7 @@ mod cascade;
 mod conditions;
 mod declaration;
 mod font_face;
+mod index;
 mod matching;
 mod properties;
 mod recent;

@@ -47,6 +47,9 @@ fn selectors_match_what_they_should() {
         ":where(#outer) .c",
         "g:has(> path) rect",
         "g:has(circle) .c",
+        ":is(:has(g > .c)) rect",
+        ":is(#outer:has(g .c), .x) > * > .c",
+        ":is(path, circle) + :is([data-name*=-7-], [data-name*=e-7])",
         ":lang(en) rect",
         ":empty",
         "a:hover, rect",
@@ -65,6 +68,8 @@ fn selectors_match_what_they_should() {
         "rect, :unknown",
         "g:has(> rect) > circle",
         ":lang(de) rect",
+        "[data-name*='']",
+        "[data-name*=NODE]",
     ];
     for selector in matching {
         assert_eq!(color_under(&format!("{selector} {{ fill: green }}")), GREEN, "{selector}");

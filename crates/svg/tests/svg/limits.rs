@@ -210,7 +210,7 @@ fn a_rule_of_any_kind_for_each_element_takes_linear_work() {
     let limits = Limits { expansion_bytes: 600 * COUNT as u64, ..Limits::DEFAULT };
     let content =
         tower(COUNT, |n, _| format!("<g class='g{n}'><path id='p{n}' class='c{n}' data-n='a{n}z'/><rect/></g>"));
-    let kinds = "#p@|.c@|path.c@|.g@ path|.g@>*|.c@+rect|.c@~rect|[data-n=a@z]|[data-n^=a@z]|[data-n$=a@z]|g:nth-child(@)|:where(.g@) rect|g:has(>.c@)";
+    let kinds = "#p@|.c@|path.c@|.g@ path|.g@>*|.c@+rect|.c@~rect|[data-n=a@z]|[data-n^=a@z]|[data-n$=a@z]|g:nth-child(@)|:where(.g@) rect|g:has(>.c@)|g:has(.c@)|:is(.c@,.g@ rect)|[data-n*=a@z]";
     for kind in kinds.split('|') {
         let rules = tower(COUNT, |number, _| kind.replace('@', &number.to_string()) + "{fill:red}");
         assert!(parse(limits, svg(&format!("<style>{rules}</style>{content}"))).is_ok(), "{kind}");
