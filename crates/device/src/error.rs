@@ -108,7 +108,7 @@ impl Error {
         Self::Unsupported { feature: feature.to_string(), remedy: remedy.to_string() }
     }
 
-    pub(crate) fn cannot_filter(format: crate::TextureFormat) -> Self {
+    pub(crate) fn cannot_filter(format: impl Display) -> Self {
         Self::unsupported(format!("linear filtering of {format}"), "use the nearest filter, or 16-bit floats")
     }
 
