@@ -6,7 +6,7 @@
 //! 2. `css` reads its style sheets and finds the rules that match each element.
 //! 3. `draw` walks the tree once. It computes each element's style from its parent's, with the parsers in `values`, and
 //!    draws straight into the scene. There is no second tree, and geometry stays in `f64`.
-//! 4. `text` lays out `<text>` elements, and `html` the contents of `<foreignObject>`, as the walk reaches them.
+//! 4. `draw::text` lays out `<text>` elements, and `draw::html` the contents of `<foreignObject>`, as the walk reaches them.
 //!
 //! A file may be a stranger's. It reads only files under its own folder and those that [`Options`] allow, and the work
 //! that it causes is charged against [`Limits`] as it is done.
@@ -27,14 +27,12 @@ mod dom;
 mod draw;
 mod error;
 mod geometry;
-mod html;
 mod limits;
 mod links;
 mod options;
 mod report;
 mod session;
 mod source;
-mod text;
 mod values;
 mod xml;
 

@@ -33,7 +33,6 @@
 
 #![forbid(unsafe_code)]
 
-mod color_glyph;
 mod face;
 mod font_file;
 mod index;

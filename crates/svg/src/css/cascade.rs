@@ -10,6 +10,8 @@ use drypoint_text::Family;
 use foldhash::HashMap;
 
 use super::declaration::{Declaration, Name, Origin, UNSUPPORTED_IN_HTML, push_declarations};
+use super::fonts::Fonts;
+use super::html_defaults::push_default_style;
 use super::matching::{Matches, matches_in_copy};
 use super::properties::{Decorator, Phase, Property, Style};
 use super::recent::RecentStyles;
@@ -23,7 +25,6 @@ use crate::limits::cost;
 use crate::links::Sandbox;
 use crate::report::excerpt;
 use crate::session::Session;
-use crate::text::Fonts;
 use crate::values::{self, Axis, Context, Parse};
 
 /// Invalid values that common tools write. Browsers drop them too, so nothing is lost and there is no warning.
@@ -174,7 +175,7 @@ impl<'a> Cascade<'a> {
             declarations.extend(&self.sheet.initial_variables);
         }
         if is_html {
-            crate::html::push_default_style(element, declarations);
+            push_default_style(element, declarations);
         }
         // This is the one rule of SVG's default style sheet that changes a picture.
         if matches!(element.tag(), Tag::Svg | Tag::Symbol | Tag::Marker | Tag::ForeignObject) && element.id != 0 {

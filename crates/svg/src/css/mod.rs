@@ -8,6 +8,8 @@ mod cascade;
 mod conditions;
 mod declaration;
 mod font_face;
+mod fonts;
+mod html_defaults;
 mod index;
 mod matching;
 mod properties;
@@ -18,7 +20,7 @@ mod shorthands;
 mod variables;
 
 pub(crate) use cascade::Cascade;
-pub(crate) use declaration::{Declaration, Origin, push_declarations};
-pub(crate) use properties::{Font, Painting, Style};
+pub(crate) use fonts::{Fonts, SizedFont};
+pub(crate) use properties::{Painting, Style};
 pub(crate) use selector::PseudoElement;
 pub(crate) use sheet::style_texts;

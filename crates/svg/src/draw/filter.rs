@@ -7,7 +7,7 @@ use drypoint_scene::filter::{self, Filter, FilterFunction};
 use drypoint_scene::kurbo::{Affine, Rect, Vec2};
 
 use super::effects::Target;
-use super::primitives::FilterBuilder;
+use super::primitives::{FilterBuilder, narrow, to_filter_rect};
 use super::{Bounds, Reader, State};
 use crate::LimitError;
 use crate::css::Style;
@@ -136,16 +136,6 @@ fn from_functions(steps: &[Step], bounds: Rect) -> Filter<Arc<Scene>> {
         Filter::from_functions(&steps.iter().filter_map(function).collect::<Vec<_>>(), to_filter_rect(bounds));
     filter.region = to_filter_rect(from_filter_rect(filter.region));
     filter
-}
-
-/// `value` as a number that stays finite when a few like it are added up.
-pub(super) fn narrow(value: f64) -> f32 {
-    const LARGEST: f64 = 1e30;
-    if value.is_nan() { 0.0 } else { value.clamp(-LARGEST, LARGEST) as f32 }
-}
-
-pub(crate) fn to_filter_rect(rect: Rect) -> filter::Rect {
-    filter::Rect::new(narrow(rect.x0), narrow(rect.y0), narrow(rect.width()), narrow(rect.height()))
 }
 
 fn from_filter_rect(rect: filter::Rect) -> Rect {

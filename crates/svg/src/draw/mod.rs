@@ -8,6 +8,7 @@ mod decode_ahead;
 mod effects;
 mod filter;
 mod gradient;
+mod html;
 mod image;
 mod marker;
 mod paint;
@@ -16,6 +17,7 @@ mod primitives;
 mod root;
 mod shape;
 mod structure;
+mod text;
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -24,14 +26,13 @@ use drypoint_scene::kurbo::{Affine, Rect, Shape, Size};
 use drypoint_scene::{Fill, Scene, Stop};
 use drypoint_text::GlyphPainter;
 pub(crate) use effects::Content;
-pub(crate) use filter::to_filter_rect;
 use foldhash::{HashMap, HashSet};
 pub(crate) use image::Picture;
 pub(crate) use paint::{FindBounds, Ink, Side};
 pub(crate) use root::document;
 
 use crate::LimitError;
-use crate::css::{Cascade, Style};
+use crate::css::{Cascade, Fonts, Style};
 use crate::dom::{Dom, Element, ElementId, Tag};
 use crate::error::Result;
 use crate::geometry::{self, PathWalker};
@@ -39,7 +40,6 @@ use crate::limits::{MAX_SCENE_DEPTH, cost};
 use crate::links::Sandbox;
 use crate::report::excerpt;
 use crate::session::Session;
-use crate::text::Fonts;
 use crate::values::{Axis, Length, Link};
 
 /// What a walk is for.

@@ -4,13 +4,12 @@ use drypoint_scene::Scene;
 use drypoint_scene::kurbo::{Affine, Rect, Size};
 
 use super::{Bounds, Canvas, Mode, Reader, Scope, State};
-use crate::css::{self, Cascade, Style};
+use crate::css::{self, Cascade, Fonts, Style};
 use crate::dom::{Dom, Tag};
 use crate::error::Result;
 use crate::links::Sandbox;
 use crate::report::excerpt;
 use crate::session::Session;
-use crate::text::Fonts;
 use crate::values::Length;
 use crate::{Area, Document, Error, source, xml};
 

@@ -3,10 +3,10 @@
 use drypoint_scene::filter::*;
 use drypoint_scene::kurbo::{Affine, Point, Vec2};
 
+use super::narrow;
 use crate::css::Style;
 use crate::dom::Element;
 use crate::draw::Reader;
-use crate::draw::filter::narrow;
 use crate::values::{Axis, NumberList, filter_color};
 
 /// What a primitive that is in error gives.

@@ -8,7 +8,6 @@ use drypoint_scene::{Fill, Scene};
 use foldhash::HashMap;
 
 use super::effects::Target;
-use super::filter::{narrow, to_filter_rect};
 use super::paint::Side;
 use super::{Mode, Reader, Scope, State};
 use crate::LimitError;
@@ -224,4 +223,14 @@ impl<'a, 'b> FilterBuilder<'a, 'b> {
         };
         Ok(Primitive::Image(self.reader.nested_scene(self.target.state.transform, draw)?))
     }
+}
+
+/// `value` as a number that stays finite when a few like it are added up.
+pub(super) fn narrow(value: f64) -> f32 {
+    const LARGEST: f64 = 1e30;
+    if value.is_nan() { 0.0 } else { value.clamp(-LARGEST, LARGEST) as f32 }
+}
+
+pub(super) fn to_filter_rect(rect: Rect) -> filter::Rect {
+    filter::Rect::new(narrow(rect.x0), narrow(rect.y0), narrow(rect.width()), narrow(rect.height()))
 }

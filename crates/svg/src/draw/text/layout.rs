@@ -5,8 +5,8 @@ use std::ops::Range;
 use drypoint_scene::kurbo::{Affine, Point, Vec2};
 use drypoint_text::{Direction, Paragraph, Run};
 
-use super::SizedFont;
 use super::content::{Content, Span, TextPath};
+use crate::css::SizedFont;
 use crate::draw::{Reader, State};
 use crate::error::Result;
 use crate::limits::cost;

@@ -12,12 +12,12 @@ use super::inline::{Inline, ItemKind, Marker, ShapedMarker, Span};
 use super::lines::{Line, Lines, SLACK};
 use super::tree::{Kind, Tree};
 use crate::css::Style;
+use crate::draw::text::PlacedGlyph;
 use crate::draw::{Bounds, Mode, Reader, State};
 use crate::error::Result;
 use crate::geometry;
 use crate::limits::cost;
 use crate::session::with_stack;
-use crate::text::PlacedGlyph;
 use crate::values::{self, AspectRatio, LineStyle, ListStyle, Overflow, Position, TextOverflow};
 
 pub(super) fn paint<'a>(reader: &mut Reader<'a>, tree: Tree<'a>, root: NodeId, state: &State) -> Result {

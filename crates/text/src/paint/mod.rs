@@ -1,15 +1,17 @@
 //! Drawing glyphs into a scene.
 
+mod color_glyph;
+
 use std::sync::Arc;
 
 use drypoint_scene::kurbo::{Affine, BezPath};
 use drypoint_scene::{Color, Error, PathId, Scene};
 use foldhash::HashMap;
 
-use crate::{Glyph, GlyphArt, Shaper, color_glyph};
+use crate::{Glyph, GlyphArt, Shaper};
 
 /// What a scene takes for one draw and for one segment of a path, roughly.
-pub(crate) const DRAW_BYTES: u64 = 160;
+const DRAW_BYTES: u64 = 160;
 const SEGMENT_BYTES: u64 = 40;
 
 enum Stored {
@@ -24,8 +26,8 @@ pub struct GlyphPainter {
     /// By face and glyph.
     glyphs: HashMap<(u32, u32), Stored>,
     /// The outlines that the layers of colour glyphs are made of, in their fonts' units.
-    pub(crate) layers: HashMap<(u32, u32), PathId>,
-    pub(crate) bytes: u64,
+    layers: HashMap<(u32, u32), PathId>,
+    bytes: u64,
 }
 
 impl GlyphPainter {
@@ -87,7 +89,7 @@ impl GlyphPainter {
         std::mem::take(&mut self.bytes)
     }
 
-    pub(crate) fn store(&mut self, scene: &mut Scene, outline: &BezPath) -> Result<PathId, Error> {
+    fn store(&mut self, scene: &mut Scene, outline: &BezPath) -> Result<PathId, Error> {
         self.bytes += SEGMENT_BYTES * outline.elements().len() as u64;
         scene.add_path(outline.iter())
     }

@@ -1,16 +1,14 @@
 //! The `<text>` element.
 //!
-//! `content` gathers its characters and their positions, `layout` shapes and places them, and `paint` draws them. `fonts`
-//! and `glyphs` serve HTML too.
+//! `content` gathers its characters and their positions, `layout` shapes and places them, and `paint` draws them. `glyphs`
+//! serves HTML too.
 
 mod content;
-mod fonts;
 mod glyphs;
 mod layout;
 mod paint;
 
 pub(crate) use content::push_transformed;
-pub(crate) use fonts::{Fonts, SizedFont};
 pub(crate) use glyphs::PlacedGlyph;
 pub(crate) use layout::bidi_controls;
 

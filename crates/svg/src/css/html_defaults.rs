@@ -1,10 +1,10 @@
 //! The default style of HTML's elements, and what their old attributes mean, after the rendering section of HTML.
 
-use crate::css::{Declaration, Origin, push_declarations};
+use super::declaration::{Declaration, Origin, push_declarations};
 use crate::dom::Element;
 
 /// Appends the declarations that `element` has before any style sheet applies.
-pub(crate) fn push_default_style<'a>(element: Element<'a>, declarations: &mut Vec<Declaration<'a>>) {
+pub(super) fn push_default_style<'a>(element: Element<'a>, declarations: &mut Vec<Declaration<'a>>) {
     let name = element.name();
     push_declarations(default_style(name), Origin::Css, declarations);
     let ancestors = || std::iter::successors(element.parent(), |inner| inner.parent());

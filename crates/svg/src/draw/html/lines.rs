@@ -6,7 +6,8 @@ use drypoint_text::Direction;
 use taffy::{AvailableSpace, LayoutInput, LayoutOutput, LayoutPartialTree, NodeId, RequestedAxis, RunMode, Size};
 
 use super::inline::{Inline, ItemKind};
-use super::tree::{Kind, Tree, fit_content, pixels, request};
+use super::pixels;
+use super::tree::{Kind, Tree, fit_content, request};
 use crate::limits::cost;
 use crate::values::{Length, TextAlign, VerticalAlign, WordBreak, WritingMode};
 

@@ -1,82 +1,13 @@
 //! The automatic layout of tables, after CSS Tables 3.
 
-use std::ops::Range;
+use taffy::{AvailableSpace, LayoutInput, LayoutOutput, LayoutPartialTree, RequestedAxis, RunMode, Size};
 
-use taffy::{AvailableSpace, LayoutInput, LayoutOutput, LayoutPartialTree, NodeId, RequestedAxis, RunMode, Size};
-
-use super::tree::{Tree, fit_content, pixels, request};
+use super::grid::{Cell, Grid};
+use super::pixels;
+use super::tree::{Tree, fit_content, request};
 use crate::css::Style;
-use crate::dom::Element;
 use crate::limits::cost;
-use crate::values::{BorderCollapse, Length, VerticalAlign};
-
-pub(super) struct Cell {
-    pub node: NodeId,
-    pub rows: Range<usize>,
-    columns: Range<usize>,
-}
-
-pub(super) struct Grid {
-    pub cells: Vec<Cell>,
-    /// The style of each row, unless it has no element.
-    pub rows: Vec<Option<Style>>,
-    /// For each column, the first row that no cell so far reaches down to.
-    free_from: Vec<usize>,
-    /// The next column of the last row.
-    column: usize,
-    /// The room between cells, across and down. Where borders collapse it is negative, so that they overlap.
-    spacing: Size<f32>,
-    collapses: bool,
-}
-
-impl Grid {
-    pub fn new(table: &Style) -> Self {
-        let collapses = table.text.border_collapse == BorderCollapse::Collapse;
-        let spacing = table.text.border_spacing;
-        let spacing = Size { width: spacing.0, height: spacing.1 }
-            .map(|length| if collapses { 0.0 } else { pixels(length.pixels) });
-        Self { cells: Vec::new(), rows: Vec::new(), free_from: Vec::new(), column: 0, spacing, collapses }
-    }
-
-    pub fn start_row(&mut self, style: Option<&Style>) {
-        self.rows.push(style.cloned());
-        self.column = 0;
-    }
-
-    /// Puts a cell in the first free column of the last row, and gives the number of columns that it had to look at.
-    pub fn add_cell(&mut self, node: NodeId, element: Element, style: &Style) -> usize {
-        /// HTML's own limit on `colspan`.
-        const LONGEST_SPAN: usize = 1000;
-        let span =
-            |name| element.attribute(name).and_then(|span| span.parse().ok()).unwrap_or(1).clamp(1, LONGEST_SPAN);
-        let row = self.rows.len() - 1;
-        let first = self.column + self.free_from.iter().skip(self.column).take_while(|&&free| free > row).count();
-        let cell = Cell { node, rows: row..row + span("rowspan"), columns: first..first + span("colspan") };
-        self.free_from.resize(self.free_from.len().max(cell.columns.end), 0);
-        self.free_from[cell.columns.clone()].fill(cell.rows.end);
-        if self.collapses {
-            let [top, _, _, left] = style.border_widths().map(pixels);
-            self.spacing = Size { width: self.spacing.width.min(-left), height: self.spacing.height.min(-top) };
-        }
-        let looked_at = cell.columns.end - std::mem::replace(&mut self.column, cell.columns.end);
-        self.cells.push(cell);
-        looked_at
-    }
-
-    /// Where each of some rows or columns starts, and then where a next one would.
-    fn starts(&self, sizes: &[f32], spacing: f32) -> Vec<f32> {
-        let ends = sizes.iter().scan(spacing.max(0.0), |position, size| {
-            *position += size + spacing;
-            Some(*position)
-        });
-        std::iter::once(spacing.max(0.0)).chain(ends).collect()
-    }
-
-    /// The room that the spacing of this many rows or columns takes.
-    fn gaps(count: usize, spacing: f32) -> f32 {
-        count.saturating_sub(1) as f32 * spacing + 2.0 * spacing.max(0.0)
-    }
-}
+use crate::values::{Length, VerticalAlign};
 
 /// Grows `sizes` until they make up `total`, each by its share of `weights`, or equally if those are all zero.
 fn distribute(sizes: &mut [f32], weights: &[f32], total: f32) {

@@ -5,15 +5,14 @@
 //! laid out differently.
 
 mod build;
-mod defaults;
 mod frame;
+mod grid;
 mod inline;
 mod lines;
 mod paint;
 mod table;
 mod tree;
 
-pub(crate) use defaults::push_default_style;
 use drypoint_scene::kurbo::{Affine, Size};
 
 use self::build::{Builder, Problem};
@@ -79,4 +78,10 @@ impl<'a> Reader<'a> {
             [&b"float"[..], b"grid"].iter().any(|word| memchr::memmem::find(text, word).is_some())
         })
     }
+}
+
+/// A length for `taffy`, held within the range that browsers hold it in.
+fn pixels(value: f64) -> f32 {
+    const LARGEST: f64 = (1 << 25) as f64;
+    if value.is_nan() { 0.0 } else { value.clamp(-LARGEST, LARGEST) as f32 }
 }

@@ -101,9 +101,10 @@ impl<'a> Reader<'a> {
             if let Some(bounds) = scene.bounds() {
                 let blur = FilterFunction::Blur((shadow.blur / 2.0).min(1e30) as f32);
                 self.canvas.scene.set_transform(moved.transform)?;
-                self.canvas
-                    .scene
-                    .draw_filtered(scene, vec![Filter::from_functions(&[blur], draw::to_filter_rect(bounds))])?;
+                self.canvas.scene.draw_filtered(
+                    scene,
+                    vec![Filter::from_functions(&[blur], draw::primitives::to_filter_rect(bounds))],
+                )?;
             }
         }
         Ok(())

@@ -3,9 +3,10 @@
 use drypoint_scene::kurbo::Size;
 use taffy::{Dimension, NodeId};
 
+use super::grid::{Cell, Grid};
 use super::inline::{InlineBuilder, Marker};
-use super::table::{Cell, Grid};
-use super::tree::{Kind, Node, pixels};
+use super::pixels;
+use super::tree::{Kind, Node};
 use crate::css::{PseudoElement, Style};
 use crate::dom::{Child, Element, Tag};
 use crate::draw::{Reader, State};

@@ -7,13 +7,13 @@ use drypoint_text::{Paragraph, Run};
 use taffy::NodeId;
 
 use crate::LimitError;
-use crate::css::Style;
+use crate::css::{SizedFont, Style};
 use crate::dom::Element;
 use crate::draw::Reader;
+use crate::draw::text::{bidi_controls, push_transformed};
 use crate::error::Result;
 use crate::limits::cost;
 use crate::session::Session;
-use crate::text::{SizedFont, bidi_controls, push_transformed};
 use crate::values::{LineHeight, ListPosition, ListStyle, VerticalAlign, WhiteSpace, WordBreak};
 
 /// Stands in the text for an inline block or an image.

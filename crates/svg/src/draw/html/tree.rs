@@ -8,8 +8,9 @@ use taffy::{
     LengthPercentage, LengthPercentageAuto, NodeId, RequestedAxis, RunMode, Size, SizingMode,
 };
 
+use super::grid::Grid;
 use super::inline::Inline;
-use super::table::Grid;
+use super::pixels;
 use crate::css::Style;
 use crate::dom::Element;
 use crate::draw::Picture;
@@ -143,12 +144,6 @@ impl<'a> Node<'a> {
     pub fn clips(&self) -> bool {
         !self.is_anonymous && self.style.effects.overflow != Overflow::Visible
     }
-}
-
-/// A length for `taffy`, held within the range that browsers hold it in.
-pub(super) fn pixels(value: f64) -> f32 {
-    const LARGEST: f64 = (1 << 25) as f64;
-    if value.is_nan() { 0.0 } else { value.clamp(-LARGEST, LARGEST) as f32 }
 }
 
 fn rect<T>([top, right, bottom, left]: [T; 4]) -> taffy::Rect<T> {

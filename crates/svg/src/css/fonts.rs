@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use drypoint_text::{Direction, FontId, FontSpec, Metrics, Paragraph, Run, Setting, Shaper};
 
-use crate::css::{Font, Style};
+use super::properties::{Font, Style};
 use crate::dom::Element;
 use crate::error::Result;
 use crate::limits::cost;

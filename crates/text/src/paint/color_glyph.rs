@@ -5,12 +5,12 @@ use drypoint_scene::{Blend, Color, Error, Fill, Gradient, Layer, Paint, PathId, 
 use read_fonts::model::glyph::color::{self, Brush, ColorStop, CompositeMode, Extend, PaintSink};
 use read_fonts::types::{self, BoundingBox, GlyphId, Matrix};
 
+use super::{DRAW_BYTES, GlyphPainter};
+use crate::Glyph;
 use crate::face::Face;
-use crate::paint::DRAW_BYTES;
-use crate::{Glyph, GlyphPainter};
 
 /// Draws `glyph` inside a layer that the caller has opened. `transform` leads from its ems to the scene's space.
-pub(crate) fn paint(
+pub(super) fn paint(
     painter: &mut GlyphPainter,
     face: &Face,
     scene: &mut Scene,
