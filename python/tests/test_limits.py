@@ -114,3 +114,12 @@ def test_a_lack_of_memory_is_an_exception(call):
     printed = run_alone(program)
     assert printed.startswith("SvgError" if "with_image" in call else "OutOfMemoryError")
     assert "not enough memory" in printed
+
+
+def test_max_depth_raises_the_limit_on_layers_as_it_does_for_the_command():
+    depth = 10_100
+    groups = '<g opacity="0.9999"><rect width="1" height="1"/>' * depth + "</g>" * depth
+    scene = drypoint.Scene.from_svg(f'<svg viewBox="0 0 1 1">{groups}</svg>', max_depth=depth + 10)
+    assert drypoint.draw(scene)[0, 0, 3] > 250
+    with pytest.raises(drypoint.DrawError, match="max_layer_depth"):
+        drypoint.draw(scene, max_layer_depth=10_000)

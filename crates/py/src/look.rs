@@ -46,6 +46,7 @@ impl Look {
             timeout: duration(self.timeout),
             ..Settings::default()
         };
+        settings.allow_element_depth(scene.element_depth);
         for &(ref name, limit) in &self.limits {
             match name.as_str() {
                 "max_pixels" => settings.max_pixels = Some(limit),

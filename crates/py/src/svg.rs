@@ -32,14 +32,19 @@ struct SvgOptions {
 
 /// Reads SVG files. It keeps its fonts from one to the next.
 #[pyclass(frozen, module = "drypoint._native")]
-pub struct SvgLoader(Loader);
+pub struct SvgLoader {
+    loader: Loader,
+    element_depth: u32,
+}
 
 #[pymethods]
 impl SvgLoader {
     #[new]
     fn new(options: SvgOptions) -> Result<Self> {
         let (folders, files) = options.fonts.into_iter().partition(|path| path.is_dir());
-        Ok(Self(Loader::new(svg::Options {
+        let limits = limits(&options.limits)?;
+        let element_depth = limits.depth;
+        let loader = Loader::new(svg::Options {
             dpi: options.dpi,
             fonts: svg::FontOptions { system: options.system_fonts, files, folders, ..Default::default() },
             allowed_folders: options.allow_dirs,
@@ -52,9 +57,10 @@ impl SvgLoader {
             color_scheme: if options.color_scheme == "dark" { ColorScheme::Dark } else { ColorScheme::Light },
             measure_ids: options.measure_ids,
             threads: options.threads,
-            limits: limits(&options.limits)?,
+            limits,
             ..Default::default()
-        })?))
+        })?;
+        Ok(Self { loader, element_depth })
     }
 
     /// Reads the file at `path`, or else `text`.
@@ -66,8 +72,8 @@ impl SvgLoader {
         let read = |cancel: &Cancel| {
             let cancel = deadline.map_or_else(|| cancel.clone(), |deadline| cancel.with_deadline(deadline));
             match &path {
-                Some(path) => convert::open(&self.0, path, &cancel),
-                None => Ok(self.0.parse_with(text.unwrap_or_default(), None, &cancel)?),
+                Some(path) => convert::open(&self.loader, path, &cancel),
+                None => Ok(self.loader.parse_with(text.unwrap_or_default(), None, &cancel)?),
             }
         };
         let is_small = text.is_some_and(|text| text.len() <= SMALL_BYTES);
@@ -76,7 +82,7 @@ impl SvgLoader {
             Some(outcome) => outcome?,
         };
         document.scene.set_transform(Affine::IDENTITY)?;
-        Ok(Scene { document, is_from_file: true })
+        Ok(Scene { document, is_from_file: true, element_depth: self.element_depth })
     }
 }
 

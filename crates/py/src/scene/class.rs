@@ -17,14 +17,16 @@ pub struct Scene {
     pub document: Document,
     /// True if it was read from an SVG file, whose size is not trusted.
     pub is_from_file: bool,
+    /// The limit on the nesting of elements that its file was read under, or 0 if it has no file.
+    pub element_depth: u32,
 }
 
 #[pymethods]
 impl Scene {
     #[new]
     fn restore(py: Python<'_>, state: &[u8]) -> Result<Self> {
-        let (scene, area, warnings, is_from_file) = py.detach(|| pickle::restore(state))?;
-        Ok(Self { document: Document { warnings, ..Document::new(scene, area) }, is_from_file })
+        let (scene, area, warnings, is_from_file, element_depth) = py.detach(|| pickle::restore(state))?;
+        Ok(Self { document: Document { warnings, ..Document::new(scene, area) }, is_from_file, element_depth })
     }
 
     fn __getnewargs__(&self, py: Python<'_>) -> Result<(Vec<u8>,)> {
@@ -34,6 +36,7 @@ impl Scene {
                 self.document.area,
                 &self.document.warnings,
                 self.is_from_file,
+                self.element_depth,
             ))?,))
         })
     }
@@ -43,6 +46,7 @@ impl Scene {
         Self {
             document: Document::new(drypoint::Scene::new(), Rect::new(0.0, 0.0, width, height)),
             is_from_file: false,
+            element_depth: 0,
         }
     }
 
