@@ -80,8 +80,10 @@ class Scene:
         self._native = _native.Scene.empty(width, height)
 
     @classmethod
-    def from_svg(cls, source: Svg, *, threads: int | None = None, timeout: float | None = None, **options: Unpack[ReadOptions]) -> Self:
-        """Read an SVG or SVGZ file. Its fonts and images become part of the scene. What it passes over is a warning.
+    def from_svg(
+        cls, source: Svg, *, threads: int | None = None, timeout: float | None = None, **options: Unpack[ReadOptions]
+    ) -> Self:
+        """Read an SVG or SVGZ file. Its fonts and images become part of the scene. Unsupported features warn.
 
         Args:
             source: Its text, its bytes or its path. A string with no `<` is a path, and must end in `.svg` or `.svgz`.
