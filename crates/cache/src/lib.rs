@@ -84,7 +84,8 @@ impl Cache {
     /// The value last stored under `key`, if it is still there and whole.
     pub fn get(&self, key: CacheKey) -> Option<Vec<u8>> {
         let mut file = File::open(self.path(key)).ok()?;
-        let (mut checksum, mut value) = ([0; CHECKSUM_BYTES], Vec::new());
+        let mut checksum = [0; CHECKSUM_BYTES];
+        let mut value = Vec::with_capacity(file.metadata().ok()?.len().min(self.limit_bytes) as usize);
         file.read_exact(&mut checksum).ok()?;
         (&file).take(self.limit_bytes).read_to_end(&mut value).ok()?;
         // The modification time records the last use. Failing to set it is ignored, so a read-only cache still works.

@@ -15,15 +15,32 @@ use read_fonts::{FontData, FontRead, TTCHeader, TableDirectory};
 /// The start of a file that is read to find its tables. It holds a directory of 250 tables or 1,000 fonts.
 const HEADER_BYTES: u64 = 4096;
 
+/// Real fonts expand to about three times their size. `wuff` holds WOFF2 files to this ratio, but not WOFF files.
+const MAX_EXPANSION: u64 = 100;
+
 /// The font in `bytes`, or the first one if they are a collection, and its size once it is decompressed.
 pub(crate) fn from_bytes(bytes: Vec<u8>) -> Option<(Font, usize)> {
     let bytes = match bytes.first_chunk()? {
+        b"wOFF" if woff_table_bytes(&bytes)? > MAX_EXPANSION * bytes.len() as u64 => return None,
         b"wOFF" => wuff::decompress_woff1(&bytes).ok()?,
         b"wOF2" => wuff::decompress_woff2(&bytes).ok()?,
         _ => bytes,
     };
     let size = bytes.len();
     Some((Font::new(bytes, 0).filter(has_glyphs)?, size))
+}
+
+/// The room that the directory of a WOFF file claims for its tables.
+fn woff_table_bytes(bytes: &[u8]) -> Option<u64> {
+    const COUNT_OFFSET: usize = 12;
+    const DIRECTORY_OFFSET: usize = 44;
+    const ENTRY_BYTES: usize = 20;
+    let data = FontData::new(bytes);
+    let table_bytes = |index: usize| {
+        let [stored, expanded] = [8, 12].map(|field| data.read_at::<u32>(DIRECTORY_OFFSET + index * ENTRY_BYTES + field));
+        Some(u64::from(stored.ok()?.max(expanded.ok()?)))
+    };
+    (0..data.read_at::<u16>(COUNT_OFFSET).ok()?.into()).map(table_bytes).sum()
 }
 
 /// How many fonts the file at `path` claims to hold: several for a collection, and otherwise one.
@@ -68,4 +85,19 @@ fn read_part(path: &Path, offset: u64, length: u64) -> Option<Vec<u8>> {
     file.seek(SeekFrom::Start(offset)).ok()?;
     file.read_exact(&mut bytes).ok()?;
     Some(bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_claims_of_a_woff_directory_are_added_up_before_anything_is_allocated() {
+        let header = [&b"wOFF"[..], &[0; 8], &2_u16.to_be_bytes(), &[0; 30]].concat();
+        let entry = |stored: u32, expanded: u32| [0, 0, stored, expanded, 0].map(u32::to_be_bytes).concat();
+        let file = [header, entry(16, 3_000_000_000), entry(70, 50)].concat();
+        assert_eq!(woff_table_bytes(&file), Some(3_000_000_070));
+        assert_eq!(woff_table_bytes(&file[..70]), None);
+        assert!(from_bytes(file).is_none());
+    }
 }

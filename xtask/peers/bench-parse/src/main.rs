@@ -63,7 +63,7 @@ fn peak_kibibytes(work: &mut dyn FnMut()) -> f64 {
 
 fn main() -> Result<()> {
     let folder = PathBuf::from(std::env::args_os().nth(1).context("usage: bench-parse DIR")?);
-    let loader = Loader::new(Options::default())?;
+    let loader = Loader::new(Options { threads: 1, ..Options::default() })?;
     let mut database = usvg::fontdb::Database::new();
     database.load_system_fonts();
     // usvg draws no text at all in a family that is missing, so it is given the ones that Drypoint takes.
