@@ -37,7 +37,8 @@ fn woff_table_bytes(bytes: &[u8]) -> Option<u64> {
     const ENTRY_BYTES: usize = 20;
     let data = FontData::new(bytes);
     let table_bytes = |index: usize| {
-        let [stored, expanded] = [8, 12].map(|field| data.read_at::<u32>(DIRECTORY_OFFSET + index * ENTRY_BYTES + field));
+        let [stored, expanded] =
+            [8, 12].map(|field| data.read_at::<u32>(DIRECTORY_OFFSET + index * ENTRY_BYTES + field));
         Some(u64::from(stored.ok()?.max(expanded.ok()?)))
     };
     (0..data.read_at::<u16>(COUNT_OFFSET).ok()?.into()).map(table_bytes).sum()

@@ -28,7 +28,7 @@ pub struct Args {
     #[arg(long, value_name = "PROGRAM", default_value = "python3")]
     python: PathBuf,
     /// Fail below this score
-    #[arg(long, value_name = "N", default_value_t = 1009)]
+    #[arg(long, value_name = "N", default_value_t = 1026)]
     at_least: u32,
     /// The command to score [default: build it]
     #[arg(long, value_name = "PROGRAM")]
