@@ -1,4 +1,4 @@
-//! Whatever the bytes, reading and drawing them gives a picture or an error. They are tried as a file, as its style sheet,
+//! Whatever the bytes, reading and drawing them gives an image or an error. They are tried as a file, as its style sheet,
 //! and as its embedded font.
 
 #![no_main]

@@ -104,7 +104,7 @@ def pixel_type(dtype: DTypeLike | None) -> np.dtype[Any]:
     """The type of an image."""
     chosen = np.dtype(np.uint8 if dtype is None else dtype)
     if chosen not in (np.uint8, np.float32):
-        raise ArgumentError(f"the dtype of a picture must be uint8 or float32, not {chosen}")
+        raise ArgumentError(f"the dtype of an image must be uint8 or float32, not {chosen}")
     return chosen
 
 

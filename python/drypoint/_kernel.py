@@ -202,7 +202,7 @@ class _Call:
             if array.dtype.kind == "V":
                 result = result.view(array.dtype.newbyteorder("="))
             elif array.dtype.kind in "iu" and result.dtype.kind == "f":
-                # The samples of a picture, which a float image held as fractions.
+                # The samples of an image, which a float image held as fractions.
                 limits = np.iinfo(array.dtype)
                 result = np.rint(np.clip(result.astype(np.float32), -1 if limits.min else 0, 1) * limits.max)
             array[...] = result.reshape(array.shape)

@@ -1,4 +1,4 @@
-"""The Rust half of the package: see `crates/py`. Every array but a picture must be aligned, and in C order."""
+"""The Rust half of the package: see `crates/py`. Every array but an image must be aligned, and in C order."""
 
 import pathlib
 from collections.abc import Callable, Mapping, Sequence

@@ -18,7 +18,7 @@ class Picture(np.ndarray[Any, np.dtype[Any]]):
     def to_png(self) -> bytes:
         """The bytes of a PNG file."""
         if not self._is_picture():
-            raise ArgumentError(f"{self.dtype} of shape {self.shape} is not a picture")
+            raise ArgumentError(f"{self.dtype} of shape {self.shape} is not an image")
         pixels = np.atleast_3d(np.asarray(self))
         if pixels.dtype != np.uint8:
             pixels = np.rint(np.clip(np.nan_to_num(pixels), 0, 1) * 255.0)

@@ -1,4 +1,4 @@
-"""Drawing over pictures that exist, against the formula for compositing."""
+"""Drawing over images that exist, against the formula for compositing."""
 
 import drypoint
 import numpy as np

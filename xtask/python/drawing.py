@@ -113,13 +113,13 @@ def with_cairo(shapes: Shapes) -> Array:
 
 
 def check(name: str, expected: Array, drawn: Array) -> None:
-    """The libraries differ at every edge, so this compares the pictures at an eighth of their size."""
+    """The libraries differ at every edge, so this compares the images at an eighth of their size."""
     small = [
         cv2.resize(it[..., :3], None, fx=1 / 8, fy=1 / 8, interpolation=cv2.INTER_AREA) for it in (expected, drawn)
     ]
     likeness = np.corrcoef(small[0].ravel(), small[1].ravel())[0, 1]
     if not likeness > 0.85:
-        sys.exit(f"{name} drew another picture: its correlation with Drypoint's is {likeness:.2f}")
+        sys.exit(f"{name} drew another image: its correlation with Drypoint's is {likeness:.2f}")
 
 
 def time_shapes(goal: str, job: str, shapes: Shapes, libraries: Mapping[str, Callable[[Shapes], Array]]) -> None:

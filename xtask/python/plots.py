@@ -1,4 +1,4 @@
-"""Times `savefig` to PNG with Drypoint's Matplotlib back end and with Agg, and checks that the pictures agree."""
+"""Times `savefig` to PNG with Drypoint's Matplotlib back end and with Agg, and checks that the images agree."""
 
 import functools
 import io
@@ -16,7 +16,7 @@ from race import race, report, use_one_core
 
 DPI = 200
 CANVASES = {"Drypoint": FigureCanvas, "Agg": FigureCanvasAgg}
-# The most by which the pictures may differ on average, in levels, at a quarter of their size.
+# The most by which the images may differ on average, in levels, at a quarter of their size.
 MOST_DIFFERENCE = 2.0
 
 
@@ -84,7 +84,7 @@ def main() -> None:
                 plot(figure.add_subplot(), np.random.default_rng(0))
             ours, theirs = (np.asarray(Image.open(save(figure)).reduce(4), np.int16) for figure in figures.values())
             if (difference := np.abs(ours - theirs).mean()) > MOST_DIFFERENCE:
-                sys.exit(f"{job}: the pictures differ by {difference:.1f} levels on average")
+                sys.exit(f"{job}: the images differ by {difference:.1f} levels on average")
             report(goal, job, race({name: functools.partial(save, figure) for name, figure in figures.items()}))
 
 

@@ -1,4 +1,4 @@
-//! What the comparisons with resvg share: the two commands, and how far apart their pictures are.
+//! What the comparisons with resvg share: the two commands, and how far apart their images are.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -17,7 +17,7 @@ const FONT_FLAGS: [&str; 6] =
     ["--serif-family", "DejaVu Serif", "--sans-serif-family", SANS_SERIF, "--monospace-family", "DejaVu Sans Mono"];
 pub const SANS_SERIF: &str = "DejaVu Sans";
 
-/// The greatest [`difference`] of two pictures of one file that differ only in how they smooth edges.
+/// The greatest [`difference`] of two images of one file that differ only in how they smooth edges.
 pub const SAME_PICTURE: f64 = 6.0;
 
 #[derive(clap::Args)]
@@ -84,7 +84,7 @@ pub fn difference(first: &Path, second: &Path) -> Result<f64> {
     const BLOCK: usize = 4;
     let (first, second) = (Pixels::decode(&fs::read(first)?)?, Pixels::decode(&fs::read(second)?)?);
     let [size, other] = [&first, &second].map(|pixels| (pixels.width, pixels.height));
-    // Programs round a height in different ways, so one picture may have a row more, which is left out.
+    // Programs round a height in different ways, so one image may have a row more, which is left out.
     ensure!(size.0 == other.0 && size.1.abs_diff(other.1) <= 1, "the sizes differ: {size:?} and {other:?}");
     let (width, height) = (first.width as usize, first.height.min(second.height) as usize);
     let premultiplied = |&[r, g, b, a]: &[u8; 4]| [r, g, b, 255].map(|value| i32::from(value) * i32::from(a));

@@ -149,10 +149,10 @@ impl SampleLayout {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
     /// The layout has no channel, or more than four.
-    #[error("a picture has 1 to 4 channels, not {0}")]
+    #[error("an image has 1 to 4 channels, not {0}")]
     Channels(usize),
     /// The layout reaches outside the slice, which has this length.
-    #[error("the rows and strides of the picture reach outside its {0} samples")]
+    #[error("the rows and strides of the image reach outside its {0} samples")]
     Bounds(usize),
 }
 

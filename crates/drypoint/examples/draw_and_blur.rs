@@ -1,4 +1,4 @@
-//! Draws on a device, and blurs the picture there with a kernel. Only the result crosses to the host.
+//! Draws on a device, and blurs the image there with a kernel. Only the result crosses to the host.
 //!
 //!     cargo run --release -p drypoint --example draw_and_blur -- blurred.png [DEVICE]
 

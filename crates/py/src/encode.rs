@@ -83,7 +83,7 @@ pub fn encode<'py>(
 /// Encodes an (H, W, C) array of `uint8` with straight alpha.
 #[pyfunction]
 pub fn encode_png(py: Python<'_>, pixels: Dense) -> Result<Bound<'_, PyBytes>> {
-    let &[height, width, channels] = pixels.shape() else { return Err(argument("a picture has three axes")) };
+    let &[height, width, channels] = pixels.shape() else { return Err(argument("an image has three axes")) };
     let (width, height) = (width.try_into().map_err(argument)?, height.try_into().map_err(argument)?);
     let (mut copy, mut file) = (InMemory::default(), InMemory::default());
     py.detach(|| -> Result<()> {

@@ -73,7 +73,7 @@ macro_rules! exceptions {
 exceptions! {
     error: PyErr => error;
     error: io::Error => match error.kind() {
-        io::ErrorKind::OutOfMemory => OutOfMemoryError::new_err("there is not enough memory for the picture"),
+        io::ErrorKind::OutOfMemory => OutOfMemoryError::new_err("there is not enough memory for the image"),
         _ => error.into(),
     };
     error: scene::Cancelled => TimeLimitError::new_err(format!("{error} (timeout)"));

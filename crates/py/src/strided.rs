@@ -45,7 +45,7 @@ impl Strided {
     /// The memory from its lowest sample to its highest, and where the samples lie in that.
     fn span<T>(&self) -> Result<(*mut [T], SampleLayout)> {
         let (&[height, width, channels], None) = (self.0.shape(), self.0.suboffsets()) else {
-            return Err(argument("a picture has three axes"));
+            return Err(argument("an image has three axes"));
         };
         let dense =
             SampleLayout::dense(width.try_into().map_err(argument)?, height.try_into().map_err(argument)?, channels);

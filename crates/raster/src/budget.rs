@@ -1,4 +1,4 @@
-//! Enforces a picture's [`Limits`] across threads. Memory and work are counted before they are allocated or done.
+//! Enforces an image's [`Limits`] across threads. Memory and work are counted before they are allocated or done.
 
 use crate::{Error, Limits};
 use drypoint_scene::Cancel;
@@ -9,7 +9,7 @@ const DASH_WORK: u64 = 60;
 /// The work of making and measuring one byte of flattened outlines.
 const GEOMETRY_BYTE_WORK: u64 = 2;
 
-/// The work and memory that one picture has used so far, including the scenes nested in its patterns and filters.
+/// The work and memory that one image has used so far, including the scenes nested in its patterns and filters.
 pub struct Account {
     pub limits: Limits,
     cancel: Cancel,
@@ -20,7 +20,7 @@ pub struct Account {
 }
 
 impl Account {
-    /// An account for a picture with this many pixels.
+    /// An account for an image with this many pixels.
     pub fn new(limits: Limits, cancel: &Cancel, pixels: u64) -> Self {
         Self {
             limits,
@@ -32,7 +32,7 @@ impl Account {
         }
     }
 
-    /// Returns an error if the picture has been cancelled.
+    /// Returns an error if the image has been cancelled.
     #[inline]
     pub fn check(&self) -> Result<(), Error> {
         Ok(self.cancel.check()?)
@@ -44,7 +44,7 @@ impl Account {
         if self.work_done().saturating_add(work) <= limit { Ok(()) } else { Err(Error::Work { limit }) }
     }
 
-    /// Adds to the work done. Returns an error if that passes the limit, or if the picture has been cancelled.
+    /// Adds to the work done. Returns an error if that passes the limit, or if the image has been cancelled.
     pub fn spend_work(&self, work: u64) -> Result<(), Error> {
         let limit = self.work_limit;
         spend(&self.work, work, limit).ok_or(Error::Work { limit })?;
@@ -56,7 +56,7 @@ impl Account {
     }
 }
 
-/// The memory and the dashes used by one part of a picture. Dropping it returns the memory to the account.
+/// The memory and the dashes used by one part of an image. Dropping it returns the memory to the account.
 pub struct Budget<'a> {
     pub account: &'a Account,
     /// The account's limit, or a device's if that is lower.

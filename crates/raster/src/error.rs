@@ -15,29 +15,29 @@ pub enum Error {
     #[error(transparent)]
     Cancelled(#[from] drypoint_scene::Cancelled),
     /// See [`Limits::work`](crate::Limits::work).
-    #[error("the picture needs more than the limit of {limit} units of work")]
+    #[error("the image needs more than the limit of {limit} units of work")]
     Work {
-        /// The limit for a picture of this size.
+        /// The limit for an image of this size.
         limit: u64,
     },
     /// See [`Limits::dashes`](crate::Limits::dashes).
-    #[error("the picture has more than the limit of {limit} dashes in view")]
+    #[error("the image has more than the limit of {limit} dashes in view")]
     Dashes {
         /// The limit.
         limit: u64,
     },
     /// See [`Limits::geometry_bytes`](crate::Limits::geometry_bytes).
-    #[error("the outlines in one row of the picture need more than the limit of {} MiB", limit >> 20)]
+    #[error("the outlines in one row of the image need more than the limit of {} MiB", limit >> 20)]
     Geometry {
         /// The limit, in bytes.
         limit: u64,
     },
     /// The system refused memory for outlines that are within the limits. With a lower
     /// [`Limits::geometry_bytes`](crate::Limits::geometry_bytes), fewer rows are drawn at a time.
-    #[error("there is not enough memory for the picture's outlines")]
+    #[error("there is not enough memory for the image's outlines")]
     OutOfMemory,
     /// See [`Limits::texture_bytes`](crate::Limits::texture_bytes).
-    #[error("the filters, patterns and images in one row of the picture need more than the limit of {} MiB", limit >> 20)]
+    #[error("the filters, patterns and images in one row of the output need more than the limit of {} MiB", limit >> 20)]
     Textures {
         /// The limit, in bytes.
         limit: u64,
@@ -54,7 +54,7 @@ pub enum Error {
     #[cfg(feature = "gpu")]
     #[error(transparent)]
     Device(DeviceError),
-    /// The picture needs more loop iterations than the driver allows in one kernel.
+    /// The image needs more loop iterations than the driver allows in one kernel.
     #[cfg(feature = "gpu")]
     #[error(
         "{driver} ends a kernel's loops after {iterations} iterations, and one tile of this picture needs more: \

@@ -1,20 +1,20 @@
-//! Bounds on what one picture may cost.
+//! Bounds on what one image may cost.
 
 use crate::Error;
 use drypoint_scene::Scene;
 use drypoint_scene::encoding::Encoding;
 
-/// Bounds on the work and memory of drawing. The defaults are well above what real pictures need.
+/// Bounds on the work and memory of drawing. The defaults are well above what real images need.
 ///
-/// A picture that would pass a bound on memory is drawn a few rows at a time, and refused only if that fails too.
+/// An image that would pass a bound on memory is drawn a few rows at a time, and refused only if that fails too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {
-    /// The work allowed for a picture of any size. Work is estimated from the scene (its lines, and the pixels that are
+    /// The work allowed for an image of any size. Work is estimated from the scene (its lines, and the pixels that are
     /// painted and filtered) and not measured with a clock. One unit is about a nanosecond on one core.
     pub work: u64,
-    /// Extra work allowed for each pixel of the picture. Set it to 0 if untrusted input chooses the picture's size.
+    /// Extra work allowed for each pixel of the image. Set it to 0 if untrusted input chooses the image's size.
     pub work_per_pixel: u64,
-    /// The most dashes in or near any 4096 rows of the picture.
+    /// The most dashes in or near any 4096 rows of the image.
     pub dashes: u64,
     /// The most bytes of flattened outlines in memory at once.
     pub geometry_bytes: u64,
@@ -44,7 +44,7 @@ impl Limits {
         if scene.depth > limit { Err(Error::LayerDepth { depth: scene.depth, limit }) } else { Ok(scene) }
     }
 
-    /// The work that a picture with this many pixels may take.
+    /// The work that an image with this many pixels may take.
     pub(crate) fn work_for(self, pixels: u64) -> u64 {
         self.work.saturating_add(self.work_per_pixel.saturating_mul(pixels))
     }

@@ -1,4 +1,4 @@
-//! Huge pages for large, new pictures, which otherwise spend more time in page faults than in drawing.
+//! Huge pages for large, new images, which otherwise spend more time in page faults than in drawing.
 
 #![allow(unsafe_code)]
 

@@ -3,21 +3,21 @@
 use crate::{Error, Limits};
 use drypoint_scene::{Cancel, Color, Pixel, Scene, Surface, SurfaceMut, View};
 
-/// The size of a picture that is streamed, and of its strips.
+/// The size of an image that is streamed, and of its strips.
 #[derive(Clone, Copy, Debug)]
 pub struct Strips {
     /// The width in pixels.
     pub width: u32,
-    /// The height of the picture in pixels.
+    /// The height of the image in pixels.
     pub height: u32,
     /// The most rows in a strip, which is rounded up to a multiple of 16. Any strip may have fewer.
     pub rows: u32,
 }
 
-/// Some finished rows of a picture.
+/// Some finished rows of an image.
 #[derive(Debug)]
 pub struct Strip<'a, P> {
-    /// The y coordinate of the strip's first row in the picture.
+    /// The y coordinate of the strip's first row in the image.
     pub top: u32,
     /// The width in pixels.
     pub width: u32,
@@ -29,16 +29,16 @@ pub struct Strip<'a, P> {
 ///
 /// Each engine also has these as inherent methods, so they can be called without importing the trait.
 pub trait Render {
-    /// Sets the limits on work and memory for later pictures.
+    /// Sets the limits on work and memory for later images.
     fn set_limits(&mut self, limits: Limits);
 
-    /// Sets the token that stops later pictures with [`Error::Cancelled`].
+    /// Sets the token that stops later images with [`Error::Cancelled`].
     fn set_cancel(&mut self, cancel: Cancel);
 
     /// Draws `scene` on `target`. After an error, some of its pixels may have been drawn.
     fn draw<P: Pixel>(&mut self, scene: &Scene, view: &View, target: SurfaceMut<'_, P>) -> Result<(), Error>;
 
-    /// Draws a picture of any size in strips. Memory use is proportional to the picture's width, not its area.
+    /// Draws an image of any size in strips. Memory use is proportional to the image's width, not its area.
     ///
     /// Each strip is passed to `encode` on one of the engine's threads, together with per-thread state of type `W`. The
     /// results are passed to `write` on the calling thread, in order from the top.

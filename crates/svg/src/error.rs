@@ -26,7 +26,7 @@ pub enum Error {
     Xml(#[source] roxmltree::Error),
     #[error("not an SVG file: its root element is <{0}>, not <svg> in the SVG namespace")]
     NotSvg(String),
-    #[error("the picture has no area: its width and height must be finite and above zero")]
+    #[error("the image has no area: its width and height must be finite and above zero")]
     Size,
     #[error("no element that can be drawn has the id '{0}'")]
     UnknownId(String),

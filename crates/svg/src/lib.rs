@@ -54,7 +54,7 @@ pub use values::parse_color;
 pub struct Document {
     /// What it draws, in CSS pixels.
     pub scene: Scene,
-    /// The part of the scene that a picture of it shows.
+    /// The part of the scene that an image of it shows.
     pub area: Rect,
     /// What was left out or substituted, one line each.
     pub warnings: Vec<String>,

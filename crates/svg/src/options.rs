@@ -64,7 +64,7 @@ impl Default for Options {
 /// Which faults of a file stop it from being drawn. The others are warnings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Strictness {
-    /// Only those that leave no picture at all, and the limits.
+    /// Only those that leave no image at all, and the limits.
     Lenient,
     /// Also content that cannot be drawn, such as a form or an image that cannot be decoded.
     Normal,
@@ -72,7 +72,7 @@ pub enum Strictness {
     Strict,
 }
 
-/// The part of an SVG file's plane that a picture of it shows.
+/// The part of an SVG file's plane that an image of it shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Area {
     /// The root element's width and height.
@@ -81,7 +81,7 @@ pub enum Area {
     Drawing,
 }
 
-/// The look that the reader of a picture prefers.
+/// The look that the reader of an image prefers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ColorScheme {
     /// Dark marks on a light background.

@@ -124,7 +124,7 @@ pub enum GlyphArt {
     Outline(BezPath),
     /// Layers of the font's own colours, which [`GlyphPainter`](crate::GlyphPainter) draws.
     Layers,
-    /// A picture, and the rectangle that it fills.
+    /// An image, and the rectangle that it fills.
     Bitmap(Image, Rect),
     /// The element with the id `glyphN` of an SVG document, where N is the glyph's id.
     Svg {

@@ -14,17 +14,17 @@ use crate::resvg::{self, Programs};
 pub struct Args {
     /// A tree of SVG files, such as Debian's /usr/share/openclipart/svg
     folder: PathBuf,
-    /// The width of the pictures
+    /// The width of the images
     #[arg(short, long, default_value_t = 512)]
     width: u32,
-    /// Keep both programs' pictures in this folder
+    /// Keep both programs' images in this folder
     #[arg(long, value_name = "DIR")]
     keep: Option<PathBuf>,
     #[command(flatten)]
     programs: Programs,
 }
 
-/// How the two pictures of one file compare.
+/// How the two images of one file compare.
 struct Comparison<'a> {
     input: &'a Path,
     difference: f64,

@@ -12,7 +12,7 @@ use crate::{cargo, python};
 pub struct Args {
     /// A folder of SVG files
     folder: PathBuf,
-    /// The width of the pictures
+    /// The width of the images
     #[arg(short, long, default_value_t = 800)]
     width: u32,
     /// The browser
@@ -42,7 +42,7 @@ pub fn run(args: Args) -> Result<()> {
     script.args([drypoint, args.chromium, args.folder]).arg(args.width.to_string());
     let figures @ [ours, theirs]: &[Figure; 2] = &serde_json::from_str(&python::output(&mut script)?)?;
 
-    let mut table = Table::new(["program", "pictures", "ms", "ms a picture", "memory, MiB"]);
+    let mut table = Table::new(["program", "images", "ms", "ms an image", "memory, MiB"]);
     for Figure { name, pictures, seconds, memory_bytes } in figures {
         let [all, each] = [*seconds, seconds / *pictures as f64].map(milliseconds);
         table.row([name.clone(), pictures.to_string(), all, each, (memory_bytes >> 20).to_string()]);

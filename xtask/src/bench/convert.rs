@@ -20,9 +20,9 @@ const SIZE_GOALS: [(&str, &[&str]); 3] =
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A folder of SVG files. NAME.png, if there is one, is the right picture of NAME.svg over white
+    /// A folder of SVG files. NAME.png, if there is one, is the right image of NAME.svg over white
     folder: PathBuf,
-    /// The width of the pictures
+    /// The width of the images
     #[arg(short, long, default_value_t = 800)]
     width: u32,
     /// Take at most N files, spread evenly over the folder
@@ -69,7 +69,7 @@ pub fn run(args: Args) -> Result<()> {
         ensure!(ours_ran && theirs_ran, "a run on {} failed", file.display());
         let size = size(&ours)? as f64 / size(&theirs)? as f64;
         sizes.push(size);
-        // resvg draws many files from today's tools wrongly, so a known picture has the last word.
+        // resvg draws many files from today's tools wrongly, so a known image has the last word.
         let difference = match resvg::difference(&ours, &theirs) {
             Ok(difference) if difference <= SAME_PICTURE => difference,
             _ if file.with_extension("png").exists() => difference_from_known(&commands, file, &ours)?,
@@ -84,11 +84,11 @@ pub fn run(args: Args) -> Result<()> {
     }
     println!("{table}\n{goal}\n{}", resvg::size_line("convert", &sizes));
     compare_sizes(&commands, &args.rsvg_convert, args.width, &files, &ours)?;
-    ensure!(wrong.is_empty(), "Drypoint refused, or drew a different picture of, {}", wrong.join(", "));
+    ensure!(wrong.is_empty(), "Drypoint refused, or drew a different image of, {}", wrong.join(", "));
     Ok(())
 }
 
-/// How far Drypoint's picture over white is from the PNG file that lies beside `file`.
+/// How far Drypoint's image over white is from the PNG file that lies beside `file`.
 fn difference_from_known(commands: &Commands, file: &Path, scratch: &Path) -> Result<f64> {
     let known = file.with_extension("png");
     let commands = commands.at_width(Pixels::decode(&fs::read(&known)?)?.width);

@@ -1,4 +1,4 @@
-//! SVG files that real tools wrote, each with Chromium's picture of it as a PNG file.
+//! SVG files that real tools wrote, each with Chromium's image of it as a PNG file.
 
 use std::path::PathBuf;
 use std::process::{Command, Stdio};

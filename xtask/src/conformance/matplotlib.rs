@@ -10,13 +10,13 @@ use crate::python;
 pub struct Args {
     /// The `galleries` folder of Matplotlib's source distribution
     folder: PathBuf,
-    /// A Python file whose `over_white` and `difference` say whether two pictures look alike
+    /// A Python file whose `over_white` and `difference` say whether two images look alike
     #[arg(long, value_name = "FILE")]
     measure: PathBuf,
     /// Runs only the examples whose paths match this regular expression
     #[arg(long, value_name = "PATTERN", default_value = "")]
     only: String,
-    /// Keeps both pictures of each figure that differs in this folder
+    /// Keeps both images of each figure that differs in this folder
     #[arg(long, value_name = "DIR")]
     keep: Option<PathBuf>,
 }

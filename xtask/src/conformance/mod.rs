@@ -10,9 +10,9 @@ mod svg;
 
 #[derive(clap::Subcommand)]
 pub enum Suite {
-    /// `drypoint draw` against the pictures of the resvg test suite
+    /// `drypoint draw` against the images of the resvg test suite
     Svg(svg::Args),
-    /// `drypoint draw` against Chromium's pictures of files that real tools wrote
+    /// `drypoint draw` against Chromium's images of files that real tools wrote
     Browser(browser::Args),
     /// The cpu and cuda devices over piglit's compute tests
     Compute(compute::Args),

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::cargo;
 
-/// The families that the suite's pictures were made with.
+/// The families that the suite's images were made with.
 const FAMILIES: [[&str; 2]; 6] = [
     ["--font-family", "Noto Sans"],
     ["--serif-family", "Noto Serif"],

@@ -61,7 +61,7 @@ pub fn run(
     }
     ensure!(
         !(json && file::is_standard_stream(&output)),
-        UsageError("--json takes standard output, so the picture needs a file: pass -o".into())
+        UsageError("--json takes standard output, so the image needs a file: pass -o".into())
     );
     let plan = Plan::new(&inputs, &output, options.sizes()?, options.picture.format).map_err(with_remedy)?;
     plan.single_file().map(exit::check_output).transpose()?;

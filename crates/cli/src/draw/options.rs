@@ -68,7 +68,7 @@ struct Size {
 }
 
 #[derive(Args)]
-#[command(next_help_heading = "Picture")]
+#[command(next_help_heading = "Image")]
 pub struct Picture {
     /// A CSS colour to draw over. If it is opaque, the file has no alpha channel [default: none]
     #[arg(short, long, alias = "background-color", value_name = "COLOUR", value_parser = color)]

@@ -159,7 +159,7 @@ impl Reading {
         let Self { content, fonts, limits } = self;
         ensure!(
             content.dpi_y.is_none_or(|vertical| vertical == dpi),
-            UsageError("--dpi-x and --dpi-y must be equal; --x-zoom and --y-zoom stretch a picture".into())
+            UsageError("--dpi-x and --dpi-y must be equal; --x-zoom and --y-zoom stretch an image".into())
         );
         let crops = content.export_area_drawing || (content.export_id.is_some() && !content.export_area_page);
         let unless_unlimited = |limit| if limits.unlimited { u64::MAX } else { limit };

@@ -11,9 +11,9 @@ pub const BAND_ROWS: u32 = 16;
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs)]
 pub enum Error {
-    #[error("'{0}' is not a picture format: the formats are png, tga, npy, jpg and webp")]
+    #[error("'{0}' is not an image format: the formats are png, tga, npy, jpg and webp")]
     UnknownFormat(String),
-    #[error("a {format} picture has 1 to {} pixels a side, not {width} x {height}", format.max_side())]
+    #[error("a {format} image has 1 to {} pixels a side, not {width} x {height}", format.max_side())]
     Size { format: ImageFormat, width: u32, height: u32 },
     /// `option` is the name of a field of [`Options`](super::Options), here and below.
     #[error("{option} must be {range}")]

@@ -140,7 +140,7 @@ impl Encoder {
     /// Writes a whole image of premultiplied RGBA8 rows with no padding, on this thread.
     pub fn write(&self, pixels: &[u8], writer: impl Write) -> io::Result<()> {
         if pixels.len() != self.row_bytes() * self.height as usize {
-            return Err(io::Error::new(io::ErrorKind::InvalidInput, "the pixels do not fit the picture's size"));
+            return Err(io::Error::new(io::ErrorKind::InvalidInput, "the pixels do not fit the image's size"));
         }
         let mut writer = self.start(writer)?;
         for strip in pixels.chunks(self.row_bytes() * self.strip_rows() as usize) {
@@ -198,7 +198,7 @@ impl<W: Write> Writer<W> {
     /// error holds a [`Cancelled`](drypoint_scene::Cancelled).
     pub fn finish(self, cancel: &Cancel) -> io::Result<()> {
         if self.rows != self.encoder.height {
-            return Err(io::Error::new(io::ErrorKind::InvalidInput, "the strips do not fit the picture's height"));
+            return Err(io::Error::new(io::ErrorKind::InvalidInput, "the strips do not fit the image's height"));
         }
         match self.sink {
             Sink::Png(joiner) => joiner.finish(),

@@ -11,9 +11,9 @@ use png::{BitDepth, ColorType, Transformations};
 pub enum Error {
     #[error("not a valid PNG file: {0}")]
     Invalid(String),
-    #[error("the picture is {width} x {height}, past the limit of {limit} pixels")]
+    #[error("the image is {width} x {height}, past the limit of {limit} pixels")]
     TooLarge { width: u32, height: u32, limit: u64 },
-    #[error("there is not enough memory for a picture of {width} x {height}")]
+    #[error("there is not enough memory for an image of {width} x {height}")]
     OutOfMemory { width: u32, height: u32 },
 }
 

@@ -116,7 +116,7 @@ fn jpeg_strips_join_into_one_picture_over_white() {
 #[test]
 fn sizes_that_a_format_cannot_hold_are_refused() {
     let error = Encoder::new(ImageFormat::Tga, 70_000, 2).unwrap_err();
-    assert_eq!(error.to_string(), "a TGA picture has 1 to 65535 pixels a side, not 70000 x 2");
+    assert_eq!(error.to_string(), "a TGA image has 1 to 65535 pixels a side, not 70000 x 2");
     assert!(Encoder::new(ImageFormat::Png, 0, 2).is_err());
 }
 

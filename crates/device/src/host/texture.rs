@@ -30,7 +30,7 @@ fn kind(parameter: &Parameter) -> ScalarKind {
 }
 
 /// An array's elements as channels of the kind that the kernel sees. Where it sees floats, 8- and 16-bit samples run
-/// from 0 to 1, as in a picture, or from -1 to 1 if they are signed.
+/// from 0 to 1, as in an image, or from -1 to 1 if they are signed.
 fn channels<'a>(parameter: &Parameter, name: &str, array: &'a Array<'_>) -> Result<(Channel, Cow<'a, [u8]>)> {
     let channel = Channel::of(array.element(), kind(parameter)).filter(|_| array.record().is_none());
     let channel = channel.ok_or_else(|| ArgumentFault::wrong_type(parameter.describe(), array.describe()).of(name))?;

@@ -26,23 +26,23 @@ pub enum Error {
     File(#[from] file::Error),
     #[error(transparent)]
     Cancelled(#[from] Cancelled),
-    #[error("cannot write the picture")]
+    #[error("cannot write the image")]
     Write(#[source] io::Error),
     #[error("the output {} is an image that the file links to", .0.display())]
     Linked(PathBuf),
     #[error("the output {} is also the input", .0.display())]
     Overwrite(PathBuf),
-    #[error("two pictures would be written to {}", .0.display())]
+    #[error("two images would be written to {}", .0.display())]
     SameName(PathBuf),
     #[error("{0}")]
     Fit(&'static str),
-    #[error("the picture would have no area")]
+    #[error("the image would have no area")]
     Empty,
-    #[error("the picture would be {width} x {height}, past the limit of {MAX_SIDE} pixels a side")]
+    #[error("the image would be {width} x {height}, past the limit of {MAX_SIDE} pixels a side")]
     Side { width: f32, height: f32 },
-    #[error("the picture would be {width} x {height}, past the limit of {limit} pixels")]
+    #[error("the image would be {width} x {height}, past the limit of {limit} pixels")]
     Pixels { width: u32, height: u32, limit: u64 },
-    #[error("the picture's file would be larger than the limit of {limit} bytes")]
+    #[error("the image's file would be larger than the limit of {limit} bytes")]
     OutputBytes { limit: u64 },
 }
 

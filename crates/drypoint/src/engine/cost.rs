@@ -71,7 +71,7 @@ mod tests {
             gpu_pays(washes(count).encoding().unwrap(), &View::new(Affine::scale(side.into())), [side; 2], threads)
         };
         assert!(pays(2000, 4096, 4));
-        assert!(!pays(2000, 256, 4), "opening it takes longer than the picture");
+        assert!(!pays(2000, 256, 4), "opening it takes longer than the image");
         assert!(!pays(1, 100_000, 4), "reading back takes longer than painting");
         assert!(!pays(2000, 4096, 64));
     }

@@ -9,7 +9,7 @@ use drypoint_scene::{Scene, Surface, SurfaceMut, View};
 
 /// The image to draw over is greyscale, so it cannot take colours.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("a picture to draw over must have 3 or 4 channels, not {0}")]
+#[error("an image to draw over must have 3 or 4 channels, not {0}")]
 pub struct NotInColor(usize);
 
 /// An RGB or RGBA image to draw over. Blend modes act on it, and a pixel that nothing is drawn on keeps its bytes.

@@ -1,4 +1,4 @@
-//! One picture to draw, and the sizes that follow from it.
+//! One image to draw, and the sizes that follow from it.
 
 use super::bins::ROWS;
 use super::sample_rows::SAMPLES;
@@ -14,7 +14,7 @@ const LAYER_BYTES: usize = 64 << 20;
 /// The number of path verbs that justifies another thread or another chunk.
 pub const VERBS_PER_TASK: u64 = 256;
 
-/// One picture to draw.
+/// One image to draw.
 pub struct DrawCall<'a> {
     pub scene: &'a Encoding,
     pub view: View,

@@ -1,6 +1,6 @@
 //! The CPU engine, which draws with SIMD instructions.
 //!
-//! A picture is drawn a `section` of rows at a time, in two phases that each run on all threads:
+//! An image is drawn a `section` of rows at a time, in two phases that each run on all threads:
 //!
 //! 1. The plan's commands are cut into `chunk`s. Each is planned and outlined, and its lines are sorted into `bins` for
 //!    bands of 16 rows. Outlines that a scene `repeats` are flattened once, and the smallest become `sprites`.
@@ -94,17 +94,17 @@ impl Renderer {
         Self { level, section: Section::default(), ..self }
     }
 
-    /// Sets the limits on the work and memory of a picture.
+    /// Sets the limits on the work and memory of an image.
     pub fn with_limits(self, limits: Limits) -> Self {
         Self { limits, ..self }
     }
 
-    /// Sets the limits on work and memory for later pictures.
+    /// Sets the limits on work and memory for later images.
     pub fn set_limits(&mut self, limits: Limits) {
         self.limits = limits;
     }
 
-    /// Sets the token that stops later pictures with [`Error::Cancelled`].
+    /// Sets the token that stops later images with [`Error::Cancelled`].
     pub fn set_cancel(&mut self, cancel: Cancel) {
         self.cancel = cancel;
     }
@@ -181,7 +181,7 @@ impl Renderer {
         })
     }
 
-    /// Draws a picture of any size in strips. Memory use is proportional to the picture's width, not its area.
+    /// Draws an image of any size in strips. Memory use is proportional to the image's width, not its area.
     ///
     /// Each strip is passed to `encode` on the thread that drew it, while it is still in the cache, together with
     /// per-thread state of type `W`. The results are passed to `write` on the calling thread, in order from the top.

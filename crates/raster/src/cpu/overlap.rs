@@ -9,7 +9,7 @@
 //! ```
 //!
 //! The second term is the area that the samples missed, weighted by how coverage changes with winding in this pixel. It
-//! makes the result exact where several passes coincide. Each pixel is judged by itself, so every window of a picture
+//! makes the result exact where several passes coincide. Each pixel is judged by itself, so every window of an image
 //! agrees. `gpu/kernels/area.glsl` does the same.
 
 use super::sample_rows::{RowCrossings, SAMPLE_ROWS, SAMPLES, SampleRows};

@@ -1,4 +1,4 @@
-//! Divides a picture into parts. A *section* is a range of rows that are prepared together. A *panel* is a range of a
+//! Divides an image into parts. A *section* is a range of rows that are prepared together. A *panel* is a range of a
 //! section's columns, narrow enough that `f32` coordinates are accurate and a band fits in the cache. Neither depends
 //! on the number of threads.
 
@@ -104,7 +104,7 @@ impl<E: DrawScene> Section<E> {
         job.threads.min(1 + cells / PIXELS_PER_TASK + (self.plan.verbs(job.scene) / VERBS_PER_TASK) as usize)
     }
 
-    /// Paints the band with this index, across the whole width of the picture.
+    /// Paints the band with this index, across the whole width of the image.
     pub fn paint(
         &self,
         job: &DrawCall<'_>,

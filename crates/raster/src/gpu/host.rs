@@ -1,4 +1,4 @@
-//! Draws on the device and reads the picture back to host memory, through the same methods as the CPU engine.
+//! Draws on the device and reads the image back to host memory, through the same methods as the CPU engine.
 
 use super::area::Area;
 use super::encode::ViewRange;
@@ -9,7 +9,7 @@ use crate::render::cleared;
 use crate::{Error, Limits, Render, Strip, Strips, threads};
 use drypoint_scene::{Cancel, Pixel, Scene, Surface, SurfaceMut, View};
 
-/// The most bytes of a picture that are on the device at once.
+/// The most bytes of an image that are on the device at once.
 const BLOCK_BYTES: u64 = 128 << 20;
 /// [`Renderer::stream`] reads back about this many bytes at a time.
 const BAND_BYTES: usize = 64 << 20;
@@ -36,7 +36,7 @@ impl Renderer {
         self.draw_blocks(scene, &mut EncodedRegions::new(ViewRange::ThisView), view, target.into())
     }
 
-    /// Draws a picture of any size in strips. Memory use is proportional to the picture's width, not its area.
+    /// Draws an image of any size in strips. Memory use is proportional to the image's width, not its area.
     ///
     /// Each strip is passed to `encode` on one of the host's threads, together with per-thread state of type `W`. The
     /// results are passed to `write` on the calling thread, in order from the top.

@@ -25,7 +25,7 @@
 //! passes, and runs a pass again if it turns out to need more `scratch` memory.
 //!
 //! - The same calls give the same bytes on every run on one device.
-//! - A surface shows whole frames or gives an error, never a blank or partial picture.
+//! - A surface shows whole frames or gives an error, never a blank or partial image.
 
 mod area;
 mod encode;
@@ -72,7 +72,7 @@ pub struct Renderer {
     queue: Arc<Mutex<Queue>>,
     /// Bytes that were uploaded since it last waited.
     unchecked_bytes: usize,
-    /// The surface on which the last picture for host memory was drawn. It is reused if the next has the same size.
+    /// The surface on which the last image for host memory was drawn. It is reused if the next has the same size.
     host_surface: Option<DeviceSurface>,
 }
 
@@ -97,23 +97,23 @@ impl Renderer {
         self
     }
 
-    /// Sets the limits on the work and memory of a picture.
+    /// Sets the limits on the work and memory of an image.
     pub fn with_limits(self, limits: Limits) -> Self {
         Self { limits, ..self }
     }
 
-    /// Sets the limits on work and memory for later pictures.
+    /// Sets the limits on work and memory for later images.
     pub fn set_limits(&mut self, limits: Limits) {
         self.limits = limits;
     }
 
-    /// Sets the token that stops later pictures with [`Error::Cancelled`]. A pass that the device has already started
+    /// Sets the token that stops later images with [`Error::Cancelled`]. A pass that the device has already started
     /// runs to its end.
     pub fn set_cancel(&mut self, cancel: Cancel) {
         self.cancel = cancel;
     }
 
-    /// Draws a picture in pieces if it would need more than this many bytes of scratch memory. The pixels are the same.
+    /// Draws an image in pieces if it would need more than this many bytes of scratch memory. The pixels are the same.
     /// The default is 512 MiB, or a quarter of the device's memory if that is less.
     pub fn with_scratch_budget(self, bytes: u64) -> Self {
         lock(&self.queue).scratch_limits.budget = bytes;

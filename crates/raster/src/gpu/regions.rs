@@ -59,7 +59,7 @@ pub(super) struct EncodedRegions {
     size: [u32; 2],
     list: Vec<EncodedRegion>,
     uploads: u64,
-    /// The pixels and the work of the blocks drawn so far, for a picture that is drawn in blocks.
+    /// The pixels and the work of the blocks drawn so far, for an image that is drawn in blocks.
     pixels: u64,
     work: u64,
 }

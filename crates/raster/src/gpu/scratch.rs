@@ -93,7 +93,7 @@ impl ScratchSize {
 /// How large the scratch may be.
 #[derive(Clone, Copy)]
 pub struct ScratchLimits {
-    /// The most bytes for the arrays of [`ScratchCapacity`]. A picture that needs more is drawn in pieces.
+    /// The most bytes for the arrays of [`ScratchCapacity`]. An image that needs more is drawn in pieces.
     pub budget: u64,
     /// The most bytes in one buffer.
     pub binding: u64,

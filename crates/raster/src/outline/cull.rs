@@ -6,7 +6,7 @@
 use kurbo::{Line, ParamCurve, PathSeg, Point, Rect};
 
 /// A curve larger than this many pixels is halved. Where it is cut does not depend on the window, so that all windows
-/// of a picture flatten it to the same lines.
+/// of an image flatten it to the same lines.
 const LONGEST_CURVE: f64 = 1024.0;
 
 /// The part of the plane in which an outline matters.

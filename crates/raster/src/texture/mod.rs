@@ -3,7 +3,7 @@
 //! A `layout` first decides which texels each texture needs, without producing any, so that their memory and work can
 //! be checked against the limits in advance. The texels are then produced on all threads, a strip of rows at a time: by
 //! downscaling an image (`reduce`), by drawing the tile of a `pattern`, or by drawing a scene and applying a `filter`
-//! (or a plain `shadow`) to it. These nested scenes are always drawn on the CPU, whichever engine draws the picture.
+//! (or a plain `shadow`) to it. These nested scenes are always drawn on the CPU, whichever engine draws the image.
 
 mod filter;
 mod graph;

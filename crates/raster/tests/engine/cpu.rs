@@ -64,7 +64,7 @@ fn a_failed_allocation_for_outlines_is_an_error_and_leaves_the_renderer_usable()
     let circle = Circle::new((32.0, 32.0), 30.0);
     let scenes = [
         scene_of(&|scene| scene.fill(&zigzag(100_000, 64.0), Color::BLACK)),
-        // A corner far outside the picture makes this one go through culling.
+        // A corner far outside the image makes this one go through culling.
         scene_of(&|scene| {
             let mut path = zigzag(100_000, 64.0);
             path.line_to((1e9, 0.0));

@@ -1,4 +1,4 @@
-//! Random calls on the whole scene API: no engine panics, and all draw the same picture.
+//! Random calls on the whole scene API: no engine panics, and all draw the same image.
 //!
 //! `DRYPOINT_TEST_SEEDS=100..20000` turns the test into a long fuzzing run.
 
@@ -166,12 +166,12 @@ fn draw<P: Pixel>(engine: &mut Engine, scene: &Scene, view: &View) -> Result<Vec
     Ok(surface.pixels().iter().map(|pixel| pixel.channels()).collect())
 }
 
-/// How far a channel may be from what the other picture has at or beside its pixel.
+/// How far a channel may be from what the other image has at or beside its pixel.
 const TOLERANCE: f32 = 0.1;
 /// Where a sliver is thinner than the space between samples, one engine may hit it and another miss it.
 const MOST_STRAY_PIXELS: usize = 8;
 
-/// The pixels of either picture with a channel outside the range that the other has within one pixel. Curves are
+/// The pixels of either image with a channel outside the range that the other has within one pixel. Curves are
 /// flattened in each engine's own way, and a sample may fall on either side of an edge, so an edge may move that far.
 fn stray_pixels(a: &[[f32; 4]], b: &[[f32; 4]]) -> Vec<(u32, u32)> {
     let strays = |(x, y): (u32, u32), own: &[[f32; 4]], other: &[[f32; 4]]| {
@@ -183,7 +183,7 @@ fn stray_pixels(a: &[[f32; 4]], b: &[[f32; 4]]) -> Vec<(u32, u32)> {
             !(near.clone().any(|near| near <= value + TOLERANCE) && near.any(|near| near >= value - TOLERANCE))
         })
     };
-    // An edge that moves can leave the picture, so its border is not judged.
+    // An edge that moves can leave the image, so its border is not judged.
     let pixels = (1..HEIGHT - 1).flat_map(|y| (1..WIDTH - 1).map(move |x| (x, y)));
     pixels.filter(|&pixel| strays(pixel, a, b) || strays(pixel, b, a)).collect()
 }

@@ -82,7 +82,7 @@ impl<'a> Cascade<'a> {
         }
     }
 
-    /// The size of the picture in CSS pixels, which viewport units refer to.
+    /// The size of the image in CSS pixels, which viewport units refer to.
     pub fn page(&self) -> Size {
         self.page.get()
     }
@@ -92,7 +92,7 @@ impl<'a> Cascade<'a> {
         self.recent.take();
     }
 
-    /// Reads the style sheets, for a picture of the size in [`Cascade::page`], and finds the elements that their rules match.
+    /// Reads the style sheets, for an image of the size in [`Cascade::page`], and finds the elements that their rules match.
     pub fn read_sheets(&mut self, sheets: impl Iterator<Item = (Element<'a>, &'a str)>, sandbox: Sandbox) -> Result {
         let is_dark = self.session.options.color_scheme == ColorScheme::Dark;
         self.sheet = self.with_context(&self.initial, |context| {
@@ -177,7 +177,7 @@ impl<'a> Cascade<'a> {
         if is_html {
             push_default_style(element, declarations);
         }
-        // This is the one rule of SVG's default style sheet that changes a picture.
+        // This is the one rule of SVG's default style sheet that changes an image.
         if matches!(element.tag(), Tag::Svg | Tag::Symbol | Tag::Marker | Tag::ForeignObject) && element.id != 0 {
             declarations.extend(Declaration::hint("overflow", "hidden"));
         }

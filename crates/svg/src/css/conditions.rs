@@ -1,4 +1,4 @@
-//! The conditions of `@media` and `@supports`. The medium is a colour screen of the picture's size, with no pointer.
+//! The conditions of `@media` and `@supports`. The medium is a colour screen of the image's size, with no pointer.
 
 use cssparser::{Delimiter, ParseError, Token, match_ignore_ascii_case};
 
@@ -8,7 +8,7 @@ use super::selector::parse_selectors;
 use super::variables::has_variable;
 use crate::values::{Context, Input, InputExt, Parse, Pixels};
 
-/// Whether a list of media queries matches. `context` holds the picture's size and whether dark is preferred.
+/// Whether a list of media queries matches. `context` holds the image's size and whether dark is preferred.
 pub(super) fn media_matches(input: &mut Input, context: &Context) -> bool {
     let mut matches = input.is_exhausted();
     while !input.is_exhausted() {

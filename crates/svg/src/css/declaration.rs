@@ -9,7 +9,7 @@ use super::properties::{Phase, Property};
 use super::shorthands::Shorthand;
 use crate::values::{Input, InputExt};
 
-/// Properties that change a picture in a browser, and that are not drawn.
+/// Properties that change an image in a browser, and that are not drawn.
 const UNSUPPORTED: [&str; 7] = ["all", "backdrop-filter", "offset", "offset-path", "outline", "perspective", "zoom"];
 
 /// More such properties, which have no effect on SVG's own elements.
@@ -41,7 +41,7 @@ pub(crate) enum Name<'a> {
 }
 
 impl<'a> Name<'a> {
-    /// `None` for a property that no browser knows, or that has no effect on a still picture.
+    /// `None` for a property that no browser knows, or that has no effect on a still image.
     #[inline]
     pub fn from_css(name: &'a str) -> Option<Self> {
         match Property::from_name(name) {

@@ -19,7 +19,7 @@ use crate::values::{Input, InputExt};
 pub(super) type Selector = parser::Selector<Syntax>;
 pub(super) type SelectorList = selectors::SelectorList<Syntax>;
 
-/// Pseudo-classes for states that a still picture is never in. In an image, browsers do not treat `<a>` as a link.
+/// Pseudo-classes for states that a still image is never in. In an image, browsers do not treat `<a>` as a link.
 const STATES: &str = "active autofill checked default disabled enabled focus focus-visible focus-within fullscreen hover \
     in-range indeterminate invalid modal open optional out-of-range placeholder-shown popover-open read-write required \
     target user-invalid user-valid valid visited link any-link";
@@ -140,7 +140,7 @@ pub(crate) enum PseudoElement {
     After,
     /// One that styles a part of an element's text, such as `::first-letter`. These are not drawn.
     Part,
-    /// One that a still picture never has, such as `::selection`.
+    /// One that a still image never has, such as `::selection`.
     Absent,
 }
 

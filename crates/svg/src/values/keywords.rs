@@ -160,7 +160,7 @@ impl WhiteSpace {
     }
 }
 
-/// What matters to a still picture of the `animation` property.
+/// What matters to a still image of the `animation` property.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Animation {
     pub is_set: bool,

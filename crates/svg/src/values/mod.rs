@@ -41,7 +41,7 @@ pub(crate) struct Context<'a> {
     pub dom: Option<&'a Dom<'a>>,
     /// Pixels in an inch.
     pub dpi: f64,
-    /// The size of the picture in CSS pixels, for viewport units.
+    /// The size of the image in CSS pixels, for viewport units.
     pub page: Size,
     /// What a percentage is taken to be of when `min()`, `max()` or `clamp()` must compare it with a length.
     pub percent_basis: f64,

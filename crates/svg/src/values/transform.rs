@@ -183,7 +183,7 @@ pub(crate) fn individual_transforms(
     translation.then_inner(Transform::new(turn * stretch))
 }
 
-/// How a picture is fitted into a box of other proportions.
+/// How an image is fitted into a box of other proportions.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct AspectRatio {
     /// The share of the spare width and height that goes before it. `None` stretches it to fill the box.

@@ -144,7 +144,7 @@ fn everything_is_drawn_alike_far_from_the_origin() {
 
 #[test]
 fn a_large_circle_is_round_to_a_tenth_of_a_pixel() {
-    // The rim crosses the picture a sixteenth of a turn from an axis, near where a quarter curve is furthest off.
+    // The rim crosses the image a sixteenth of a turn from an axis, near where a quarter curve is furthest off.
     let radius = 100_000.0_f64;
     let (sine, cosine) = std::f64::consts::FRAC_PI_8.sin_cos();
     let circle = format!(r#"<circle cx="{}" cy="{}" r="{radius}"/>"#, 100.5 - radius * cosine, 50.5 - radius * sine);

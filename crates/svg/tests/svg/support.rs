@@ -51,11 +51,11 @@ pub fn difference(first: &Surface, second: &Surface) -> u8 {
     first.pixels().as_flattened().iter().zip(second.pixels().as_flattened()).map(|(a, b)| a.abs_diff(*b)).max().unwrap()
 }
 
-/// Asserts that two contents give the same picture, and that it is not empty.
+/// Asserts that two contents give the same image, and that it is not empty.
 #[track_caller]
 pub fn assert_same(content: &str, expected: &str) {
     let expected = draw(expected);
-    assert!(expected.pixels().iter().any(|pixel| pixel[3] > 0), "the expected picture is empty");
+    assert!(expected.pixels().iter().any(|pixel| pixel[3] > 0), "the expected image is empty");
     let difference = difference(&draw(content), &expected);
     assert!(difference <= 2, "{content} is off by {difference}");
 }

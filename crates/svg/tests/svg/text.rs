@@ -92,7 +92,7 @@ fn each_grapheme_cluster_falls_back_on_its_own() {
         let fonts = |content| read(svg(&format!(r#"<text font-family="Liberation Sans">{content}</text>"#))).fonts;
         assert_eq!(fonts("a हिन्दी"), ["Liberation Sans", "Noto Sans Devanagari"]);
         assert_eq!(fonts("hi 👩‍💻"), ["Liberation Sans", "Noto Color Emoji"]);
-        // The three characters of the sequence are one square picture in colour.
+        // The three characters of the sequence are one square image in colour.
         let picture = draw(r#"<text y="60" font-size="40" font-family="Liberation Sans">👩‍💻</text>"#);
         assert!(ink(&picture).width() < 55.0 && picture.pixels().iter().any(|pixel| pixel[0] > 200 && pixel[2] < 100));
     }

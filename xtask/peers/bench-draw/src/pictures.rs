@@ -50,7 +50,7 @@ pub fn run(folder: &Path, sample: usize, instructions: Instructions, blend2d: Op
                 let row =
                     time(&picture, view, Frame { width, height, threads, instructions }, blend2d, thorvg.as_ref());
                 let Some(fastest) = row.fastest_peer() else {
-                    eprintln!("{name} is skipped at {width} px: every peer's picture differs by {:.2}", row.difference);
+                    eprintln!("{name} is skipped at {width} px: every peer's image differs by {:.2}", row.difference);
                     break;
                 };
                 goal.add(row.ours, fastest);
@@ -79,7 +79,7 @@ fn time(
     let mut renderer = Renderer::new().with_threads(threads).with_level(frame.instructions.level);
     let ours: Contender<'_> = Box::new(|pixels| {
         let target = SurfaceMut::new(pixels, frame.width, frame.height, frame.width as usize).expect("the pixels fit");
-        renderer.draw(&picture.scene, &View::new(view), target).expect("the picture is within the limits");
+        renderer.draw(&picture.scene, &View::new(view), target).expect("the image is within the limits");
     });
     let vellos = vello::modes(threads).map(|workers| (Peer::Vello, vello::picture(steps, view, frame, workers)));
     let blend2ds =

@@ -1,4 +1,4 @@
-//! Timing Drypoint and its peers on one frame, after checking that they draw the same picture.
+//! Timing Drypoint and its peers on one frame, after checking that they draw the same image.
 
 use crate::instructions::Instructions;
 use drypoint_scene::Rgba8;
@@ -8,7 +8,7 @@ use xtask_report::{median_time, milliseconds};
 
 /// Each contender's time is the best of this many turns.
 const TURNS: usize = 3;
-/// A peer whose picture differs from ours by more than this mean, of 255, did not draw the same thing.
+/// A peer whose image differs from ours by more than this mean, of 255, did not draw the same thing.
 const SAME_PICTURE: f64 = 2.0;
 
 /// What all the contenders of one row are held to.
@@ -32,9 +32,9 @@ pub enum Peer {
 
 pub struct Times {
     pub ours: f64,
-    /// For each [`Peer`], its time in its fastest mode, if it drew our picture.
+    /// For each [`Peer`], its time in its fastest mode, if it drew our image.
     peers: [Option<f64>; 3],
-    /// The mean difference from the nearest peer's picture.
+    /// The mean difference from the nearest peer's image.
     pub difference: f64,
 }
 

@@ -84,7 +84,7 @@ pub fn run(instructions: Instructions, blend2d: Option<&blend2d::Library>) -> Re
                 blend2d::modes(1).filter_map(|count| Some((Peer::Blend2d, blend2d?.shapes(&batch, frame, count))));
             let row = race(frame, TURN, ours(&batch, frame), vellos.chain(blend2ds).collect());
             let fastest = row.fastest_peer().with_context(|| {
-                format!("{ink:?} {kind:?} of {size} px differs from every peer's picture by {:.2}", row.difference)
+                format!("{ink:?} {kind:?} of {size} px differs from every peer's image by {:.2}", row.difference)
             })?;
             goal.add(row.ours, fastest);
             let labels = [format!("{kind:?}"), format!("{ink:?}"), size.to_string()];
@@ -187,6 +187,6 @@ fn ours(batch: &Batch, frame: Frame) -> Contender<'_> {
             .expect("the shape is finite");
         }
         let target = SurfaceMut::new(pixels, frame.width, frame.height, frame.width as usize).expect("the pixels fit");
-        renderer.draw(&scene, &View::default(), target).expect("the picture is within the limits");
+        renderer.draw(&scene, &View::default(), target).expect("the image is within the limits");
     })
 }

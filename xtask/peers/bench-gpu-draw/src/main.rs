@@ -29,18 +29,18 @@ const REHEARSAL_WIDTH: u32 = 128;
 const VIEWS: u32 = 8;
 /// How long each measurement draws for.
 const TURN: Duration = Duration::from_millis(200);
-/// The most that our picture's mean, of 255, may differ from the CPU engine's.
+/// The most that our image's mean, of 255, may differ from the CPU engine's.
 const SAME_PICTURE: f64 = 0.5;
 
 /// What is drawn in one row of the table.
 pub struct Canvas {
     pub width: u32,
     pub height: u32,
-    /// The first fits the picture. The rest turn, zoom and move it a little, so that all are about as much work.
+    /// The first fits the image. The rest turn, zoom and move it a little, so that all are about as much work.
     pub views: Vec<Affine>,
 }
 
-/// One contender's seconds, and its pictures under the last view and under the first.
+/// One contender's seconds, and its images under the last view and under the first.
 pub struct Outcome {
     pub frame: f64,
     pub new: f64,

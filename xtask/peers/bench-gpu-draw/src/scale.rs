@@ -1,4 +1,4 @@
-//! How time and memory grow with three kinds of extreme scene. Each picture is checked against the CPU engine's.
+//! How time and memory grow with three kinds of extreme scene. Each image is checked against the CPU engine's.
 
 use crate::{SAME_PICTURE, view_of};
 use anyhow::{Result, ensure};

@@ -60,7 +60,7 @@ impl Picture {
         Ok(Self { scene, steps, area })
     }
 
-    /// The view that makes the picture `width` pixels wide, and its height then.
+    /// The view that makes the image `width` pixels wide, and its height then.
     pub fn fit(&self, width: u32) -> (Affine, u32) {
         let scale = f64::from(width) / self.area.width();
         (

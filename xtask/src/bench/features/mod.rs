@@ -128,7 +128,7 @@ fn time(feature: Feature, output: Output, size: Size, commands: &Commands, pytho
     let resvg = (output == PNG).then(|| process(&mut commands.resvg(&job.input, &theirs))).transpose()?;
     if resvg.is_some() {
         let difference = resvg::difference(&job.output, &theirs)?;
-        ensure!(difference <= SAME_PICTURE, "the pictures differ by {difference:.1}");
+        ensure!(difference <= SAME_PICTURE, "the images differ by {difference:.1}");
     }
     Ok(Times { rust, python, command, resvg })
 }

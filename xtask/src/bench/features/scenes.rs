@@ -9,7 +9,7 @@ use anyhow::Result;
 use drypoint_codecs::encode::{Encoder, ImageFormat};
 use fastrand::Rng;
 
-/// The side of a picture in pixels, and the elements on it. Each size has as many elements to a pixel as the others.
+/// The side of an image in pixels, and the elements on it. Each size has as many elements to a pixel as the others.
 #[derive(Clone, Copy)]
 pub struct Size {
     pub name: &'static str,

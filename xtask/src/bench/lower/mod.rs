@@ -138,7 +138,7 @@ fn on_interpreter(threads: NonZeroUsize) -> Result<String> {
     ))
 }
 
-/// Times the example's blur, which samples a picture, on the interpreter. Returns the closing line.
+/// Times the example's blur, which samples an image, on the interpreter. Returns the closing line.
 fn blur(threads: NonZeroUsize) -> Result<String> {
     const SIZE: [u32; 2] = [1920, 1080];
     let device = Device::open_with(Api::Cpu, &Options { threads: Some(threads), ..Options::default() })?;

@@ -3,7 +3,7 @@
 use super::{BLUE, CLEAR, Picture, RED, assert_near, draw, run, svg};
 use crate::Sandbox;
 
-/// The pixels of a picture that is four wide and one tall.
+/// The pixels of an image that is four wide and one tall.
 #[track_caller]
 fn row(content: &str) -> Vec<[u8; 4]> {
     draw(svg(4, 1, content), "--strict").pixels().to_vec()

@@ -1,4 +1,4 @@
-//! `draw --json`, `info`, and what a picture's file records.
+//! `draw --json`, `info`, and what an image's file records.
 
 use drypoint_codecs::png::Pixels;
 use serde_json::{Value, json};
@@ -30,7 +30,7 @@ fn draw_prints_a_line_of_json_for_each_picture() {
     let sizes = lines(&sandbox.run("draw in/a.svg -w 6,9 -o {w}.png --json").succeeds());
     assert_eq!((&sizes[0]["height"], &sizes[1]["output"]), (&json!(4), &json!("9.png")));
     assert!(lines(&sandbox.run("draw gone.svg -o a.png --json").fails(1, "gone.svg"))[0]["error"].is_string());
-    sandbox.run("draw in/a.svg --json").fails(2, "the picture needs a file");
+    sandbox.run("draw in/a.svg --json").fails(2, "the image needs a file");
 }
 
 #[test]

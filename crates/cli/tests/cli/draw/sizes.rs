@@ -57,7 +57,7 @@ fn several_sizes_are_named_by_a_pattern() {
     sandbox.run("draw in/a.svg -w 8,16 -o a.png").fails(2, "several sizes need");
     sandbox.run("draw in -w 8,16 -o {width}.png").fails(2, "several inputs need");
     sandbox.run("draw in/a.svg -w 8,16 -h 1,2,3 -o {width}.png").fails(2, "equally long");
-    sandbox.run("draw in/a.svg -w 8,16 -o same{zoom}.png").fails(1, "two pictures would be written to same1.png");
+    sandbox.run("draw in/a.svg -w 8,16 -o same{zoom}.png").fails(1, "two images would be written to same1.png");
     assert_eq!(size("same1.png"), (8, 4));
 }
 
