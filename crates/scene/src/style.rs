@@ -68,7 +68,8 @@ pub enum Join {
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Stroke {
-    /// The width of the stroke. A width of zero draws nothing, unless there is a `min_pixel_width`.
+    /// The width of the stroke. If it is zero, the stroke is [non-scaling](Stroke::non_scaling): its width is
+    /// `min_pixel_width`, and its dashes are in pixels too.
     pub width: f64,
     /// The stroke is drawn at least this many pixels wide, under any transform and view.
     pub min_pixel_width: f64,
@@ -105,7 +106,14 @@ impl Stroke {
 
     /// A solid stroke that is one pixel wide under any transform and view.
     pub fn hairline() -> Self {
-        Self::new(0.0).with_min_pixel_width(1.0)
+        Self::new(1.0).non_scaling()
+    }
+
+    /// Takes the width and the dashes to be in pixels, so that no transform or view changes them.
+    pub fn non_scaling(self) -> Self {
+        // A width that is invalid is kept, so that drawing reports it.
+        let min_pixel_width = if self.width >= 0.0 { self.width.max(self.min_pixel_width) } else { self.width };
+        Self { width: 0.0, min_pixel_width, ..self }
     }
 
     /// Sets the minimum width of the stroke, in pixels.
@@ -149,7 +157,8 @@ impl Stroke {
     #[inline]
     #[doc(hidden)]
     pub fn narrowest_pixels(&self) -> f64 {
-        if self.antialias || self.width == 0.0 { self.min_pixel_width } else { self.min_pixel_width.max(1.0) }
+        let is_invisible = self.width == 0.0 && self.min_pixel_width == 0.0;
+        if self.antialias || is_invisible { self.min_pixel_width } else { self.min_pixel_width.max(1.0) }
     }
 
     /// The farthest that the stroke can be from its path, in widths of the pen.

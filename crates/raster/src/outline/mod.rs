@@ -85,7 +85,8 @@ impl Outliner {
         check_range(bounds)?;
 
         if let Some(stroke) = dashes {
-            self.dasher.set_pattern(stroke, space.scale);
+            let is_non_scaling = stroke.width == 0.0;
+            self.dasher.set_pattern(stroke, if is_non_scaling { batch.pixel } else { space.scale });
         }
         for contour in paths.contours(shape.path) {
             let segments = paths.segments(contour, stroke.is_none()).map(|segment| space.transform * segment);

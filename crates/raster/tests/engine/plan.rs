@@ -2,7 +2,7 @@
 
 use crate::support::*;
 use drypoint_scene::{
-    Blend, Color, Fill, Gradient, Layer, Mask, Paint, Pattern, Rgba8, RgbaF32, Scene, Stroke, Surface, View,
+    Antialias, Blend, Color, Fill, Gradient, Layer, Mask, Paint, Pattern, Rgba8, RgbaF32, Scene, Stroke, Surface, View,
 };
 use kurbo::{Affine, Circle, Line, Point, Rect, Shape, Vec2};
 
@@ -152,6 +152,30 @@ fn a_hairline_is_one_pixel_wide_under_any_transform() {
         scene.set_transform(Affine::scale_non_uniform(4.0, 0.04)).unwrap();
         scene.stroke(&path("M1 50H4M2 200V450"), Stroke::new(1.0).with_min_pixel_width(1.0), Color::BLACK).unwrap();
         assert!((engine.area(&scene, &View::default(), 20, 20) - (12.0 + 40.0)).abs() < 0.05);
+    }
+}
+
+#[test]
+fn a_non_scaling_stroke_has_its_width_and_dashes_in_pixels() {
+    let pen = Stroke::new(6.0).with_dashes(1.0, [3.0, 2.0]).non_scaling();
+    let mut expected = Scene::new();
+    for (left, right) in [(2.0, 4.0), (6.0, 9.0), (11.0, 14.0)] {
+        expected.fill(&Rect::new(left, 5.0, right, 11.0), Color::BLACK.with_alpha(0.5)).unwrap();
+    }
+    for mut engine in engines() {
+        let expected: Surface = engine.render(&expected, &View::default(), 20, 20);
+        for transform in [Affine::scale(0.01), Affine::scale(300.0), Affine::scale_non_uniform(50.0, 0.2)] {
+            let mut scene = Scene::new();
+            scene.push_layer(Layer::new().with_opacity(0.5)).unwrap();
+            let line = transform.inverse() * Line::new((2.0, 8.0), (15.0, 8.0));
+            scene.stroke(&line, pen.clone(), Color::BLACK).unwrap();
+            scene.pop_layer().unwrap();
+            for antialias in [Antialias::Area, Antialias::Seamless] {
+                let view = View::new(transform).with_antialias(antialias);
+                let drawn: Surface = engine.render(&scene, &view, 20, 20);
+                assert!(worst_difference(drawn.pixels(), expected.pixels()) <= 1, "{transform:?}, {antialias:?}");
+            }
+        }
     }
 }
 

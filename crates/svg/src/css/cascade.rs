@@ -28,7 +28,7 @@ use crate::session::Session;
 use crate::values::{self, Axis, Context, Parse};
 
 /// Invalid values that common tools write. Browsers drop them too, so nothing is lost and there is no warning.
-const HARMLESS_VALUES: [&str; 7] = ["", "undefined", "null", "NaN", "false", "intrinsic", "start"];
+const HARMLESS_VALUES: [&str; 8] = ["", "undefined", "null", "NaN", "false", "intrinsic", "start", "left"];
 
 /// An element in the copy that a `<use>` makes of `root`.
 #[derive(PartialEq, Eq, Hash)]

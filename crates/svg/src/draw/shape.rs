@@ -10,7 +10,7 @@ use crate::dom::{Element, Tag};
 use crate::error::Result;
 use crate::geometry::Outline;
 use crate::limits::cost;
-use crate::values::{Axis, Length, Paint, PaintStep, VectorEffect};
+use crate::values::{Axis, Length, Paint, PaintStep};
 
 /// The path that an element has been stored as, so that `use` and markers store it once.
 pub(super) struct StoredOutline {
@@ -45,7 +45,7 @@ impl<'a> Reader<'a> {
                     (Side::Fill, painting.fill_with(painting.fill_rule).into())
                 }
                 PaintStep::Stroke if let Some(pen) = self.shape_pen(element, style, outline, state)? => {
-                    (Side::Stroke, pen.into())
+                    (Side::Stroke, style.effects.vector_effect.apply(pen).into())
                 }
                 PaintStep::Markers => {
                     self.markers(element, style, outline, state)?;
@@ -54,15 +54,6 @@ impl<'a> Reader<'a> {
                 _ => continue,
             };
             let Some(ink) = self.ink(element, painting, side, state, &bounds)? else { continue };
-            if side == Side::Stroke && style.effects.vector_effect == VectorEffect::NonScalingStroke {
-                // The path goes to the page's space, and is stroked there.
-                let to_page = self.canvas.to_page * state.transform;
-                let path = to_page * outline.to_path(self.coarse_radius(state));
-                self.session.charge(if state.is_copy { cost::SEGMENT * path.elements().len() as u64 } else { 0 })?;
-                let path = self.canvas.scene.add_path(path)?;
-                self.draw(path, area, ink.transformed(to_page), self.canvas.to_page.inverse())?;
-                continue;
-            }
             let path = stored.map_or_else(|| self.store_outline(element, style, outline, state), Ok)?;
             stored = Some(path);
             self.draw(path, area, ink, state.transform)?;

@@ -1,6 +1,6 @@
 //! Values that are one of a few keywords.
 
-use drypoint_scene::{Blend, Cap, FillRule, Join, Sampling};
+use drypoint_scene::{Blend, Cap, FillRule, Join, Sampling, Stroke};
 use drypoint_text::Direction;
 
 use super::{Context, Input, InputExt, Parse};
@@ -70,6 +70,13 @@ keywords!(enum ColorInterpolation { "auto" | "sRGB" => Srgb, "linearRGB" => Line
 keywords!(enum Isolation { "auto" => Auto, "isolate" => Isolate });
 keywords!(enum MaskType { "luminance" => Luminance, "alpha" => Alpha });
 keywords!(enum VectorEffect { "none" => None, "non-scaling-stroke" => NonScalingStroke });
+
+impl VectorEffect {
+    pub fn apply(self, pen: Stroke) -> Stroke {
+        if self == Self::NonScalingStroke { pen.non_scaling() } else { pen }
+    }
+}
+
 keywords!(enum Overflow {
     "visible" => Visible,
     "auto" => Auto,

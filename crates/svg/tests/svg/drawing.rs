@@ -1,6 +1,8 @@
 //! Structure, paint servers, markers, clips and filters, each against a simpler file that means the same.
 
-use drypoint_scene::kurbo::Rect;
+use drypoint_raster::cpu::Renderer;
+use drypoint_scene::View;
+use drypoint_scene::kurbo::{Affine, Rect};
 use drypoint_svg::{Area, Options};
 
 use crate::support::*;
@@ -81,6 +83,18 @@ fn strokes_can_ignore_the_scale_and_follow_a_stated_length() {
         r#"<path d="M0 5H80" stroke="red" stroke-width="2" pathLength="4" stroke-dasharray="1 9"/>"#,
         r#"<rect y="4" width="20" height="2" fill="red"/>"#,
     );
+}
+
+#[test]
+fn a_non_scaling_stroke_keeps_its_width_at_any_size_of_output() {
+    let map = read(
+        r#"<svg viewBox="0 0 1e6 5e5"><clipPath id="c"><circle r="2e6"/></clipPath><g clip-path="url(#c)" opacity=".9">
+        <path d="M1e5 2e5H9e5" stroke="red" stroke-width="4" stroke-dasharray="10 999" vector-effect="non-scaling-stroke"/>
+        </g></svg>"#,
+    );
+    let view = View::new(Affine::scale(2e-4));
+    let drawn = Renderer::new().render(&map.scene, &view, 200, 100).unwrap();
+    assert_eq!(ink(&drawn), Rect::new(20.0, 38.0, 30.0, 42.0));
 }
 
 #[test]

@@ -138,3 +138,15 @@ fn a_glyph_has_the_size_that_its_font_gives_it_and_is_stored_once() {
         );
     }
 }
+
+#[test]
+fn the_stroke_of_text_can_ignore_the_scale() {
+    if !has_fonts(&["Liberation Sans"]) {
+        return;
+    }
+    let text = r#"<text font-family="Liberation Sans" fill="none" stroke="red" stroke-width="2""#;
+    assert_same(
+        &format!(r#"{text} y="8" font-size="8" transform="scale(10)" vector-effect="non-scaling-stroke">H</text>"#),
+        &format!(r#"{text} y="80" font-size="80">H</text>"#),
+    );
+}

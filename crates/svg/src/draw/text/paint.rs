@@ -16,7 +16,7 @@ use crate::error::Result;
 use crate::geometry;
 use crate::limits::cost;
 use crate::session::with_stack;
-use crate::values::PaintStep;
+use crate::values::{PaintStep, VectorEffect};
 
 /// The places of the lines among the decorators of a style.
 const UNDERLINE: usize = 0;
@@ -67,6 +67,7 @@ impl<'a> Text<'a, '_> {
         let Some(font) = self.layout.fonts[span].filter(|_| !items.is_empty()) else { return Ok(()) };
         let element = self.content.spans[span].element;
         let style = &self.content.spans[span].style;
+        let effect = style.effects.vector_effect;
         if let Mode::Measure(Bounds::Fill | Bounds::Stroke) = state.mode {
             reader.add_bounds(self.cells(items), state);
             return Ok(());
@@ -94,6 +95,7 @@ impl<'a> Text<'a, '_> {
                 element,
                 &path,
                 if is_of_root { &root.painting } else { &decorator.painting },
+                effect,
                 state,
                 bounds,
             )
@@ -107,7 +109,7 @@ impl<'a> Text<'a, '_> {
             }
             fill => {
                 let (path, colored) = reader.glyph_outlines(&glyphs)?;
-                reader.paint_path(element, &path, painting, state, bounds)?;
+                reader.paint_path(element, &path, painting, effect, state, bounds)?;
                 if fill.is_some() {
                     reader.fill_glyphs(&colored, Color::BLACK.with_alpha(painting.fill_opacity.0), state)?;
                 }
@@ -183,6 +185,7 @@ impl<'a> Reader<'a> {
         element: Element<'a>,
         path: &BezPath,
         painting: &Painting,
+        effect: VectorEffect,
         state: &State,
         bounds: &FindBounds<'a, '_>,
     ) -> Result {
@@ -199,7 +202,7 @@ impl<'a> Reader<'a> {
         for step in painting.paint_order.0 {
             let (side, area) = match step {
                 PaintStep::Fill => (Side::Fill, Fill::NON_ZERO.into()),
-                PaintStep::Stroke if let Some(pen) = pen.take() => (Side::Stroke, pen.into()),
+                PaintStep::Stroke if let Some(pen) = pen.take() => (Side::Stroke, effect.apply(pen).into()),
                 _ => continue,
             };
             if let Some(ink) = self.ink(element, painting, side, state, bounds)? {
