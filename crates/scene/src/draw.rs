@@ -144,11 +144,11 @@ impl Scene {
         let (content, mut verbs) = (self.content, 0);
         let bounds = match self.encoding.layers[open.index as usize].composite {
             Composite::Mask(_) => {
-                self.content = intersection(open.outer_content, content);
+                self.content = self.cut(open.outer_content, content);
                 EVERYWHERE
             }
             Composite::Over { clip: Some(clip), .. } => {
-                self.content = union(open.outer_content, intersection(content, Some(self.encoding.bounds(&clip))));
+                self.content = union(open.outer_content, self.cut(content, Some(self.encoding.bounds(&clip))));
                 verbs = self.encoding.paths.verb_count(clip.path);
                 content.unwrap_or_default()
             }
@@ -294,6 +294,16 @@ impl Scene {
         Ok(())
     }
 
+    /// Returns the bounds of what is left of `content` under a clip or mask whose bounds are `limit`.
+    fn cut(&self, content: Option<Rect>, limit: Option<Rect>) -> Option<Rect> {
+        let (content, limit) = content.zip(limit)?;
+        if content.overlaps(limit) {
+            return Some(content.intersect(limit));
+        }
+        // Bounds leave out any width that is given in pixels, so such a stroke may still reach across the gap.
+        (self.encoding.pixel_reach > 0.0).then_some(content)
+    }
+
     /// Records that something has been drawn within `bounds`.
     #[inline]
     fn cover(&mut self, bounds: Rect) {
@@ -411,8 +421,4 @@ fn push_unless_last<T: PartialEq>(items: &mut Vec<T>, item: T) -> u32 {
 #[inline]
 fn union(a: Option<Rect>, b: Option<Rect>) -> Option<Rect> {
     a.zip(b).map(|(a, b)| enclosing(a, b)).or(a).or(b)
-}
-
-fn intersection(a: Option<Rect>, b: Option<Rect>) -> Option<Rect> {
-    a.zip(b).filter(|(a, b)| a.overlaps(*b)).map(|(a, b)| a.intersect(b))
 }

@@ -180,6 +180,23 @@ fn a_non_scaling_stroke_has_its_width_and_dashes_in_pixels() {
 }
 
 #[test]
+fn a_non_scaling_stroke_reaches_into_a_clip_that_its_path_misses() {
+    let mut scene = Scene::new();
+    scene.push_layer(Layer::new().with_opacity(0.5)).unwrap();
+    scene.push_clip(&Rect::new(0.0, 10.0, 20.0, 20.0), Fill::NON_ZERO).unwrap();
+    scene.stroke(&Line::new((2.0, 8.0), (15.0, 8.0)), Stroke::new(10.0).non_scaling(), Color::BLACK).unwrap();
+    scene.pop_layer().unwrap();
+    scene.pop_layer().unwrap();
+    let mut expected = Scene::new();
+    expected.fill(&Rect::new(2.0, 10.0, 15.0, 13.0), Color::BLACK.with_alpha(0.5)).unwrap();
+    for mut engine in engines() {
+        let expected: Surface = engine.render(&expected, &View::default(), 20, 20);
+        let drawn: Surface = engine.render(&scene, &View::default(), 20, 20);
+        assert!(worst_difference(drawn.pixels(), expected.pixels()) <= 1);
+    }
+}
+
+#[test]
 fn an_aliased_line_under_a_pixel_wide_is_fainter_but_never_vanishes() {
     for mut engine in engines() {
         for x in [3.0, 3.25, 3.5, 3.75] {
