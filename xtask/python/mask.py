@@ -94,6 +94,13 @@ def with_exactextract(rings: Rings, side: int) -> Any:
     return exactextract.exact_extract(raster, features, ["cell_id", "coverage"])
 
 
+def with_exactextract_stack(rings: Rings, side: int) -> Any:
+    stack = np.zeros((len(rings), side, side), np.float32)
+    for mask, feature in zip(stack, with_exactextract(rings, side), strict=True):
+        mask.put(feature["properties"]["cell_id"], feature["properties"]["coverage"])
+    return stack
+
+
 def with_lists(rings: Rings, side: int) -> Any:
     zones = drypoint.sparse_masks(rings, side, side, threads=1)
     return zones.offsets, zones.cells, zones.coverage
@@ -221,9 +228,12 @@ def on_cpu(peers: dict[str, Contender], atlas_folder: Path) -> dict[str, dict[An
         lambda stack: sums(stack) / 255,
         EXACT,
     )
-    exact: dict[str, Contender] = {
+    dense: dict[str, Contender] = {
         "Drypoint": (lambda rings, side: drypoint.masks(rings, side, side, **one_thread), sums, EXACT),
-        "Drypoint, sparse": (
+        "exactextract": (with_exactextract_stack, sums, EXACT),
+    }
+    sparse: dict[str, Contender] = {
+        "Drypoint": (
             with_lists,
             lambda lists: np.add.reduceat(lists[2], lists[0][:-1], dtype=np.float64),
             EXACT,
@@ -234,11 +244,10 @@ def on_cpu(peers: dict[str, Contender], atlas_folder: Path) -> dict[str, dict[An
             EXACT,
         ),
     }
-    floats = {side: race(exact, FLOAT_BATCH, side) for side in SIDES}
     return {
         "mask": {side: race({"Drypoint": in_bytes, **peers}, BATCH, side) for side in SIDES},
-        "mask-f32": {side: [dense, peer] for side, (dense, _, peer) in floats.items()},
-        "mask-sparse": {side: row[1:] for side, row in floats.items()},
+        "mask-f32": {side: race(dense, FLOAT_BATCH, side) for side in SIDES},
+        "mask-sparse": {side: race(sparse, FLOAT_BATCH, side) for side in SIDES},
         "mask-rle": {side: run_lengths(side) for side in SIDES},
         **real_data(atlas_folder),
     }

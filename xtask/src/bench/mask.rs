@@ -12,7 +12,7 @@ use crate::{cargo, python};
 /// Each goal's label, and what its table shows.
 const GOALS: [(&str, &str); 8] = [
     ("mask", "u8 stack: microseconds a mask (error in area)"),
-    ("mask-f32", "f32 stack, beside lists of cells: microseconds a mask (error in area)"),
+    ("mask-f32", "f32 stack: microseconds a mask (error in area)"),
     ("mask-sparse", "lists of cells: microseconds a mask (error in area)"),
     ("mask-rle", "COCO run lengths: microseconds a mask (error in area)"),
     ("mask-zonal", "means of US counties: microseconds a call (greatest difference from Drypoint)"),

@@ -66,7 +66,9 @@ trait Contender {
 }
 
 struct Goals {
-    all: Goal,
+    /// Opening and dispatching. Copies are kept apart, since on a software driver Drypoint's never reach the driver.
+    calls: Goal,
+    copies: Goal,
     dispatch: Goal,
     chain: Goal,
     transfers: Goal,
@@ -126,24 +128,24 @@ fn bench(info: &DeviceInfo, goals: &mut Goals) -> Result<()> {
     let (mut ours, mut wgpu) = (Ours::new(info.id, saxpy)?, Wgpu::new(info, saxpy)?);
     println!("{} ({}) beside wgpu on {}\n", info.id, info.name, wgpu.description);
     let mut table = Table::new(["", "Drypoint, us", "wgpu, us", "ratio"]);
-    let mut row = |label: &str, [ours, theirs]: [f64; 2]| {
-        table.row([label.into(), microseconds(ours), microseconds(theirs), goals.all.add(ours, theirs)]);
+    let mut row = |goal: &mut Goal, label: &str, [ours, theirs]: [f64; 2]| {
+        table.row([label.into(), microseconds(ours), microseconds(theirs), goal.add(ours, theirs)]);
     };
-    row("open", open_times(info)?);
+    row(&mut goals.calls, "open", open_times(info)?);
 
     let mut sides: [&mut dyn Contender; 2] = [&mut ours, &mut wgpu];
     let (times, dispatches) = compare(&mut sides, BURST, |side, _| side.dispatch())?;
-    row("dispatch and wait", times);
+    row(&mut goals.calls, "dispatch and wait", times);
     goals.dispatch.add(times[0], times[1]);
     let (times, bound_dispatches) = compare(&mut sides, BURST, |side, _| side.bind_and_dispatch())?;
-    row("bind, dispatch and wait", times);
+    row(&mut goals.calls, "bind, dispatch and wait", times);
     let (times, chains) = compare(&mut sides, 1, |side, _| side.chain())?;
-    row("chain of 1,000, each", times.map(|time| time / CHAIN as f64));
+    row(&mut goals.calls, "chain of 1,000, each", times.map(|time| time / CHAIN as f64));
     if info.api == Api::Cuda {
         goals.chain.add(times[0], times[1]);
     }
     let (times, saxpys) = compare(&mut sides, 1, |side, _| side.saxpy())?;
-    row(&format!("saxpy, {} Mi", saxpy.length >> 20), times.map(|time| time / saxpy.repeats as f64));
+    row(&mut goals.calls, &format!("saxpy, {} Mi", saxpy.length >> 20), times.map(|time| time / saxpy.repeats as f64));
     let right = ((dispatches + bound_dispatches + chains * CHAIN) as u32, (saxpys * saxpy.repeats) as f32);
     for side in &mut sides {
         let results = side.results()?;
@@ -158,7 +160,7 @@ fn bench(info: &DeviceInfo, goals: &mut Goals) -> Result<()> {
         let (down, _) = compare(&mut sides, burst, |side, index| side.download(&mut received[index].borrow_mut()))?;
         ensure!(received.iter().all(|bytes| *bytes.borrow() == sent), "{label} did not come back as it went");
         for (direction, times) in [("upload", up), ("download", down)] {
-            row(&format!("{direction} {label}"), times);
+            row(&mut goals.copies, &format!("{direction} {label}"), times);
             if size == LARGE_TRANSFER {
                 goals.transfers.add(times[0], times[1]);
             }
@@ -195,9 +197,9 @@ fn main() -> Result<()> {
     {
         return open_only(side, id, api, name);
     }
-    let labels = ["runtime", "dispatch and wait", "chain on cuda", "large transfers", "saxpy over copy rate"];
-    let [all, dispatch, chain, transfers, copy_rate] = labels.map(Goal::new);
-    let mut goals = Goals { all, dispatch, chain, transfers, copy_rate };
+    let labels = ["calls", "copies", "dispatch and wait", "chain on cuda", "large transfers", "saxpy over copy rate"];
+    let [calls, copies, dispatch, chain, transfers, copy_rate] = labels.map(Goal::new);
+    let mut goals = Goals { calls, copies, dispatch, chain, transfers, copy_rate };
     for info in devices(&arguments)? {
         if info.api == Api::Cuda {
             cupy::bench(&info).context("beside CuPy")?;
@@ -208,6 +210,8 @@ fn main() -> Result<()> {
         }
         bench(&info, &mut goals).with_context(|| format!("on {}", info.id))?;
     }
-    println!("{}\n{}\n{}\n{}\n{}", goals.all, goals.dispatch, goals.chain, goals.transfers, goals.copy_rate);
+    for goal in [goals.calls, goals.copies, goals.dispatch, goals.chain, goals.transfers, goals.copy_rate] {
+        println!("{goal}");
+    }
     Ok(())
 }
