@@ -66,7 +66,9 @@ fn no_signal_leaves_part_of_a_file() {
     for (name, number) in [("HUP", 1), ("KILL", 9), ("TERM", 15)] {
         let sandbox = Sandbox::new();
         sandbox.write("a.svg", SQUARE).write("a.png", "old");
-        let mut child = sandbox.shell("exec $0 draw a.svg -w 100000 -o a.png --threads 1").spawn().unwrap();
+        // Under `nohup`, the command would inherit an ignored SIGHUP.
+        let script = "exec env --default-signal=HUP $0 draw a.svg -w 100000 -o a.png --threads 1";
+        let mut child = sandbox.shell(script).spawn().unwrap();
         let (descriptors, folder) = (format!("/proc/{}/fd", child.id()), sandbox.path("").canonicalize().unwrap());
         let is_writing = || {
             let mut open = fs::read_dir(&descriptors).unwrap().flatten().flat_map(|entry| entry.path().read_link());
