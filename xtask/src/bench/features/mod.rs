@@ -39,7 +39,7 @@ enum Output {
 }
 
 const PNG: Output = Output::File(ImageFormat::Png);
-const ROWS: [(&str, Feature, Output); 20] = [
+const ROWS: [(&str, Feature, Output); 24] = [
     ("fills", Feature::Fills, PNG),
     ("strokes", Feature::Strokes, PNG),
     ("dashes", Feature::Dashes, PNG),
@@ -54,6 +54,10 @@ const ROWS: [(&str, Feature, Output); 20] = [
     ("drop shadows", Feature::Shadows, PNG),
     ("one large blur", Feature::Blur, PNG),
     ("text", Feature::Text, PNG),
+    ("crossing strokes", Feature::CrossingStrokes, PNG),
+    ("faint paint", Feature::FaintPaint, PNG),
+    ("CSS rules", Feature::Rules, PNG),
+    ("HTML labels", Feature::Labels, PNG),
     ("seamless", Feature::Fills, Output::SeamlessPng),
     ("f32 surface", Feature::Fills, Output::Floats),
     ("jpg", Feature::Fills, Output::File(ImageFormat::Jpeg)),
@@ -125,7 +129,8 @@ fn time(feature: Feature, output: Output, size: Size, commands: &Commands, pytho
     let mut ours = commands.drypoint(&job.input, &job.output);
     let command = (output != Output::Floats).then(|| process(ours.args(["--antialias", mode]))).transpose()?;
     let theirs = folder.path().join("resvg.png");
-    let resvg = (output == PNG).then(|| process(&mut commands.resvg(&job.input, &theirs))).transpose()?;
+    let is_comparable = output == PNG && feature.is_drawn_by_resvg();
+    let resvg = is_comparable.then(|| process(&mut commands.resvg(&job.input, &theirs))).transpose()?;
     if resvg.is_some() {
         let difference = resvg::difference(&job.output, &theirs)?;
         ensure!(difference <= SAME_PICTURE, "the images differ by {difference:.1}");

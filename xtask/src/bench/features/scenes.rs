@@ -40,9 +40,18 @@ pub enum Feature {
     Shadows,
     Blur,
     Text,
+    CrossingStrokes,
+    FaintPaint,
+    Rules,
+    Labels,
 }
 
 impl Feature {
+    /// resvg rounds faint paint away, and has neither custom properties nor HTML.
+    pub fn is_drawn_by_resvg(self) -> bool {
+        !matches!(self, Self::FaintPaint | Self::Rules | Self::Labels)
+    }
+
     /// Writes the file, and any image that it links to, into `folder`.
     pub fn write(self, size: Size, folder: &Path) -> Result<PathBuf> {
         let (side, rng) = (size.side, &mut Rng::with_seed(size.side.into()));
@@ -99,12 +108,33 @@ impl Feature {
             }
             Self::Shadows => format!("{path} fill='{color}' filter='url(#f)'/>"),
             Self::Text => {
-                let words: String = (0..24).map(|at| if at % 6 == 5 { ' ' } else { rng.lowercase() }).collect();
+                let words = words(rng);
                 format!("<text x='{x}' y='{y}' font-family='sans-serif' font-size='13' fill='{color}'>{words}</text>")
             }
+            Self::CrossingStrokes => {
+                let point = |_| format!("{:.2},{:.2}", x + r * rng.f64(), y + r * rng.f64());
+                format!("<polyline points='{}' {pen}/>", (0..20).map(point).collect::<Vec<_>>().join(" "))
+            }
+            Self::FaintPaint => format!("{path} fill='{color}' fill-opacity='.01'/>").repeat(8),
+            Self::Rules => format!(
+                "<style>.g{id} {{ --paint: {color} }} \
+                 .g{id} > path:not(.hidden) {{ fill: color-mix(in oklch, var(--paint), {other}) }}</style>\
+                 <g class='g{id}'>{path}/></g>"
+            ),
+            Self::Labels => format!(
+                "<foreignObject x='{x}' y='{y}' width='120' height='60'><div xmlns='http://www.w3.org/1999/xhtml' \
+                 style='display:flex; justify-content:center; font:13px sans-serif; background:{other}'>\
+                 <div style='text-align:center; color:{color}'><b>{id}</b> {}</div></div></foreignObject>",
+                words(rng)
+            ),
             _ => format!("{path} fill='{color}'/>"),
         }
     }
+}
+
+/// Four words of five random letters.
+fn words(rng: &mut Rng) -> String {
+    (0..24).map(|at| if at % 6 == 5 { ' ' } else { rng.lowercase() }).collect()
 }
 
 /// The data of a closed path of six cubic curves round (x, y).
