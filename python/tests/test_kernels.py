@@ -118,6 +118,17 @@ def test_a_compile_error_has_its_place():
     assert caught.value.diagnostics[0]["location"]["line"] == 2
 
 
+@pytest.mark.parametrize("counts", [(70_000, 20_000), (20_000, 70_000, 20_000, 70_000)])
+def test_auto_moves_on_from_a_device_that_allows_too_few_workgroups(counts):
+    """Both counts make a large job, and Mesa allows 65,535 workgroups on an axis."""
+    kernel = drypoint.Kernel(
+        "layout(local_size_x = 64) in; buffer Y { uint y[]; }; void main() { atomicAdd(y[gl_WorkGroupID.x], 1u); }",
+        device="auto",
+    )
+    for count in counts:
+        assert (kernel(outputs={"y": count}, groups=count)["y"] == 64).all()
+
+
 def test_a_loop_gives_its_whole_result_or_a_warning(device, recwarn):
     source = """#version 450
     buffer N { uint n[]; };

@@ -183,7 +183,7 @@ pub fn run(args: &Args, globals: &Globals) -> anyhow::Result<()> {
         step_limit: args.max_steps,
         ..Options::default()
     };
-    let Outcome { device, outputs, timings } = match job.run(args.selector()?, &options) {
+    let Outcome { device, outputs, timings, .. } = match job.run(args.selector()?, &options) {
         Err(device::Error::Run(faults)) => {
             faults.to_string().lines().for_each(|fault| exit::message(format_args!("error: {fault}")));
             return Err(exit::AlreadyReported.into());

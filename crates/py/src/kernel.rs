@@ -100,35 +100,19 @@ impl Kernel {
             process: std::process::id(),
         };
         let is_there = |kernel: &device::Kernel| device.is_none_or(|named| *named.device == *kernel.device());
-        let kept = self
-            .builds(py)
-            .iter()
-            .find(|(own, kernel)| *own == purpose && is_there(kernel))
-            .map(|(_, kernel)| (**kernel).clone());
-        let is_new = kept.is_none();
-        // Only the interpreter can be stopped, and it needs to be only where it may take long.
-        let is_small = !self.program.has_loops() && job.workload() == Workload::Small;
-        let is_brief = is_small || kept.as_ref().is_some_and(|kernel| kernel.device().info().api != Api::Cpu);
-        let work = |cancel: &Cancel| -> Result<_> {
-            let job = job.arguments(call.arguments().cancel(cancel));
-            let kernel = match (kept, device) {
-                (Some(kernel), _) => kernel,
-                (None, Some(named)) => named.device.kernel(&job.specialized()?)?,
-                (None, None) => {
-                    let program = job.specialized()?;
-                    device::Device::choose(Selector::Auto, &printer::options(), job.workload(), |it| {
-                        it.kernel(&program)
-                    })?
-                }
-            };
-            let outputs = job.run_on(&kernel)?.outputs;
-            Ok((Detached::from(kernel), outputs))
+        let kept: Vec<_> = (self.builds(py).iter())
+            .filter(|(own, kernel)| *own == purpose && is_there(kernel))
+            .map(|(_, kernel)| Detached::from((**kernel).clone()))
+            .collect();
+        let mut kept = kept.iter().map(|kernel| &**kernel);
+        let ((kernel, outputs), is_new) = loop {
+            let build = kept.next();
+            match self.attempt(py, device, &call, build)? {
+                // `auto` chose that build's device for an earlier call, and this call may be past its limits.
+                Err(error) if device.is_none() && build.is_some() && error.is_particular_to_device() => {}
+                outcome => break (outcome?, build.is_none()),
+            }
         };
-        let (outcome, printed) = interrupt::run(py, is_brief, |cancel| Ok((work(cancel), printer::take())))?;
-        if !printed.is_empty() {
-            py.import("sys")?.getattr("stderr")?.call_method1("write", (printed,))?;
-        }
-        let (kernel, outputs) = outcome?;
         if is_new {
             if let Some(warning) = py.detach(|| kernel.device().warning_for(&self.program))? {
                 py.import("warnings")?.call_method1("warn", (warning, py.None(), 2))?;
@@ -149,6 +133,35 @@ impl Kernel {
 }
 
 impl Kernel {
+    /// Runs `build`, or else a new build for `device` or for the first device that can do the job. The inner error is
+    /// the library's, and the outer one is Python's.
+    fn attempt(
+        &self,
+        py: Python<'_>,
+        device: Option<&Device>,
+        call: &Call,
+        build: Option<&device::Kernel>,
+    ) -> Result<device::Result<(Detached<device::Kernel>, Vec<Array<'static>>)>> {
+        let job = call.job(&self.program)?;
+        // Only the interpreter can be stopped, and it needs to be only where it may take long.
+        let is_small = !self.program.has_loops() && job.workload() == Workload::Small;
+        let is_brief = is_small || build.is_some_and(|kernel| kernel.device().info().api != Api::Cpu);
+        let work = |cancel: &Cancel| {
+            let job = job.arguments(call.arguments().cancel(cancel));
+            let outcome = match (build, device) {
+                (Some(kernel), _) => job.run_on(kernel),
+                (None, Some(named)) => job.run_on(&named.device.kernel(&job.specialized()?)?),
+                (None, None) => job.run(Selector::Auto, &printer::options()),
+            }?;
+            Ok((Detached::from(outcome.kernel), outcome.outputs))
+        };
+        let (outcome, printed) = interrupt::run(py, is_brief, |cancel| Ok((work(cancel), printer::take())))?;
+        if !printed.is_empty() {
+            py.import("sys")?.getattr("stderr")?.call_method1("write", (printed,))?;
+        }
+        Ok(outcome)
+    }
+
     fn builds(&self, _held: Python<'_>) -> MutexGuard<'_, VecDeque<(Purpose, Detached<device::Kernel>)>> {
         self.builds.lock().unwrap_or_else(PoisonError::into_inner)
     }

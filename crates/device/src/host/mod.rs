@@ -58,6 +58,8 @@ pub struct Job<'a> {
 pub struct Outcome {
     /// The device on which it ran.
     pub device: Device,
+    /// The kernel that ran, which [`Job::run_on`] can run again without building it.
+    pub kernel: Kernel,
     /// The outputs, in the order in which they were requested.
     pub outputs: Vec<Array<'static>>,
     /// The time that each stage took.
@@ -212,7 +214,8 @@ impl<'a> Job<'a> {
         }
         outputs.sort_by_key(|&(index, _)| index);
         timings.download = start.elapsed();
-        Ok(Outcome { device: device.clone(), outputs: outputs.into_iter().map(|(_, array)| array).collect(), timings })
+        let outputs = outputs.into_iter().map(|(_, array)| array).collect();
+        Ok(Outcome { device: device.clone(), kernel: kernel.clone(), outputs, timings })
     }
 
     /// Whether an argument is a specialisation constant. A uniform or a push constant with the same name or number
