@@ -1,5 +1,6 @@
 """The arguments of the methods that draw arrays of shapes."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypeAlias, TypedDict, Unpack, get_args
 
@@ -8,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ._arguments import choice, variant
 from ._errors import ArgumentError
+from ._items import shapely_array
 from ._outline import Outline, floats, points_of
 from ._paint import Colors, native_colors
 
@@ -92,6 +94,8 @@ def ragged_lines(lines: Any) -> tuple[NDArray[np.float64], NDArray[np.uintp]]:
     if hasattr(lines, "iloc") and hasattr(lines, "geometry"):
         lines = list(lines.geometry)
     if _is_ragged(lines):
+        if (geometries := shapely_array(lines)) is not None:
+            return _shapely_lines(sys.modules["shapely"], geometries)
         parts = [_line_points(line) for line in lines]
         return np.concatenate(parts), np.cumsum([0, *map(len, parts)], dtype=np.uintp)
     array = floats(lines, "lines")
@@ -117,10 +121,26 @@ def _line_points(line: Any) -> NDArray[np.float64]:
         return points_of(line, "a line")
     kind = geometry.get("type")
     if kind not in ("LineString", "LinearRing", "MultiLineString"):
-        raise ArgumentError(f"a {kind} is not a line: draw its edge with polygons or stroke")
+        raise _not_a_line(kind)
     parts = geometry["coordinates"] if kind == "MultiLineString" else [geometry["coordinates"]]
     pieces = (piece for part in parts if len(part) for piece in (floats(part, "a line")[:, :2], _GAP))
     return np.concatenate([_GAP, *pieces])
+
+
+def _shapely_lines(shapely: Any, lines: NDArray[np.object_]) -> tuple[NDArray[np.float64], NDArray[np.uintp]]:
+    """The result of `ragged_lines`, with a gap after each part of a line. A missing line has no points."""
+    kinds = shapely.GeometryType
+    allowed = [kinds.MISSING, kinds.LINESTRING, kinds.LINEARRING, kinds.MULTILINESTRING]
+    if len(others := lines[~np.isin(shapely.get_type_id(lines), allowed)]):
+        raise _not_a_line(others[0].geom_type)
+    parts, owners = shapely.get_parts(lines, return_index=True)
+    points = np.insert(shapely.get_coordinates(parts), np.cumsum(shapely.get_num_coordinates(parts)), np.nan, axis=0)
+    sizes = shapely.get_num_coordinates(lines) + np.bincount(owners, minlength=len(lines))
+    return points, np.cumsum(np.r_[0, sizes], dtype=np.uintp)
+
+
+def _not_a_line(kind: object) -> ArgumentError:
+    return ArgumentError(f"a {kind} is not a line: draw its edge with polygons or stroke")
 
 
 def _pen(

@@ -32,12 +32,13 @@ def samples_of(image: ImageLike) -> NDArray[np.uint8]:
     if array.dtype == np.uint8:
         return array
     if array.dtype.kind == "b":
-        return np.where(array, np.uint8(255), np.uint8(0))
+        return array.astype(np.uint8) * np.uint8(255)
     if array.dtype.kind == "u" and array.itemsize == 2:
         return ((array.astype(np.uint32) + 128) // 257).astype(np.uint8)
     if array.dtype.kind != "f":
         raise ArgumentError(f"an image must be uint8, uint16, bool, or floats from 0 to 1, not {array.dtype}")
-    scaled = np.rint(np.multiply(array, 255, dtype=np.float32))
+    scaled = np.multiply(array, 255, dtype=np.float32)
+    np.rint(scaled, out=scaled)
     if scaled.size and not (scaled.min() >= 0 and scaled.max() <= 255):
         raise ArgumentError(f"the floats of an image run from 0 to 1, not from {array.min():g} to {array.max():g}")
     return np.asarray(scaled, np.uint8)

@@ -1,7 +1,7 @@
 """Turning one item into a form that the native module reads."""
 
 import sys
-from collections.abc import Container, Mapping
+from collections.abc import Collection, Container, Mapping
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,14 @@ _TOO_DEEP = "it is nested too deeply, or contains itself"
 
 def is_shapely(item: Any) -> bool:
     return "shapely" in sys.modules and isinstance(item, sys.modules["shapely"].Geometry)
+
+
+def shapely_array(items: Collection[Any]) -> NDArray[np.object_] | None:
+    """The items as an array for Shapely's functions, if each is a Shapely geometry or `None`."""
+    if not is_shapely(next((item for item in items if item is not None), None)):
+        return None
+    geometries = np.fromiter(items, object, len(items))
+    return geometries if sys.modules["shapely"].is_valid_input(geometries).all() else None
 
 
 def is_contour(item: Any) -> bool:

@@ -190,10 +190,8 @@ def _is_pair(item: Any) -> bool:
 
 
 def _from_items(items: list[Any], header: dict[str, Any] | None, key: str | None) -> _native.Polygons:
-    if _items.is_shapely(next((item for item in items if item is not None), None)):
-        shapely, geometries = sys.modules["shapely"], np.fromiter(items, object, len(items))
-        if shapely.is_valid_input(geometries).all():
-            return _from_shapely(shapely, geometries)
+    if (geometries := _items.shapely_array(items)) is not None:
+        return _from_shapely(sys.modules["shapely"], geometries)
     return _native.Polygons.from_items(items, header, key, _items.convert)
 
 

@@ -80,6 +80,16 @@ def test_every_form_of_lines():
         assert_alike(Scene(40, 40).lines(lines, colors, widths, cap="round"), singles)
 
 
+def test_shapely_lines_keep_their_colours_among_parts_and_missing_lines():
+    first, second, ring = [(2, 2), (18, 2)], [(2, 8), (9, 12), (18, 8)], [(2, 18), (18, 18), (9, 15), (2, 18)]
+    lines = [None, shapely.MultiLineString([first, second]), shapely.LineString(), shapely.LinearRing(ring), None]
+    expected = Scene(20, 20).lines([first, second, ring], ["red", "red", "blue"])
+    assert_alike(Scene(20, 20).lines(lines, ["gold", "red", "gold", "blue", "gold"]), expected)
+    assert area(Scene(20, 20).lines([shapely.LineString(), shapely.MultiLineString()])) == 0
+    with pytest.raises(ArgumentError, match="a Polygon is not a line"):
+        Scene(20, 20).lines([lines[1], shapely.box(0, 0, 1, 1)])
+
+
 def test_formats_of_boxes():
     corners = Scene(9, 9).rectangles([(1, 2, 5, 8)])
     assert_alike(Scene(9, 9).rectangles([(1, 2, 4, 6)], format="xywh"), corners)

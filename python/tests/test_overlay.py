@@ -11,6 +11,7 @@ LAYOUTS = {
     "dense": lambda array: array,
     "cropped": lambda array: np.pad(array, [(2, 2), (3, 3), (0, 1)])[2:-2, 3:-3, :-1],
     "reversed": lambda array: array[::-1, ::-1, ::-1].copy()[::-1, ::-1, ::-1],
+    "bgr": lambda array: array[..., ::-1].copy()[..., ::-1],
     "planar": lambda array: array.transpose(2, 0, 1).copy().transpose(1, 2, 0),
 }
 

@@ -143,6 +143,19 @@ impl SampleLayout {
         let start = self.index(x, y, 0);
         (self.strides[1..] == [self.channels as isize, 1]).then(|| start..start + pixels * self.channels)
     }
+
+    /// The same for an RGB image that is stored as blue, green and red, as OpenCV's are.
+    fn bgr_run(&self, x: usize, y: usize, pixels: usize) -> Option<Range<usize>> {
+        let start = self.index(x, y, 2);
+        (self.channels == 3 && self.strides[1..] == [3, -1]).then(|| start..start + pixels * 3)
+    }
+
+    /// The indices of the red, green and blue samples of some pixels of a row, if the image has no alpha and each
+    /// channel's samples follow one another. That is so for grey images, and for PyTorch's order of axes.
+    fn planes(&self, x: usize, y: usize, pixels: usize) -> Option<[Range<usize>; 3]> {
+        let starts = [0, 1, 2].map(|channel| self.index(x, y, channel % self.channels));
+        (self.channels % 2 == 1 && self.strides[1] == 1).then(|| starts.map(|start| start..start + pixels))
+    }
 }
 
 /// Why a layout does not describe an image in a slice.
@@ -189,6 +202,23 @@ impl<T: Sample, S: Deref<Target = [T]>> Samples<S> {
     /// Fills `pixels` from row `y`, starting at column `left`, and premultiplies them. They must lie in the image.
     pub fn read(&self, left: usize, y: usize, pixels: &mut [T::Pixel]) {
         let (layout, samples) = (&self.layout, &*self.samples);
+        if let Some(run) = layout.bgr_run(left, y, pixels.len()) {
+            T::add_alpha(&samples[run], pixels);
+            return dispatch!(Level::new(), _simd => {
+                for pixel in pixels {
+                    let [blue, green, red, alpha] = (*pixel).into();
+                    *pixel = [red, green, blue, alpha].into();
+                }
+            });
+        }
+        if let Some(planes) = layout.planes(left, y, pixels.len()) {
+            let [red, green, blue] = planes.map(|plane| &samples[plane]);
+            return dispatch!(Level::new(), _simd => {
+                for (pixel, ((&red, &green), &blue)) in pixels.iter_mut().zip(red.iter().zip(green).zip(blue)) {
+                    *pixel = [red, green, blue, T::OPAQUE].into();
+                }
+            });
+        }
         match (layout.run(left, y, pixels.len()), layout.channels) {
             (Some(run), 3) => T::add_alpha(&samples[run], pixels),
             (Some(run), 4) => {
@@ -221,6 +251,13 @@ impl<T: Sample, S: DerefMut<Target = [T]>> Samples<S> {
         if let (Some(run), 3) = (layout.run(left, y, pixels.len()), layout.channels) {
             return T::drop_alpha(pixels, &mut samples[run]);
         }
+        if let Some(run) = layout.bgr_run(left, y, pixels.len()) {
+            for (bgr, &pixel) in samples[run].as_chunks_mut().0.iter_mut().zip(pixels) {
+                let [red, green, blue, _] = pixel.into();
+                *bgr = [blue, green, red];
+            }
+            return;
+        }
         let is_straight = layout.channels == 4 && !layout.is_premultiplied;
         for (x, &pixel) in (left..).zip(pixels) {
             let stored = if is_straight { T::straighten(pixel.into()) } else { pixel.into() };
@@ -243,6 +280,31 @@ mod tests {
             let quotient = (f64::from(product) * 255.0 / f64::from(alpha)).round() as u8;
             assert_eq!(u8::straighten([0, product, alpha, alpha]), [0, quotient, 255, alpha]);
         }
+    }
+
+    #[test]
+    fn every_layout_is_read_and_written_where_its_strides_say() {
+        let (width, height) = (37, 2);
+        let dense = SampleLayout::dense(width as u32, height as u32, 3);
+        let bgr = SampleLayout { start: 2, strides: [111, 3, -1], ..dense };
+        let planar = SampleLayout { strides: [37, 1, 74], ..dense };
+        let planar_bgr = SampleLayout { start: 148, strides: [37, 1, -74], ..dense };
+        let mirrored = SampleLayout { start: 110, strides: [111, -3, -1], ..dense };
+        let samples: Vec<u8> = (1..=222).collect();
+        for layout in [dense, bgr, planar, planar_bgr, mirrored] {
+            let (mut row, mut copy, mut expected) = (vec![[0; 4]; width - 3], vec![0; 222], vec![0; 222]);
+            Samples::new(&samples[..], layout).unwrap().read(3, 1, &mut row);
+            Samples::new(&mut copy[..], layout).unwrap().write(3, 1, &row);
+            for (x, pixel) in (3..).zip(row) {
+                let indices = [0, 1, 2].map(|channel| layout.index(x, 1, channel));
+                let [red, green, blue] = indices.map(|index| samples[index]);
+                assert_eq!(pixel, [red, green, blue, 255], "{layout:?}");
+                indices.into_iter().for_each(|index| expected[index] = samples[index]);
+            }
+            assert_eq!(copy, expected, "{layout:?}");
+        }
+        let grey = Samples::new(&samples[..], SampleLayout::dense(111, 2, 1)).unwrap().to_surface().unwrap();
+        assert!(grey.pixels().iter().zip(1..=222).all(|(&pixel, level)| pixel == [level, level, level, 255]));
     }
 
     #[test]
