@@ -44,7 +44,10 @@ pub fn run() -> Result<()> {
         write!(svg, "<text x='{x}' y='{y}' text-anchor='middle' fill='#57606a'>{ratio}×</text>")?;
     }
     let (x, y) = (place(7.0), bottom + 38.0);
-    write!(svg, "<text x='{x}' y='{y}' text-anchor='middle' fill='#57606a'>speed beside the fastest peer</text>")?;
+    write!(
+        svg,
+        "<text x='{x}' y='{y}' text-anchor='middle' fill='#57606a'>speed, as a multiple of the other program’s</text>"
+    )?;
     for (row, Bar { job, ratio }) in (1..).zip(bars) {
         let (y, end) = (ROW * f64::from(row), place(ratio));
         write!(svg, "<text x='{}' y='{}' text-anchor='end'>{job}</text>", EVEN - 10.0, y + 4.5)?;
