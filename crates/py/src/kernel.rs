@@ -93,7 +93,7 @@ impl Kernel {
 
     /// Returns the outputs in order.
     fn run(&self, py: Python<'_>, device: Option<&Device>, call: Call) -> Result<Vec<Memory>> {
-        let job = call.job(&self.program)?;
+        let mut job = call.job(&self.program)?;
         let purpose = Purpose {
             workload: device.is_none().then(|| job.workload()),
             constants: job.constants()?.into_iter().map(|(name, number)| (name.into(), number)).collect(),
@@ -107,9 +107,11 @@ impl Kernel {
         let mut kept = kept.iter().map(|kernel| &**kernel);
         let ((kernel, outputs), is_new) = loop {
             let build = kept.next();
-            match self.attempt(py, device, &call, build)? {
+            match self.attempt(py, device, &call, job, build)? {
                 // `auto` chose that build's device for an earlier call, and this call may be past its limits.
-                Err(error) if device.is_none() && build.is_some() && error.is_particular_to_device() => {}
+                Err(error) if device.is_none() && build.is_some() && error.is_particular_to_device() => {
+                    job = call.job(&self.program)?;
+                }
                 outcome => break (outcome?, build.is_none()),
             }
         };
@@ -135,14 +137,14 @@ impl Kernel {
 impl Kernel {
     /// Runs `build`, or else a new build for `device` or for the first device that can do the job. The inner error is
     /// the library's, and the outer one is Python's.
-    fn attempt(
+    fn attempt<'a>(
         &self,
         py: Python<'_>,
         device: Option<&Device>,
-        call: &Call,
+        call: &'a Call,
+        job: Job<'a>,
         build: Option<&device::Kernel>,
     ) -> Result<device::Result<(Detached<device::Kernel>, Vec<Array<'static>>)>> {
-        let job = call.job(&self.program)?;
         // Only the interpreter can be stopped, and it needs to be only where it may take long.
         let is_small = !self.program.has_loops() && job.workload() == Workload::Small;
         let is_brief = is_small || build.is_some_and(|kernel| kernel.device().info().api != Api::Cpu);
