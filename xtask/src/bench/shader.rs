@@ -49,14 +49,12 @@ pub fn run(args: Args) -> Result<()> {
     fs::write(&large, module_of(100_000)?.to_bytes())?;
 
     let mut table = Table::new(["job", "drypoint, ms", "peer", "peer, ms", "ratio"]);
-    let mut goals = ["shader", "shader cached", "shader first compile", "shader tools"].map(Goal::new);
+    let mut goals = ["shader", "shader first compile", "shader tools"].map(Goal::new);
     let mut add = |goal: usize, job: String, peer: &str, [ours, theirs]: [f64; 2]| {
         table.row([job, milliseconds(ours), peer.into(), milliseconds(theirs), goals[goal].add(ours, theirs)]);
     };
     add(0, format!("compile {} shaders, empty cache", files.len()), "glslc -c", bench.compile(&files, Cache::Empty)?);
-    add(1, "compile 1 unchanged shader".into(), "glslc -c", bench.compile(&files[..1], Cache::Warm)?);
-    add(1, format!("compile {} unchanged shaders", files.len()), "glslc -c", bench.compile(&files, Cache::Warm)?);
-    add(2, "compile 1 shader, empty cache".into(), "glslc -c", bench.compile(&files[..1], Cache::Empty)?);
+    add(1, "compile 1 shader, empty cache".into(), "glslc -c", bench.compile(&files[..1], Cache::Empty)?);
     for (ours, tool, theirs) in [
         ("dis large.spv -o large.spvasm", "spirv-dis", "large.spv -o peer.spvasm"),
         ("asm large.spvasm -o out.spv", "spirv-as", "--preserve-numeric-ids large.spvasm -o out.spv"),
@@ -64,9 +62,14 @@ pub fn run(args: Args) -> Result<()> {
         ("opt large.spv -o out.spv", "spirv-opt", "-O large.spv -o out.spv"),
     ] {
         let times = race_commands(bench.ours(ours.split(' ')), vec![bench.peer(tool, theirs.split(' '))], |_| {})?;
-        add(3, format!("{}, 100 KB", ours.split(' ').next().unwrap_or_default()), tool, times);
+        add(2, format!("{}, 100 KB", ours.split(' ').next().unwrap_or_default()), tool, times);
     }
     println!("{table}");
+    // glslc has no cache, so these times have no ratio.
+    for files in [&files[..1], &files] {
+        let [ours, _] = bench.compile(files, Cache::Warm)?;
+        println!("{} from the cache: {} ms", files.len(), milliseconds(ours));
+    }
     let analysis = analyse()?;
     goals.iter().for_each(|goal| println!("{goal}"));
     println!("{analysis}");
